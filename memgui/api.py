@@ -1,0 +1,158 @@
+"""The Python API: `memgui.open(path)`, and what can be done with the result."""
+
+import os
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from memgui import browsing, editing, fields, times
+from memgui.lifecycle import forget, recall, tick
+from memgui.model import Actor, Event, EventQuery, JournalEntry, Outcome, Proposal, Record
+from memgui.proposals import consolidate, deciding
+from memgui.store.census import Census
+from memgui.store.database import Store
+from memgui.store.opening import open_store
+
+if TYPE_CHECKING:
+    from memgui.backup.restore import Contents, Restored
+    from memgui.transfer.importing import Imported
+    from memgui.transfer.plan import Resolution
+
+PathLike = str | os.PathLike[str]
+Moment = datetime | str | int
+Records = list[Record]
+
+
+def open(path: PathLike | None = None, *, actor: str = "agent") -> "Memory":
+    """Open a store, creating it if need be. `actor` is the name that history gives to your changes."""
+    return Memory(open_store(path, Actor(actor, "api")))
+
+
+class Memory:
+    """An open store. Threads may share it, and other processes may have it open too.
+
+    Filters are keyword arguments: scope, namespace, topic, kind, layer, retention, tag, source,
+    session, state and as_of. Whatever is refused raises a `MemguiError`.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def remember(self, text: str, *, attachments: Iterable[PathLike] = (), **values: Any) -> Record:
+        """Add a memory, with any of a record's fields."""
+        return editing.remember(self._store, {"text": text, **values}, map(Path, attachments)).record
+
+    def edit(self, record_id: str, *, revision: int | None = None, **changes: Any) -> Record:
+        """Change fields. With `revision`, refuse if the memory has changed since that one."""
+        return editing.edit(self._store, record_id, changes, revision=revision).record
+
+    def archive(self, record_id: str, reason: str | None = None) -> Record:
+        return self._change(record_id, editing.archiving(reason))
+
+    def unarchive(self, record_id: str) -> Record:
+        return self._change(record_id, editing.unarchiving())
+
+    def retain(self, record_id: str, policy: str) -> Record:
+        return self._change(record_id, editing.retaining(policy))
+
+    def hold(self, record_id: str, reason: str | None = None) -> Record:
+        """Freeze a memory. Only a person can release it again."""
+        return self._change(record_id, editing.holding(reason))
+
+    def _change(self, record_id: str, bulk: editing.Bulk) -> Record:
+        editing.change_all(self._store, browsing.keys_of(self._store, [record_id]), bulk)
+        return self.show(record_id)
+
+    def show(self, record_id: str, *, as_of: Moment | None = None) -> Record:
+        return browsing.show(self._store, record_id, times.parse_as_of(as_of))
+
+    def get(self, topic: str, field: str, *, as_of: Moment | None = None, **narrowed: str) -> Record:
+        """The memory for a topic and field; `scope`, `namespace` and `kind` narrow it."""
+        return browsing.get(self._store, topic, field, times.parse_as_of(as_of), **narrowed)
+
+    def search(self, query: str, limit: int | None = 10, **filters: Any) -> Records:
+        """The best matches for plain words or a question. Searching does not reinforce."""
+        return browsing.find(self._store, fields.query(query, filters), limit) if query.strip() else []
+
+    def recall(self, query: str, limit: int = 10, **filters: Any) -> Records:
+        """Search in order to use: what is returned fades more slowly."""
+        return recall.recall(self._store, fields.query(query, filters), limit)
+
+    def history(self, record_id: str | None = None, limit: int | None = None) -> Sequence[Event]:
+        whole_id = record_id and browsing.resolve(self._store, record_id)
+        return browsing.events(self._store, EventQuery(record_id=whole_id), limit)
+
+    def journal(self, session: str | None = None) -> Sequence[JournalEntry]:
+        return browsing.journal_entries(self._store, session)
+
+    def stats(self) -> Census:
+        return browsing.stats(self._store)
+
+    def undo(self, step: int | None = None) -> Outcome:
+        """Take back this actor's latest step, or any step by its number."""
+        return editing.undo(self._store, step)
+
+    def redo(self) -> Outcome:
+        return editing.redo(self._store)
+
+    def tick(self) -> tick.Tick:
+        return tick.tick(self._store)
+
+    def end_session(self, session: str) -> Outcome:
+        return tick.end_session(self._store, session)
+
+    def forget(
+        self, *ids: str, cascade: bool = False, confirm: bool = False, **filters: Any
+    ) -> forget.Preview | forget.Forgotten:
+        """Erase for good. Without `confirm` it only says what it would erase."""
+        preview = forget.preview(self._store, ids, fields.query("", filters), cascade=cascade)
+        return forget.forget(self._store, preview.ids) if confirm else preview
+
+    def consolidate(self, *, dry_run: bool = False) -> Sequence[Proposal]:
+        return consolidate.consolidate(self._store, dry_run=dry_run).proposals
+
+    def proposals(self) -> Sequence[Proposal]:
+        return deciding.pending(self._store)
+
+    def approve(self, *ids: str, keep: str | None = None, text: str | None = None) -> Outcome:
+        return deciding.approve(self._store, ids, keep, text)
+
+    def reject(self, *ids: str) -> Outcome:
+        return deciding.reject(self._store, ids)
+
+    def import_files(
+        self, *paths: PathLike, conflict_resolution: "Resolution" = "keep_newer", dry_run: bool = False
+    ) -> "Imported":
+        from memgui.transfer.importing import import_paths
+
+        return import_paths(self._store, map(Path, paths), None, conflict_resolution, dry_run=dry_run)
+
+    def backup(self, to: PathLike | None = None, passphrase: str | None = None) -> Path:
+        """Write an encrypted backup. Only the first needs the passphrase."""
+        from memgui.backup.create import back_up
+
+        return Path(back_up(self._store, Path(to) if to else None, passphrase).path)
+
+    def verify(self, backup: PathLike, passphrase: str) -> "Contents":
+        from memgui.backup.restore import verify
+
+        return verify(self._store.path, self._store.actor, Path(backup), passphrase)
+
+    def restore(self, backup: PathLike, passphrase: str, *, confirm: bool = False) -> "Restored":
+        from memgui.backup.restore import restore
+
+        return restore(self._store.path, self._store.actor, Path(backup), passphrase, confirm=confirm)
+
+    def list(self, limit: int | None = None, **filters: Any) -> Records:
+        """Memories, the latest change first."""
+        return browsing.find(self._store, fields.query("", filters), limit)

@@ -1,0 +1,129 @@
+"""Making a backup."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from memgui import files, times
+from memgui.backup import container, setup
+from memgui.backup.container import Header
+from memgui.backup.keys import BackupKey
+from memgui.errors import BackupError, PassphraseError
+from memgui.progress import SILENT, Progress
+from memgui.store import ledger, snapshot
+from memgui.store.database import Store
+from memgui.store.ledger import Backup
+
+_PARTIAL = "partial_backup"
+
+
+def back_up(
+    store: Store,
+    folder: Path | None = None,
+    passphrase: str | None = None,
+    *,
+    remember_folder: bool = False,
+    progress: Progress = SILENT,
+) -> Backup:
+    """Write an encrypted backup. The first needs the passphrase, and sets the folder for later ones."""
+    with snapshot.scratch(store.private, progress) as scratch:
+        return back_up_through(scratch, store, folder, passphrase, remember_folder, progress)
+
+
+def back_up_through(
+    scratch: Path,
+    store: Store,
+    folder: Path | None,
+    passphrase: str | None,
+    remember_folder: bool,
+    progress: Progress,
+) -> Backup:
+    """`back_up` for a caller that already holds the scratch folder."""
+    with store.read() as tx:
+        stored_key = tx.local(setup.KEY, BackupKey)
+    key = _key(stored_key, passphrase, progress)
+    folder = _folder(store, folder)
+    created_at, copy = times.now(), scratch / "snapshot.db"
+    snapshot.take(store, copy, progress)
+    header = Header(key.derivation, created_at, copy.stat().st_size)
+
+    partial = _claim_partial(store, folder)
+    try:
+        with ThreadPoolExecutor(1) as other_core:
+            checked = other_core.submit(snapshot.check_own, copy)
+            # Set-up ends by opening its first backup from the passphrase, as a restore will have to.
+            _write_and_read_back(copy, partial, header, key, None if stored_key else passphrase, progress)
+            records = checked.result()
+        path = _free_name(folder, store.path.stem, created_at)
+        partial.rename(path)
+        files.sync_folder(folder)
+    finally:
+        partial.unlink(missing_ok=True)
+        copy.unlink()
+
+    backup = Backup(str(path), created_at, path.stat().st_size, records, None if stored_key else times.now())
+    with store.write() as tx:
+        ledger.add(tx, backup)
+        tx.set_local(_PARTIAL, None)
+        tx.set_local(setup.KEY, key)
+        if remember_folder or not stored_key:
+            tx.set_local(setup.FOLDER, str(folder))
+    return backup
+
+
+def _key(stored: BackupKey | None, passphrase: str | None, progress: Progress) -> BackupKey:
+    if passphrase is None:
+        if stored is None:
+            raise PassphraseError("The first backup needs a passphrase.")
+        return stored
+    progress.report("Deriving the key")
+    if stored is None:
+        return BackupKey.create(passphrase)
+    stored.check(passphrase)
+    return stored
+
+
+def _folder(store: Store, chosen: Path | None) -> Path:
+    usual = setup.setup(store)
+    # Making it again could put backups on the wrong disk, where a drive is not mounted.
+    if chosen is None and usual.ready and not usual.folder.is_dir():
+        raise BackupError(f"The backup folder {usual.folder} is gone. Connect its drive, or choose another.")
+    return files.private_folder((chosen or usual.folder).expanduser().resolve())
+
+
+def _claim_partial(store: Store, folder: Path) -> Path:
+    """A temporary name, noted in the store so that the next backup removes it after a crash."""
+    partial = folder / f".{os.urandom(8).hex()}.partial"
+    with store.write() as tx:
+        abandoned = tx.local(_PARTIAL, str)
+        tx.set_local(_PARTIAL, str(partial))
+    if abandoned:
+        Path(abandoned).unlink(missing_ok=True)
+    return partial
+
+
+def _write_and_read_back(
+    copy: Path, partial: Path, header: Header, key: BackupKey, passphrase: str | None, progress: Progress
+) -> None:
+    with copy.open("rb") as plain, files.create_private(partial) as target:
+        file_key = container.write(
+            plain, target, header, key, lambda done: progress.report("Encrypting", done)
+        )
+        target.flush()
+        os.fsync(target.fileno())
+    with partial.open("rb") as written:
+        header, wrapped_key = container.read_header(written)
+        if passphrase is not None:
+            file_key = container.unwrap(header, wrapped_key, passphrase)
+        for _ in container.read_body(
+            written, header, file_key, lambda done: progress.report("Verifying", done)
+        ):
+            pass
+
+
+def _free_name(folder: Path, stem: str, created_at: datetime) -> Path:
+    name = f"{stem}-{created_at:%Y-%m-%d-%H%M%S}"
+    candidates = (folder / f"{name}{f'-{number}' if number > 1 else ''}{setup.SUFFIX}" for number in count(1))
+    return next(path for path in candidates if not path.exists())

@@ -1,0 +1,13 @@
+"""The command line. Each command parses, calls one operation and shows the result.
+
+Commands import what they need when they run, so that `--help` loads neither SQLAlchemy nor Qt.
+"""
+
+from memgui.cli import backups, lifecycle, reading, review, transfer, window, writing
+from memgui.cli.base import root
+
+__all__ = ["backups", "lifecycle", "main", "reading", "review", "transfer", "window", "writing"]
+
+
+def main() -> None:
+    root(prog_name="memgui")

@@ -1,0 +1,80 @@
+"""Commands for backups."""
+
+from pathlib import Path
+
+import click
+
+from memgui.cli.base import PATH, Run, command, passphrase, passphrase_option
+
+
+@command("backup")
+@click.option(
+    "--to", "folder", type=PATH, metavar="DIR", help="The first backup's folder becomes the usual one."
+)
+@passphrase_option
+def backup(run: Run, folder: Path | None, passphrase_file: Path | None) -> None:
+    """Write an encrypted backup. Only the first asks for a passphrase."""
+    from memgui.backup import create, setup
+
+    secret = passphrase(passphrase_file, ask=not setup.setup(run.store).ready, twice=True)
+    with run.progress() as progress:
+        made = create.back_up(run.store, folder, secret, progress=progress)
+    run.emit(made, made.message)
+
+
+@command("backups")
+def backups(run: Run) -> None:
+    """List the backups that this store has made."""
+    from memgui import phrases
+    from memgui.backup import setup
+    from memgui.cli import render
+
+    made = setup.backups(run.store)
+    rows = (
+        (
+            phrases.day_and_time(one.created_at),
+            phrases.file_size(one.size),
+            phrases.count(one.records) if Path(one.path).exists() else "missing",
+            one.path,
+        )
+        for one in made
+    )
+    run.emit({"backups": made}, lambda: render.table(rows) or "No backups yet. `memgui backup` makes one.")
+
+
+@command("verify")
+@click.argument("file", type=PATH)
+@passphrase_option
+def verify(run: Run, file: Path, passphrase_file: Path | None) -> None:
+    """Check that a backup opens and is whole. Nothing is restored."""
+    from memgui.backup.restore import verify
+    from memgui.model import CLI_USER
+    from memgui.store.opening import locate
+
+    secret = passphrase(passphrase_file) or ""
+    with run.progress() as progress:
+        contents = verify(locate(run.given_store), CLI_USER, file, secret, progress)
+    run.emit(contents, f"The backup is whole: {contents.summary}.")
+
+
+@command("restore")
+@click.argument("file", type=PATH)
+@click.option("--confirm", is_flag=True, help="Replace a store that holds memories. A copy of it is kept.")
+@passphrase_option
+def restore(run: Run, file: Path, confirm: bool, passphrase_file: Path | None) -> None:
+    """Replace the store with a backup."""
+    from memgui.backup.restore import restore
+    from memgui.errors import MemguiError, UnconfirmedError
+    from memgui.model import CLI_USER
+    from memgui.store.opening import locate
+
+    secret = passphrase(passphrase_file) or ""
+    try:
+        with run.progress() as progress:
+            result = restore(
+                locate(run.given_store), CLI_USER, file, secret, confirm=confirm, progress=progress
+            )
+    except UnconfirmedError as error:
+        raise MemguiError(f"{error} Add --confirm to replace it; a copy is kept.") from None
+    kept = f"\nWhat it replaced is kept in {result.replaced_kept_at}" if result.replaced_kept_at else ""
+    run.emit(result, f"Restored {result.contents.summary}.{kept}")

@@ -1,0 +1,164 @@
+"""What all commands share: the store, `--json`, the passphrase, and how errors end."""
+
+import functools
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memgui.errors import MemguiError, PassphraseError, explain
+
+if TYPE_CHECKING:
+    from memgui.model import Outcome
+    from memgui.progress import Progress
+    from memgui.store.database import Store
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+PATH = click.Path(path_type=Path)
+LAYERS = ("working", "episodic", "semantic", "procedural", "emotional")
+RETENTIONS = ("session", "standard", "forever")
+# Memory text is not trusted: a terminal would obey the escapes in it, and reorder text at these marks.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def options(*decorators: Decorator) -> Decorator:
+    return lambda function: functools.reduce(
+        lambda inner, outer: outer(inner), reversed(decorators), function
+    )
+
+
+_store_option = click.option(
+    "--store", "store_path", type=PATH, help="The store; else MEMGUI_STORE, else your own."
+)
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+passphrase_option = click.option(
+    "--passphrase-file", type=PATH, help="Else MEMGUI_PASSPHRASE, else a prompt."
+)
+as_of_option = click.option("--as-of", metavar="TIME|SEQ", help="As it was at a time, or after an event.")
+filter_options = options(
+    *(click.option(f"--{name}") for name in ("scope", "namespace", "topic", "kind")),
+    click.option("--layer", type=click.Choice(LAYERS)),
+    click.option("--retention", type=click.Choice(RETENTIONS)),
+    click.option("--tag"),
+    click.option("--source", metavar="PATH", help="The file or folder that it was imported from."),
+    click.option("--session"),
+)
+
+
+class Run:
+    """One command being run."""
+
+    def __init__(self, context: click.Context, store_path: Path | None, as_json: bool) -> None:
+        self._context = context
+        self.given_store = store_path
+        self.as_json = as_json
+
+    @functools.cached_property
+    def store(self) -> "Store":
+        from memgui.model import CLI_USER
+        from memgui.store.opening import open_store
+
+        return self._context.with_resource(open_store(self.given_store, CLI_USER))
+
+    def emit(self, data: object, for_people: str | Callable[[], str]) -> None:
+        if self.as_json:
+            import msgspec
+
+            click.echo(msgspec.json.encode(data))
+        else:
+            encoding = sys.stdout.encoding or "utf-8"
+            text = inert(for_people if isinstance(for_people, str) else for_people())
+            click.echo(text.encode(encoding, errors="replace").decode(encoding))
+
+    def emit_outcome(self, outcome: "Outcome") -> None:
+        self.emit(outcome, outcome.message)
+
+    @contextmanager
+    def progress(self) -> Iterator["Progress"]:
+        from memgui.progress import SILENT, Progress
+
+        if not sys.stderr.isatty():
+            yield SILENT
+            return
+        import rich.console
+        import rich.progress as bars
+
+        columns = (
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.TaskProgressColumn(),
+        )
+        with bars.Progress(*columns, console=rich.console.Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("", total=1)
+            yield Progress(
+                lambda status: bar.update(
+                    task, description=inert(status.label), completed=status.fraction or 0
+                )
+            )
+
+
+def passphrase(file: Path | None, *, ask: bool = True, twice: bool = False) -> str | None:
+    """Never an argument, which other users could read in the process list."""
+    if file:
+        from memgui.formats.text import open_text
+
+        with open_text(file) as stream:
+            return stream.read().rstrip("\n")
+    if (given := os.environ.get("MEMGUI_PASSPHRASE")) is not None or not ask:
+        return given
+    if not sys.stdin.isatty():
+        raise PassphraseError("A passphrase is needed: use --passphrase-file or MEMGUI_PASSPHRASE.")
+    return str(click.prompt("Backup passphrase", hide_input=True, confirmation_prompt=twice, err=True))
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="memgui")
+@_store_option
+@_json_option
+@click.option("--page", hidden=True)
+@click.option("--screenshot", type=PATH, hidden=True)
+@click.pass_context
+def root(context: click.Context, /, store_path: Path | None, as_json: bool, **window: Any) -> None:
+    """See what your AI agents remember, clean it up under your own review, and back it up.
+
+    Without a command it opens the window.
+    """
+    context.obj = store_path, as_json
+    given = [f"--{name}={value}" for name, value in window.items() if value]
+    if context.invoked_subcommand is None:
+        gui = root.commands["gui"]
+        with gui.make_context("gui", given, parent=context) as inner:
+            gui.invoke(inner)
+    elif given:
+        raise click.UsageError("--page and --screenshot go after the command.")
+
+
+def command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """Register a command. Its function gets a `Run`, then its own arguments."""
+
+    def register(function: Callable[..., None]) -> click.Command:
+        @functools.wraps(function)
+        def invoke(store_path: Path | None, as_json: bool, **arguments: Any) -> None:
+            context = click.get_current_context()
+            shared_path, shared_json = context.obj
+            try:
+                function(Run(context, store_path or shared_path, as_json or shared_json), **arguments)
+            except BrokenPipeError:
+                raise  # click ends quietly when the reader, such as `head`, has had enough
+            except (MemguiError, OSError) as error:
+                click.echo(f"memgui: {' '.join(inert(explain(error)).split())}", err=True)
+                context.exit(1)
+
+        return _json_option(_store_option(root.command(name)(invoke)))
+
+    return register

@@ -1,0 +1,105 @@
+"""Results as text for people."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+from memgui import phrases
+from memgui.diff import in_context, word_diff
+from memgui.model import Event, JournalEntry, Proposal, Record, short_id
+
+
+def table(rows: Iterable[Sequence[str]]) -> str:
+    """Aligned columns. The last takes what room is left."""
+    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
+    widths = [min(34, max(map(cell_len, column))) for column in list(zip(*cells, strict=True))[:-1]]
+    room = max(40, shutil.get_terminal_size((200, 0)).columns - sum(widths) - 2 * len(widths))
+    return "\n".join(
+        "  ".join(_fitted(cell, width) for cell, width in zip(row, [*widths, room], strict=True)).rstrip()
+        for row in cells
+    )
+
+
+def _fitted(cell: str, width: int) -> str:
+    return set_cell_size(cell, width) if cell_len(cell) <= width else set_cell_size(cell, width - 1) + "…"
+
+
+def _standing(record: Record) -> str:
+    if record.state == "archived":
+        return "archived"
+    return "on hold" if record.legal_hold else "forever" if record.permanent else f"{record.fidelity:.0%}"
+
+
+def records(found: Sequence[Record], total: int | None = None) -> str:
+    if not found:
+        return phrases.count(total) + "." if total else "No memories."
+    lines = table(
+        (
+            short_id(one.id),
+            one.kind,
+            _standing(one),
+            phrases.changed(one),
+            phrases.short_place(one),
+            phrases.headline(one),
+        )
+        for one in found
+    )
+    more = (
+        f"\nShowing {len(found):,} of {total:,}; --limit shows more." if total and total > len(found) else ""
+    )
+    return lines + more
+
+
+def record(one: Record) -> str:
+    body = f"{one.title}\n\n{one.text}" if one.title else one.text
+    facts = {"Id": one.id, "Place": phrases.place(one), "Kind": f"{one.kind}, {one.layer}"}
+    facts |= {"Fidelity": f"{one.fidelity:.0%}, {phrases.outlook(one)}"} | phrases.properties(one)
+    facts |= {"Links": ", ".join(f"{link.type} {short_id(link.target)}" for link in one.links)}
+    facts |= {
+        "Attached": ", ".join(f"{file.name} ({phrases.file_size(file.size)})" for file in one.attachments)
+    }
+    return f"{body}\n\n" + "\n".join(f"{name:<11}{value}" for name, value in facts.items() if value)
+
+
+def events(found: Sequence[Event]) -> str:
+    return "\n".join(map(_event, found)) or "Nothing has happened yet."
+
+
+def _event(event: Event) -> str:
+    subject = short_id(event.record_id) if event.record_id else "(forgotten)"
+    when = phrases.day_and_time(event.at)
+    heading = f"seq {event.seq}  step {event.step}  {when}  {subject}  {phrases.happened(event)}"
+    before, after = event.before, event.after
+    details = []
+    if after and not before:
+        details.append(phrases.headline(after, 100))
+    elif after and before:
+        if before.text != after.text:
+            marks = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+            details.append(
+                "".join(
+                    marks[kind].format(text) for kind, text in in_context(word_diff(before.text, after.text))
+                )
+            )
+        details += phrases.field_changes(before, after)
+    return "\n".join([heading, *(textwrap.indent(line, "    ") for line in details)])
+
+
+def proposals(found: Sequence[Proposal]) -> str:
+    def described(proposal: Proposal) -> str:
+        ids = [f"{short_id(one)}{' (kept)' * (one == proposal.keep)}" for one in proposal.record_ids]
+        listed = ", ".join(ids[:8]) + (f" and {len(ids) - 8:,} more" if len(ids) > 8 else "")
+        heading = f"{short_id(proposal.id)}  {proposal.kind}  {phrases.one_line(proposal.text, 100)}"
+        return f"{heading}\n    {proposal.reason}" + (f"\n    Memories: {listed}" if ids else "")
+
+    return "\n".join(map(described, found))
+
+
+def journal(entries: Sequence[JournalEntry], *, reveal: bool = False) -> str:
+    def line(entry: JournalEntry) -> str:
+        text = "(hidden; --reveal shows it)" if entry.concealed and not reveal else entry.text
+        return f"{short_id(entry.id)}  {phrases.day_and_time(entry.created_at)}  {entry.speaker}: {text}"
+
+    return "\n".join(map(line, entries)) or "The journal is empty."

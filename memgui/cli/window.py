@@ -1,0 +1,38 @@
+"""The two commands that load Qt."""
+
+from pathlib import Path
+
+import click
+
+from memgui.cli.base import PATH, Run, command, options
+
+_window_options = options(
+    click.option(
+        "--page", type=click.Choice(["memories", "timeline", "review", "activity"]), default="memories"
+    ),
+    click.option(
+        "--screenshot", type=PATH, metavar="FILE", help="Save the page once its data is shown, then quit."
+    ),
+)
+
+
+def _open(run: Run, page: str, screenshot: Path | None, *, demo: bool) -> None:
+    from memgui.gui.app import launch
+
+    launch(run.given_store, page, screenshot, demo=demo)
+    if screenshot:
+        run.emit({"path": str(screenshot)}, f"Saved {screenshot}.")
+
+
+@command("gui")
+@_window_options
+def gui(run: Run, page: str, screenshot: Path | None) -> None:
+    """Open the window."""
+    _open(run, page, screenshot, demo=False)
+
+
+@command("demo")
+@_window_options
+def demo(run: Run, page: str, screenshot: Path | None) -> None:
+    """Open the window on a throwaway store of made-up memories."""
+    _open(run, page, screenshot, demo=True)

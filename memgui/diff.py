@@ -1,0 +1,66 @@
+"""What differs between two revisions: word by word in the text, and field by field."""
+
+import re
+from difflib import SequenceMatcher
+from typing import Any, Literal
+
+from memgui.model import Record
+from memgui.words import UNSPACED
+
+Part = tuple[Literal["same", "removed", "added"], str]
+
+_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.", re.DOTALL)
+# Matching is quadratic, so a longer changed stretch is shown as replaced whole.
+_MAX_TOKENS = 1500
+
+USAGE_FIELDS = ("last_recalled_at", "recall_count", "recall_days")
+_BOOKKEEPING = ("id", "revision", "updated_at", "date_estimated", "source", "state", "fidelity", "fades_at")
+_COMPARED = tuple(name for name in Record.__struct_fields__ if name not in _BOOKKEEPING + USAGE_FIELDS)
+
+
+def changed_fields(before: Record, after: Record) -> dict[str, tuple[Any, Any]]:
+    """The old and new value of each field that someone changed."""
+    pairs = ((name, getattr(before, name), getattr(after, name)) for name in _COMPARED)
+    return {name: (old, new) for name, old, new in pairs if old != new}
+
+
+def word_diff(before: str, after: str) -> list[Part]:
+    old, new = _TOKEN.findall(before), _TOKEN.findall(after)
+    head = _shared_length(old, new)
+    tail = _shared_length(old[head:][::-1], new[head:][::-1])
+    old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
+    parts: list[Part] = [("same", "".join(old[:head]))]
+    removed = added = ""
+    for same, old_text, new_text in _stretches(old_middle, new_middle):
+        # A lone space between two changes reads better as part of one change.
+        if same and not old_text.isspace():
+            parts += [("removed", removed), ("added", added), ("same", old_text)]
+            removed = added = ""
+        else:
+            removed, added = removed + old_text, added + new_text
+    parts += [("removed", removed), ("added", added), ("same", "".join(old[len(old) - tail :]))]
+    return [part for part in parts if part[1]]
+
+
+def in_context(parts: list[Part], context: int = 40) -> list[Part]:
+    """A difference with its long unchanged stretches cut short."""
+    shown: list[Part] = []
+    for index, (kind, text) in enumerate(parts):
+        if kind == "same" and len(text) > 2 * context:
+            start = text[:context].rsplit(" ", 1)[0] + " " if index > 0 else ""
+            end = " " + text[-context:].split(" ", 1)[-1] if index < len(parts) - 1 else ""
+            text = f"{start}…{end}"
+        shown.append((kind, text))
+    return shown
+
+
+def _shared_length(old: list[str], new: list[str]) -> int:
+    differing = (index for index, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1])
+    return next(differing, min(len(old), len(new)))
+
+
+def _stretches(old: list[str], new: list[str]) -> list[tuple[bool, str, str]]:
+    if max(len(old), len(new)) > _MAX_TOKENS:
+        return [(False, "".join(old), "".join(new))]
+    opcodes = SequenceMatcher(str.isspace, old, new, autojunk=False).get_opcodes()
+    return [(tag == "equal", "".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in opcodes]

@@ -1,0 +1,55 @@
+"""The problems that a user can act on. Any other exception is a bug in memgui."""
+
+
+class MemguiError(Exception):
+    """Something was refused or failed; the message names the cause in one line."""
+
+
+class InvalidInputError(MemguiError):
+    """A value or a file is not acceptable."""
+
+
+class NotFoundError(MemguiError):
+    """No memory, proposal or step has that id."""
+
+
+class ConflictError(MemguiError):
+    """The change would overwrite a later one."""
+
+
+class UnconfirmedError(MemguiError):
+    """It would replace something, and the user has not said yes."""
+
+
+class HeldError(MemguiError):
+    """A legal hold freezes the memory."""
+
+
+class StoreError(MemguiError):
+    """The store cannot be opened, read or written."""
+
+
+class DamagedStoreError(StoreError):
+    """The store's file is not a sound database."""
+
+
+class BackupError(MemguiError):
+    """A backup cannot be made or opened."""
+
+
+class PassphraseError(BackupError):
+    """The passphrase is missing, too weak or wrong."""
+
+
+class CancelledError(MemguiError):
+    """The user stopped the work."""
+
+    def __init__(self, message: str = "Cancelled. Nothing was changed.") -> None:
+        super().__init__(message)
+
+
+def explain(error: MemguiError | OSError) -> str:
+    """The one line to show for a problem that is not a bug."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

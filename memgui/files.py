@@ -1,0 +1,80 @@
+"""Files and folders that only their owner can read, and memgui's own resources."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from memgui.errors import InvalidInputError
+from memgui.progress import SILENT, Progress
+
+
+def resource(name: str) -> Path:
+    """A file of `resources/`: inside the package once installed, beside it in a checkout."""
+    package = Path(__file__).parent
+    installed = package / "resources"
+    return (installed if installed.is_dir() else package.parent / "resources") / name
+
+
+def private_folder(path: Path) -> Path:
+    """Create the folder and its missing parents as 0700. Existing ones are left as they are."""
+    if not path.is_dir():
+        private_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+    return path
+
+
+def create_private(path: Path) -> BinaryIO:
+    """Open a new 0600 file for writing. Fails if the name is taken."""
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+@contextmanager
+def written_whole(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
+    """Write a 0600 file that appears complete or not at all."""
+    if path.exists() and not replace:
+        raise InvalidInputError(f"{path} exists already.")
+    if not path.parent.is_dir():
+        raise InvalidInputError(f"The folder {path.parent} does not exist.")
+    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        with create_private(partial) as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(path)
+        sync_folder(path.parent)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def sync_folder(path: Path) -> None:
+    """Make a rename in this folder survive a power cut. Windows has no such call."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def locked(path: Path, progress: Progress = SILENT, *, wait: bool = True) -> Iterator[bool]:
+    """Hold a lock between processes, which a crash releases. Yields whether it was taken."""
+    import filelock
+
+    private_folder(path.parent)
+    lock = filelock.FileLock(path, mode=0o600)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.2 if wait else 0)
+        except filelock.Timeout:
+            if not wait:
+                yield False
+                return
+            progress.report("Waiting for another job to finish")
+    try:
+        yield True
+    finally:
+        lock.release()

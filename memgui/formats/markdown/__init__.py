@@ -1,0 +1,111 @@
+"""Agents' Markdown files as memories: the smallest pieces that make sense alone."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from memgui import fields
+from memgui.errors import InvalidInputError
+from memgui.formats.entries import Entry, Skip, fingerprint
+from memgui.formats.markdown import dates, document, index, pieces, places
+from memgui.formats.markdown.document import Document
+from memgui.formats.markdown.pieces import Piece
+from memgui.model import TOPIC_SEPARATOR
+
+_CLAUDE_TYPES = {"user": "preference", "feedback": "preference", "project": "fact", "reference": "fact"}
+_SLUG = re.compile(r"[a-z0-9]+([_-][a-z0-9]+)*")
+
+
+class Reader:
+    """Reads the files of one import, and looks at each folder's index and project only once."""
+
+    def __init__(self) -> None:
+        self._indexes: dict[Path, dict[Path, index.Line]] = {}
+        self._places = places.Places()
+
+    def topic_files(self, path: Path) -> list[Path]:
+        """The files that belong with an index, and come along when it is imported."""
+        return list(self._index(path.parent)) if places.name_of(path) == index.NAME else []
+
+    def project(self, path: Path) -> str | None:
+        return self._places.of(path).project
+
+    def read(self, path: Path, name: str) -> Iterator[Entry | Skip]:
+        parsed = document.read(path)
+        place = self._places.of(path)
+        listed = self._index(path.parent).get(path)
+        shared = place.fields() | _from_front_matter(parsed)
+        if place.role == "rule" or (place.role == "notes" and (listed or self._is_topic_file(path, parsed))):
+            found = _whole_file(parsed, path, listed)
+        else:
+            in_index = (
+                {line.number for line in self._index(path.parent).values()}
+                if self.topic_files(path)
+                else set()
+            )
+            found = pieces.split(parsed, place.role, without_lines=in_index)
+        dated = dates.Dates(path, parsed.front_matter, self._places.repository(path))
+        for piece in found:
+            described = _merged(shared, piece)
+            try:
+                values = fields.clean(described | dated.of(piece.text))
+            except InvalidInputError as error:
+                yield Skip(f"{name}, line {piece.line}", str(error))
+            else:
+                # Where and when are left out: a file that was copied or touched says the same.
+                said = [values.get(key) for key in ("text", "title", "topic", "tags", "metadata")]
+                yield Entry(values, piece.line, fingerprint(said))
+
+    def _index(self, folder: Path) -> dict[Path, index.Line]:
+        if folder not in self._indexes:
+            self._indexes[folder] = index.read(folder)
+        return self._indexes[folder]
+
+    def _is_topic_file(self, path: Path, parsed: Document) -> bool:
+        front = parsed.front_matter
+        if places.name_of(path) == index.NAME:
+            return False
+        return (
+            ("name" in front and ("description" in front or "type" in front))
+            or _type(parsed) in _CLAUDE_TYPES
+            or places.is_claude_memory(path)
+        )
+
+
+def _type(parsed: Document) -> str:
+    return str(document.front_value(parsed.front_matter, "type"))
+
+
+def _from_front_matter(parsed: Document) -> dict[str, Any]:
+    front = parsed.front_matter
+    values: dict[str, Any] = {"metadata": front}
+    if (kind := _CLAUDE_TYPES.get(_type(parsed))) is not None:
+        values |= {"origin": "agent"} | (
+            {"kind": kind, "retention": "forever"} if kind == "preference" else {}
+        )
+    tags = front.get("tags")
+    if isinstance(tags, str) or (isinstance(tags, list) and all(isinstance(tag, str | int) for tag in tags)):
+        values["tags"] = tags
+    return values
+
+
+def _whole_file(parsed: Document, path: Path, listed: index.Line | None) -> list[Piece]:
+    name, description = (str(parsed.front_matter.get(key) or "").strip() for key in ("name", "description"))
+    title = name if name and not _SLUG.fullmatch(name) else description or name
+    if not title and listed and not listed.label.lower().endswith(".md"):
+        title = listed.label
+    text = parsed.body or description or (listed.text if listed else name)
+    first_line = next((number for number, line in enumerate(parsed.lines, 1) if line.strip()), 1)
+    extra = {"index_line": listed.text} if listed else {}
+    headings = listed.headings if listed else ()
+    return (
+        [Piece(text, first_line, headings, title=title or places.stem_of(path), metadata=extra)]
+        if text
+        else []
+    )
+
+
+def _merged(shared: dict[str, Any], piece: Piece) -> dict[str, Any]:
+    own = {"text": piece.text, "title": piece.title, "topic": TOPIC_SEPARATOR.join(piece.headings)}
+    return {"kind": piece.kind} | shared | own | {"metadata": shared["metadata"] | piece.metadata}

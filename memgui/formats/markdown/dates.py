@@ -1,0 +1,75 @@
+"""When a piece of a Markdown file was written."""
+
+import subprocess
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from memgui import times
+from memgui.errors import InvalidInputError
+from memgui.formats.markdown.document import front_value
+from memgui.formats.markdown.places import DATE_IN_NAME
+
+
+class Dates:
+    """From front matter, else the file's name, else git, else the modification time as an estimate."""
+
+    def __init__(self, path: Path, front_matter: dict[str, Any], repository: Path | None) -> None:
+        self._path = path
+        self._in_git = repository is not None
+        changed = _first_time(front_value(front_matter, key) for key in ("modified", "updated", "updated_at"))
+        created = _first_time(front_value(front_matter, key) for key in ("created", "created_at", "date"))
+        created = created or changed or _first_time(DATE_IN_NAME.findall(path.name))
+        self._stated = created and {"created_at": created, "updated_at": max(created, changed or created)}
+
+    def of(self, text: str) -> dict[str, Any]:
+        if self._stated:
+            return self._stated
+        lines = [_bare(line) for line in text.split("\n") if _bare(line)]
+        if self._in_git and lines and all(line in self._committed for line in lines):
+            written = [self._committed[line] for line in lines]
+            return {"created_at": max(written)}
+        return self._estimate
+
+    @cached_property
+    def _estimate(self) -> dict[str, Any]:
+        modified = times.parse(max(0, self._path.stat().st_mtime))
+        return {"created_at": min(modified, times.now()), "date_estimated": True}
+
+    @cached_property
+    def _committed(self) -> dict[str, int]:
+        """When each committed line was written. Blaming HEAD runs none of the repository's filters."""
+        command = ["git", "-c", "core.fsmonitor=false", "blame", "--line-porcelain", "--no-textconv", "HEAD"]
+        try:
+            blame = subprocess.run(
+                [*command, "--", self._path.name],
+                cwd=self._path.parent,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=30,
+                check=False,
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return {}
+        committed: dict[str, int] = {}
+        written = 0
+        for line in blame.stdout.decode(errors="replace").split("\n"):
+            if line.startswith("author-time "):
+                written = int(line.split()[1])
+            elif line.startswith("\t"):
+                committed[_bare(line)] = min(written, committed.get(_bare(line), written))
+        return committed
+
+
+def _bare(line: str) -> str:
+    """A line without the list marker and indentation that a memory's text has lost."""
+    return line.strip().lstrip("\ufeff-*+.)0123456789 \t")
+
+
+def _first_time(candidates: Any) -> datetime | None:
+    for candidate in filter(None, candidates):
+        with suppress(InvalidInputError):  # it stays in the metadata as written
+            return times.parse(candidate)
+    return None

@@ -1,0 +1,149 @@
+"""What a file's name and folder say about the memories in it."""
+
+import os
+import re
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from memgui.model import DEFAULT_NAMESPACE
+
+Role = Literal["instructions", "rule", "profile", "log", "notes"]
+
+DATE_IN_NAME = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+_ENDINGS = (".md", ".mdc", ".markdown", ".cursorrules")
+_INSTRUCTIONS = (
+    "claude.md",
+    "claude.local.md",
+    "agents.md",
+    "agents.override.md",
+    "gemini.md",
+    ".cursorrules",
+)
+_AGENT_HOMES = (".claude", ".codex", ".gemini", ".hermes", ".openclaw", "clawd")
+# Folders that say what a file is, and not which project it belongs to.
+_CONTAINERS = ("memory", "memories", "rules", ".cursor", *_AGENT_HOMES)
+
+
+class Place(Struct, frozen=True):
+    role: Role
+    project: str | None
+    """None for an agent's global files."""
+    by_agent: bool
+
+    def fields(self) -> dict[str, Any]:
+        by_user = self.role in ("instructions", "rule")
+        values = {
+            "scope": "repository" if self.project and self.role != "profile" else "user",
+            "namespace": self.project or DEFAULT_NAMESPACE,
+            "origin": "user" if by_user else "agent" if self.by_agent else "imported",
+            "layer": "episodic" if self.role == "log" else "semantic",
+        }
+        return values | ({"retention": "forever"} if by_user or self.role == "profile" else {})
+
+
+def name_of(path: Path) -> str:
+    return path.name.lower().removesuffix(".sample")
+
+
+def stem_of(path: Path) -> str:
+    return Path(path.name.removesuffix(".sample")).stem.replace("_", " ")
+
+
+def is_markdown(path: Path) -> bool:
+    return name_of(path).endswith(_ENDINGS)
+
+
+def is_claude_memory(path: Path) -> bool:
+    """In `projects/<slug>/memory/`, where every file but the index is one memory."""
+    return path.parts[-4::2] == ("projects", "memory") and bool(
+        re.fullmatch(r"[A-Za-z]?-[\w-]*", path.parts[-3])
+    )
+
+
+def role_of(path: Path) -> Role:
+    name = name_of(path)
+    if name.endswith(".mdc"):
+        return "rule"
+    if name in _INSTRUCTIONS or "/.claude/rules/" in path.as_posix():
+        return "instructions"
+    if name == "user.md":
+        return "profile"
+    return "log" if DATE_IN_NAME.match(name) else "notes"
+
+
+class Places:
+    """Works out places, and remembers what it found for each folder."""
+
+    def __init__(self) -> None:
+        self._home = Path.home().resolve()
+        self._repositories: dict[Path, Path | None] = {}
+        self._slugs: dict[Path, str] = {}
+
+    def of(self, path: Path) -> Place:
+        role = role_of(path)
+        in_memory_folder = name_of(path) == "memory.md" or path.parent.name in ("memory", "memories")
+        by_agent = role in ("profile", "log") or in_memory_folder or path.with_name("MEMORY.md").exists()
+        return Place(role, self._project(path), by_agent)
+
+    def repository(self, path: Path) -> Path | None:
+        folder = path.parent
+        if folder not in self._repositories:
+            self._repositories[folder] = next((one for one in path.parents if (one / ".git").exists()), None)
+        return self._repositories[folder]
+
+    def _project(self, path: Path) -> str | None:
+        if is_claude_memory(path):
+            folder = path.parents[1]
+            if folder not in self._slugs:
+                self._slugs[folder] = _project_from_transcripts(folder) or self._project_from_slug(
+                    folder.name
+                )
+            return self._slugs[folder]
+        moved = (os.environ.get(name) for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME"))
+        homes = [self._home / name for name in _AGENT_HOMES] + [Path(one).resolve() for one in moved if one]
+        if path.parent == self._home or any(path.is_relative_to(home) for home in homes):
+            return None
+        repository = self.repository(path)
+        if repository and repository != self._home:  # a home folder under git is no project
+            return repository.name
+        return next((one.name for one in path.parents if one.name not in _CONTAINERS), None) or None
+
+    def _project_from_slug(self, slug: str) -> str:
+        """The slug is the project's path with dashes for all else, so follow it as far as it exists."""
+        folder, rest = Path(self._home.anchor), re.sub(r"^[A-Za-z]?-+", "", slug)
+        if slug.startswith(_slug(str(self._home)) + "-"):
+            folder, rest = self._home, slug[len(_slug(str(self._home))) + 1 :]
+        while True:
+            try:
+                fitting = [one for one in folder.iterdir() if f"{rest}-".startswith(f"{_slug(one.name)}-")]
+            except OSError:
+                fitting = []
+            if not fitting:
+                return rest or folder.name
+            folder = max(fitting, key=lambda one: len(one.name))
+            rest = rest[len(folder.name) + 1 :]
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "-", name)
+
+
+class _TranscriptLine(Struct):
+    cwd: str = ""
+
+
+def _project_from_transcripts(folder: Path) -> str | None:
+    for transcript in sorted(folder.glob("*.jsonl"))[:5]:
+        with transcript.open("rb") as lines:
+            for line in islice(lines, 20):
+                try:
+                    cwd = msgspec.json.decode(line, type=_TranscriptLine).cwd
+                except (msgspec.DecodeError, UnicodeError):
+                    continue
+                if cwd and _slug(cwd)[:200] == folder.name[:200]:
+                    return re.split(r"[/\\]", cwd)[-1]
+    return None

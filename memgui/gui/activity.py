@@ -1,0 +1,240 @@
+"""The Activity page: every event, with who, what, why and the difference."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
+
+from msgspec import Struct
+from PySide6.QtCore import QRect, Signal, Slot
+from PySide6.QtGui import QHideEvent, QPainter
+from PySide6.QtWidgets import QStackedWidget
+
+from memgui import browsing, phrases, times
+from memgui.gui import event_text
+from memgui.gui.dialogs.moment import ask_range
+from memgui.gui.page import Page, split
+from memgui.gui.session import Session
+from memgui.gui.widgets import painting, richtext
+from memgui.gui.widgets.basics import (
+    STRETCH,
+    ElidedLabel,
+    EmptyState,
+    button,
+    column,
+    label,
+    panel,
+    row,
+    scrolling,
+    top_bar,
+)
+from memgui.gui.widgets.choice import ChoiceButton
+from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.richtext import RichText
+from memgui.gui.widgets.table import Column, LazyTable, Rows
+from memgui.model import WINDOW_USER, Event, EventQuery
+from memgui.store.database import Store
+
+UNSEEN, _CUSTOM = "unseen", "custom"
+_PERIODS = [("Since I last looked", UNSEEN), ("Last 24 hours", 1), ("Last 7 days", 7), ("Last 30 days", 30)]
+_TONES = {
+    "remember": "good",
+    "supersede": "accent",
+    "hold": "bad",
+    "forget": "bad",
+    "merge": "warn",
+    "retract": "warn",
+}
+_NAMES = {"retain": "Retention", "hold": "Legal hold", "release": "Released", "revive": "Unarchived"}
+
+
+class _Row(Struct, frozen=True):
+    event: Event
+    headline: Line
+    note: Line
+
+
+def _name(action: str) -> str:
+    return _NAMES.get(action) or phrases.ACTIONS.get(action, action).capitalize()
+
+
+def _load(store: Store, seqs: Sequence[int]) -> dict[int, _Row]:
+    return {
+        event.seq: _Row(
+            event,
+            Line.of(phrases.headline(event.after)) if event.after else Line("A memory that was forgotten"),
+            Line(phrases.one_line(phrases.happened(event) + " · undone" * event.undone)),
+        )
+        for event in browsing.load_events(store, seqs)
+    }
+
+
+def _describe(seq: int, store: Store) -> tuple[Event, str] | None:
+    for event in browsing.load_events(store, [seq]):
+        lines = event_text.difference(event, brief=False)
+        if event.after and not (event.before and event.before.text != event.after.text):
+            lines.insert(0, richtext.escaped(event.after.text[:4000]))
+        facts = {
+            "Who": f"{phrases.actor(event.actor)} ({event.tool})",
+            "When": phrases.day_and_time(event.at),
+        }
+        facts |= {"Why": event.reason or "", "From": event.source or "", "Request": event.request_id or ""}
+        facts |= {
+            "Step": f"{event.step}: {event.step_label}{', undone' * event.undone}",
+            "Event": f"{event.seq}",
+        }
+        return event, "".join(f"<p>{line}</p>" for line in lines) + richtext.facts(facts, gap=10)
+    return None
+
+
+class ActivityPage(Page):
+    opened_memory = Signal(str)
+    opened_moment = Signal(object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.seen_seq = 0
+        """The last event that was in the list when the user last left this page."""
+        self._newest = 0
+        self._actors: list[str] = []
+        self._custom: EventQuery | None = None
+        self._listed: object = None
+        self.event_shown: Event | None = None
+        self.actor = ChoiceButton(
+            "Anyone", lambda: [(phrases.actor(name).capitalize(), name) for name in self._actors]
+        )
+        self.action = ChoiceButton(
+            "All actions", lambda: [(_name(action), action) for action in phrases.ACTIONS]
+        )
+        self.period = ChoiceButton("Any time", lambda: [*_PERIODS, ("Between dates…", _CUSTOM)])
+        self.summary = ElidedLabel()
+        bar = top_bar(
+            label("Activity", scale=1.35, strong=True), self.summary, self.actor, self.action, self.period
+        )
+        columns = [
+            Column[_Row]("Action", 7, self._paint_action, lambda one: one.event.action),
+            Column[_Row](
+                "Memory", 0, self._paint_memory, lambda one: f"{one.headline.text}, {one.note.text}"
+            ),
+            Column.of_text("When", 9, lambda one: phrases.day_and_time(one.event.at)),
+        ]
+        self.table = LazyTable(session, "Events", columns)
+        self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
+        self.table.setMinimumWidth(400)
+
+        self.heading, self.details = label(scale=1.2, strong=True, wrap=True), RichText("What changed")
+        self.undo_button = button("Undo this step", self._undo)
+        self.open_button = button("Open memory", self._open)
+        self.moment_button = button("See everything as it was after this", self._look_back, "link")
+        buttons = row(self.undo_button, self.open_button, STRETCH), row(self.moment_button, STRETCH)
+        self._pane = panel(
+            column(self.heading, self.details, *buttons, STRETCH, spacing=10, margins=(18, 16, 16, 16))
+        )
+        side = scrolling(self._pane)
+        side.setMinimumWidth(300)
+        self.empty = EmptyState("activity")
+        self._body = QStackedWidget()
+        self._body.addWidget(split(self.table, side, (750, 400)))
+        self._body.addWidget(self.empty)
+        self.setLayout(column(bar, self._body, spacing=0))
+        self.actor.changed.connect(self.refresh)
+        self.action.changed.connect(self.refresh)
+        self.period.changed.connect(self._on_period)
+        self.table.selection_changed.connect(self._on_selection)
+        self.setFocusProxy(self.table)
+
+    def _paint_action(self, painter: QPainter, area: QRect, one: _Row) -> None:
+        if one.event.seq > self.seen_seq and one.event.actor != WINDOW_USER.name:
+            painting.rounded(painter, QRect(area.left() - 11, area.center().y() - 2, 6, 6), "accent", 3)
+        painting.pill(painter, area, _name(one.event.action), _TONES.get(one.event.action, "muted"))
+
+    def _paint_memory(self, painter: QPainter, area: QRect, one: _Row) -> None:
+        painting.two_lines(painter, area, one.headline, one.note, "text" if one.event.after else "muted")
+
+    def _query(self) -> EventQuery:
+        period, custom = self.period.value, self._custom or EventQuery()
+        return EventQuery(
+            actor=self.actor.value,
+            action=self.action.value,
+            after_seq=self.seen_seq if period == UNSEEN else None,
+            since=times.now() - timedelta(period) if isinstance(period, int) else custom.since,
+            until=custom.until,
+        )
+
+    @Slot()
+    def _on_period(self) -> None:
+        self._custom = None
+        if self.period.value == _CUSTOM:
+            ask_range(self, self._on_range, lambda: self.period.choose(None))
+        else:
+            self.refresh()
+
+    def _on_range(self, between: EventQuery) -> None:
+        self._custom = between
+        self.refresh()
+
+    @Slot()
+    def refresh(self) -> None:
+        query = self._query()
+
+        def work(store: Store) -> tuple[Rows[_Row], list[str]]:
+            return Rows.of(store, browsing.event_seqs(store, query), _load), browsing.actors(store)
+
+        self.session.read("events", work, self._show, "search")
+
+    def _show(self, result: tuple[Rows[_Row], list[str]]) -> None:
+        rows, self._actors = result
+        listed = self.actor.value, self.action.value, self.period.value, self._custom
+        self.table.show_rows(rows, keep_place=listed == self._listed)
+        self._listed = listed
+        self._newest = max([self._newest, *rows.keys[:1]])
+        if not self.table.currentIndex().isValid():
+            self.table.go_to_row(0)
+        self._on_selection()
+        self.summary.setText(phrases.count(len(rows.keys), "event") if rows.keys else "")
+        self._body.setCurrentIndex(0 if rows.keys else 1)
+        if self.period.value == UNSEEN:
+            self.empty.say("You are up to date", "Nothing has changed since you last looked.")
+        elif any(listed):
+            self.empty.say("No events match", "Try another actor, action or time.")
+        else:
+            self.empty.say(
+                "Nothing has happened yet", "Every change to a memory will be listed here, and can be undone."
+            )
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # minimising the window is not leaving the page
+            self.mark_seen()
+
+    def mark_seen(self) -> None:
+        self.seen_seq = max(self.seen_seq, self._newest)
+        self._stale = True
+
+    @Slot()
+    def _on_selection(self) -> None:
+        for seq in self.table.selected_keys():
+            self.session.read(self, partial(_describe, seq), self._show_event)
+
+    def _show_event(self, described: tuple[Event, str] | None) -> None:
+        self._pane.setVisible(described is not None)
+        if described:
+            self.event_shown, markup = described
+            event = self.event_shown
+            self.heading.setText(f"{_name(event.action)} by {phrases.actor(event.actor)}")
+            self.details.show_html(markup)
+            self.undo_button.setText(
+                f"Undo this step ({event.step_size:,} changes)" if event.step_size > 1 else "Undo this step"
+            )
+            self.undo_button.setVisible(event.after is not None and not event.undone)
+            self.open_button.setVisible(event.record_id is not None)
+
+    def _undo(self) -> None:
+        if self.event_shown:
+            self.session.undo(self.event_shown.step)
+
+    def _open(self) -> None:
+        if self.event_shown:
+            self.opened_memory.emit(self.event_shown.record_id)
+
+    def _look_back(self) -> None:
+        if self.event_shown:
+            self.opened_moment.emit(self.event_shown.seq)

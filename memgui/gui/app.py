@@ -1,0 +1,147 @@
+"""Starting the application."""
+
+import gc
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QBuffer, QTimer
+from PySide6.QtWidgets import QApplication
+
+from memgui import files
+from memgui.errors import MemguiError
+from memgui.gui import theme
+from memgui.gui.dialogs.base import show_details
+from memgui.gui.window import MainWindow
+from memgui.store.database import Store
+from memgui.store.opening import locate
+
+_COLLECT_MS = 5000
+_SETTLED_CHECKS = 4
+# The window's few lines of Python must not wait long for a worker to let go of the GIL.
+_SWITCH_SECONDS = 0.001
+
+_windows: list[MainWindow] = []
+
+
+def open_window(path: Path, *, unattended: bool = False) -> MainWindow:
+    window = _show(MainWindow(path, unattended=unattended))
+    window.session.open()
+    return window
+
+
+def open_demo(*, unattended: bool = False) -> MainWindow:
+    def fill(store: Store) -> None:
+        from memgui import demo
+
+        demo.fill(store)
+
+    folder = tempfile.TemporaryDirectory(prefix="memgui-demo-")
+    window = _show(
+        MainWindow(
+            Path(folder.name, "demo.db"), "memgui demo (thrown away on closing)", unattended=unattended
+        )
+    )
+    window.closed.connect(lambda: folder.cleanup())  # a bound method would not keep the folder alive
+    window.session.open(fill)
+    return window
+
+
+def _show(window: MainWindow) -> MainWindow:
+    _windows.append(window)
+    window.demo_requested.connect(open_demo)
+    window.show()
+    return window
+
+
+def create_application(*, headless_will_do: bool) -> QApplication:
+    _check_display(headless_will_do)
+    application = QApplication(["memgui"])
+    _prepare_interpreter(application)
+    scheme = os.environ.get("MEMGUI_THEME", "system")
+    theme.apply(scheme if scheme in theme.SCHEMES else "system")
+    return application
+
+
+def launch(store_path: Path | None, page: str, screenshot: Path | None, *, demo: bool) -> None:
+    unattended = screenshot is not None
+    application = create_application(headless_will_do=unattended)
+    window = (
+        open_demo(unattended=unattended) if demo else open_window(locate(store_path), unattended=unattended)
+    )
+    window.show_page(page)
+    if screenshot:
+        _save_when_settled(application, window, screenshot)
+    else:
+        sys.excepthook = _show_bug
+        application.exec()
+    for one in _windows:
+        one.session.close()
+
+
+def _check_display(headless_will_do: bool) -> None:
+    if sys.platform == "linux" and not any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    ):
+        if not headless_will_do:
+            raise MemguiError(
+                "There is no display to open the window on. `memgui --help` lists what works without."
+            )
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+
+def _prepare_interpreter(application: QApplication) -> None:
+    # A collection that ran on a worker could destroy Qt objects there, so only this thread collects.
+    gc.disable()
+    gc.freeze()
+    collector = QTimer(application, interval=_COLLECT_MS)
+    collector.timeout.connect(_collect)
+    collector.start()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C ends it; the store is safe against that
+
+
+def _collect() -> None:
+    young, _, older_rounds = gc.get_count()
+    if young > gc.get_threshold()[0]:
+        gc.collect(2 if older_rounds > 100 else 1)
+
+
+def _save_when_settled(application: QApplication, window: MainWindow, path: Path) -> None:
+    quiet = 0
+
+    def check() -> None:
+        nonlocal quiet
+        quiet = quiet + 1 if window.session.idle else 0
+        if quiet == _SETTLED_CHECKS:
+            application.exit()
+
+    timer = QTimer(window, interval=40)
+    timer.timeout.connect(check)
+    timer.start()
+    application.exec()
+    image, opened = QBuffer(), window.session.is_open
+    encoded = window.grab().save(image, path.suffix[1:].upper() or "PNG")
+    window.close()
+    if not opened:
+        raise MemguiError(window.problem.hint.text())
+    if not encoded:
+        raise MemguiError(f"A screenshot cannot be saved as “{path.suffix}”. Use .png or .jpg.")
+    with files.written_whole(path, replace=True) as target:
+        target.write(image.data().data())
+
+
+def _show_bug(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    # Where it happened, and not the message, which might quote a memory.
+    details = (
+        f"{kind.__name__}\n{''.join(traceback.format_tb(trace))}{''.join(getattr(error, '__notes__', ()))}"
+    )
+    print(details, file=sys.stderr)
+    window = QApplication.activeWindow()
+    if isinstance(window, MainWindow):
+        hint = "Your memories are safe. These details hold no memory text, and help to find the fault."
+        show_details(window, "Something went wrong in memgui", hint, details)

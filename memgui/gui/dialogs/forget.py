@@ -1,0 +1,82 @@
+"""The one action that asks first: it shows what will be erased, and what will still hold the text."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Slot
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from memgui import phrases
+from memgui.gui.dialogs.base import Dialog
+from memgui.gui.session import Session
+from memgui.gui.widgets import richtext
+from memgui.gui.widgets.basics import STRETCH, column, panel, restyle, scrolling
+from memgui.gui.widgets.richtext import RichText
+from memgui.lifecycle import forget
+from memgui.lifecycle.forget import Forgotten, Preview
+from memgui.store.database import Store
+
+_LISTED_AT_MOST = 12
+
+
+class ForgetDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session, keys: Sequence[int]) -> None:
+        hint = "This erases the text from the store, its history and its indexes. It cannot be undone."
+        super().__init__(parent, "Forget for good", hint, "Erase", 600)
+        self._session, self._keys = session, keys
+        self.preview: Preview | None = None
+        self.report, self.cascade = RichText("What will be erased"), QCheckBox()
+        area = scrolling(panel(column(self.report, STRETCH)))
+        area.setMinimumHeight(230)
+        self.add(area, self.cascade)
+        self.cascade.hide()
+        restyle(self.ok_button, look="danger")
+        self.cancel_button.setDefault(True)  # Enter must not erase
+        self.cascade.toggled.connect(self._load)
+        self.finished.connect(self._stop_loading)
+        self._load()
+
+    @Slot()
+    def _load(self) -> None:
+        keys, cascade = self._keys, self.cascade.isChecked()
+
+        def work(store: Store) -> tuple[Preview, str]:
+            preview = forget.preview_selection(store, keys, cascade=cascade)
+            return preview, "".join(_section(*section) for section in forget.sections(preview) if section[1])
+
+        self.ok_button.setEnabled(False)
+        self._session.read(self, work, self._show, "slow", lambda error: self.tell(str(error)))
+
+    @Slot()
+    def _stop_loading(self) -> None:
+        self._session.cancel(self)
+
+    def _show(self, result: tuple[Preview, str]) -> None:
+        self.preview, markup = result
+        self.report.show_html(markup)
+        self.cascade.setText(f"Also erase the {phrases.count(len(self.preview.derived))} derived from it")
+        self.cascade.setVisible(bool(self.preview.derived))
+        self.ok_button.setText(f"Erase {self.preview.subject}")
+        self.ok_button.setEnabled(bool(self.preview.ids))
+
+    def confirm(self) -> None:
+        if self.preview:
+            ids = self.preview.ids
+            self.wait_for(
+                self._session.job(
+                    lambda store, progress: forget.forget(store, ids, progress), self._on_done, self.on_failed
+                )
+            )
+
+    def _on_done(self, result: Forgotten) -> None:
+        (self._session.failed.emit if result.erasure_pending else self._session.say)(result.message)
+        self.accept()
+
+
+def _section(heading: str, items: list[str]) -> str:
+    lines = [
+        *items[:_LISTED_AT_MOST],
+        *[f"and {len(items) - _LISTED_AT_MOST:,} more"] * (len(items) > _LISTED_AT_MOST),
+    ]
+    return (
+        f'<p><b>{heading}</b><br><span class="muted">{"<br>".join(map(richtext.escaped, lines))}</span></p>'
+    )

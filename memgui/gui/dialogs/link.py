@@ -1,0 +1,64 @@
+"""Linking a memory to another one."""
+
+from PySide6.QtCore import Slot
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from memgui import editing
+from memgui.gui import record_rows
+from memgui.gui.dialogs.base import Dialog
+from memgui.gui.record_rows import RecordRow
+from memgui.gui.session import Session
+from memgui.gui.widgets.forms import combo, form
+from memgui.gui.widgets.table import LazyTable, Rows
+from memgui.model import Outcome, Query
+
+
+class LinkDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session, record_id: str) -> None:
+        super().__init__(parent, "Link to a memory", "", "Link", 560)
+        self._session, self._record_id = session, record_id
+        self.link_type = combo(["related", "supersedes", "derived_from", "duplicate"])
+        self.link_type.setEditable(True)
+        self.search = QLineEdit(placeholderText="Search memories")
+        self.table = LazyTable(session, "Memories to link to", [record_rows.MEMORY])
+        self.table.header.hide()
+        self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
+        self.table.setMinimumHeight(250)
+        self.add(form(("Type", self.link_type), ("Memory", self.search)), self.table)
+        self.search.textChanged.connect(self._find)
+        self.table.doubleClicked.connect(self.confirm)
+        self.finished.connect(self._stop_loading)
+        self.search.setFocus()
+        self._find("")
+
+    @Slot(str)
+    def _find(self, text: str) -> None:
+        self._session.read(
+            self,
+            lambda store: record_rows.query_rows(store, Query(text=text, typing=True))[0],
+            self._show,
+            "search",
+        )
+
+    def _show(self, rows: Rows[RecordRow]) -> None:
+        self.table.show_rows(rows, keep_place=False)
+        self.table.go_to_row(0)
+        self.ok_button.setEnabled(bool(rows.keys))
+
+    @Slot()
+    def _stop_loading(self) -> None:
+        self._session.cancel(self)
+        self._session.cancel(self.table)
+
+    def confirm(self) -> None:
+        for chosen in filter(None, map(self.table.item, self.table.selected_keys())):
+            link = self._record_id, chosen.record.id, self.link_type.currentText()
+            self._link(*link)
+
+    def _link(self, *link: str) -> None:
+        task = self._session.write(
+            lambda store, progress: Outcome("Linked.", editing.link(store, *link).step),
+            lambda _: self.accept(),
+            self.on_failed,
+        )
+        self.wait_for(task)

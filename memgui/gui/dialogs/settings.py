@@ -1,0 +1,173 @@
+"""Settings: the decay curve with a preview, recall modes, and the background jobs."""
+
+from functools import partial
+from typing import Any, get_args
+
+from PySide6.QtCore import Qt, Slot
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QTabWidget, QWidget
+
+from memgui import phrases
+from memgui.decay import Band, Decay
+from memgui.errors import MemguiError
+from memgui.gui.dialogs.base import Dialog
+from memgui.gui.scheduler import Scheduler
+from memgui.gui.session import Session
+from memgui.gui.widgets.basics import STRETCH, Item, button, card, column, label, panel, restyle, row
+from memgui.gui.widgets.forms import combo, form
+from memgui.model import Layer, Outcome, Query, RecallMode
+from memgui.progress import Progress
+from memgui.settings import Settings
+from memgui.store import config
+from memgui.store.database import Store
+
+_DECAY = {
+    "decay.grace_days": ("Stays at 100% for", " days", 1),
+    "decay.stability_days": ("Stability", " days", 1),
+    "decay.recall_growth": ("Each recall multiplies it by", "", 0.1),
+    "decay.max_stability_days": ("Up to", " days", 30),
+    "decay.exponent": ("Steepness", "", 0.05),
+    "decay.fresh_above": ("Fresh above", "", 0.05),
+    "decay.faded_below": ("Faded below", "", 0.05),
+}
+Counts = dict[Band, int]
+
+
+class _Number(QDoubleSpinBox):
+    def __init__(self, value: float, suffix: str, step: float) -> None:
+        super().__init__(suffix=suffix, singleStep=step, maximum=10_000)
+        self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+        self.setValue(value)
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value:g}".replace(".", self.locale().decimalPoint())
+
+
+def _tab(hint: str, *items: Item) -> QWidget:
+    return panel(column(label(hint, "muted", wrap=True), *items, STRETCH, spacing=12, margins=(0, 14, 0, 0)))
+
+
+class SettingsDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session, scheduler: Scheduler, settings: Settings) -> None:
+        super().__init__(parent, "Settings", "", "Save", 660)
+        self._session, self._scheduler, self._settings = session, scheduler, settings
+        values = settings.flat()
+        self.numbers = {
+            name: _Number(values[name], suffix, step) for name, (_, suffix, step) in _DECAY.items()
+        }
+        self.modes = {f"mode.{layer}": combo(get_args(RecallMode)) for layer in get_args(Layer)}
+        for name, choice in self.modes.items():
+            choice.setCurrentText(values[name])
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self._decay_tab(), "Decay")
+        self.tabs.addTab(self._recall_tab(), "Recall")
+        self.tabs.addTab(self._jobs_tab(values), "Background jobs")
+        self.add(self.tabs)
+        scheduler.jobs_changed.connect(self._show_jobs)
+        self.finished.connect(self._stop_loading)
+        self._show_jobs()
+        self._preview()
+
+    def _decay_tab(self) -> QWidget:
+        for number in self.numbers.values():
+            number.valueChanged.connect(self._preview)
+        self.lifetime = label(wrap=True)
+        self.effects = {band: label(strong=True) for band in ("fresh", "fading", "faded")}
+        effects = form(*((band.capitalize(), text) for band, text in self.effects.items()))
+        preview = card(label("With these settings", strong=True), self.lifetime, 4, effects, STRETCH)
+        preview.setFixedWidth(260)
+        fields = column(
+            form(*((_DECAY[name][0], one) for name, one in self.numbers.items())),
+            row(button("Use the defaults", self._reset, "link"), STRETCH),
+        )
+        return _tab(
+            "Fading never removes or alters a memory. It shows what has gone unused.",
+            row(fields, preview, spacing=20),
+        )
+
+    def _recall_tab(self) -> QWidget:
+        hint = (
+            "How an agent's recall ranks each layer. Perfect goes by relevance alone. "
+            "Human favours what is fresh and leaves out what has faded. Search always finds everything."
+        )
+        return _tab(
+            hint, form(*((name.removeprefix("mode.").capitalize(), one) for name, one in self.modes.items()))
+        )
+
+    def _jobs_tab(self, values: dict[str, Any]) -> QWidget:
+        grid = QGridLayout()
+        grid.setColumnStretch(0, 1)
+        grid.setVerticalSpacing(14)
+        self.job_notes, self.run_buttons = {}, {}
+        for index, job in enumerate(self._scheduler.jobs):
+            name = f"every_hours.{job.name}"
+            self.numbers[name] = hours = _Number(values[name], " h", 1)
+            hours.setPrefix("every ")
+            hours.setSpecialValueText("off")
+            hours.setAccessibleName(f"Hours between runs: {job.title}")
+            self.job_notes[job.name] = label(scale=0.94, wrap=True)
+            self.run_buttons[job.name] = button("Run now", partial(self._scheduler.run, job.name))
+            grid.addLayout(
+                column(label(job.title, strong=True), self.job_notes[job.name], spacing=2), index, 0
+            )
+            grid.addWidget(hours, index, 1, Qt.AlignmentFlag.AlignTop)
+            grid.addWidget(self.run_buttons[job.name], index, 2, Qt.AlignmentFlag.AlignTop)
+        return _tab("They run while a window is open, and catch up after sleep. 0 hours turns one off.", grid)
+
+    @Slot()
+    def _show_jobs(self) -> None:
+        for job in self._scheduler.jobs:
+            running = job.name in self._scheduler.running
+            following = f"Next {phrases.relative(job.next_at)}." if job.next_at else "Not scheduled."
+            self.job_notes[job.name].setText("Running…" if running else f"{job.last_result} {following}")
+            restyle(self.job_notes[job.name], tone="bad" if job.last and job.last.failed else "muted")
+            self.run_buttons[job.name].setEnabled(not running)
+
+    def _changes(self) -> dict[str, Any]:
+        values: dict[str, Any] = {name: number.value() for name, number in self.numbers.items()}
+        values |= {name: choice.currentText() for name, choice in self.modes.items()}
+        stored = self._settings.flat()
+        return {name: value for name, value in values.items() if value != stored[name]}
+
+    def _reset(self) -> None:
+        for name, value in Settings().flat("decay").items():
+            self.numbers[name].setValue(value)
+
+    @Slot()
+    def _preview(self) -> None:
+        try:
+            decay = self._settings.changed(self._changes()).decay
+        except MemguiError as error:
+            self.tell(str(error))
+            return
+        self.tell("")
+        days = (round(decay.lifetime(0, recalls).total_seconds() / 86400) for recalls in (0, 3))
+        self.lifetime.setText(
+            "An unused memory fades after {:,} days, and one recalled on three days after {:,}.".format(*days)
+        )
+        self._session.read(self, partial(_counts, (self._settings.decay, decay)), self._show_effects, "slow")
+
+    def _show_effects(self, counts: list[Counts]) -> None:
+        before, after = counts
+        for band in after.keys() & self.effects.keys():
+            changed = f"{before[band]:,} → " if before[band] != after[band] else ""
+            self.effects[band].setText(f"{changed}{after[band]:,}")
+
+    @Slot()
+    def _stop_loading(self) -> None:
+        self._session.cancel(self)
+
+    def confirm(self) -> None:
+        def save(store: Store, progress: Progress) -> Outcome:
+            config.save(store, changes, progress)
+            return Outcome("Settings saved.")
+
+        if changes := self._changes():
+            self.wait_for(self._session.write(save, lambda _: self.accept(), self.on_failed))
+        else:
+            self.accept()
+
+
+def _counts(decays: tuple[Decay, ...], store: Store) -> list[Counts]:
+    from memgui.lifecycle.timeline import timeline
+
+    return [timeline(store, Query(), decay=decay).now() for decay in decays]

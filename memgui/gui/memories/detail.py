@@ -1,0 +1,201 @@
+"""One memory in full: its text, decay curve, attachments, history, links and fields."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from PySide6.QtCore import Signal, Slot
+from PySide6.QtWidgets import QMenu, QWidget
+
+from memgui import browsing, editing, phrases
+from memgui.browsing import Detail
+from memgui.gui import event_text
+from memgui.gui.memories import attachments
+from memgui.gui.memories.attachments import Attachments, Previews
+from memgui.gui.memories.links import Links
+from memgui.gui.record_actions import RecordActions
+from memgui.gui.session import Session
+from memgui.gui.widgets import richtext
+from memgui.gui.widgets.basics import (
+    STRETCH,
+    ElidedLabel,
+    Pill,
+    action,
+    button,
+    card,
+    column,
+    fill_menu,
+    label,
+    menu_button,
+    panel,
+    refill,
+    row,
+    scrolling,
+)
+from memgui.gui.widgets.richtext import RichText
+from memgui.model import Event, Outcome, Query, Record
+from memgui.progress import Progress
+from memgui.store.database import Store
+
+if TYPE_CHECKING:
+    from memgui.gui.memories.curve import CurveChart, CurveData
+
+_HISTORY_AT_MOST = 40
+
+
+class Shown(Struct, frozen=True):
+    """All that the view needs, prepared on a worker."""
+
+    detail: Detail
+    body: str
+    history: str
+    properties: str
+    previews: Previews
+
+
+def load(key: int, query: Query, store: Store) -> Shown | None:
+    if (detail := browsing.detail(store, key, query.as_of)) is None:
+        return None
+    record = detail.record
+    title = f"<p><b>{richtext.escaped(record.title)}</b></p>" if record.title else ""
+    history = _history(detail, restorable=query.as_of is None and not record.legal_hold)
+    return Shown(
+        detail,
+        title + richtext.markdown(record.text),
+        history,
+        richtext.facts(phrases.properties(record) | {"Id": record.id}),
+        attachments.previews(store, record),
+    )
+
+
+def _history(detail: Detail, *, restorable: bool) -> str:
+    def described(event: Event) -> str:
+        line = richtext.escaped(f"{phrases.day(event.at)} · {phrases.happened(event)}")
+        if (
+            restorable
+            and event.after
+            and event.after.text != detail.record.text
+            and event.action in ("remember", "supersede")
+        ):
+            line += " · " + richtext.command_link("Restore", str(event.after.revision))
+        changes = "".join(
+            f'<br><span class="muted">{one}</span>' for one in event_text.difference(event, brief=True)
+        )
+        return f"<p>{line}{changes}</p>"
+
+    # Of a very long history, the latest events and the first are the ones worth the room.
+    shown = (
+        detail.events
+        if len(detail.events) <= _HISTORY_AT_MOST
+        else [*detail.events[:_HISTORY_AT_MOST], detail.events[-1]]
+    )
+    entries = [(event.at, event.seq, described(event)) for event in shown]
+    by_day = {(phrases.day(recall.at), recall.actor): recall.at for recall in detail.recalls}
+    for (day, actor), at in list(by_day.items())[-_HISTORY_AT_MOST:]:
+        what = "confirmed or recalled by you" if actor == "user" else f"recalled by {actor}"
+        entries.append((at, detail.events[0].seq + 1, richtext.paragraph(f"{day} · {what}")))
+    hidden = len(detail.events) - len(shown)
+    more = (
+        richtext.paragraph(f"{phrases.count(hidden, 'earlier change')} on the Activity page.", "muted")
+        if hidden
+        else ""
+    )
+    return "".join(markup for *_, markup in sorted(entries, reverse=True)) + more
+
+
+class DetailView(QWidget):
+    opened_memory = Signal(str)
+
+    def __init__(self, session: Session, actions: RecordActions) -> None:
+        super().__init__()
+        self._session, self._actions = session, actions
+        self.record: Record | None = None
+        self.editable = False
+        self.chart: CurveChart | None = None
+        self._pills, self.place = row(spacing=6), ElidedLabel()
+        self.body, self.history, self.properties = (
+            RichText("Text", 1.08),
+            RichText("History"),
+            RichText("Fields", 0.94),
+        )
+        self.attachments, self.links = Attachments(session), Links(session)
+
+        self.edit_button = button("Edit")
+        quick = actions.still_true, actions.keep_forever, actions.unarchive, actions.release, actions.archive
+        self.quick_buttons = {one: button(one.text(), one.trigger) for one in quick}
+        self._extras = [
+            action(self, "Attach a file…", self.attachments.choose),
+            action(self, "Link to a memory…", self.links.choose),
+        ]
+        more = menu_button("More", fill_menu(QMenu(self), [*self._extras, None, *actions.all]))
+        self._buttons = panel(row(self.edit_button, *self.quick_buttons.values(), more, STRETCH, spacing=6))
+
+        self.fidelity, self.outlook = label(strong=True), label(tone="muted", scale=0.94)
+        self._chart_slot = panel(column())
+        self._chart_slot.setFixedHeight(self.fontMetrics().height() * 10)
+        curve = card(row(self.fidelity, STRETCH, self.outlook), self._chart_slot, spacing=2)
+        headed = label("History", scale=1.06, strong=True), self.history, self.links
+        sections = *headed, label("Details", scale=1.06, strong=True), self.properties
+        top = row(self._pills, self.place), self.body, self._buttons, 2, curve, 4, self.attachments
+        self._scroll = scrolling(
+            panel(column(*top, *sections, STRETCH, spacing=10, margins=(18, 16, 16, 16)))
+        )
+        self.setLayout(column(self._scroll))
+        self.history.commanded.connect(self._restore)
+        self.links.opened_memory.connect(self.opened_memory)
+
+    def show_memory(self, shown: Shown, query: Query) -> None:
+        detail, previous = shown.detail, self.record
+        self.record = record = detail.record
+        self.editable = query.as_of is None and not record.legal_hold
+        pills = [Pill(record.kind), Pill(record.layer)]
+        pills += [Pill("Legal hold", "bad")] if record.legal_hold else []
+        pills += [Pill(record.secrecy, "warn")] if record.secrecy != "public" else []
+        refill(self._pills, pills)
+        self.place.setText(phrases.place(record).replace("`", ""))
+        self.body.show_html(shown.body, query.text)
+        self.history.show_html(shown.history)
+        self.properties.show_html(shown.properties)
+        self.fidelity.setText(f"Fidelity {record.fidelity:.0%}")
+        self.outlook.setText(phrases.outlook(record, detail.seen_at)[:48])
+        self.attachments.show_for(record, shown.previews, editable=self.editable)
+        self.links.show_for(detail, editable=self.editable)
+        self._show_buttons(query)
+        if previous is None or previous.id != record.id:
+            self._scroll.verticalScrollBar().setValue(0)
+        self._session.read(self, partial(_load_curve, detail), self._show_curve)
+
+    def _show_buttons(self, query: Query) -> None:
+        self._buttons.setVisible(query.as_of is None)
+        self.edit_button.setVisible(self.editable)
+        for extra in self._extras:
+            extra.setVisible(self.editable)
+        offered = [one for one in self.quick_buttons if one.isVisible()][:2]  # the others are under More
+        for one, shown in self.quick_buttons.items():
+            shown.setVisible(one in offered)
+
+    def _show_curve(self, data: "CurveData") -> None:
+        from memgui.gui.memories.curve import CurveChart
+
+        if self.chart is None:
+            self.chart = CurveChart()
+            refill(self._chart_slot.layout() or column(), [self.chart])
+        self.chart.show_curve(data)
+
+    @Slot(str)
+    def _restore(self, revision: str) -> None:
+        if record := self.record:
+
+            def restore(store: Store, progress: Progress) -> Outcome:
+                return Outcome(
+                    f"Restored revision {revision}.",
+                    editing.restore_revision(store, record.id, int(revision)).step,
+                )
+
+            self._session.write(restore)
+
+
+def _load_curve(detail: Detail, store: Store) -> "CurveData":
+    from memgui.gui.memories import curve  # the first time this is slow, and so belongs on the worker
+
+    return curve.load(store, detail)

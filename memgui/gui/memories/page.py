@@ -1,0 +1,163 @@
+"""Search, filters and the list of memories."""
+
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import QPoint, Qt, Signal, Slot
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QMenu, QStackedWidget
+
+from memgui import browsing, phrases
+from memgui.gui import record_rows
+from memgui.gui.memories.pane import Pane
+from memgui.gui.memories.toolbar import Toolbar
+from memgui.gui.page import Page, split
+from memgui.gui.record_actions import RecordActions
+from memgui.gui.record_rows import RecordRow
+from memgui.gui.session import Session
+from memgui.gui.widgets.basics import EmptyState, action, button, column
+from memgui.gui.widgets.table import LazyTable, Rows
+from memgui.model import Query, Sort
+from memgui.store.database import Store
+
+_SORTS: tuple[Sort, ...] = ("text", "kind", "fidelity", "changed")
+_KIND_COLUMN_FROM = 900
+
+
+class MemoriesPage(Page):
+    query_changed = Signal()
+    counted = Signal(str)
+
+    def __init__(self, session: Session, import_menu: QMenu) -> None:
+        super().__init__(session)
+        self.query = Query(typing=True)
+        self._shown: Query | None = None
+        self._wanted_key: int | None = None
+        columns = record_rows.MEMORY, record_rows.KIND, record_rows.FIDELITY, record_rows.CHANGED
+        self.table = LazyTable(session, "Memories", columns)
+        self.record_actions = RecordActions(session, self.table, lambda: self.pane.keys)
+        self.pane: Pane = Pane(session, self.record_actions)
+        self.toolbar = Toolbar(session, import_menu)
+        self.empty = EmptyState("search", button("Show all memories", self.show_all))
+        self._list = QStackedWidget()
+        self._list.addWidget(self.table)
+        self._list.addWidget(self.empty)
+        self._list.setMinimumWidth(380)
+        layout = column(self.toolbar, split(self._list, self.pane, (750, 400)), spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+        self.toolbar.narrowed.connect(self._narrow)
+        self.toolbar.cleared.connect(self.show_all)
+        self.toolbar.new_button.clicked.connect(self.new_memory)
+        self.toolbar.entered_list.connect(self._focus_list)
+        self.table.selection_changed.connect(self._on_selection)
+        self.table.header.sectionClicked.connect(self._sort_by)
+        self.table.doubleClicked.connect(self.pane.edit)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(self._context_menu)
+        self._menu = self.record_actions.menu(self)
+        for key in ("E", "Return", "F2"):
+            edit = action(self.table, "Edit", self.pane.edit, key)
+            edit.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            self.table.addAction(edit)
+        self.pane.opened_memory.connect(self.reveal)
+        self.pane.done_editing.connect(self.table.setFocus)
+        session.replaced.connect(self._start_over)
+        self.setFocusProxy(self.table)
+        self._mark_sort()
+
+    def set_query(self, query: Query) -> None:
+        self.query = replace(query, typing=True)
+        self.toolbar.show_query(self.query)
+        self._mark_sort()
+        self.query_changed.emit()
+        self.refresh()
+
+    @Slot()
+    def show_all(self) -> None:
+        self.set_query(Query(as_of=self.query.as_of))
+
+    @Slot()
+    def new_memory(self) -> None:
+        if self.query.as_of is not None:
+            self._narrow({"as_of": None})
+        self.pane.new(self.query.namespace)
+
+    @Slot(str)
+    def reveal(self, record_id: str) -> None:
+        """Select a memory, widening the list if that is what it takes."""
+
+        def found(result: tuple[int, str]) -> None:
+            key, state = result
+            if self._shown != self.query or not self.table.go_to_key(key):
+                self._wanted_key = key
+                self.set_query(Query(state="active" if state == "active" else "archived"))
+
+        def locate(store: Store) -> tuple[int, str]:
+            return browsing.keys_of(store, [record_id])[0], browsing.show(store, record_id).state
+
+        self.session.read("reveal", locate, found)
+
+    @Slot(object)
+    def _narrow(self, changes: dict[str, Any]) -> None:
+        if "text" in changes and not self.query.text:  # a new search starts with its best match
+            changes = changes | {"sort": None, "descending": True}
+        self.set_query(replace(self.query, **changes))
+
+    @Slot(int)
+    def _sort_by(self, section: int) -> None:
+        current = self.table.header.sorted_by
+        descending = not current[1] if current and current[0] == section else _SORTS[section] == "changed"
+        self._narrow({"sort": _SORTS[section], "descending": descending})
+
+    def _mark_sort(self) -> None:
+        sort = self.query.sort or (None if self.query.text.strip() else "changed")
+        self.table.header.sorted_by = (_SORTS.index(sort), self.query.descending) if sort in _SORTS else None
+        self.table.header.viewport().update()
+
+    @Slot()
+    def _start_over(self) -> None:
+        self._shown = None
+        self.set_query(Query())
+
+    def refresh(self) -> None:
+        query = self.query
+
+        def show(result: tuple[Rows[RecordRow], bool]) -> None:
+            self._show(query, *result)
+
+        self.session.read("memories", lambda store: record_rows.query_rows(store, query), show, "search")
+
+    def _show(self, query: Query, rows: Rows[RecordRow], complete: bool) -> None:
+        same, self._shown = query == self._shown, query
+        self.table.show_rows(rows, keep_place=same)
+        wanted, self._wanted_key = self._wanted_key, None
+        if not (wanted and self.table.go_to_key(wanted)) and not self.table.currentIndex().isValid():
+            self.table.go_to_row(0)
+        self._on_selection()
+        self._list.setCurrentWidget(self.table if rows.keys else self.empty)
+        if query.text.strip():
+            self.empty.say("No memory matches", "Try fewer or other words, or clear the filters.")
+        elif query.as_of is not None:
+            self.empty.say("Nothing was remembered then", "Choose a later moment, or clear the filters.")
+        else:
+            self.empty.say("Nothing here", "No memory fits this view. Import a file, or add one with New.")
+        noun = "result" if query.text.strip() else "memory"
+        self.counted.emit(f"{'' if complete else 'The newest '}{phrases.count(len(rows.keys), noun)}")
+
+    @Slot()
+    def _on_selection(self) -> None:
+        self.pane.show_selection(self.table.selected_keys(), self._shown or self.query)
+
+    @Slot()
+    def _focus_list(self) -> None:
+        self.table.setFocus()
+
+    @Slot(QPoint)
+    def _context_menu(self, point: QPoint) -> None:
+        if self.query.as_of is None and self.table.indexAt(point).isValid():
+            self._menu.popup(self.table.viewport().mapToGlobal(point))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.table.setColumnHidden(1, self.width() < _KIND_COLUMN_FROM)

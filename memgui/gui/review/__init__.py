@@ -1,0 +1,1 @@
+"""The Review page: the queue of proposals, and the pane that decides one."""

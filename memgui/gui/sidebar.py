@@ -1,0 +1,168 @@
+"""The pages, the projects, the ready-made views, and the backup button."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton, QFrame, QWidget
+
+from memgui import phrases, times
+from memgui.browsing import Overview
+from memgui.gui import theme
+from memgui.gui.widgets import painting
+from memgui.gui.widgets.basics import STRETCH, button, column, label, panel, refill, scrolling
+from memgui.model import DEFAULT_NAMESPACE, Query
+from memgui.store.census import FADING_SOON
+
+PAGES = ("memories", "timeline", "review", "activity")
+_PROJECTS_AT_MOST = 8
+
+
+def _fading_soon() -> Query:
+    return Query(fades_from=times.now(), fades_to=times.now() + FADING_SOON, sort="fades", descending=False)
+
+
+# name: (title, icon, its query, whether a query is that view)
+_VIEWS: dict[str, tuple[str, str, Callable[[], Query], Callable[[Query], bool]]] = {
+    "fading_soon": ("Fading soon", "fading", _fading_soon, lambda query: query.fades_to is not None),
+    "forever": (
+        "Forever",
+        "forever",
+        lambda: Query(retention="forever"),
+        lambda query: query.retention == "forever",
+    ),
+    "held": ("On hold", "hold", lambda: Query(held=True, state="all"), lambda query: query.held),
+    "archived": (
+        "Archive",
+        "archive",
+        lambda: Query(state="archived"),
+        lambda query: query.state == "archived",
+    ),
+}
+
+
+class NavItem(QAbstractButton):
+    def __init__(self, text: str, icon: str, on_click: Callable[[], None], *, badge: bool = False) -> None:
+        super().__init__()
+        self.setText(text)
+        self._icon, self._badge = icon, badge
+        self.count, self.current = 0, False
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.clicked.connect(lambda: on_click())
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, self.fontMetrics().height() + 14)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area, figure = self.rect().adjusted(10, 0, -10, 0), f"{self.count:,}" if self.count else ""
+        with QPainter(self) as painter:
+            if self.current:
+                painting.rounded(painter, self.rect(), "selection", 6)
+            if self.hasFocus() or (self.underMouse() and not self.current):
+                painting.rounded(painter, self.rect(), "muted", 6, 0.18 if self.hasFocus() else 0.08)
+            painter.drawPixmap(
+                area.left(),
+                (self.height() - 16) // 2,
+                theme.pixmap(self._icon, "accent" if self.current else "muted"),
+            )
+            width = painting.pill_size(figure).width()
+            if figure and self._badge:
+                painting.pill(
+                    painter, QRect(area.right() - width + 4, 0, width, self.height()), figure, "accent"
+                )
+            else:
+                painting.text(painter, area, figure, "muted", theme.font(0.94), painting.RIGHT)
+            title = area.adjusted(25, 0, -width, 0)
+            painting.text(
+                painter,
+                title,
+                self.text(),
+                "accent" if self.current else "text",
+                theme.font(strong=self.current),
+            )
+
+
+def _heading(text: str) -> QWidget:
+    made = label(text.upper(), "muted", 0.82, strong=True)
+    made.setContentsMargins(10, 16, 0, 5)
+    return made
+
+
+class Sidebar(QFrame):
+    opened_page = Signal(str)
+    opened_query = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("sidebar")
+        self.setFixedWidth(self.fontMetrics().height() * 13 + 4)
+        self.pages = {
+            name: NavItem(name.capitalize(), name, partial(self._open_page, name), badge=name == "review")
+            for name in PAGES
+        }
+        self.views = {
+            name: NavItem(title, icon, partial(self._open_view, query))
+            for name, (title, icon, query, _) in _VIEWS.items()
+        }
+        self.projects: dict[str, NavItem] = {}
+        self._project_list = column(spacing=1)
+        self._project_section = panel(column(_heading("Projects"), self._project_list, spacing=0))
+        self._project_section.hide()
+        items = *self.pages.values(), self._project_section, _heading("Show"), *self.views.values()
+        self.backup_button = button("Back up now", look="primary")
+        self.backup_note = label(tone="muted", scale=painting.SMALL, wrap=True)
+        self.backup_note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        navigation = scrolling(panel(column(*items, STRETCH, spacing=1, margins=(10, 13, 10, 0))))
+        footer = column(self.backup_button, self.backup_note, spacing=7, margins=(10, 0, 10, 14))
+        self.setLayout(column(navigation, footer, margins=(0, 0, 1, 0)))
+
+    def _open_page(self, name: str) -> None:
+        if name == "memories":
+            self.opened_query.emit(Query())
+        else:
+            self.opened_page.emit(name)
+
+    def _open_view(self, query: Callable[[], Query]) -> None:
+        self.opened_query.emit(query())
+
+    def show_overview(self, overview: Overview) -> None:
+        census = overview.census
+        self.pages["memories"].count, self.pages["review"].count = census.records, census.proposals
+        for name, item in self.views.items():
+            item.count = getattr(census, name)
+        names = sorted(
+            list(census.namespaces)[:_PROJECTS_AT_MOST],
+            key=lambda name: (name == DEFAULT_NAMESPACE, name.casefold()),
+        )
+        if names != list(self.projects):
+            self.projects = {
+                name: NavItem(
+                    "No project" if name == DEFAULT_NAMESPACE else name,
+                    "project",
+                    partial(self.opened_query.emit, Query(namespace=name)),
+                )
+                for name in names
+            }
+            refill(self._project_list, self.projects.values())
+        for name, item in self.projects.items():
+            item.count = census.namespaces[name]
+        self._project_section.setVisible(names not in ([], [DEFAULT_NAMESPACE]))
+        backup = overview.last_backup
+        self.backup_note.setText(
+            f"Last backup {phrases.ago(backup.created_at)}, verified" if backup else "No backup yet"
+        )
+
+    def mark(self, page: str, query: Query) -> None:
+        """Highlight the one entry that best says what is on show."""
+        current = self.pages[page]
+        if page == "memories":
+            views = (self.views[name] for name, (*_, is_view) in _VIEWS.items() if is_view(query))
+            current = next(views, self.projects.get(query.namespace or "", current))
+        for item in (*self.pages.values(), *self.views.values(), *self.projects.values()):
+            item.current = item is current
+            item.update()

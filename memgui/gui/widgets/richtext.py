@@ -1,0 +1,158 @@
+"""Markdown and differences as rich text. Whatever a memory holds is escaped, and loads nothing."""
+
+import html
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QSizeF, Qt, QUrl, Signal, Slot
+from PySide6.QtGui import QDesktopServices, QTextCursor, QTextOption, QWheelEvent
+from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QTextEdit
+
+from memgui import words
+from memgui.diff import Part
+from memgui.gui import theme
+from memgui.gui.widgets.painting import utf16_length
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+SHOWN_AT_MOST = 20_000
+"""Laying out more text than this would stall the window."""
+_COMMAND = "memgui"
+_SHEET = """
+    p, ul, ol, pre, table, blockquote {{ margin-top: 0; margin-bottom: 8px; }}
+    li, li p, li ul, li ol {{ margin-bottom: 2px; }}
+    h1, h2, h3, h4, h5, h6 {{ font-size: medium; font-weight: 600; margin-top: 8px; margin-bottom: 4px; }}
+    a {{ color: {accent}; text-decoration: none; }}
+    code, pre {{ font-family: '{mono}'; font-size: {mono_size}pt; }}
+    pre {{ white-space: pre-wrap; background: {sidebar}; }}
+    blockquote {{ margin-left: 12px; color: {muted}; }}
+    table.grid {{ border-collapse: collapse; }}
+    table.grid td, table.grid th {{ border: 1px solid {line}; padding: 3px 6px; }}
+    .muted {{ color: {muted}; }}
+    .removed {{ background: {bad_soft}; color: {bad}; }}
+    .added {{ background: {good_soft}; color: {good}; }}
+"""
+
+
+@cache
+def _renderer() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    renderer = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    renderer.enable(["table", "strikethrough"]).disable("image")
+    return renderer
+
+
+def markdown(text: str) -> str:
+    """Call it on a worker."""
+    rendered: str = _renderer().render(text[:SHOWN_AT_MOST])
+    if len(text) > SHOWN_AT_MOST:
+        rendered += paragraph(
+            f"… and {len(text) - SHOWN_AT_MOST:,} more characters. Edit shows them all.", "muted"
+        )
+    return (
+        rendered.replace("<table>", '<table class="grid">')
+        .replace("\n</code></pre>", "</code></pre>")
+        .strip()
+    )
+
+
+def escaped(text: str) -> str:
+    return html.escape(text).replace("\n", "<br>")
+
+
+def paragraph(text: str, look: str = "") -> str:
+    return f'<p class="{look}">{escaped(text)}</p>'
+
+
+def facts(values: dict[str, str], at_most: int = 400, gap: int = 0) -> str:
+    """Names beside their values, leaving out the empty ones."""
+    rows = (
+        f'<tr><td class="muted" style="white-space: nowrap; padding: 0 14px 4px 0">{name}</td>'
+        f"<td>{escaped(value[:at_most])}{'…' * (len(value) > at_most)}</td></tr>"
+        for name, value in values.items()
+        if value
+    )
+    return f'<table cellspacing="0" style="margin-top: {gap}px">{"".join(rows)}</table>'
+
+
+def command_link(text: str, command: str) -> str:
+    """A link that makes its `RichText` emit `commanded`."""
+    return f'<a href="{_COMMAND}:{html.escape(command)}">{escaped(text)}</a>'
+
+
+def difference(parts: Iterable[Part], at_most: int = SHOWN_AT_MOST) -> str:
+    shown, previous = [], ""
+    for kind, text in parts:
+        if at_most > 0:
+            shown += ["&#8202;"] * ((previous, kind) == ("removed", "added"))
+            shown.append(
+                f'<span class="{kind}">{escaped(text[:at_most])}{"…" * (len(text) > at_most)}</span>'
+            )
+        at_most, previous = at_most - len(text), kind
+    return "".join(shown)
+
+
+class RichText(QTextBrowser):
+    """Selectable rich text that is as tall as its content."""
+
+    commanded = Signal(str)
+
+    def __init__(self, name: str, scale: float = 1.0) -> None:
+        super().__init__(openLinks=False)
+        self._html = self._query = ""
+        self.setAccessibleName(name)
+        self.setFont(theme.font(scale))
+        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.document().setDocumentMargin(0)
+        self.document().setIndentWidth(18)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.anchorClicked.connect(self._follow)
+        theme.current().changed.connect(self._render)
+
+    def show_html(self, markup: str, query: str = "") -> None:
+        if (markup, query) != (self._html, self._query):  # or a refresh would drop selected text
+            self._html, self._query = markup, query
+            self._render()
+
+    def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        return b""
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # the pane around it scrolls
+
+    @Slot()
+    def _render(self) -> None:
+        mono = theme.font(mono=True)
+        tones = ("accent", "sidebar", "muted", "line", "bad", "bad_soft", "good", "good_soft")
+        colours = {name: theme.css(name) for name in tones}
+        self.document().setDefaultStyleSheet(
+            _SHEET.format(mono=mono.family(), mono_size=mono.pointSizeF(), **colours)
+        )
+        self.setHtml(self._html)
+        plain, found = self.toPlainText(), []
+        for start, end in words.matches(plain, self._query)[:200] if self._query else ():
+            cursor, selection = QTextCursor(self.document()), QTextEdit.ExtraSelection()
+            cursor.setPosition(utf16_length(plain[:start]))
+            cursor.setPosition(utf16_length(plain[:end]), QTextCursor.MoveMode.KeepAnchor)
+            selection.cursor = cursor
+            selection.format.setBackground(theme.colour("match"))
+            found.append(selection)
+        self.setExtraSelections(found)
+        self._fit(self.document().size())
+
+    @Slot(QSizeF)
+    def _fit(self, size: QSizeF) -> None:
+        self.setFixedHeight(round(size.height()) + 2)
+
+    @Slot(QUrl)
+    def _follow(self, url: QUrl) -> None:
+        if url.scheme() == _COMMAND:
+            self.commanded.emit(url.path())
+        elif url.scheme() in ("http", "https"):  # never file:, which could start a program
+            QDesktopServices.openUrl(url)

@@ -1,0 +1,1 @@
+"""What happens to a memory over time: recall, ticks, the timeline, forgetting and compacting."""

@@ -1,0 +1,59 @@
+"""Using memories. A recall, or the user's "Still true", is all that reinforces one."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from memgui import fields, phrases
+from memgui.model import Layer, Outcome, Query, Record
+from memgui.progress import SILENT, Progress
+from memgui.settings import Modes
+from memgui.store import config, queries, usage
+from memgui.store.database import Store
+from memgui.store.steps import paced
+from memgui.store.transaction import Transaction
+
+_CANDIDATES_AT_ONCE = 100
+
+
+def recall(store: Store, query: Query, limit: int = 10) -> list[Record]:
+    """Search as an agent does: ranked by each layer's mode, and reinforcing what is returned."""
+    with store.read() as tx:
+        found = _ranked(tx, query, limit)
+    if not found or query.as_of is not None:  # asking about the past is looking, not using
+        return found
+    with store.write() as tx:
+        reinforced = usage.reinforce(tx, (record.id for record in found), store.actor.name)
+    return [reinforced.get(record.id, record) for record in found]
+
+
+def _ranked(tx: Transaction, query: Query, limit: int) -> list[Record]:
+    human, decay = tx.settings.mode.human_layers(), tx.settings.decay
+    relevance, _ = queries.scored(tx, query, None if human else limit)
+    keys = list(relevance)
+    best: list[tuple[float, Record]] = []
+    for start in range(0, len(keys), _CANDIDATES_AT_ONCE):
+        # Fidelity only lowers a score, so nothing further down can overtake a full list.
+        if len(best) == limit and best[-1][0] >= relevance[keys[start]]:
+            break
+        for key, record in queries.by_key(tx, keys[start : start + _CANDIDATES_AT_ONCE], query.as_of).items():
+            if record.layer not in human:
+                best.append((relevance[key], record))
+            elif decay.band(record) != "faded":
+                best.append((relevance[key] * record.fidelity, record))
+        best = sorted(best, key=lambda scored: -scored[0])[:limit]
+    return [record for _, record in best]
+
+
+def still_true(store: Store, keys: Sequence[int], progress: Progress = SILENT) -> Outcome:
+    confirmed = seen = 0
+    for batch in paced(keys):
+        progress.listener_only().report("Marking as still true", seen / len(keys))
+        with store.write() as tx:
+            confirmed += len(usage.reinforce(tx, queries.ids_of(tx, batch), store.actor.name))
+        seen += len(batch)
+    return Outcome(f"Marked {phrases.count(confirmed)} as still true.")
+
+
+def set_mode(store: Store, mode: str, layer: str | None = None) -> Modes:
+    layers = [fields.clean({"layer": layer})["layer"]] if layer else get_args(Layer)
+    return config.save(store, {f"mode.{name}": mode for name in layers}).mode

@@ -1,0 +1,172 @@
+"""Erasing for good: rows, then the full-text index, free pages and the WAL."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+from sqlalchemy import func, select, union
+
+from memgui import files, words
+from memgui.model import Record
+from memgui.store import attachments, proposals, queries, rows, sources, tombstones, write
+from memgui.store.database import BUSY_SECONDS, Store
+from memgui.store.schema import backlinks, events, fulltext, journal, past, records, steps, texts, usage
+from memgui.store.steps import OpenStep
+from memgui.store.transaction import Transaction, among
+from memgui.times import from_micros
+
+_PENDING = "erasure_pending"
+
+
+def erase(step: OpenStep, ids: Iterable[str], *, despite_holds: bool = False) -> tuple[int, int]:
+    """Delete records and journal entries with all their history. Returns how many of each.
+
+    Their bytes stay in the files until `finish` returns true.
+    """
+    tx, ids = step.tx, list(ids)
+    doomed = {version.key: version.record for version in rows.by_id(tx, ids).values()}
+    for record in () if despite_holds else doomed.values():
+        write.refuse_if_held(record)
+    versions = [
+        *doomed.values(),
+        *(one.record for one in rows.load(tx, among(past.c.key, doomed), table=past)),
+    ]
+    entries = tx.execute(
+        journal.delete().where(among(journal.c.id, ids)).returning(journal.c.id, journal.c.text)
+    ).all()
+    tombstones.add(tx, [*((record.id, record.text) for record in versions), *map(tuple, entries)])
+
+    seqs = tx.column(union(*(select(t.c.seq).where(among(t.c.key, doomed)) for t in (records, past))))
+    # A reason is free text, and may well quote the memory.
+    their_steps = select(events.c.step).where(among(events.c.seq, seqs))
+    tx.execute(steps.update().where(steps.c.id.in_(their_steps)).values(reason=None))
+    tx.execute(events.update().where(among(events.c.seq, seqs)).values(reason=None))
+    proposals.delete_for(tx, doomed)
+    tx.execute(fulltext.delete().where(among(fulltext.c.rowid, seqs)))
+    tx.execute(texts.delete().where(among(texts.c.id, seqs)))
+    for column in (records.c.key, past.c.key, usage.c.record, backlinks.c.record):
+        tx.execute(column.table.delete().where(among(column, doomed)))
+    if any(record.attachments for record in versions):
+        attachments.delete_unused(tx)
+    if entries or any(record.source for record in versions):
+        sources.delete_unused(tx)
+
+    now = tx.now_micros
+    logged = [
+        (None, step.id, key, None, "forget", now, now, f"id {record.id}") for key, record in doomed.items()
+    ]
+    tx.insert(events, logged)
+    if doomed or entries:
+        step.size += len(doomed) + len(entries)
+        tx.set_local(_PENDING, _Pending(step.id))
+    return len(doomed), len(entries)
+
+
+class _Pending(Struct, frozen=True):
+    step: int
+    rewritten: bool = False
+    """Only the WAL is left to empty."""
+
+
+def pending(tx: Transaction) -> bool:
+    return tx.local(_PENDING, _Pending) is not None
+
+
+def finish(store: Store) -> bool:
+    """Remove the last traces of what was erased. False if a reader is in the way; try again later."""
+    with store.read() as tx:
+        if not pending(tx):
+            return True
+    # A backup that is running has its own copy, in the scratch folder that this lock guards.
+    with files.locked(store.private / "scratch.lock", wait=False) as free:
+        if not free:
+            return False
+        with store.read() as tx:
+            stage = tx.local(_PENDING, _Pending)
+        if stage is None:
+            return True
+        rewritten = _Pending(stage.step, rewritten=True)
+        if stage != rewritten:
+            rewrite(store)
+        return _advance(store, stage, rewritten) and empty_wal(store) and _advance(store, rewritten, None)
+
+
+def _advance(store: Store, stage: _Pending, following: _Pending | None) -> bool:
+    """False if someone has erased more meanwhile."""
+    with store.write() as tx:
+        if unchanged := tx.local(_PENDING, _Pending) == stage:
+            tx.set_local(_PENDING, following)
+    return unchanged
+
+
+def rewrite(store: Store) -> None:
+    """Write the index and the file anew, with only what is live.
+
+    `secure_delete` is not enough. It zeroes a row where the row is now, but a page that gave the row
+    to its neighbour earlier can keep a stale copy in its unused part.
+    """
+    with store.write() as tx:
+        optimize_index(tx)
+    with store.outside_transaction() as connection:
+        connection.exec_driver_sql("VACUUM")
+
+
+def optimize_index(tx: Transaction) -> None:
+    """Rewrite the index. Deleting from it only hides words; its `secure-delete` option misses some."""
+    tx.sql("INSERT INTO fulltext(fulltext) VALUES ('optimize')")
+
+
+def empty_wal(store: Store) -> bool:
+    with store.outside_transaction() as connection:
+        # Waiting for readers would lock writers out for as long.
+        connection.exec_driver_sql("PRAGMA busy_timeout = 100")
+        try:
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+        finally:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+
+def size_on_disk(store: Store) -> int:
+    """The size of the database, counting pages that are still in the WAL."""
+    with store.read() as tx:
+        return int(
+            tx.sql("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").scalar_one()
+        )
+
+
+def all_texts(tx: Transaction, ids: Sequence[str]) -> set[str]:
+    """The text of every revision of these records."""
+    keys = queries.keys_of(tx, ids)
+    text_ids = union(*(select(table.c.text_id).where(among(table.c.key, keys)) for table in (records, past)))
+    return set(tx.column(select(texts.c.text).where(texts.c.id.in_(text_ids))))
+
+
+def first_stored(tx: Transaction, ids: Sequence[str]) -> datetime | None:
+    """When the earliest of these records and journal entries entered the store."""
+    created = select(events.c.at).where(
+        events.c.seq.in_(select(records.c.key).where(among(records.c.id, ids)))
+    )
+    added = select(steps.c.at).where(steps.c.id.in_(select(journal.c.step).where(among(journal.c.id, ids))))
+    first = tx.scalar(select(func.min(union(created, added).subquery().c.at)))
+    return None if first is None else from_micros(first)
+
+
+def records_holding(tx: Transaction, text: str) -> list[Record]:
+    """The records that have this text in any revision."""
+    holding = select(events.c.record).join_from(texts, events, events.c.seq == texts.c.id)
+    holding = holding.where(func.instr(func.lower(texts.c.text), func.lower(text.strip())) > 0)
+    # Its first and last word may be part of a longer one there.
+    if words.terms(inner := " ".join(text.split()[1:-1][:30]) or text[:200]):
+        phrase = '"' + words.spaced(inner).replace('"', '""').replace("\0", " ") + '"'
+        holding = holding.where(
+            texts.c.id.in_(select(fulltext.c.rowid).where(fulltext.c.fulltext.match(phrase)))
+        )
+    return [version.seen_at(tx.now_micros) for version in rows.load(tx, records.c.key.in_(holding))]
+
+
+def entries_holding(tx: Transaction, wanted: Iterable[str]) -> set[str]:
+    """The ids of the journal entries that have one of these texts."""
+    found: set[str] = set()
+    for text in wanted:
+        found.update(tx.column(select(journal.c.id).where(func.instr(journal.c.text, text.strip()) > 0)))
+    return found

@@ -1,0 +1,96 @@
+"""The raw journal. Entries never change; undoing the step that added them withdraws them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, false, func, select
+
+from memgui.model import JournalEntry, Query, Source
+from memgui.store import sources
+from memgui.store.schema import journal
+from memgui.store.schema import sources as source_table
+from memgui.store.transaction import Transaction, among, to_json
+from memgui.times import from_micros, to_micros
+
+_PRESENT = journal.c.withdrawn == 0
+
+
+def to_row(entry: JournalEntry, step: int, source_id: int | None) -> tuple[Any, ...]:
+    source = entry.source
+    return (
+        *(None, step, 0, to_micros(entry.created_at)),
+        *(entry.id, entry.speaker, entry.visibility, entry.secrecy),
+        *(source_id, source and source.line, source and source.fingerprint),
+        *(entry.session_id, entry.topic, to_json(entry.metadata) if entry.metadata else None, entry.text),
+    )
+
+
+def _from_row(row: Any) -> JournalEntry:
+    return JournalEntry(
+        id=row.id,
+        text=row.text,
+        session_id=row.session_id,
+        speaker=row.speaker,
+        topic=row.topic,
+        visibility=row.visibility,
+        secrecy=row.secrecy,
+        created_at=from_micros(row.created_at),
+        metadata=msgspec.json.decode(row.metadata or "{}"),
+        source=Source(row.path, row.source_line, row.fingerprint) if row.path else None,
+    )
+
+
+def _load(tx: Transaction, *conditions: ColumnElement[bool]) -> list[JournalEntry]:
+    whole = select(journal, source_table.c.path).outerjoin_from(
+        journal, source_table, source_table.c.id == journal.c.source_id
+    )
+    found = tx.execute(whole.where(*conditions).order_by(journal.c.created_at, journal.c.key))
+    return [_from_row(row) for row in found]
+
+
+def entries(tx: Transaction, session: str | None = None) -> list[JournalEntry]:
+    return _load(tx, _PRESENT, *_conditions(Query(session=session)))
+
+
+def matching(tx: Transaction, query: Query, ids: list[str] | None) -> list[JournalEntry]:
+    """The entries, withdrawn ones too, that a query and a list of ids both select."""
+    return _load(tx, *_conditions(query), *([] if ids is None else [among(journal.c.id, ids)]))
+
+
+def _conditions(query: Query) -> list[ColumnElement[bool]]:
+    if any((query.text, query.scope, query.namespace, query.kind, query.layer, query.retention, query.tag)):
+        return [false()]  # an entry has none of these, so it cannot match
+    conditions = []
+    if query.session is not None:
+        conditions.append(journal.c.session_id == query.session)
+    if query.topic is not None:
+        conditions.append(journal.c.topic == query.topic)
+    if query.source is not None:
+        conditions.append(sources.within(journal, query.source))
+    if query.created_from:
+        conditions.append(journal.c.created_at >= to_micros(query.created_from))
+    if query.created_to:
+        conditions.append(journal.c.created_at <= to_micros(query.created_to))
+    return conditions
+
+
+def count(tx: Transaction) -> int:
+    return int(tx.scalar(select(func.count()).where(_PRESENT)))
+
+
+def withdrawn_by_id(tx: Transaction, ids: Iterable[str]) -> dict[str, bool]:
+    """For each of these entries that is stored, whether it is withdrawn."""
+    found = tx.execute(select(journal.c.id, journal.c.withdrawn).where(among(journal.c.id, ids)))
+    return {entry_id: bool(withdrawn) for entry_id, withdrawn in found}
+
+
+def set_withdrawn(tx: Transaction, step: int, withdrawn: bool) -> int:
+    return tx.execute(journal.update().where(journal.c.step == step).values(withdrawn=withdrawn)).rowcount
+
+
+def bring_back(tx: Transaction, ids: Iterable[str], step: int) -> int:
+    """Make withdrawn entries part of a new step."""
+    return tx.execute(
+        journal.update().where(among(journal.c.id, ids)).values(withdrawn=0, step=step)
+    ).rowcount

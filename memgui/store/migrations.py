@@ -1,0 +1,42 @@
+"""Numbered migrations. The store's `user_version` says how many of them it has had."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from memgui.errors import StoreError
+from memgui.store import schema
+from memgui.store.transaction import Transaction
+
+APPLICATION_ID = int.from_bytes(b"mgui")
+
+
+def _create_schema(tx: Transaction) -> None:
+    schema.metadata.create_all(tx.connection, checkfirst=False)
+    tx.sql(schema.FULLTEXT_DDL)
+    tx.sql(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+MIGRATIONS: list[Callable[[Transaction], None]] = [_create_schema]
+
+
+def version(tx: Transaction, path: Path) -> int:
+    """The store's version, 0 for an empty file. Refuses a file that this memgui must not write to."""
+    application_id, found, tables = tx.sql(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
+        "FROM pragma_application_id, pragma_user_version"
+    ).one()
+    if application_id != APPLICATION_ID and (tables or application_id or found):
+        raise StoreError(f"{path} is another program's database, not a memgui store.")
+    if found > len(MIGRATIONS):
+        raise StoreError(
+            f"{path} was written by a newer memgui (store version {found}; this one reads up to "
+            f"{len(MIGRATIONS)}). Upgrade memgui to open it."
+        )
+    return int(found)
+
+
+def migrate(tx: Transaction, path: Path) -> None:
+    """Apply what is missing. It is one transaction, so a crash leaves the old version whole."""
+    for migration in MIGRATIONS[version(tx, path) :]:
+        migration(tx)
+    tx.sql(f"PRAGMA user_version = {len(MIGRATIONS)}")

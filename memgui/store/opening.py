@@ -1,0 +1,30 @@
+"""Finding a store, and opening it after whatever happened to the last process that used it."""
+
+import os
+from pathlib import Path
+
+from memgui.model import Actor
+from memgui.store import erasure, snapshot, steps
+from memgui.store.database import Store
+
+
+def default_path() -> Path:
+    import platformdirs
+
+    return platformdirs.user_data_path("memgui", appauthor=False) / "memory.db"
+
+
+def locate(path: str | os.PathLike[str] | None) -> Path:
+    return Path(path or os.environ.get("MEMGUI_STORE") or default_path()).expanduser().resolve()
+
+
+def open_store(path: str | os.PathLike[str] | None, actor: Actor) -> Store:
+    store = Store(locate(path), actor)
+    try:
+        steps.recover(store)
+        snapshot.sweep(store.private)
+        erasure.finish(store)
+    except BaseException:
+        store.close()
+        raise
+    return store

@@ -1,0 +1,272 @@
+"""Finding records, now or at any moment in history."""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import ColumnElement, Select, Table, exists, func, literal_column, select, union_all
+
+from memgui import times
+from memgui.errors import InvalidInputError, NotFoundError
+from memgui.model import TOPIC_SEPARATOR, AsOf, Query, Record
+from memgui.store import fulltext, rows, schema, sources, usage
+from memgui.store.schema import backlinks, events, past, records, texts
+from memgui.store.transaction import Transaction, among
+from memgui.times import from_micros, to_micros
+
+RANKED_AT_MOST = 20_000
+"""Where more records than this match a search, the newest are ranked."""
+
+Conditions = list[ColumnElement[bool]]
+
+# A match in the title, topic or tags counts for less than one in the text.
+_SCORE: ColumnElement[float] = literal_column("-bm25(fulltext, 1.0, 0.6)")
+
+
+class Matches(NamedTuple):
+    keys: Sequence[int]
+    complete: bool = True
+    """False if a search matched more records than it ranked."""
+
+
+def integers(tx: Transaction, statement: Select[Any]) -> Sequence[int]:
+    """One column of whole numbers, in order. SQLite packs them, so Python builds no row for each."""
+    packed = tx.scalar(select(func.json_group_array(statement.subquery().c[0])))
+    return array("q", msgspec.json.decode(packed))
+
+
+def moment(tx: Transaction, as_of: AsOf | None) -> int:
+    """The time from which a view sees the store."""
+    if as_of is None:
+        return tx.now_micros
+    if isinstance(as_of, datetime):
+        return to_micros(as_of)
+    at = tx.scalar(select(events.c.at).where(events.c.seq <= as_of).order_by(events.c.seq.desc()).limit(1))
+    return int(at or 0)
+
+
+def _versions(as_of: AsOf | None) -> Iterator[tuple[Table, Conditions]]:
+    """The tables that hold the versions of that moment, each with what picks them."""
+    if as_of is None:
+        yield records, []
+    elif isinstance(as_of, datetime):
+        at = to_micros(as_of)
+        yield records, [records.c.since <= at]
+        yield past, [past.c.since <= at, past.c.until > at]
+    else:
+        yield records, [records.c.seq <= as_of]
+        yield past, [past.c.seq <= as_of, past.c.until_seq > as_of]
+
+
+def active(table: Table, at: int) -> ColumnElement[bool]:
+    return table.c.archived_reason.is_(None) & (table.c.due_at.is_(None) | (table.c.due_at > at))
+
+
+def filters(table: Table, query: Query, at: int) -> Conditions:
+    """Everything in a query but its text and its moment."""
+    equal = {"scope": query.scope, "namespace": query.namespace, "kind": query.kind, "layer": query.layer}
+    equal |= {"retention": query.retention, "session_id": query.session}
+    conditions = [table.c[name] == value for name, value in equal.items() if value is not None]
+    if query.state != "all":
+        conditions.append(active(table, at) if query.state == "active" else ~active(table, at))
+    if query.topic is not None:  # any run of whole headings in the path
+        path = func.lower(TOPIC_SEPARATOR + table.c.topic + TOPIC_SEPARATOR)
+        conditions.append(func.instr(path, func.lower(TOPIC_SEPARATOR + query.topic + TOPIC_SEPARATOR)) > 0)
+    if query.tag is not None:
+        tag = func.json_each(table.c.tags).table_valued("value")
+        conditions += [table.c.tags.is_not(None), exists(select(tag.c.value).where(tag.c.value == query.tag))]
+    if query.source is not None:
+        conditions.append(sources.within(table, query.source))
+    if query.held:
+        conditions.append(table.c.legal_hold == 1)
+    for column, start, end in (
+        (table.c.created_at, query.created_from, query.created_to),
+        (table.c.fades_at, query.fades_from, query.fades_to),
+    ):
+        conditions += [column >= to_micros(start)] if start else []
+        conditions += [column <= to_micros(end)] if end else []
+    return conditions
+
+
+def _views(tx: Transaction, query: Query) -> list[tuple[Table, Conditions]]:
+    at = moment(tx, query.as_of)
+    return [(table, picks + filters(table, query, at)) for table, picks in _versions(query.as_of)]
+
+
+def _sort_value(tx: Transaction, table: Table, query: Query) -> ColumnElement[Any]:
+    match query.sort:
+        case "kind":
+            return table.c.kind
+        case "text":
+            start = func.ltrim(func.substr(func.coalesce(texts.c.title, texts.c.text), 1, 40), "-*#>`[ ")
+            return select(func.lower(start)).where(texts.c.id == table.c.text_id).scalar_subquery()
+        case "fades":
+            return func.coalesce(table.c.fades_at, 1 << 62)
+        case "fidelity":
+            # The share of its decline that a record has behind it orders records as fidelity does.
+            decline = schema.last_used(table) + tx.settings.decay.grace_days * times.MICROS_PER_DAY
+            return func.coalesce((decline - moment(tx, query.as_of)) / (table.c.fades_at - decline), 1e9)
+        case _:
+            return table.c.updated_at
+
+
+def _listed(tx: Transaction, query: Query, limit: int | None, only: Iterable[int] | None) -> Sequence[int]:
+    parts = [
+        select(table.c.key, _sort_value(tx, table, query).label("value")).where(
+            *conditions, *([] if only is None else [among(table.c.key, only)])
+        )
+        for table, conditions in _views(tx, query)
+    ]
+    found = (union_all(*parts) if len(parts) > 1 else parts[0]).subquery()
+    order = (found.c.value.desc(), found.c.key) if query.descending else (found.c.value, found.c.key.desc())
+    return integers(tx, select(found.c.key).order_by(*order).limit(limit))
+
+
+def _hits(table: Table, conditions: Conditions, expression: str, *columns: Any) -> Select[Any]:
+    index = schema.fulltext
+    return (
+        select(*columns)
+        .join_from(index, events, events.c.seq == index.c.rowid)
+        .join(table, (table.c.key == events.c.record) & (table.c.text_id + 0 == index.c.rowid))
+        .where(index.c.fulltext.match(expression), *conditions)
+    )
+
+
+def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dict[int, float], bool]:
+    """The relevance of each matching record, best first, and whether all matches were ranked."""
+    terms = fulltext.expressions(query.text, typing=query.typing)
+    scores: dict[int, float] = {}
+    complete = True
+    for table, conditions in _views(tx, query):
+        if not terms:
+            scores |= dict.fromkeys(_containing(tx, table, conditions, query.text.strip()), 1.0)
+            continue
+        for operator in (" OR ", " AND "):
+            hits = _hits(table, conditions, operator.join(terms), table.c.key, _SCORE.label("score"))
+            newest = hits.order_by(schema.fulltext.c.rowid.desc()).limit(RANKED_AT_MOST).subquery()
+            packed = func.json_group_array(newest.c.key), func.json_group_array(newest.c.score)
+            keys, values = map(msgspec.json.decode, tx.execute(select(*packed)).one())
+            scores.update(zip(keys, values, strict=True))
+            complete = complete and len(keys) < RANKED_AT_MOST
+            # When a common word fills the ranking, older records that have every word still belong in it.
+            if complete or len(terms) == 1:
+                break
+    best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
+    return {key: scores[key] for key in best}, complete
+
+
+def _containing(tx: Transaction, table: Table, conditions: Conditions, symbols: str) -> Sequence[int]:
+    """The index has no symbols or emoji, so a query of nothing else is looked for directly."""
+    found = select(table.c.key).join_from(table, texts, texts.c.id == table.c.text_id)
+    found = found.where(*conditions, func.instr(texts.c.text, symbols) > 0)
+    return integers(tx, found.order_by(table.c.key.desc()).limit(RANKED_AT_MOST))
+
+
+def find(
+    tx: Transaction, query: Query, limit: int | None = None, only: Sequence[int] | None = None
+) -> Matches:
+    """The keys of the matching records in order, out of all records or of `only`."""
+    if not query.text.strip():
+        return Matches(_listed(tx, query, limit, only))
+    scores, complete = scored(tx, query, None if query.sort or only is not None else limit)
+    if only is not None:
+        return Matches(_listed(tx, query, limit, scores.keys() & only), complete)
+    return Matches(_listed(tx, query, limit, scores) if query.sort else list(scores), complete)
+
+
+def count(tx: Transaction, query: Query) -> int:
+    terms = fulltext.expressions(query.text, typing=query.typing)
+    if query.text.strip() and not terms:
+        return len(find(tx, query).keys)
+    counts = (
+        _hits(table, conditions, " OR ".join(terms), func.count())
+        if terms
+        else select(func.count()).select_from(table).where(*conditions)
+        for table, conditions in _views(tx, query)
+    )
+    return sum(map(tx.scalar, counts))
+
+
+def _seen(tx: Transaction, as_of: AsOf | None, picked: Any) -> dict[int, Record]:
+    """The records that `picked(table)` selects, as a reader of that moment saw them."""
+    at = moment(tx, as_of)
+    versions = [
+        one for table, picks in _versions(as_of) for one in rows.load(tx, *picks, *picked(table), table=table)
+    ]
+    if as_of is None:
+        return {version.key: version.seen_at(at) for version in versions}
+    used, then = usage.latest(tx, (version.key for version in versions), at), from_micros(at)
+    return {
+        one.key: rows.with_decay(
+            usage.with_usage(one.seen_at(at), used.get(one.key)), tx.settings.decay, then
+        )
+        for one in versions
+    }
+
+
+def by_key(tx: Transaction, keys: Sequence[int], as_of: AsOf | None = None) -> dict[int, Record]:
+    """The records with these keys, in the order given."""
+    found = _seen(tx, as_of, lambda table: [among(table.c.key, keys)])
+    return {key: found[key] for key in keys if key in found}
+
+
+def by_subject(tx: Transaction, subject: dict[str, str | None], as_of: AsOf | None = None) -> Record | None:
+    """The latest active record whose fields have exactly these values."""
+    found = _seen(tx, as_of, lambda table: [table.c[name] == value for name, value in subject.items()])
+    candidates = [(record.updated_at, key) for key, record in found.items() if record.state == "active"]
+    return found[max(candidates)[1]] if candidates else None
+
+
+def resolve(tx: Transaction, given: str, *tables: Table, noun: str = "memory") -> str:
+    """The whole id that is, or ends with, `given`."""
+    ending = given.strip().lower()
+    found: list[str] = []
+    for table in (tables or (records,)) if ending else ():
+        matching = (
+            table.c.id == ending if len(ending) == 36 else func.substr(table.c.id, -len(ending)) == ending
+        )
+        found += tx.column(select(table.c.id).where(matching).limit(2))
+    if not found:
+        raise NotFoundError(f"No {noun} has the id “{given}”.")
+    if len(found) > 1:
+        raise InvalidInputError(f"More than one id ends with “{given}”. Give more of it.")
+    return found[0]
+
+
+def resolve_all(tx: Transaction, given: Iterable[str], *tables: Table, noun: str = "memory") -> list[str]:
+    """`resolve` for many ids, without repeats. The whole ones take one query together."""
+    given = list(given)
+    whole = {
+        found
+        for table in tables or (records,)
+        for found in tx.column(select(table.c.id).where(among(table.c.id, given)))
+    }
+    return list(dict.fromkeys(one if one in whole else resolve(tx, one, *tables, noun=noun) for one in given))
+
+
+def keys_of(tx: Transaction, ids: Iterable[str]) -> Sequence[int]:
+    return integers(tx, select(records.c.key).where(among(records.c.id, ids)))
+
+
+def ids_of(tx: Transaction, keys: Iterable[int]) -> list[str]:
+    return tx.column(select(records.c.id).where(among(records.c.key, keys)))
+
+
+def by_id(tx: Transaction, ids: Iterable[str]) -> dict[str, Record]:
+    return {key: version.seen_at(tx.now_micros) for key, version in rows.by_id(tx, ids).items()}
+
+
+def linking_to(
+    tx: Transaction, ids: Iterable[str], limit: int | None = None, as_of: AsOf | None = None
+) -> list[Record]:
+    """The records that now have a link to one of these."""
+    linking = select(backlinks.c.record).where(among(backlinks.c.target, ids)).limit(limit)
+    return list(by_key(tx, integers(tx, linking), as_of).values())
+
+
+def expired(tx: Transaction) -> Sequence[int]:
+    """The keys of the records that are due and not yet archived, earliest first."""
+    due = select(records.c.key).where(records.c.due_at <= tx.now_micros)
+    return integers(tx, due.order_by(records.c.due_at))

@@ -1,0 +1,195 @@
+"""The tables. Times are microseconds since 1970 in UTC; lists and objects are JSON text.
+
+One counter, `events.seq`, numbers nearly everything: a record's `key` is the seq that created it,
+a text's `id` is the seq that wrote it, and a version is named by the seq that began it.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BLOB,
+    REAL,
+    Column,
+    ColumnElement,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    column,
+    func,
+    table,
+)
+
+metadata = MetaData()
+
+
+def _table(name: str, *columns: Column[Any], **options: Any) -> Table:
+    return Table(name, metadata, *columns, sqlite_strict=True, **options)
+
+
+def _key(name: str, kind: Any = Integer) -> Column[Any]:
+    return Column(name, kind, primary_key=True)
+
+
+def _required(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names]
+
+
+def _optional(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind) for name in names]
+
+
+def _version_columns() -> list[Column[Any]]:
+    """The state of a record from one event to its next. `rows.py` relies on this order."""
+    return [
+        *_required(Integer, "since", "text_id"),
+        *_optional(Integer, "due_at", "fades_at"),  # derived: when it expires, and when it fades
+        *_optional(Text, "archived_reason"),
+        *_required(Integer, "created_at", "updated_at"),
+        *_optional(Integer, "last_recalled_at", "expires_at"),
+        *_required(Integer, "recall_count", "recall_days", "revision"),
+        *_required(Integer, "legal_hold", "important", "date_estimated"),
+        *_required(REAL, "trust", "intensity"),
+        *_required(Text, "retention", "layer", "kind", "scope", "namespace", "secrecy", "origin", "id"),
+        *_optional(Integer, "source_id", "source_line", "fingerprint"),
+        *_optional(Text, "session_id", "field", "topic", "tags", "links", "attachments"),
+    ]
+
+
+# Each record as it is now, and every version that it had before. Both have the same columns,
+# so one set of filters serves the present and any moment in history.
+records = _table("records", _key("key"), *_required(Integer, "seq"), *_version_columns())
+past = _table(
+    "past",
+    *_required(Integer, "key"),
+    _key("seq"),
+    *_version_columns(),
+    *_required(Integer, "until_seq", "until"),
+)
+texts = _table(
+    "texts", _key("id"), *_optional(Text, "title"), *_required(Text, "text"), Column("metadata", Text)
+)
+
+steps = _table(
+    "steps",
+    _key("id"),
+    *_required(Text, "kind", "label", "actor", "tool"),  # kind: do, undo, redo or final
+    *_optional(Text, "request_id", "reason"),
+    *_required(Integer, "at", "size", "first_seq"),
+    *_optional(Integer, "last_seq"),  # null while the step is open
+    *_optional(Integer, "root"),  # for an undo or redo: the step that was first done
+    *_optional(Integer, "reverted_by"),
+    sqlite_autoincrement=True,
+)
+events = _table(
+    "events",
+    _key("seq"),
+    *_required(Integer, "step", "record"),
+    *_optional(Integer, "previous"),  # the version that this event ended
+    *_required(Text, "action"),
+    *_required(Integer, "at", "effective_at"),
+    *_optional(Text, "reason"),
+    sqlite_autoincrement=True,
+)
+# A record's recall figures after each recall, or after the event `seq` (an import or merge) set them.
+usage = _table(
+    "usage",
+    _key("id"),
+    *_required(Integer, "record", "at", "recall_count", "recall_days"),
+    *_optional(Integer, "last_recalled_at", "seq"),
+    *_optional(Text, "actor"),
+)
+# The records' links again, for following them backwards.
+backlinks = _table("backlinks", _key("target", Text), _key("record"), sqlite_with_rowid=False)
+blobs = _table("blobs", _key("sha256", Text), *_required(BLOB, "data"))
+
+journal = _table(
+    "journal",
+    _key("key"),
+    *_required(Integer, "step", "withdrawn", "created_at"),
+    *_required(Text, "id", "speaker", "visibility", "secrecy"),
+    *_optional(Integer, "source_id", "source_line", "fingerprint"),
+    *_optional(Text, "session_id", "topic", "metadata"),
+    *_required(Text, "text"),
+)
+sources = _table(
+    "sources",
+    _key("id"),
+    *_required(Text, "path"),
+    *_optional(Text, "digest"),  # of what was last imported, to know the file again under another path
+)
+proposals = _table(
+    "proposals",
+    _key("key"),
+    *_required(Text, "id", "kind", "state", "reason"),
+    *_required(REAL, "confidence"),
+    *_required(Integer, "needs_choice", "created_at"),
+    *_optional(Integer, "keep", "decided_by"),  # a record's key; a step
+)
+proposal_records = _table(
+    "proposal_records",
+    _key("proposal"),
+    _key("record"),
+    *_required(Integer, "text_digest"),
+    sqlite_with_rowid=False,
+)
+settings = _table("settings", _key("name", Text), *_required(Text, "value"))
+
+# A restore leaves these three as they are.
+local = _table("local", _key("name", Text), *_required(Text, "value"))
+tombstones = _table("tombstones", _key("id", Text), _key("digest", BLOB), *_required(BLOB, "salt"))
+ledger = _table(
+    "ledger",
+    _key("path", Text),
+    *_required(Integer, "created_at", "size", "records"),
+    *_optional(Integer, "opened_at"),
+)
+
+_active = records.c.archived_reason.is_(None)
+Index("records_id", records.c.id, unique=True)
+# Covers the default listing. Read backwards, memories of one date keep the order of their file.
+Index(
+    "records_changed",
+    records.c.updated_at,
+    records.c.key.desc(),
+    records.c.due_at,
+    records.c.archived_reason,
+    sqlite_where=_active,
+)
+Index("records_fading", records.c.fades_at, sqlite_where=_active & records.c.fades_at.is_not(None))
+Index("records_due", records.c.due_at, sqlite_where=records.c.due_at.is_not(None))
+Index("records_source", records.c.source_id, sqlite_where=records.c.source_id.is_not(None))
+Index(
+    "records_subject",
+    records.c.field,
+    records.c.topic,
+    records.c.namespace,
+    sqlite_where=records.c.field.is_not(None),
+)
+Index("past_record", past.c.key)
+Index("steps_open", steps.c.id, sqlite_where=steps.c.last_seq.is_(None))
+Index("steps_actor", steps.c.actor)
+Index("usage_record", usage.c.record)
+Index("backlinks_record", backlinks.c.record)
+Index("journal_id", journal.c.id, unique=True)
+Index("journal_step", journal.c.step)
+Index("journal_session", journal.c.session_id, journal.c.created_at)
+Index("sources_path", sources.c.path, unique=True)
+Index("proposals_id", proposals.c.id, unique=True)
+Index("proposals_state", proposals.c.state)
+Index("proposal_records_record", proposal_records.c.record)
+
+# One row for each row of `texts`, so that search works on history too. It keeps no copy of the text.
+FULLTEXT_DDL = (
+    "CREATE VIRTUAL TABLE fulltext USING fts5(body, labels, content='', contentless_delete=1, "
+    "tokenize='porter unicode61 remove_diacritics 2')"
+)
+fulltext = table("fulltext", column("rowid"), column("body"), column("labels"), column("fulltext"))
+
+
+def last_used(versions: Table) -> ColumnElement[int]:
+    """`decay.last_used` for a row of `records` or `past`."""
+    return func.max(
+        versions.c.created_at, versions.c.updated_at, func.coalesce(versions.c.last_recalled_at, 0)
+    )

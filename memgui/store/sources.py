@@ -1,0 +1,88 @@
+"""The files that memories came from."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Table, exists, func, select, union
+
+from memgui.model import UNDONE, Source
+from memgui.store.schema import journal, past, records, sources
+from memgui.store.transaction import Transaction
+
+
+class Imported(NamedTuple):
+    """Something that an earlier import of a file made."""
+
+    id: str
+    line: int
+    undone: bool
+
+
+class Ids:
+    """Gives each path its row, once per transaction."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._known: dict[str, int] = {}
+
+    def of(self, source: Source | None) -> int | None:
+        if source is None:
+            return None
+        if source.path not in self._known:
+            found = self._tx.scalar(select(sources.c.id).where(sources.c.path == source.path))
+            self._known[source.path] = (
+                found or self._tx.execute(sources.insert(), {"path": source.path}).lastrowid
+            )
+        return self._known[source.path]
+
+
+def within(table: Table, place: str) -> ColumnElement[bool]:
+    """Rows from a file, from anywhere in a folder, or from files of that name. "" means from none."""
+    if not place:
+        return table.c.source_id.is_(None)
+    path = str(Path(place).expanduser().resolve())
+    folder, ending = path.rstrip(os.sep) + os.sep, os.sep + place
+    matching = (
+        (sources.c.path == path)
+        | (func.substr(sources.c.path, 1, len(folder)) == folder)
+        | (func.substr(sources.c.path, -len(ending)) == ending)
+    )
+    return table.c.source_id.in_(select(sources.c.id).where(matching))
+
+
+def known_path(tx: Transaction, path: str, digest: str) -> str | None:
+    """The path under which this file was imported before: its own, or that of an exact copy."""
+    same = (sources.c.path == path) | (sources.c.digest == digest)
+    found = select(sources.c.path).where(same).order_by((sources.c.path == path).desc()).limit(1)
+    known: str | None = tx.scalar(found)
+    return known
+
+
+def imported_from(tx: Transaction, path: str) -> dict[int, list[Imported]]:
+    """The records and journal entries made from a file, by fingerprint."""
+    source_id = select(sources.c.id).where(sources.c.path == path).scalar_subquery()
+    found: dict[int, list[Imported]] = {}
+    for table, undone in ((records, records.c.archived_reason == UNDONE), (journal, journal.c.withdrawn)):
+        made = select(table.c.fingerprint, table.c.id, table.c.source_line, undone)
+        for fingerprint, *entry in tx.execute(
+            made.where(table.c.source_id == source_id).order_by(table.c.key)
+        ):
+            found.setdefault(fingerprint, []).append(Imported(*entry))
+    return found
+
+
+def note_import(tx: Transaction, known_as: str, path: str, digest: str) -> None:
+    tx.execute(sources.update().where(sources.c.path == known_as).values(path=path, digest=digest))
+
+
+def note_lines(tx: Transaction, lines: list[tuple[int, str]]) -> None:
+    """Record where unchanged memories now stand in their file. That is no change to them."""
+    if lines:
+        tx.sql("UPDATE records SET source_line = ? WHERE id = ?", lines)
+
+
+def delete_unused(tx: Transaction) -> None:
+    elsewhere = union(*(select(t.c.source_id).where(t.c.source_id.is_not(None)) for t in (past, journal)))
+    in_records = exists().where(records.c.source_id == sources.c.id)
+    tx.execute(sources.delete().where(~in_records, sources.c.id.not_in(elsewhere)))

@@ -1,0 +1,74 @@
+"""One transaction, with one reading of the clock and of the settings."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, CursorResult, Executable, TableClause, func, select
+
+from memgui import times
+from memgui.settings import Settings
+from memgui.store import schema
+
+T = TypeVar("T")
+Rows = CursorResult[*tuple[Any, ...]]
+
+_SETTINGS = select(schema.settings)
+
+
+def to_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def among(column: ColumnElement[Any], values: Iterable[int] | Iterable[str]) -> ColumnElement[bool]:
+    """`column IN values`, as one parameter however many values there are."""
+    return column.in_(select(func.json_each(to_json(list(values))).table_valued("value").c.value))
+
+
+class Transaction:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.now = times.now()
+        self.now_micros = times.to_micros(self.now)
+
+    @cached_property
+    def settings(self) -> Settings:
+        stored = {name: msgspec.json.decode(value) for name, value in self.execute(_SETTINGS)}
+        return Settings().changed(stored) if stored else Settings()
+
+    def execute(self, statement: Executable, values: dict[str, Any] | None = None) -> Rows:
+        return self.connection.execute(statement, values)
+
+    def sql(self, text: str, values: Any = None) -> Rows:
+        return self.connection.exec_driver_sql(text, values)
+
+    def scalar(self, statement: Executable) -> Any:
+        return self.execute(statement).scalar()
+
+    def column(self, statement: Executable) -> list[Any]:
+        return list(self.execute(statement).scalars())
+
+    def insert(
+        self, table: TableClause, rows: Sequence[tuple[Any, ...]], *, verb: str = "INSERT", width: int = 0
+    ) -> None:
+        """Add rows given in column order. Plain tuples go in three times as fast as named values."""
+        if rows:
+            names = [f'"{name}"' for name in table.columns.keys()[: width or None]]
+            slots = ", ".join("?" * len(names))
+            self.sql(f"{verb} INTO {table.name} ({', '.join(names)}) VALUES ({slots})", rows)
+
+    def local(self, name: str, kind: type[T]) -> T | None:
+        """A value that belongs to this copy of the store, and that a restore leaves alone."""
+        value = self.scalar(select(schema.local.c.value).where(schema.local.c.name == name))
+        return None if value is None else msgspec.json.decode(value, type=kind)
+
+    def set_local(self, name: str, value: Any) -> None:
+        if value is None:
+            self.execute(schema.local.delete().where(schema.local.c.name == name))
+        else:
+            self.insert(schema.local, [(name, to_json(value))], verb="REPLACE")
+
+    def last_seq(self) -> int:
+        """The highest `seq` ever given out. None is used twice."""
+        return int(self.sql("SELECT seq FROM sqlite_sequence WHERE name = 'events'").scalar() or 0)

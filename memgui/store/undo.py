@@ -1,0 +1,118 @@
+"""Undo and redo. Both append the opposite of a step's events, field by field."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+from sqlalchemy import func, select
+
+from memgui.diff import changed_fields
+from memgui.errors import ConflictError, NotFoundError
+from memgui.model import UNDONE, Event, Record, Step, Update, short_id
+from memgui.progress import SILENT, Progress
+from memgui.store import history, journal, proposals, queries, rows, write
+from memgui.store.database import Store
+from memgui.store.schema import events, steps
+from memgui.store.steps import Intent, OpenStep, change_in_batches, to_step
+from memgui.store.transaction import Transaction
+
+_STANDING = steps.c.reverted_by.is_(None) & steps.c.last_seq.is_not(None)
+
+
+def next_undo(tx: Transaction, actor: str) -> Step | None:
+    return _latest(tx, steps.c.actor == actor, steps.c.kind.in_(["do", "redo"]))
+
+
+def next_redo(tx: Transaction, actor: str) -> Step | None:
+    own = steps.c.actor == actor
+    last_action = select(steps.c.id).where(own, steps.c.kind == "do").order_by(steps.c.id.desc()).limit(1)
+    after_it = steps.c.id > func.coalesce(last_action.scalar_subquery(), 0)
+    return _latest(tx, own, steps.c.kind == "undo", after_it)
+
+
+def _latest(tx: Transaction, *conditions: Any) -> Step | None:
+    row = tx.execute(select(steps).where(_STANDING, *conditions).order_by(steps.c.id.desc()).limit(1)).first()
+    return to_step(row) if row else None
+
+
+def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
+    """Undo a step, or redo what an undo step took back. All of it happens, or none."""
+    with store.read() as tx:
+        target = _revertible(tx, step_id)
+        root = tx.execute(select(steps).where(steps.c.id == (target.root or target.id))).one()
+        in_step = events.c.seq.between(target.first_seq, target.last_seq) & (events.c.step == step_id)
+        seqs: Sequence[int] = queries.integers(
+            tx, select(events.c.seq).where(in_step).order_by(events.c.seq.desc())
+        )
+    redoing = target.kind == "undo"
+
+    def write_batch(step: OpenStep, batch: list[int]) -> None:
+        found = [event for event in history.load(step.tx, batch) if event.record_id]
+        current = {
+            key: one.record for key, one in rows.by_id(step.tx, (e.record_id or "" for e in found)).items()
+        }
+        edits = []
+        for event in found:
+            record = current[event.record_id or ""]
+            edits.append(Update(record.id, changes := _opposite(event, record)))
+            current[record.id] = replace(record, **changes)
+        step.apply(edits)
+
+    def finish(step: OpenStep) -> None:
+        _revertible(step.tx, step_id)  # another process may have been quicker
+        step.tx.execute(steps.update().where(steps.c.id == step_id).values(reverted_by=step.id))
+        step.size += journal.set_withdrawn(step.tx, root.id, not redoing)
+        if redoing:  # a rejection is the decision that writes no events
+            step.size += proposals.decide_again(step.tx, root.id, "approved" if seqs else "rejected")
+        else:
+            step.size += proposals.reopen(step.tx, root.id)
+
+    label = f"{'Redo' if redoing else 'Undo'}: {root.label}"
+    intent = Intent(label, kind="redo" if redoing else "undo", root=root.id)
+    done = change_in_batches(store, intent, seqs, write_batch, progress, total=len(seqs), finish=finish)
+    assert done is not None
+    return done
+
+
+def _revertible(tx: Transaction, step_id: int) -> Any:
+    row = tx.execute(select(steps).where(steps.c.id == step_id)).first()
+    if row is None or row.last_seq is None:
+        raise NotFoundError(f"There is no step {step_id}.")
+    if row.kind == "final":
+        raise ConflictError(f"“{row.label}” cannot be undone.")
+    if row.reverted_by is not None:
+        raise ConflictError(f"“{row.label}” has already been undone.")
+    return row
+
+
+def _opposite(event: Event, current: Record) -> dict[str, Any]:
+    before, after = event.before, event.after
+    assert after is not None
+    write.refuse_if_held(current)
+    later = changed_fields(after, current)
+    if before is None:
+        if later:
+            raise _overtaken(event, current)
+        return {"archived_reason": UNDONE}
+
+    changes = {name: old for name, (old, _) in changed_fields(before, after).items()}
+    if any(later[name][1] != changes[name] for name in later.keys() & changes.keys()):
+        raise _overtaken(event, current)
+    if changes.get("archived_reason") == UNDONE and later:
+        raise _overtaken(event, current)
+    dated = before if current.updated_at == after.updated_at else current
+    changes |= {"updated_at": dated.updated_at, "date_estimated": dated.date_estimated}
+    if event.source:
+        changes["source"] = before.source
+    # Recalls since the step are kept; only what the step itself added is taken off.
+    for name in ("recall_count", "recall_days"):
+        changes[name] = max(0, getattr(current, name) + getattr(before, name) - getattr(after, name))
+    if current.last_recalled_at == after.last_recalled_at:
+        changes["last_recalled_at"] = before.last_recalled_at
+    return changes
+
+
+def _overtaken(event: Event, record: Record) -> ConflictError:
+    return ConflictError(
+        f"“{event.step_label}” cannot be undone: memory {short_id(record.id)} has been changed since."
+    )

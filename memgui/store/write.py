@@ -1,0 +1,164 @@
+"""The one write path: every change to a memory is an edit, applied here.
+
+It checks holds and revisions, keeps the version that is replaced, and writes the event.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+from sqlalchemy import TableClause
+
+from memgui.diff import USAGE_FIELDS
+from memgui.errors import ConflictError, HeldError, NotFoundError
+from memgui.model import MERGED, Action, Create, Edit, JournalEntry, Record, Update, short_id
+from memgui.store import fulltext, journal, proposals, rows, schema, sources
+from memgui.store.rows import Version
+from memgui.store.transaction import Transaction, among, to_json
+from memgui.times import to_micros
+
+CONTENT_FIELDS = ("text", "title", "metadata", "attachments")
+"""Changing one of these moves `updated_at`. Filing a memory differently does not."""
+
+_KEEP_PAST_VERSION = "INSERT INTO past SELECT *, ?, ? FROM records WHERE key = ?"
+
+
+def apply(tx: Transaction, step: int, edits: Sequence[Edit], *, may_release: bool) -> list[Edit]:
+    """Apply the edits in order. Returns those that changed something."""
+    batch = _Batch(tx, step, may_release)
+    stored = {}
+    if updated_ids := [edit.record_id for edit in edits if isinstance(edit, Update)]:
+        stored = rows.by_id(tx, updated_ids)
+    applied: list[Edit] = []
+    for edit in edits:
+        if isinstance(edit, Create):
+            batch.create(edit.record)
+        elif isinstance(edit, JournalEntry):
+            batch.add_entry(edit)
+        elif (old := stored.get(edit.record_id)) is None:
+            raise NotFoundError(f"No memory has the id {edit.record_id}.")
+        elif new := batch.update(old, edit):
+            stored[edit.record_id] = new
+        else:
+            continue
+        applied.append(edit)
+    batch.flush()
+    return applied
+
+
+def refuse_if_held(record: Record) -> None:
+    if record.legal_hold:
+        raise HeldError(f"Memory {short_id(record.id)} is on legal hold. Release the hold first.")
+
+
+class _Batch:
+    """Collects rows, so that each table takes one statement."""
+
+    def __init__(self, tx: Transaction, step: int, may_release: bool) -> None:
+        self._tx = tx
+        self._step = step
+        self._may_release = may_release
+        self._decay = tx.settings.decay
+        self._seq = tx.last_seq()
+        self._source_ids = sources.Ids(tx)
+        self._new_rows: dict[TableClause, list[tuple[Any, ...]]] = defaultdict(list)
+        self._ended: dict[int, tuple[int, int, int]] = {}
+        self._replacements: list[tuple[Any, ...]] = []
+
+    def create(self, record: Record) -> None:
+        self._seq = seq = self._seq + 1
+        since = to_micros(record.created_at)
+        version = Version(seq, seq, since, seq, rows.due_at(record, self._tx.now), record)
+        self._new_rows[schema.records].append(self._row(version))
+        self._add_event(version, None, "remember", None)
+        if record.recall_count or record.last_recalled_at:
+            self._add_usage(version, to_micros(record.last_recalled_at or record.created_at))
+
+    def add_entry(self, entry: JournalEntry) -> None:
+        row = journal.to_row(entry, self._step, self._source_ids.of(entry.source))
+        self._new_rows[schema.journal].append(row)
+
+    def update(self, old: Version, edit: Update) -> Version | None:
+        before = old.record
+        if edit.revision not in (None, before.revision):
+            raise ConflictError(f"Memory {short_id(before.id)} was changed by someone else meanwhile.")
+        changes = {name: value for name, value in edit.changes.items() if getattr(before, name) != value}
+        if not changes:
+            return None
+        if not (self._may_release and changes == {"legal_hold": False}):
+            refuse_if_held(before)
+        if old.key in self._ended:
+            self.flush()  # its previous edit must be stored before it can become the past
+        after = self._edited(before, edit, changes)
+
+        self._seq = seq = self._seq + 1
+        # A clock set back, or a source's old date, must not put a version before the one it replaces.
+        since = max(old.since, to_micros(edit.effective_at) if edit.effective_at else self._tx.now_micros)
+        text_id = old.text_id if changes.keys().isdisjoint(fulltext.INDEXED_FIELDS) else seq
+        version = Version(old.key, seq, since, text_id, rows.due_at(after, self._tx.now), after)
+        self._ended[old.key] = seq, since, old.key
+        self._replacements.append(self._row(version))
+        self._add_event(version, old.seq, _action(before, after), edit.reason)
+        if not changes.keys().isdisjoint(USAGE_FIELDS):
+            self._add_usage(version, since)
+        return version
+
+    def flush(self) -> None:
+        tx = self._tx
+        if self._ended:
+            tx.sql(_KEEP_PAST_VERSION, list(self._ended.values()))
+            tx.insert(schema.records, self._replacements, verb="REPLACE")
+            tx.execute(schema.backlinks.delete().where(among(schema.backlinks.c.record, self._ended)))
+            proposals.withdraw_for(tx, self._ended)
+        for table, new_rows in self._new_rows.items():
+            tx.insert(table, new_rows, width=len(new_rows[0]))
+        self._new_rows.clear()
+        self._ended.clear()
+        self._replacements.clear()
+
+    def _edited(self, before: Record, edit: Update, changes: dict[str, Any]) -> Record:
+        now = self._tx.now
+        implied: dict[str, Any] = {"revision": before.revision + 1}
+        if "updated_at" not in edit.changes and not changes.keys().isdisjoint(CONTENT_FIELDS):
+            implied |= {"updated_at": now, "date_estimated": False}
+        after = replace(before, **changes | implied)
+        # A memory that is brought back must not expire again on the spot.
+        revived = before.archived_reason and not after.archived_reason
+        if revived and after.expires_at and after.expires_at <= now:
+            return replace(after, expires_at=None)
+        return after
+
+    def _row(self, version: Version) -> tuple[Any, ...]:
+        record = version.record
+        if version.text_id == version.seq:
+            metadata = to_json(record.metadata) if record.metadata else None
+            self._new_rows[schema.texts].append((version.seq, record.title, record.text, metadata))
+            self._new_rows[schema.fulltext].append(fulltext.index_row(version.seq, record))
+        if record.links:
+            targets = {link.target for link in record.links}
+            self._new_rows[schema.backlinks] += [(target, version.key) for target in targets]
+        return rows.to_row(version, self._decay, self._source_ids.of(record.source))
+
+    def _add_event(self, version: Version, previous: int | None, action: str, reason: str | None) -> None:
+        at = self._tx.now_micros
+        row = version.seq, self._step, version.key, previous, action, at, version.since, reason
+        self._new_rows[schema.events].append(row)
+
+    def _add_usage(self, version: Version, at: int) -> None:
+        record = version.record
+        last = record.last_recalled_at and to_micros(record.last_recalled_at)
+        row = None, version.key, at, record.recall_count, record.recall_days, last, version.seq
+        self._new_rows[schema.usage].append(row)
+
+
+def _action(before: Record, after: Record) -> Action:
+    if before.legal_hold != after.legal_hold:
+        return "hold" if after.legal_hold else "release"
+    if before.archived_reason != after.archived_reason:
+        if after.archived_reason == MERGED:
+            return "merge"
+        return "retract" if after.archived_reason else "revive"
+    if any(getattr(before, name) != getattr(after, name) for name in CONTENT_FIELDS):
+        return "supersede"
+    return "retain" if before.retention != after.retention else "amend"

@@ -1,0 +1,221 @@
+"""Works out the edits that importing a file would make. It reads the store, and changes nothing."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from memgui import fields
+from memgui.diff import USAGE_FIELDS
+from memgui.formats.entries import Entry, Skip
+from memgui.model import UNDONE, Create, Edit, Record, Source, Update
+from memgui.store import history, journal, queries, sources
+from memgui.store.database import Store
+from memgui.store.tombstones import Tombstones
+from memgui.transfer import matching
+
+Resolution = Literal["keep_newer", "keep_existing", "keep_imported"]
+
+_ENTRIES_AT_ONCE = 1000
+# How a memory is kept is decided in memgui, and its own past is not the file's to rewrite.
+_NOT_IMPORTED_AGAIN = ("id", "created_at", "updated_at", "date_estimated", "legal_hold", *USAGE_FIELDS)
+_DECIDED_HERE = ("retention", "origin", "kind", "layer", "scope", "namespace")
+
+
+class Tally(Struct):
+    imported: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    skipped: list[Skip] = []
+
+
+class Moved(Struct, frozen=True):
+    """An unchanged memory now stands on another line."""
+
+    line: int
+    id: str
+
+
+class Returning(Struct, frozen=True):
+    """A journal entry whose import was undone is imported again."""
+
+    id: str
+
+
+Action = Edit | Moved | Returning
+
+
+class Planner:
+    def __init__(self, store: Store, resolution: Resolution, tally: Tally) -> None:
+        self._store = store
+        self._resolution = resolution
+        self._tally = tally
+        self._ids_seen: set[str] = set()
+        with store.read() as tx:
+            self._forgotten = Tombstones(tx)
+            self._now = tx.now
+
+    def plan(
+        self, entries: Iterable[Entry | Skip], path: str, name: str, *, is_markdown: bool
+    ) -> Iterator[Action]:
+        """`path` is what the store knows the file as, and `name` what messages call it."""
+        self._path, self._name, self._is_markdown = path, name, is_markdown
+        with self._store.read() as tx:
+            earlier = sources.imported_from(tx, path)
+        known = sum(map(len, earlier.values()))
+        claimed: set[str] = set()
+        unknown: list[Entry] = []
+        remaining, total = iter(entries), 0
+        while chunk := list(islice(remaining, _ENTRIES_AT_ONCE)):
+            total += len(chunk)
+            with_ids = []
+            for entry in chunk:
+                if isinstance(entry, Skip):
+                    self._tally.skipped.append(entry)
+                elif same := earlier.get(entry.fingerprint):
+                    yield from self._again(entry, same.pop(0))
+                elif self._is_forgotten(entry):
+                    self._skip(entry, "it was forgotten")
+                elif "id" in entry.values:
+                    with_ids.append(entry)
+                    claimed.add(entry.values["id"])
+                elif known and not entry.is_journal:
+                    unknown.append(entry)  # new, or edited: that shows once the whole file is read
+                else:
+                    yield self._new(entry)
+            yield from self._by_id(with_ids)
+        gone = [one.id for same in earlier.values() for one in same if one.id not in claimed]
+        if not is_markdown and len(gone) == known > 1:
+            # No line is left of what was there, so the name was used again for other memories.
+            yield from (self._new(entry) for entry in unknown if not _has_own_identity(entry))
+            unknown = list(filter(_has_own_identity, unknown))
+        yield from self._edited(unknown, gone, alone=is_markdown and known == total == 1)
+
+    def _is_forgotten(self, entry: Entry) -> bool:
+        forgotten = self._forgotten
+        return bool(forgotten) and (
+            entry.values.get("id") in forgotten.ids or forgotten.cover(entry.values["text"])
+        )
+
+    def _skip(self, entry: Entry, reason: str) -> None:
+        self._tally.skipped.append(Skip(f"{self._name}, line {entry.line}", reason))
+
+    def _source(self, entry: Entry) -> Source:
+        return Source(self._path, entry.line, entry.fingerprint)
+
+    def _new(self, entry: Entry) -> Edit:
+        self._tally.imported += 1
+        if entry.is_journal:
+            return fields.new_entry(entry.values, self._now, self._source(entry))
+        return Create(fields.new_record(entry.values, "imported", self._now, self._source(entry)))
+
+    def _again(self, entry: Entry, made: sources.Imported) -> Iterator[Action]:
+        if made.undone:
+            self._tally.imported += 1
+            revived = {"archived_reason": entry.values.get("archived_reason")}
+            yield Returning(made.id) if entry.is_journal else Update(made.id, revived)
+        else:
+            self._tally.unchanged += 1
+        if made.line != entry.line and not entry.is_journal:
+            yield Moved(entry.line, made.id)
+
+    def _by_id(self, entries: list[Entry]) -> Iterator[Action]:
+        if not entries:
+            return
+        ids = [entry.values["id"] for entry in entries]
+        with self._store.read() as tx:
+            records, withdrawn = queries.by_id(tx, ids), journal.withdrawn_by_id(tx, ids)
+        for entry_id, entry in zip(ids, entries, strict=True):
+            if entry_id in self._ids_seen:
+                self._skip(entry, "an earlier line has the same id")
+            elif entry_id in records:
+                yield from self._update(entry, records[entry_id])
+            elif entry_id in withdrawn:
+                yield from self._again(entry, sources.Imported(entry_id, entry.line, withdrawn[entry_id]))
+            else:
+                yield self._new(entry)
+            self._ids_seen.add(entry_id)
+
+    def _edited(self, entries: list[Entry], gone: list[str], *, alone: bool) -> Iterator[Action]:
+        if not entries:
+            return
+        with self._store.read() as tx:
+            records = [
+                one for one in queries.by_id(tx, gone).values() if one.archived_reason in (None, UNDONE)
+            ]
+        paired = matching.pair(entries, records, alone=alone)
+        for position, entry in enumerate(entries):
+            record = paired.get(position)
+            # In JSON Lines a date is part of what an entry is: the same words on another day are news.
+            if (
+                record
+                and not self._is_markdown
+                and entry.values.get("created_at", record.created_at) != record.created_at
+            ):
+                record = None
+            yield from self._update(entry, record) if record else [self._new(entry)]
+
+    def _update(self, entry: Entry, record: Record) -> Iterator[Action]:
+        changes = self._changes(entry, record)
+        written_at: datetime | None = entry.values.get("updated_at") or entry.values.get("created_at")
+        if entry.values.get("date_estimated"):
+            written_at = None
+        if record.archived_reason == UNDONE:
+            self._tally.imported += 1
+            changes["archived_reason"] = entry.values.get("archived_reason")
+        elif not changes:
+            self._tally.unchanged += 1
+            return
+        elif refusal := self._refusal(entry, record, written_at):
+            self._skip(entry, refusal)
+            return
+        else:
+            self._tally.updated += 1
+        if written_at and written_at > record.updated_at:
+            changes |= {"updated_at": written_at, "date_estimated": False}
+        elif "text" in changes and entry.values.get("date_estimated"):
+            changes["updated_at"] = max(entry.values["created_at"], record.updated_at)
+            changes["date_estimated"] = True
+        changes["source"] = self._source(entry)
+        yield Update(record.id, changes, record.revision, effective_at=changes.get("updated_at"))
+
+    def _changes(self, entry: Entry, record: Record) -> dict[str, Any]:
+        kept = _NOT_IMPORTED_AGAIN + _DECIDED_HERE if self._is_markdown else _NOT_IMPORTED_AGAIN
+        given: dict[str, Any] = {"title": None, "topic": None, "metadata": {}} if self._is_markdown else {}
+        given |= {name: value for name, value in entry.values.items() if name not in kept}
+        if "tags" in given:
+            given["tags"] = tuple(dict.fromkeys([*record.tags, *given["tags"]]))
+        return {name: value for name, value in given.items() if getattr(record, name) != value}
+
+    def _refusal(self, entry: Entry, record: Record, written_at: datetime | None) -> str | None:
+        if record.legal_hold:
+            return "the memory is on legal hold"
+        if entry.values.get("origin") == "inferred" and record.origin == "user":
+            return "it was inferred, and the stored memory is the user's own"
+        if self._resolution == "keep_imported":
+            return None
+        if self._resolution == "keep_existing":
+            return "the stored memory differs, and was kept"
+        if written_at and written_at > record.updated_at:
+            return None
+        from_this_file = record.source is not None and record.source.path == self._path
+        older = (
+            written_at
+            and written_at < record.updated_at
+            and "updated_at" in entry.values
+            and not self._is_markdown
+        )
+        if from_this_file and not older and not self._edited_here(record):
+            return None
+        return "the stored memory differs, and the file's version is not known to be newer"
+
+    def _edited_here(self, record: Record) -> bool:
+        with self._store.read() as tx:
+            imported = next(event.after for event in history.of_record(tx, record.id) if event.source)
+        return imported is None or (imported.text, imported.title) != (record.text, record.title)
+
+
+def _has_own_identity(entry: Entry) -> bool:
+    return "created_at" in entry.values or "id" in entry.values.get("metadata", ())

@@ -1,0 +1,179 @@
+"""Review, Timeline, Activity, Settings and the background jobs."""
+
+import shutil
+from datetime import timedelta
+
+import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtTest import QTest
+
+from memgui import times
+from memgui.store import config
+from tests.gui.driver import LEFT, PLAIN
+from tests.support import sql, texts, write_jsonl
+
+
+@pytest.fixture
+def review(launch, memory):
+    for text in ("alpha copy", "alpha copy", "beta copy", "beta copy", "gamma copy", "Gamma copy!"):
+        memory.remember(text)
+    app = launch()
+    page = app.go("review")
+    assert page.empty.isVisible()
+    app.click(page.consolidate)
+    return app, page
+
+
+def test_review_from_the_keyboard(review, memory):
+    app, page = review
+    assert app.cells(page.table, 1) == ["alpha copy", "beta copy", "gamma copy"]
+    app.press("R")
+    app.press("J")
+    app.press("S")
+    app.press("A")
+    assert "Gamma copy!" in texts(memory.list())
+    app.press("E")
+    app.type(page.pane.editor, " are joined")  # its letters must not act as shortcuts
+    app.press("Ctrl+Return")
+    assert sorted(texts(memory.list())) == ["Gamma copy!", "alpha copy", "alpha copy", "beta copy are joined"]
+    assert "were checked" in page.empty.hint.text()
+    for _ in range(3):
+        app.press("Ctrl+Z")
+    assert len(app.cells(page.table)) == 3
+
+
+def test_only_exact_duplicates_are_approved_together(review, memory):
+    app, page = review
+    assert page.approve_all.text() == "Approve 2 exact duplicates"
+    app.click(page.approve_all)
+    assert app.cells(page.table, 1) == ["gamma copy"]
+    app.go("memories")
+    app.press("A")
+    assert len(memory.proposals()) == 1
+
+
+@pytest.fixture
+def aged(memory):
+    for text, age, layer in (
+        ("fresh", 1, "semantic"),
+        ("soon", 90, "semantic"),
+        ("sooner", 95, "episodic"),
+        ("gone", 200, "semantic"),
+    ):
+        memory.remember(text, layer=layer, created_at=times.now() - timedelta(age))
+
+
+def test_the_timeline_counts_hovers_drags_and_acts(launch, aged, qtbot):
+    app = launch()
+    page = app.go("timeline")
+
+    def figures():
+        return [int(figure.text()) for figure in page.figures.values()]
+
+    def point(days_from_now):
+        moment = times.to_micros(times.now() + timedelta(days_from_now))
+        return page.chart.view.mapFromScene(page.chart.plot.getViewBox().mapViewToScene(QPointF(moment, 1)))
+
+    assert (figures(), app.cells(page.table)) == ([0, 1, 2, 1], ["sooner", "soon"])
+    viewport = page.chart.view.viewport()
+    QTest.mouseMove(viewport, point(150))
+    app.until(lambda: figures() == [0, 0, 0, 4])
+    assert page.moment.text().endswith("forecast")
+
+    QTest.mousePress(viewport, LEFT, PLAIN, point(8))
+    for day in (40, 80, 120):
+        qtbot.wait(30)  # the chart ignores moves that come faster
+        QTest.mouseMove(viewport, point(day))
+    QTest.mouseRelease(viewport, LEFT, PLAIN, point(120))
+    app.settle()
+    assert app.cells(page.table) == ["soon", "fresh"]
+    app.click_cell(page.table, 0, column=3)
+    assert (app.said, app.cells(page.table)) == ("Keeping 1 memory forever.", ["fresh"])
+    app.click(page.open_button)
+    assert app.cells() == ["fresh"]
+    app.go("timeline")
+    app.choose(page.filters["layer"].menu(), "episodic")
+    assert figures() == [0, 0, 1, 0]
+
+
+def test_activity_filters_undoes_and_remembers_what_was_seen(launch, memory, agent):
+    record = memory.remember("port 5432")
+    first = launch(jobs=True)
+    first.go("activity")
+    first.window.close()
+    agent.edit(record.id, text="port 5433")
+
+    app = launch()
+    page = app.go("activity")
+    assert app.cells(page.table) == ["supersede", "remember"]
+    for choice, text in (
+        (page.period, "Since I last looked"),
+        (page.actor, "Helper"),
+        (page.action, "Edited"),
+    ):
+        app.choose(choice.menu(), text)
+        assert app.cells(page.table) == ["supersede"]
+        choice.choose(None)
+    app.settle()
+    assert all(part in page.details.toPlainText() for part in ("5432", "5433", "helper"))
+    app.click(page.undo_button)
+    assert texts(memory.list()) == ["port 5432"]
+    app.click(page.moment_button)
+    assert (app.cells(), app.window.memories.toolbar.banner.isVisible()) == (["port 5433"], True)
+
+
+def test_settings_preview_the_decay_before_saving(launch, aged, store):
+    app = launch()
+    app.press("Ctrl+,")
+    dialog = app.dialog
+    dialog.numbers["decay.grace_days"].setValue(100)
+    dialog.modes["mode.episodic"].setCurrentText("human")
+    app.settle()
+    assert (dialog.effects["fresh"].text(), dialog.effects["faded"].text()) == ("1 → 3", "1")
+    assert config.read(store).decay.grace_days == 30
+    app.click(dialog.ok_button)
+    assert (config.read(store).decay.grace_days, app.cells(column=2)[1]) == (100, "100%")
+    assert "Mixed" in app.window.status.schedule_button.text()
+
+
+def test_the_tick_runs_at_start_and_again_after_an_hour_once_for_two_windows(launch, memory, store, clock):
+    config.save(store, {"every_hours.consolidate": 0, "every_hours.dream": 0})
+    for hours in (1, 3):
+        memory.remember("expiring", expires_at=clock.moment + timedelta(hours=hours))
+    clock.advance(hours=2)
+    apps = [launch(jobs=True), launch(jobs=True)]
+    assert sql(store.path, "SELECT count(archived_reason) FROM records") == [(1,)]
+    clock.advance(hours=9)
+    for app in apps:
+        app.window.scheduler.run_due()
+    for app in apps:
+        app.settle()
+    # A second run would have found nothing, and said so.
+    app.until(lambda: app.window.scheduler.jobs[0].last.at == clock.moment)
+    assert app.window.scheduler.jobs[0].last.message.startswith("1 memory expired")
+    assert app.window.status.schedule_button.text().endswith("next tick in 1 h")
+
+
+def test_a_failed_job_is_shown_and_the_others_go_on(launch, memory, clock):
+    memory.remember("twin"), memory.remember("twin")
+    shutil.rmtree(memory.backup(passphrase="sesame").parent)
+    clock.advance(2)
+    app = launch(jobs=True)
+    assert app.said.startswith("Backup failed: The backup folder")
+    assert (app.window.status.schedule_button.text(), len(memory.proposals())) == ("Backup failed", 1)
+
+
+@pytest.mark.parametrize("stop", ["cancel", "close"])
+def test_an_import_shows_progress_and_stopping_it_leaves_nothing(launch, memory, tmp_path, stop):
+    app = launch()
+    app.window.commands.take(
+        [write_jsonl(tmp_path / "a.jsonl", [f"note {number}" for number in range(150_000)])]
+    )
+    app.until(lambda: app.window.memories.table.keys)
+    assert app.window.status.activity.text() == "Importing a.jsonl…"
+    if stop == "cancel":
+        app.click(app.window.status.cancel_button)
+        assert app.said == "Cancelled. Nothing was changed."
+    else:
+        app.window.close()
+    assert memory.list(state="all") == []

@@ -1,0 +1,100 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memgui.proposals.wording import reduced
+from tests.support import SHARED, needs_samples, write_jsonl
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Use pnpm, not npm", "use pnpm not npm."),
+        ("Don't deploy on Fridays", "Do not  deploy on fridays!"),
+        ("Run **the** tests with `pytest`", "Run tests with pytest"),
+        ("Note: the cache lasts 5min", "Cache lasts 5 min"),
+        ("We can’t use “eval”", "we cannot use eval"),
+        ("デプロイは金曜日に行わない。", "デプロイは 金曜日に行わない"),
+        ("ポートは５４３２", "ポートは5432"),
+        ("_Always_ lint", "Always lint"),
+    ],
+)
+def test_only_the_surface_differs(first, second):
+    assert reduced(first) == reduced(second)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("port 5432", "port 5433"), ("wait 1.5 s", "wait 15 s"), ("offset -5", "offset 5"), ("1,5 l", "15 l"),
+        ("wait .5 s", "wait 5 s"), ("v1.2", "v12"), ("10²", "102"), ("retry two times", "retry three times"),
+        ("pages 3 - 5", "pages 3, 5"), ("offset (-5)", "offset (5)"), ("x=-5", "x=5"), ("5%", "5"), ("$5", "€5"),
+        ("deploy on Fridays", "don't deploy on Fridays"), ("is enabled", "is disabled"), ("is safe", "is unsafe"),
+        ("No, deploy now", "No deploy now"), ("x == y", "x != y"), ("n < 5", "n > 5"), ("`!ready`", "`ready`"),
+        ("if !ready", "if ready"), ("if (!ready)", "if (ready)"), ("✅ tests", "❌ tests"), ("[x] ship", "[ ] ship"),
+        ("~~use npm~~", "use npm"), ("ログインが必要です", "ログインは必要ありません"), ("需要登录", "不需要登录"),
+        ("use pnpm not npm", "use npm not pnpm"), ("cp -r", "cp -R"), ("5 MB", "5 Mb"), ("C++", "C"),
+        ("ignore *.log", "ignore .log"), ("src/**/*.ts", "src/*.ts"), ("read /etc/app", "read etc/app"),
+        ("use plan A", "use plan"), ("it is safe", "it is safe?"), ("edit .env", "edit env"), ("__init__", "init"),
+        ("a few tests fail", "few tests fail"),
+    ],
+)  # fmt: skip
+def test_a_difference_in_meaning_is_kept(first, second):
+    assert reduced(first) != reduced(second)
+
+
+SENTENCES = st.lists(
+    st.sampled_from(["the", "Port", "is", "`a`", "**b**", ",", "-", "(c)", "北京", "7", "."]), max_size=6
+).map(" ".join)
+NUMBERS = st.from_regex(r"-?[0-9]{1,3}(\.[0-9]{1,2})?", fullmatch=True)
+
+
+@given(
+    SENTENCES, SENTENCES, NUMBERS, NUMBERS, st.sampled_from(["not", "never", "no", "don't", "nicht", "不"])
+)
+def test_texts_that_differ_in_a_number_or_a_negation_never_match(before, after, one, other, negation):
+    assert (reduced(f"{before} {one} {after}") == reduced(f"{before} {other} {after}")) == (one == other)
+    assert reduced(f"{before} go {after}") != reduced(f"{before} {negation} go {after}")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "outcome"),
+    [
+        ({}, {}, "certain"),
+        ({"topic": "Deploys"}, {}, "certain"),
+        ({"topic": "Guide > Deploys"}, {"topic": "Guide > Notes"}, "certain"),
+        ({"topic": "Tooling"}, {"topic": "Git"}, "ask"),
+        ({"topic": "Env > Staging"}, {"topic": "Env > Production"}, None),
+        ({"topic": "Billing service > Deploys"}, {"topic": "Search service > Deploys"}, None),
+        ({"namespace": "a"}, {"namespace": "b"}, None),
+        ({"scope": "user"}, {"scope": "repository"}, None),
+        ({"field": "primary"}, {"field": "replica"}, None),
+        (
+            {"layer": "episodic", "created_at": "2026-01-01"},
+            {"layer": "episodic", "created_at": "2026-01-02"},
+            None,
+        ),
+        ({"legal_hold": True}, {}, None),
+    ],
+)
+def test_where_the_copies_stand_matters(memory, first, second, outcome):
+    for fields in (first, second):
+        memory.remember("Deploys need approval from the on-call engineer", **fields)
+    assert ["ask" if one.needs_choice else "certain" for one in memory.consolidate()] == [outcome] * bool(
+        outcome
+    )
+
+
+def test_six_hundred_copies_are_one_proposal_that_keeps_the_users_own(memory, tmp_path):
+    memory.import_files(write_jsonl(tmp_path / "a.jsonl", ["The user likes tea."] * 599))
+    own = memory.remember("user likes tea")
+    (proposal,) = memory.consolidate()
+    assert (len(proposal.record_ids), proposal.keep, proposal.text) == (600, own.id, own.text)
+
+
+@needs_samples
+def test_no_conflict_or_distinct_pair_of_the_evaluation_set_is_a_duplicate():
+    pairs = map(json.loads, (SHARED / "eval" / "pairs.jsonl").read_text(encoding="utf-8").splitlines())
+    assert {pair["label"] for pair in pairs if reduced(pair["a"]) == reduced(pair["b"])} == {"duplicate"}

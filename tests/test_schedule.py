@@ -1,0 +1,74 @@
+import os
+import shutil
+from functools import partial
+
+import pytest
+
+from memgui import files, jobs, schedule
+from memgui.errors import CancelledError, InvalidInputError, MemguiError
+from memgui.progress import SILENT, Progress
+from memgui.store import config
+from memgui.transfer.importing import import_paths
+from tests.support import write_jsonl
+
+
+def job(store, name):
+    return next(one for one in schedule.jobs(store) if one.name == name)
+
+
+def test_a_job_runs_once_per_interval_and_catches_up_once_after_sleep(store, clock):
+    assert schedule.run(store, "tick")
+    assert schedule.run(store, "tick") is None  # as a second window would find
+    assert job(store, "tick").next_at == clock.advance(hours=1)
+    clock.advance(30)
+    assert [bool(schedule.run(store, "tick")) for _ in range(2)] == [True, False]
+    clock.advance(-400)
+    assert "tick" in schedule.due(store)
+
+
+def test_a_job_that_is_running_elsewhere_or_is_off_does_not_start(store):
+    with files.locked(store.private / "tick.lock"):
+        assert schedule.run(store, "tick") is None
+    config.save(store, {"every_hours.tick": 0})
+    assert "tick" not in schedule.due(store)
+    assert schedule.run(store, "tick", force=True)
+
+
+def test_a_failed_backup_is_shown_and_tried_again(store, memory, clock):
+    assert job(store, "backup").next_at is None
+    folder = memory.backup(passphrase="passphrase").parent
+    assert "backup" not in schedule.due(store)
+    shutil.rmtree(folder)
+    clock.advance(1)
+    assert schedule.run(store, "backup").failed
+    assert "is gone" in job(store, "backup").last_result
+    folder.mkdir()
+    clock.advance(minutes=15)
+    assert not schedule.run(store, "backup").failed
+
+
+def test_a_child_process_relays_progress_results_and_errors(store, memory, tmp_path):
+    seen = []
+    work = partial(import_paths, paths=[write_jsonl(tmp_path / "a.jsonl", ["one"])])
+    assert jobs.run_in_child(store, work, Progress(seen.append)).imported == 1
+    assert (seen[0].label, memory.history()[0].actor) == ("Importing a.jsonl", "user")
+    with pytest.raises(InvalidInputError, match="does not exist"):
+        jobs.run_in_child(store, partial(import_paths, paths=[tmp_path / "no.md"]), SILENT)
+
+
+def test_cancelling_a_child_takes_its_work_back(store, memory, tmp_path):
+    work = partial(
+        import_paths, paths=[write_jsonl(tmp_path / "a.jsonl", [f"note {n}" for n in range(60_000)])]
+    )
+    with pytest.raises(CancelledError):
+        jobs.run_in_child(store, work, Progress(cancelled=lambda: bool(memory.list(limit=1))))
+    assert memory.list(state="all") == []
+
+
+def test_a_child_that_dies_is_an_error_and_not_a_hang(store):
+    class Dying:
+        def __reduce__(self):
+            return os._exit, (9,)
+
+    with pytest.raises(MemguiError, match="stopped unexpectedly"):
+        jobs.run_in_child(store, Dying(), SILENT)
