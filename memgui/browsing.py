@@ -6,9 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from memgui import fields, files
+from memgui import fields, files, meaning
 from memgui.decay import Decay
 from memgui.errors import NotFoundError
+from memgui.meaning import State as MeaningState
 from memgui.model import (
     DEFAULT_NAMESPACE,
     AsOf,
@@ -22,11 +23,24 @@ from memgui.model import (
     Step,
 )
 from memgui.progress import SILENT, Progress
-from memgui.store import attachments, carry, census, erasure, history, journal, ledger, queries, undo, usage
+from memgui.store import (
+    attachments,
+    carry,
+    census,
+    erasure,
+    history,
+    journal,
+    ledger,
+    queries,
+    sessions,
+    undo,
+    usage,
+)
 from memgui.store.census import Census
 from memgui.store.database import Store
 from memgui.store.ledger import Backup
 from memgui.store.queries import Matches
+from memgui.store.sessions import Conversation
 from memgui.times import from_micros
 
 _RECORDS_AT_ONCE = 2000
@@ -43,7 +57,7 @@ class Neighbour(Struct, frozen=True):
     outgoing: bool
     id: str
     record: Record | None
-    """None where the link leads to a journal entry, or to something forgotten."""
+    """None where the link leads to something forgotten."""
 
 
 class Detail(Struct, frozen=True):
@@ -53,6 +67,8 @@ class Detail(Struct, frozen=True):
     recalls: list[Recall]
     neighbours: list[Neighbour]
     seen_at: datetime
+    entries: list[JournalEntry]
+    """The journal entries that it was derived from."""
 
 
 class Overview(Struct, frozen=True):
@@ -67,11 +83,12 @@ class Overview(Struct, frozen=True):
     erasure_pending: bool
     generation: str | None
     last_seq: int
+    meaning: MeaningState
 
 
 def matches(store: Store, query: Query) -> Matches:
     with store.read() as tx:
-        return queries.find(tx, query)
+        return queries.find(tx, query, ranking=meaning.ranking(store, tx))
 
 
 def load(store: Store, keys: Sequence[int], as_of: AsOf | None = None) -> dict[int, Record]:
@@ -80,16 +97,23 @@ def load(store: Store, keys: Sequence[int], as_of: AsOf | None = None) -> dict[i
 
 
 def find(store: Store, query: Query, limit: int | None = None) -> list[Record]:
+    if query.text:
+        meaning.catch_up_briefly(store)
     with store.read() as tx:
-        return list(queries.by_key(tx, queries.find(tx, query, limit).keys, query.as_of).values())
+        keys = queries.find(tx, query, limit, ranking=meaning.ranking(store, tx)).keys
+        return list(queries.by_key(tx, keys, query.as_of).values())
 
 
 def listing(store: Store, query: Query, limit: int | None = None) -> Listing:
-    records = find(store, query, limit)
-    if len(records) < min(limit if limit is not None else queries.RANKED_AT_MOST, queries.RANKED_AT_MOST):
-        return Listing(len(records), records)
+    if not query.text.strip():
+        with store.read() as tx:
+            found = queries.by_key(tx, queries.find(tx, query, limit).keys, query.as_of)
+            return Listing(queries.count(tx, query), list(found.values()))
+    meaning.catch_up_briefly(store)
+    keys, complete = matches(store, query)
     with store.read() as tx:
-        return Listing(queries.count(tx, query), records)
+        total = len(keys) if complete else queries.count(tx, query)
+        return Listing(total, list(queries.by_key(tx, keys[:limit], query.as_of).values()))
 
 
 def scan(
@@ -111,6 +135,11 @@ def resolve(store: Store, given: str) -> str:
 def keys_of(store: Store, ids: Iterable[str]) -> Sequence[int]:
     with store.read() as tx:
         return queries.keys_of(tx, queries.resolve_all(tx, ids))
+
+
+def ids_of(store: Store, keys: Iterable[int]) -> list[str]:
+    with store.read() as tx:
+        return queries.ids_of(tx, keys)
 
 
 def show(store: Store, given: str, as_of: AsOf | None = None) -> Record:
@@ -146,7 +175,8 @@ def detail(store: Store, key: int, as_of: AsOf | None = None) -> Detail | None:
             if event.after and event.after.revision <= record.revision
         ]
         recalls = [recall for recall in usage.recalls(tx, key) if recall.at <= seen_at]
-        links = record.links[:_NEIGHBOURS_AT_MOST]
+        entries = journal.by_id(tx, (link.target for link in record.links))
+        links = [link for link in record.links if link.target not in entries][:_NEIGHBOURS_AT_MOST]
         targets = queries.by_id(tx, (link.target for link in links))
         neighbours = [Neighbour(link.type, True, link.target, targets.get(link.target)) for link in links]
         for other in queries.linking_to(tx, [record.id], _NEIGHBOURS_AT_MOST, as_of):
@@ -155,7 +185,13 @@ def detail(store: Store, key: int, as_of: AsOf | None = None) -> Detail | None:
                 for link in other.links
                 if link.target == record.id
             ]
-        return Detail(key, record, events, recalls, neighbours, seen_at)
+        return Detail(key, record, events, recalls, neighbours, seen_at, list(entries.values()))
+
+
+def similar(store: Store, key: int, limit: int = 4) -> list[Record]:
+    """The memories nearest in meaning to this one. Without the model there are none."""
+    with store.read() as tx:
+        return list(queries.by_key(tx, meaning.similar(store, tx, key, limit)).values())
 
 
 def attachment_data(store: Store, attachment: Attachment) -> bytes:
@@ -203,6 +239,18 @@ def journal_entries(store: Store, session: str | None = None) -> list[JournalEnt
         return journal.entries(tx, session)
 
 
+def conversations(store: Store) -> list[Conversation]:
+    with store.read() as tx:
+        return sessions.conversations(tx)
+
+
+def conversation(store: Store, session: str | None) -> tuple[list[JournalEntry], set[str]]:
+    """A session's entries, and the ids of those that have been dreamed."""
+    with store.read() as tx:
+        entries = journal.of_session(tx, session)
+        return entries, journal.dreamed_ids(tx, (entry.id for entry in entries))
+
+
 def stats(store: Store) -> Census:
     with store.read() as tx:
         return census.take(tx)
@@ -220,4 +268,5 @@ def overview(store: Store) -> Overview:
             erasure_pending=erasure.pending(tx),
             generation=tx.local(carry.GENERATION, str),
             last_seq=tx.last_seq(),
+            meaning=meaning.state(tx),
         )

@@ -1,6 +1,7 @@
 """A throwaway store with a believable past, dated back from today. Everything in it is made up."""
 
 import random
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -10,6 +11,7 @@ from memgui import fields, times
 from memgui.files import resource
 from memgui.model import WINDOW_USER, Actor, Create, Edit, Link, Record, Update
 from memgui.proposals.consolidate import consolidate
+from memgui.proposals.dream import dream
 from memgui.store import usage
 from memgui.store.database import Store
 from memgui.store.steps import Intent, OpenStep
@@ -27,6 +29,7 @@ def fill(store: Store) -> None:
     script = yaml.load(
         resource("demo.yaml").read_text(encoding="utf-8"), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     )
+    sessions = script.pop("journal")
     chance, now = random.Random(7), times.now()
     happenings: list[Happening] = []
     named: dict[str, str] = {}
@@ -48,7 +51,24 @@ def fill(store: Store) -> None:
                 step = OpenStep(store.acting_as(actor), tx, Intent(label))
                 step.apply([what])
                 step.close()
+        step = OpenStep(store.acting_as(_AGENTS[0]), tx, Intent("Add to the journal"))
+        step.apply(
+            [entry for session, turns in sessions.items() for entry in _conversation(session, turns, now)]
+        )
+        step.close()
     consolidate(store)
+    dream(store)
+
+
+def _conversation(session: str, script: dict[str, Any], now: datetime) -> Iterator[Edit]:
+    """A turn is "speaker | text", or "speaker sealed | text"."""
+    for minute, turn in enumerate(script["turns"]):
+        who, _, text = turn.partition(" | ")
+        speaker, _, visibility = who.partition(" ")
+        given = {"text": text, "speaker": speaker, "visibility": visibility, "session_id": session}
+        yield fields.new_entry(
+            fields.clean(given, fields.JOURNAL), now - timedelta(float(script["days"]), minutes=-2 * minute)
+        )
 
 
 def _described(line: str | dict[str, Any]) -> dict[str, Any]:
@@ -66,12 +86,15 @@ def _life(
     age = float(extra.get("days") or _OLDEST_DAYS * chance.random() ** 0.85 + 4)
     created_at, by_user = now - timedelta(age), given.get("kind") == "preference" or chance.random() < 0.2
     agent = chance.choice(_AGENTS)
-    values = fields.clean(given | {"text": extra.get("was", given["text"])}) | {"created_at": created_at}
+    values: dict[str, Any] = fields.clean(given | {"text": extra.get("was", given["text"])}) | {
+        "created_at": created_at
+    }
     if "link" in extra:
         link_type, target = extra["link"].split()
         values["links"] = (Link(link_type, named[target]),)
     if values.get("kind") in ("progress", "procedure"):
         values.setdefault("layer", "episodic" if values["kind"] == "progress" else "procedural")
+    values["text"] = values["text"].replace("LAST_SPRING", f"{now - timedelta(250):%Y-%m-%d}")
     record: Record = fields.new_record(values, "user" if by_user else "agent", now)
     named[extra.get("name", "")] = record.id
 

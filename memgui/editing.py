@@ -48,11 +48,15 @@ def remember(store: Store, given: Mapping[str, Any], files: Iterable[Path] = ())
     return Saved(record, step.done)
 
 
-def _superseding(known: Record, new: Record, values: dict[str, Any]) -> Update:
-    if new.origin == "inferred" and known.origin == "user":
+def _refuse_inference_over_user(known: Record, origin: str | None) -> None:
+    if origin == "inferred" and known.origin == "user":
         raise ConflictError(
             f"What was inferred cannot replace memory {short_id(known.id)}, which the user wrote."
         )
+
+
+def _superseding(known: Record, new: Record, values: dict[str, Any]) -> Update:
+    _refuse_inference_over_user(known, new.origin)
     changes = {name: value for name, value in values.items() if name not in ("id", "created_at")}
     changes |= {
         "origin": new.origin,
@@ -79,9 +83,13 @@ def edit(
 ) -> Saved:
     """Change fields of one memory. With `revision`, refuse if it has changed since that one."""
     changes = _with_implied_retention(fields.clean_changes(given))
-    return _change_one(
-        store, Intent("Edit a memory", reason), given_id, lambda step, record: changes, revision
-    )
+
+    def checked(step: OpenStep, record: Record) -> dict[str, Any]:
+        if changes.get("text", record.text) != record.text:
+            _refuse_inference_over_user(record, changes.get("origin"))
+        return changes
+
+    return _change_one(store, Intent("Edit a memory", reason), given_id, checked, revision)
 
 
 def restore_revision(store: Store, given_id: str, revision: int) -> Saved:
@@ -185,6 +193,7 @@ class Bulk(Struct, frozen=True):
     changes: Callable[[Record], dict[str, Any]]
     reason: str | None = None
     releases: bool = False
+    holds: bool = False
 
 
 def archiving(reason: str | None = None) -> Bulk:
@@ -209,7 +218,13 @@ def retaining(policy: str) -> Bulk:
 
 
 def holding(reason: str | None = None) -> Bulk:
-    return Bulk("Put {} on legal hold", "Put {} on legal hold", lambda record: {"legal_hold": True}, reason)
+    return Bulk(
+        "Put {} on legal hold",
+        "Put {} on legal hold",
+        lambda record: {"legal_hold": True},
+        reason,
+        holds=True,
+    )
 
 
 def releasing(reason: str | None = None) -> Bulk:
@@ -245,7 +260,11 @@ def change_all(store: Store, keys: Sequence[int], bulk: Bulk, progress: Progress
     intent = Intent(bulk.doing.format(phrases.count(len(keys))), bulk.reason)
     step = change_in_batches(store, intent, keys, write_batch, progress, total=len(keys))
     message = bulk.done.format(phrases.count(step.size)) + "." if step else "Nothing needed to change."
-    return Outcome(f"{message} {held:,} on legal hold stayed as before." if held else message, step)
+    # Undo cannot lift a hold, so it is not offered for one.
+    return Outcome(
+        f"{message} {held:,} on legal hold stayed as before." if held else message,
+        None if bulk.holds else step,
+    )
 
 
 def undo(store: Store, step_id: int | None = None, progress: Progress = SILENT) -> Outcome:

@@ -41,6 +41,10 @@ class PassphraseError(BackupError):
     """The passphrase is missing, too weak or wrong."""
 
 
+class ModelError(MemguiError):
+    """The embedding model cannot be fetched or loaded."""
+
+
 class CancelledError(MemguiError):
     """The user stopped the work."""
 

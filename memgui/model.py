@@ -29,6 +29,8 @@ TOPIC_SEPARATOR = " > "
 UNDONE = "undone"
 """Why a memory is archived when the step that made it is undone."""
 MERGED = "merged"
+MERGED_INTO = "merged_into"
+"""The link from a copy that was merged to the memory that was kept."""
 EXPIRED = "expired"
 
 
@@ -222,9 +224,18 @@ class Proposal(Struct, frozen=True, kw_only=True):
     record_ids: tuple[str, ...]
     keep: str | None
     text: str
+    entry_ids: tuple[str, ...] = ()
+    """The journal entries that it is about."""
     needs_choice: bool = False
     """Only a person who has looked at it may approve it, never a bulk action."""
     state: Literal["pending", "approved", "rejected", "withdrawn"] = "pending"
+
+
+ProposalKind = Literal[
+    "secret", "conflict", "correction", "outdated", "superseded", "replaced_config", "duplicate", "similar",
+    "summary", "promote", "session_rollup", "noise", "stale_progress", "stale_inferred",
+]  # fmt: skip
+"""From the one that does most harm while it waits, to the one that does least."""
 
 
 class Query(Struct, frozen=True, kw_only=True):

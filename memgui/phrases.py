@@ -142,6 +142,7 @@ _RELATIONS = {
     "related": ("related to", "related to"),
     "supersedes": ("supersedes", "superseded by"),
     "duplicate": ("duplicate of", "has the duplicate"),
+    "merged_into": ("merged into", "took in"),
     "derived_from": ("derived from", "source of"),
 }
 

@@ -12,10 +12,12 @@ from memgui import files, phrases
 from memgui.backup import setup
 from memgui.errors import CancelledError, MemguiError, explain
 from memgui.progress import SILENT, Progress
+from memgui.store import sessions
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction
 
 _RETRY_AFTER = timedelta(minutes=15)
+_SESSIONS_CHECKED_AFTER = timedelta(minutes=1)
 
 
 class Run(Struct, frozen=True):
@@ -45,9 +47,15 @@ def _tick(store: Store, progress: Progress) -> str:
 
 
 def _consolidate(store: Store, progress: Progress) -> str:
-    from memgui.proposals.consolidate import consolidate
+    from memgui.proposals.consolidate import routine
 
-    return consolidate(store, progress=progress).message
+    return routine(store, progress).message
+
+
+def _dream(store: Store, progress: Progress) -> str:
+    from memgui.proposals.dream import dream
+
+    return dream(store, progress=progress).message
 
 
 def _back_up(store: Store, progress: Progress) -> str:
@@ -59,6 +67,7 @@ def _back_up(store: Store, progress: Progress) -> str:
 _JOBS: dict[str, tuple[str, Callable[[Store, Progress], str]]] = {
     "tick": ("Decay tick", _tick),
     "consolidate": ("Consolidation", _consolidate),
+    "dream": ("Dream", _dream),
     "backup": ("Backup", _back_up),
 }
 PYTHON_HEAVY = frozenset(("consolidate", "dream"))
@@ -82,7 +91,16 @@ def _job(tx: Transaction, name: str) -> Job:
         since = max(filter(None, (since, setup.last_made(tx))), default=None)
     if not interval or (name == "backup" and not setup.is_ready(tx)):
         next_at = None
-    elif since is None or since > tx.now:  # never run, or the clock was set back
+    elif (
+        since is None
+        or since > tx.now
+        or (
+            name == "dream"
+            and tx.now - since >= _SESSIONS_CHECKED_AFTER
+            and not (last and last.failed)
+            and sessions.due_for_a_dream(tx)
+        )
+    ):  # never run, or the clock was set back
         next_at = tx.now
     else:
         next_at = since + (

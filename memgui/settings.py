@@ -1,5 +1,6 @@
 """What a user can configure. Settings live in the store, under dotted names."""
 
+import re
 from typing import Annotated, Any
 
 import msgspec
@@ -7,7 +8,7 @@ from msgspec import Meta, Struct
 
 from memgui.decay import Decay
 from memgui.errors import InvalidInputError
-from memgui.model import RecallMode
+from memgui.model import ProposalKind, RecallMode
 
 _Hours = Annotated[float, Meta(ge=0, le=8760)]
 
@@ -34,27 +35,42 @@ class Intervals(Struct, frozen=True, forbid_unknown_fields=True):
     backup: _Hours = 24
 
 
+class Review(Struct, frozen=True, forbid_unknown_fields=True):
+    auto_approve: tuple[ProposalKind, ...] = ()
+    """The kinds that are approved as soon as they are found, within the limits on unattended approval."""
+    personal_data: bool = False
+    """Whether e-mail addresses, phone, card and account numbers count as secrets."""
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     decay: Decay = Decay()
     mode: Modes = Modes()
     every_hours: Intervals = Intervals()
+    review: Review = Review()
 
     def flat(self, only: str | None = None) -> dict[str, Any]:
         """All settings by dotted name, or `only` one setting or group."""
         groups = msgspec.to_builtins(self)
         values = {f"{group}.{name}": value for group in groups for name, value in groups[group].items()}
-        if chosen := {name: values[name] for name in values if only in (None, name, name.partition(".")[0])}:
+        if chosen := {name: values[name] for name in values if only in (None, name, *name.split("."))}:
             return chosen
         raise InvalidInputError(f"There is no setting “{only}”.")
+
+    def whole_name(self, given: str) -> str:
+        """A dotted name from itself, or from its last part."""
+        for name in self.flat():
+            if given in (name, name.partition(".")[2]):
+                return name
+        raise InvalidInputError(f"There is no setting “{given}”.")
 
     def changed(self, values: dict[str, Any]) -> "Settings":
         """A copy with the given dotted names set. Numbers may be given as text."""
         groups = msgspec.to_builtins(self)
         settings = self
         for dotted, value in values.items():
-            group, _, name = dotted.partition(".")
-            if name not in groups.get(group, ()):
-                raise InvalidInputError(f"There is no setting “{dotted}”.")
+            group, _, name = self.whole_name(dotted).partition(".")
+            if isinstance(groups[group][name], list | tuple) and isinstance(value, str):
+                value = re.findall(r"\w+", value)
             groups[group][name] = value
             try:
                 settings = msgspec.convert(groups, Settings, strict=False)

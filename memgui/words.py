@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import islice
 
 # Scripts that leave no spaces between words (Korean: before particles) are indexed by character.
 UNSPACED = (
@@ -13,7 +14,7 @@ _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 _SIGNED_NAME = re.compile(r"\b([A-Za-z])(\+\+|#)(?![A-Za-z])")
 _SEPARATORS = re.compile(r"[\s\x00,;!?、。「」“”\"]+")
 _MAX_TERMS = 64
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
         """a about an and any are as at be been but by can could did do does for from had has have he her
@@ -45,7 +46,7 @@ def terms(query: str, *, typing: bool = False) -> list[str]:
             elif any(character.isalnum() for character in part):
                 found.append(part.strip("()[]{}<>*`'.:"))
     unfinished = found[-1] if typing and found else None
-    telling = [term for term in found if term not in _STOP_WORDS or term == unfinished]
+    telling = [term for term in found if term not in STOP_WORDS or term == unfinished]
     return list(dict.fromkeys(telling or found))[:_MAX_TERMS]
 
 
@@ -82,3 +83,15 @@ def matches(text: str, query: str) -> list[tuple[int, int]]:
         else:
             spans.append((start, end))
     return spans
+
+
+_PARAGRAPH = re.compile(r"(?:^[ \t]*(```|~~~)(?s:.*?)^[ \t]*\1.*\n?|^.*\S.*\n?)+", re.MULTILINE)
+PARAGRAPHS_AT_MOST = 60
+
+
+def paragraphs(text: str) -> list[tuple[int, int]]:
+    """Where the first paragraphs of a text begin and end. A code block is never split."""
+    if "\n" not in text:
+        return [(0, len(text))]
+    found = islice(_PARAGRAPH.finditer(text), PARAGRAPHS_AT_MOST)
+    return [(match.start(), match.start() + len(match[0].rstrip())) for match in found] or [(0, len(text))]

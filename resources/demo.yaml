@@ -23,8 +23,11 @@ shop-api:
     - Gift cards are applied before discounts, and cannot pay for shipping
     - belief | Most failed payments on Mondays seem to come from one issuing bank's maintenance window
   Database:
-    - {text: Staging database listens on port 5432, days: 150, name: old-port}
-    - {text: Staging database listens on port 5433, days: 1.2, link: supersedes old-port}
+    - {text: Staging database listens on port 5432, days: 150}
+    - {text: Staging database listens on port 5433, days: 1.2}
+    - {text: "The staging database password is tulip-4471-harbour", days: 33}
+    - {text: "Local setup: run Postgres from the system package", kind: config, days: 170, name: old-setup}
+    - {text: "Run Postgres in the compose stack with `make db-up`", kind: config, days: 9, link: supersedes old-setup}
     - decision | Order IDs are ULIDs, never auto-increment integers
     - Seed data comes from `make seed`, and takes about 40 seconds
     - decision | Migrations only ever add; a column is dropped one release after its last use
@@ -58,6 +61,10 @@ shop-api:
     - Version 1 of the API stays until the last warehouse scanner is replaced
     - Dates in responses are UTC with a trailing `Z`
     - "`PATCH` takes JSON Merge Patch, so `null` clears a field"
+    - {text: The product cache lasts 10 minutes, kind: config, days: 64}
+    - {text: "CORRECTION: the product cache lasts 5 minutes", days: 6}
+    - {text: "Status as of LAST_SPRING: the move to the new gateway is half done", days: 249, kind: fact}
+    - {text: Doubling the worker pool did not speed up checkout; the gateway is the bottleneck, layer: episodic, days: 40, recalled: [30, 21, 9, 3]}
     - Product search ignores accents, so `creme` finds `crème`
     - {text: Stock is reserved for 15 minutes once checkout begins, days: 70}
     - {text: Stock is reserved for 15 minutes once the checkout begins., days: 31}
@@ -285,3 +292,26 @@ default:
     - Uses `rg` and `fd`, and has no `ack` installed
     - The laptop has 32 GB of memory, so large builds are fine locally
     - {text: Waiting for the staging deploy before rerunning the smoke tests, layer: working, session_id: demo, days: 0.4, kind: progress}
+journal:
+  gateway-migration:
+    days: 2.2
+    turns:
+      - user | I want to move checkout to the new payment gateway this week. Where do we start?
+      - assistant | The old client is called from three places. They are the checkout handler, the refund job and the nightly reconciliation.
+      - user | Leave reconciliation for last. We decided to run both gateways side by side for two weeks.
+      - assistant | Understood. I will put the choice behind a flag called `new_gateway`, off by default.
+      - user sealed | The sandbox login is in the shared vault under payments.
+      - assistant | The checkout handler now goes through the adapter, and all 48 payment tests pass.
+      - user | Good. What about saved cards?
+      - assistant | Their tokens are not portable. The provider can migrate them in one batch, which takes about five working days.
+      - user | Then request that today. I always want a rollback plan written down before we touch payments.
+      - assistant | Done. The plan is in `docs/gateway-rollback.md`, and turning the flag off is its first step.
+  slow-dashboard:
+    days: 5.1
+    turns:
+      - user | The returns dashboard takes forty seconds to load. Can you find out why?
+      - assistant | It scans the raw events table on every load, which has 900 million rows.
+      - user | Ouch. Is there a cheap fix?
+      - assistant | I added a daily aggregate called `mart_returns_daily`. The dashboard now loads in two seconds.
+      - user | Thanks. From now on dashboards may read only mart tables.
+      - assistant | Noted. Two other dashboards still read raw tables, and I have opened tickets for them.

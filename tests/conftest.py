@@ -8,9 +8,12 @@ from hypothesis import HealthCheck, settings
 import memgui
 from memgui import times
 from memgui.backup import keys
+from memgui.errors import ModelError
+from memgui.meaning import download
 from memgui.model import CLI_USER
+from memgui.progress import SILENT
 from memgui.store.opening import open_store
-from tests.support import Clock
+from tests.support import ROOT, Clock
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("MEMGUI_TEST_PLATFORM", "offscreen")
 settings.register_profile(
@@ -60,6 +63,17 @@ def memory(store):
 def agent(store):
     with memgui.open(store.path, actor="helper") as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def model():
+    """The real model, downloaded once into the checkout's cache."""
+    try:
+        return download.fetch(ROOT / ".model_cache", SILENT)
+    except ModelError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
 
 
 @pytest.fixture

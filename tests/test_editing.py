@@ -84,6 +84,8 @@ def test_what_was_inferred_never_replaces_what_the_user_said(memory, agent):
     memory.remember("tabs", topic="style", field="indent")
     with pytest.raises(ConflictError, match="user wrote"):
         agent.remember("spaces", topic="style", field="indent", origin="inferred")
+    with pytest.raises(ConflictError, match="user wrote"):
+        agent.edit(memory.list()[0].id, text="spaces", origin="inferred")
 
 
 def test_only_content_moves_the_date_and_text_is_stored_once(memory, store, clock):

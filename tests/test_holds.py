@@ -90,3 +90,27 @@ def test_a_restore_keeps_a_held_memory_that_the_backup_lacks(memory, store, tmp_
     memory.restore(backup, "passphrase", confirm=True)
     assert changed_fields(record, memory.show(record.id)) == {}
     assert browsing.attachment_data(store, record.attachments[0]) == b"proof"
+
+
+def test_undo_gets_past_a_hold_once_it_is_released(memory, store):
+    record = memory.remember("text")
+    memory.hold(record.id, "audit")
+    change(store, editing.releasing("done"), record)
+    assert memory.undo().message == "Undid “Add a memory”."
+
+
+def test_a_restore_keeps_a_held_memorys_whole_history(memory, agent):
+    record = memory.remember("v1")
+    backup = memory.backup(passphrase="passphrase")
+    agent.edit(record.id, text="v2")
+    memory.edit(record.id, text="v3")
+    memory.hold(record.id, "audit")
+
+    def story():
+        return [
+            (one.action, one.actor, one.reason, one.at, one.after.text) for one in memory.history(record.id)
+        ]
+
+    before = story()
+    memory.restore(backup, "passphrase", confirm=True)
+    assert story() == before

@@ -63,10 +63,10 @@ def mode(run: Run, mode: str | None, layer: str | None) -> None:
 @command("end-session")
 @click.argument("session")
 def end_session(run: Run, session: str) -> None:
-    """Archive the memories that were kept only for a session."""
-    from memgui.lifecycle.tick import end_session
+    """Archive the memories that were kept only for a session, and dream it if that is due."""
+    from memgui.proposals.dream import end_session_and_dream
 
-    run.emit_outcome(end_session(run.store, session))
+    run.emit_outcome(end_session_and_dream(run.store, session))
 
 
 @command("forget")
@@ -151,9 +151,7 @@ def config(run: Run, name: str | None, value: str | None) -> None:
     shown = settings.flat(name)
     run.emit(
         shown,
-        lambda: render.table(
-            (key, f"{one:g}" if isinstance(one, float) else str(one)) for key, one in shown.items()
-        ),
+        lambda: render.table((key, render.setting(one)) for key, one in shown.items()),
     )
 
 

@@ -91,7 +91,8 @@ def proposals(found: Sequence[Proposal]) -> str:
     def described(proposal: Proposal) -> str:
         ids = [f"{short_id(one)}{' (kept)' * (one == proposal.keep)}" for one in proposal.record_ids]
         listed = ", ".join(ids[:8]) + (f" and {len(ids) - 8:,} more" if len(ids) > 8 else "")
-        heading = f"{short_id(proposal.id)}  {proposal.kind}  {phrases.one_line(proposal.text, 100)}"
+        state = f" ({proposal.state})" * (proposal.state != "pending")
+        heading = f"{short_id(proposal.id)}  {proposal.kind}{state}  {phrases.one_line(proposal.text, 100)}"
         return f"{heading}\n    {proposal.reason}" + (f"\n    Memories: {listed}" if ids else "")
 
     return "\n".join(map(described, found))
@@ -103,3 +104,9 @@ def journal(entries: Sequence[JournalEntry], *, reveal: bool = False) -> str:
         return f"{short_id(entry.id)}  {phrases.day_and_time(entry.created_at)}  {entry.speaker}: {text}"
 
     return "\n".join(map(line, entries)) or "The journal is empty."
+
+
+def setting(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ",".join(value) or "(none)"
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()

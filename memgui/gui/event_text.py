@@ -1,5 +1,7 @@
 """An event's difference as rich text, for a memory's history and the Activity page."""
 
+import re
+
 from memgui import phrases
 from memgui.diff import in_context, word_diff
 from memgui.gui.widgets import richtext
@@ -16,6 +18,8 @@ def difference(event: Event, *, brief: bool) -> list[str]:
     lines = []
     if before.text != after.text:
         parts = word_diff(before.text, after.text)
+        if brief:
+            parts = [(kind, re.sub(r"\s+", " ", text)) for kind, text in parts]
         lines.append(
             richtext.difference(in_context(parts), _BRIEF_AT_MOST) if brief else richtext.difference(parts)
         )

@@ -87,6 +87,7 @@ KIND = Column[RecordRow](
     6.4,
     lambda painter, area, row: painting.pill(painter, area, row.record.kind),
     lambda row: row.record.kind,
+    optional=True,
 )
 FIDELITY = Column[RecordRow]("Fidelity", 7.2, _paint_fidelity, _describe_fidelity)
-CHANGED = Column.of_text("Changed", 6.8, lambda row: phrases.changed(row.record))
+CHANGED = Column.of_text("Changed", 6.8, lambda row: phrases.changed(row.record), optional=True)

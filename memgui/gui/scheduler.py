@@ -1,10 +1,12 @@
 """Runs the background jobs when they fall due."""
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal, Slot
 
-from memgui import jobs, schedule
+from memgui import jobs, meaning, schedule
 from memgui.browsing import Overview
 from memgui.errors import CancelledError
 from memgui.gui.session import Session
@@ -16,6 +18,7 @@ from memgui.store.database import Store
 # Timers stand still while a computer sleeps, so this asks the clock often instead of waiting long.
 _CHECK_MS = 60_000
 _ERASURE_RETRY_MS = 3000
+_INDEX = "index"
 
 
 class Scheduler(QObject):
@@ -26,6 +29,8 @@ class Scheduler(QObject):
         self._session = session
         self.jobs: list[Job] = []
         self.running: set[str] = set()
+        self._follows = automatic
+        """Whether new and edited memories are embedded as they come."""
         self._check = QTimer(self, interval=_CHECK_MS)
         self._check.timeout.connect(self.run_due)
         self._check.timeout.connect(session.refresh)
@@ -82,8 +87,41 @@ class Scheduler(QObject):
     @Slot(object)
     def _on_overview(self, overview: Overview) -> None:
         self._session.read("jobs", schedule.jobs, self._on_jobs)
+        if overview.meaning.waiting and self._follows and _INDEX not in self.running:
+            self._embed(meaning.catch_up, in_child=overview.meaning.waiting > meaning.BRIEF)
         if overview.erasure_pending and not self._erasure_retry.isActive():
             self._erasure_retry.start()
+
+    def index(self, folder: Path | None = None) -> None:
+        """Turn meaning on, with the model from a folder or else from its hub."""
+        self._follows = True
+        self._embed(partial(meaning.index, folder=folder), in_child=True)
+
+    @property
+    def indexing(self) -> bool:
+        return _INDEX in self.running
+
+    def _embed(self, job: Callable[..., object], *, in_child: bool) -> None:
+        def work(store: Store, progress: Progress) -> object:
+            return jobs.run_in_child(store, job, progress) if in_child else job(store)
+
+        def on_done(result: object) -> None:
+            self._ended(_INDEX)
+            if isinstance(result, meaning.Indexed):
+                self._session.say(result.message)
+                self.run("consolidate", announce=False)
+
+        def on_error(error: Exception) -> None:
+            self._follows = False  # or it would start again at once
+            self._ended(_INDEX)
+            paused = isinstance(error, CancelledError)
+            self._session.say("Paused. It goes on at the next start.") if paused else self._session.report(
+                error
+            )
+
+        self.running.add(_INDEX)
+        self._session.job(work, on_done, on_error, "background")
+        self.jobs_changed.emit(self.jobs)
 
     def _on_jobs(self, found: list[Job]) -> None:
         self.jobs = found

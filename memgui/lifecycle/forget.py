@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from memgui import phrases
 from memgui.errors import InvalidInputError
-from memgui.model import MERGED, JournalEntry, Query, Record, short_id
+from memgui.model import MERGED, MERGED_INTO, JournalEntry, Query, Record, short_id
 from memgui.progress import SILENT, Progress
 from memgui.store import erasure, journal, ledger, queries, schema, write
 from memgui.store.database import Store
@@ -18,7 +18,12 @@ from memgui.store.transaction import Transaction
 
 SET_ASIDE = "replaced-*"
 """The names of the unencrypted stores that a restore has kept in the private folder."""
+NOT_ERASED_YET = (
+    "the text is not erased from disk yet, because a backup or another program is reading the store. "
+    "memgui keeps trying."
+)
 _TEXTS_TRACED_AT_MOST = 1000
+_READ_EVERYTHING_FOR = 10
 _ATTEMPTS = 10
 
 
@@ -61,10 +66,7 @@ class Forgotten(Struct, frozen=True):
     def message(self) -> str:
         subject = _both(self.records_deleted, self.journal_entries_deleted)
         if self.erasure_pending:
-            return (
-                f"Removed {subject}, but the text is not erased from disk yet, because a backup or another "
-                "program is reading the store. memgui keeps trying."
-            )
+            return f"Removed {subject}, but {NOT_ERASED_YET}"
         return f"Erased {subject}."
 
 
@@ -105,14 +107,8 @@ def preview(
         )
 
 
-def preview_selection(store: Store, keys: Iterable[int], *, cascade: bool = False) -> Preview:
-    with store.read() as tx:
-        ids = queries.ids_of(tx, keys)
-    return preview(store, ids, cascade=cascade)
-
-
 def _is_merged_copy(record: Record, link_type: str) -> bool:
-    return link_type == "duplicate" and record.archived_reason == MERGED
+    return link_type == MERGED_INTO and record.archived_reason == MERGED
 
 
 def _is_derived(record: Record, link_type: str) -> bool:
@@ -143,7 +139,10 @@ def _remains(store: Store, tx: Transaction, going: dict[str, Record], entries: l
     texts = sorted(erasure.all_texts(tx, list(going)) | {entry.text for entry in entries})
     traced = texts[:_TEXTS_TRACED_AT_MOST]
     others = {
-        one.id: one for text in traced for one in erasure.records_holding(tx, text) if one.id not in going
+        one.id: one
+        for text in traced
+        for one in erasure.records_holding(tx, text, thorough=len(texts) <= _READ_EVERYTHING_FOR)
+        if one.id not in going
     }
     other_entries = erasure.entries_holding(tx, traced) - {entry.id for entry in entries}
     everything: list[Record | JournalEntry] = [*going.values(), *entries]
@@ -195,9 +194,13 @@ def forget(store: Store, ids: list[str], progress: Progress = SILENT) -> Forgott
             with change(store, Intent("Forget", kind="final")) as step:
                 erased = erasure.erase(step, batch)
             records, entries = records + erased[0], entries + erased[1]
-    progress.report("Clearing the index and free space")
+    return Forgotten(records, entries, erasure_pending=not finish_erasing(store, progress))
+
+
+def finish_erasing(store: Store, progress: Progress) -> bool:
+    progress.listener_only().report("Clearing the index and free space")
     for _ in range(_ATTEMPTS):
         if erasure.finish(store):
-            return Forgotten(records, entries, erasure_pending=False)
+            return True
         time.sleep(0.05)
-    return Forgotten(records, entries, erasure_pending=True)
+    return False

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from memgui import fields, phrases
+from memgui import fields, meaning, phrases
 from memgui.model import Layer, Outcome, Query, Record
 from memgui.progress import SILENT, Progress
 from memgui.settings import Modes
@@ -17,8 +17,9 @@ _CANDIDATES_AT_ONCE = 100
 
 def recall(store: Store, query: Query, limit: int = 10) -> list[Record]:
     """Search as an agent does: ranked by each layer's mode, and reinforcing what is returned."""
+    meaning.catch_up_briefly(store)
     with store.read() as tx:
-        found = _ranked(tx, query, limit)
+        found = _ranked(store, tx, query, limit)
     if not found or query.as_of is not None:  # asking about the past is looking, not using
         return found
     with store.write() as tx:
@@ -26,9 +27,9 @@ def recall(store: Store, query: Query, limit: int = 10) -> list[Record]:
     return [reinforced.get(record.id, record) for record in found]
 
 
-def _ranked(tx: Transaction, query: Query, limit: int) -> list[Record]:
+def _ranked(store: Store, tx: Transaction, query: Query, limit: int) -> list[Record]:
     human, decay = tx.settings.mode.human_layers(), tx.settings.decay
-    relevance, _ = queries.scored(tx, query, None if human else limit)
+    relevance, _ = meaning.ranking(store, tx)(tx, query, None if human else limit)
     keys = list(relevance)
     best: list[tuple[float, Record]] = []
     for start in range(0, len(keys), _CANDIDATES_AT_ONCE):

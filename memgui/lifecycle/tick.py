@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from memgui import phrases
 from memgui.model import Outcome, Query, Update
-from memgui.store import config, erasure, expiry, queries
+from memgui.store import config, erasure, expiry, queries, sessions
 from memgui.store.database import Store
 from memgui.store.steps import Intent, OpenStep, change_in_batches
 from memgui.times import MICROSECOND
@@ -49,5 +49,11 @@ def end_session(store: Store, session: str) -> Outcome:
         )
         step.apply([Update(record.id, {"archived_reason": "session ended"}) for record in ending])
 
-    step = change_in_batches(store, Intent("End a session"), keys, archive)
+    step = change_in_batches(
+        store,
+        Intent("End a session"),
+        keys,
+        archive,
+        finish=lambda step: sessions.mark_ended(step.tx, [session]),
+    )
     return Outcome(f"Ended the session and archived {phrases.count(step.size if step else 0)}.", step)

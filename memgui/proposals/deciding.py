@@ -1,71 +1,33 @@
-"""Reviewing proposals: seeing exactly what one would change, then approving or rejecting it."""
+"""Approving, rejecting and reopening proposals, in the same way for every kind."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from datetime import datetime
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import phrases
-from memgui.diff import changed_fields
-from memgui.errors import ConflictError, InvalidInputError
-from memgui.model import Edit, Outcome, Proposal, Record, Update, short_id
+from memgui import credentials, editing, phrases
+from memgui.errors import ConflictError, InvalidInputError, StoreError
+from memgui.lifecycle import forget
+from memgui.model import Edit, Outcome, Proposal, Step, Update, short_id
 from memgui.progress import SILENT, Progress
-from memgui.proposals import effects
-from memgui.store import expiry, proposals, queries, schema
+from memgui.proposals import cases, effects
+from memgui.proposals.cases import pending
+from memgui.proposals.effects import Case
+from memgui.proposals.finders import secrets
+from memgui.store import expiry, proposals, queries, redaction, schema, undo, usage
 from memgui.store.database import Store
-from memgui.store.steps import Intent, OpenStep, change_in_batches
-from memgui.store.transaction import Transaction
+from memgui.store.proposals import Stored
+from memgui.store.steps import Intent, OpenStep, change, change_in_batches, no_open_steps
 
-
-class Queue(Struct, frozen=True):
-    keys: list[int]
-    certain: list[str]
-    """The ids of the exact duplicates, which may be approved all at once."""
-
-
-class Review(Struct, frozen=True):
-    """A proposal with its records, and what approving would do to the one that stays."""
-
-    proposal: Proposal
-    records: list[Record]
-    keep: str | None
-    gains: dict[str, tuple[Any, Any]]
-
-
-def pending(store: Store) -> list[Proposal]:
-    with store.read() as tx:
-        return proposals.pending(tx)
-
-
-def queue(store: Store) -> Queue:
-    with store.read() as tx:
-        return Queue(proposals.pending_keys(tx), proposals.certain_ids(tx))
-
-
-def load(store: Store, keys: Iterable[int]) -> dict[int, Proposal]:
-    with store.read() as tx:
-        return proposals.by_key(tx, keys)
-
-
-def review(store: Store, key: int, keep: str | None = None) -> Review | None:
-    with store.read() as tx:
-        for proposal in proposals.by_key(tx, [key]).values():
-            records = _records(proposal, queries.by_id(tx, proposal.record_ids))
-            keep = keep or proposal.keep
-            gains = {}
-            for edit in effects.edits(proposal, records, keep, None):
-                if isinstance(edit, Update) and edit.record_id == keep:
-                    kept = next(record for record in records if record.id == keep)
-                    gains = changed_fields(kept, replace(kept, **edit.changes))
-                    if (recalls := edit.changes.get("recall_count", 0)) > kept.recall_count:
-                        gains["recall_count"] = kept.recall_count, recalls
-            return Review(proposal, records, keep, gains)
-    return None
-
-
-def _records(proposal: Proposal, loaded: dict[str, Record]) -> list[Record]:
-    return [loaded[record_id] for record_id in proposal.record_ids]
+__all__ = [
+    "approve",
+    "approve_many",
+    "approve_within",
+    "may_approve_unattended",
+    "pending",
+    "reject",
+    "reopen",
+]
 
 
 def approve(
@@ -75,45 +37,128 @@ def approve(
     text: str | None = None,
     progress: Progress = SILENT,
 ) -> Outcome:
-    """Apply proposals as one step. For a single one, `keep` and `text` override its suggestion."""
-    if len(ids) > 1 and (keep or text):
-        raise InvalidInputError("Choosing what to keep works on one proposal at a time.")
+    """Apply proposals as one step. For a single one, `keep` and `text` override its suggestion.
+
+    Of several, those that need a person's pick or confirmation are left waiting.
+    """
+    ids = _resolved(store, ids)
     expiry.archive_due(store)
-    approved: list[Proposal] = []
-
-    def write_batch(step: OpenStep, batch: list[str]) -> None:
-        waiting = _pending(step.tx, batch, alone=len(ids) == 1)
-        loaded = queries.by_id(step.tx, (one for proposal in waiting for one in proposal.record_ids))
-        edits: list[Edit] = []
-        taken, touched = [], set[str]()
-        for proposal in waiting:
-            if touched.isdisjoint(proposal.record_ids):  # else an earlier one has just withdrawn it
-                touched.update(proposal.record_ids)
-                edits += effects.edits(proposal, _records(proposal, loaded), _kept(proposal, keep), text)
-                taken.append(proposal)
-        step.apply(edits)
-        proposals.decide(step.tx, (proposal.id for proposal in taken), "approved", step.id)
-        approved.extend(taken)
-
-    intent = Intent(f"Approve {phrases.count(len(ids), 'proposal')}")
-    step = change_in_batches(store, intent, _resolved(store, ids), write_batch, progress, total=len(ids))
     if len(ids) == 1:
-        kept_text = phrases.one_line(text or approved[0].text, 60)
-        return Outcome(f"Merged {phrases.count(len(approved[0].record_ids))} into “{kept_text}”.", step)
-    return Outcome(_summary("Approved", len(approved), len(ids)), step)
+        return _approve_one(store, ids[0], keep, text, progress)
+    if keep or text:
+        raise InvalidInputError("Choosing what to keep works on one proposal at a time.")
+    step, approved = approve_many(store, ids, progress)
+    left = f" {len(ids) - approved:,} left alone: each needs your choice, or is no longer waiting." * (
+        approved < len(ids)
+    )
+    return Outcome(f"Approved {phrases.count(approved, 'proposal')}.{left}", step)
+
+
+def approve_many(store: Store, ids: Sequence[str], progress: Progress = SILENT) -> tuple[Step | None, int]:
+    approved: list[int] = []
+    intent = Intent(f"Approve {phrases.count(len(ids), 'proposal')}")
+    step = change_in_batches(
+        store,
+        intent,
+        ids,
+        lambda step, batch: approved.append(approve_within(step, batch)),
+        progress,
+        total=len(ids),
+    )
+    return step, sum(approved)
+
+
+def approve_within(step: OpenStep, ids: Iterable[str]) -> int:
+    """Approve, as part of a larger step, those that are waiting and need no pick. Returns how many."""
+    waiting = [
+        one
+        for one in proposals.by_id(step.tx, ids)
+        if one.proposal.state == "pending" and not one.proposal.needs_choice
+    ]
+    taken, touched = [], set[str]()
+    for case in cases.of(step.tx, waiting):
+        if touched.isdisjoint(case.proposal.record_ids):  # else an earlier one has just withdrawn it
+            touched.update(case.proposal.record_ids)
+            taken.append(case)
+    _apply(step, taken)
+    return len(taken)
+
+
+def _apply(step: OpenStep, taken: list[Case]) -> None:
+    edits: list[Edit] = [edit for case in taken for edit in effects.edits(case, step.tx.now)]
+    step.apply(edits)
+    proposals.decide(step.tx, (case.proposal.id for case in taken), "approved", step.id)
+    step.size = step.size or len(taken)
+
+
+def _approve_one(
+    store: Store, proposal_id: str, keep: str | None, text: str | None, progress: Progress
+) -> Outcome:
+    with store.read() as tx:
+        (stored,) = proposals.by_id(tx, [proposal_id])
+    if stored.proposal.kind == "secret":
+        return _forget_secret(store, proposal_id, progress)
+    with change(store, Intent("Approve 1 proposal")) as step:
+        (case,) = cases.of(step.tx, [_still_pending(*proposals.by_id(step.tx, [proposal_id]))])
+        case = replace(case, keep=_kept(case.proposal, keep), text=text)
+        _apply(step, [case])
+        if case.proposal.kind == "outdated" and case.keep:
+            usage.reinforce(step.tx, [case.keep], store.actor.name)
+    return Outcome(effects.outcome(case), step.done)
+
+
+def _forget_secret(store: Store, proposal_id: str, progress: Progress) -> Outcome:
+    with no_open_steps(store, progress), change(store, Intent("Forget a secret", kind="final")) as step:
+        proposal, details = _still_pending(*proposals.by_id(step.tx, [proposal_id]))
+        written = redaction.written_in(step.tx, list(proposal.record_ids), list(proposal.entry_ids))
+        found = {one for text in written for one in credentials.find(text, personal_data=True)}
+        places = sum(
+            redaction.redact(step, one.value) for one in found if secrets.mark(one) == details["mark"]
+        )
+        proposals.delete(step.tx, proposal_id)
+    if not forget.finish_erasing(store, progress):
+        raise StoreError(f"The secret is out of every memory, but {forget.NOT_ERASED_YET}")
+    return Outcome(
+        f"Erased the secret from {phrases.count(places, 'place')}. Source files "
+        "and earlier backups still hold it, so change it too."
+    )
 
 
 def reject(store: Store, ids: Sequence[str]) -> Outcome:
     """Leave the memories as they are. The proposal stays away for as long as their texts do not change."""
+    ids = _resolved(store, ids)
 
     def write_batch(step: OpenStep, batch: list[str]) -> None:
-        waiting = _pending(step.tx, batch, alone=len(ids) == 1)
-        proposals.decide(step.tx, (proposal.id for proposal in waiting), "rejected", step.id)
+        found = proposals.by_id(step.tx, batch)
+        waiting = (
+            [_still_pending(*found)]
+            if len(ids) == 1
+            else [one for one in found if one.proposal.state == "pending"]
+        )
+        proposals.decide(step.tx, (one.proposal.id for one in waiting), "rejected", step.id)
         step.size += len(waiting)
 
-    intent = Intent(f"Reject {phrases.count(len(ids), 'proposal')}")
-    step = change_in_batches(store, intent, _resolved(store, ids), write_batch)
-    return Outcome(_summary("Rejected", step.size if step else 0, len(ids)), step)
+    step = change_in_batches(store, Intent(f"Reject {phrases.count(len(ids), 'proposal')}"), ids, write_batch)
+    return Outcome(f"Rejected {phrases.count(step.size if step else 0, 'proposal')}.", step)
+
+
+def reopen(store: Store, given: str, progress: Progress = SILENT) -> Outcome:
+    """Put a decided proposal back in the queue. For an approval, that undoes the step that applied it."""
+    (proposal_id,) = _resolved(store, [given])
+    with store.write() as tx:
+        ((proposal, _),), step = proposals.by_id(tx, [proposal_id]), proposals.deciding_step(tx, proposal_id)
+        if proposal.state == "rejected":
+            proposals.reopen_one(tx, proposal_id)
+            ((proposal, _),) = proposals.by_id(tx, [proposal_id])
+            return Outcome(
+                "It is back in the queue."
+                if proposal.state == "pending"
+                else "Its memories have changed, so it no longer applies."
+            )
+        if proposal.state != "approved" or step is None:
+            raise ConflictError(f"Proposal {short_id(proposal_id)} has not been decided.")
+        step = undo.standing_for(tx, step)
+    return editing.undo(store, step, progress)
 
 
 def _resolved(store: Store, ids: Iterable[str]) -> list[str]:
@@ -121,16 +166,12 @@ def _resolved(store: Store, ids: Iterable[str]) -> list[str]:
         return queries.resolve_all(tx, ids, schema.proposals, noun="proposal")
 
 
-def _pending(tx: Transaction, ids: list[str], *, alone: bool) -> list[Proposal]:
-    found = proposals.by_id(tx, ids)
-    if alone and found[0].state != "pending":
-        why = (
-            "withdrawn, because its memories have changed"
-            if found[0].state == "withdrawn"
-            else f"already {found[0].state}"
-        )
-        raise ConflictError(f"Proposal {short_id(found[0].id)} was {why}.")
-    return [proposal for proposal in found if proposal.state == "pending"]
+def _still_pending(stored: Stored) -> Stored:
+    state = stored.proposal.state
+    if state != "pending":
+        why = "withdrawn, because its memories have changed" if state == "withdrawn" else f"already {state}"
+        raise ConflictError(f"Proposal {short_id(stored.proposal.id)} was {why}.")
+    return stored
 
 
 def _kept(proposal: Proposal, keep: str | None) -> str | None:
@@ -142,15 +183,17 @@ def _kept(proposal: Proposal, keep: str | None) -> str | None:
     return matching[0]
 
 
-def _summary(verb: str, decided: int, asked: int) -> str:
-    rest = f" {asked - decided:,} had been decided or withdrawn already." if decided < asked else ""
-    return f"{verb} {phrases.count(decided, 'proposal')}.{rest}"
-
-
-def may_approve_unattended(proposal: Proposal, records: list[Record]) -> bool:
-    """With no one looking, only what cannot lose a word, and never a memory that is kept forever."""
-    removed = [record for record in records if record.id != proposal.keep]
-    loses_words = any(
-        one.layer == "semantic" and one.text.strip() != proposal.text.strip() for one in removed
-    )
-    return not (proposal.needs_choice or loses_words or any(record.permanent for record in records))
+def may_approve_unattended(case: Case, now: datetime) -> bool:
+    """With no one looking: nothing that needs a pick, touches a forever memory, or removes knowledge."""
+    if case.proposal.needs_choice:
+        return False
+    by_id = {record.id: record for record in case.records}
+    superseded = case.proposal.kind in ("superseded", "replaced_config")
+    for edit in (edit for edit in effects.edits(case, now) if isinstance(edit, Update)):
+        record = by_id[edit.record_id]
+        changed = {name for name, value in edit.changes.items() if getattr(record, name) != value}
+        exact_copy = case.proposal.kind == "duplicate" and record.text.strip() == case.kept.text.strip()
+        removes = bool(changed & {"archived_reason", "text"}) and record.layer == "semantic"
+        if (record.permanent and changed) or (removes and not (exact_copy or superseded)):
+            return False
+    return True

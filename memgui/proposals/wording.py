@@ -27,7 +27,7 @@ _PREAMBLE = re.compile(
     r"\A\s*(?:[-*+]\s+)?(?:(?:note|remember|reminder|important|fyi)\s*:|please\b)?", re.IGNORECASE
 )
 _TYPOGRAPHY = str.maketrans("’‘“”–。、「」", '\'\'""-.,""')
-_IDENTIFIER = re.compile(r"^-|[/\\_.]")
+_IDENTIFIER = re.compile(r"^-|[/\\_.]|^(?=.*\d).*[a-z][A-Z]")
 _SILENT_MARKS = frozenset(".,;:!\"'()-—\ufe0f")
 _NEGATIONS = frozenset(("no", "not", "never", "nein", "non"))
 _NOT_AN_ARTICLE = re.compile(r"\b[Aa] (?=few\b|little\b)")  # "a few" and "few" are nearly opposites
@@ -71,12 +71,23 @@ def _word(word: str, *, after_number: bool, first: bool) -> str:
 
 
 def _is_telling(mark: str, tokens: list[str], match: re.Match[str]) -> bool:
-    """ "No, deploy" is not "No deploy", "rm ." is not "rm", and "5 - 3" is not "5, 3"."""
-    before, after = match.string[: match.start()][-1:], match.string[match.end() :].lstrip()[:1]
+    """Whether punctuation changes the meaning, as in "No, deploy", "rm .", "!ready", "(500)" and "A-"."""
+    text = match.string
+    before, next_one = text[max(0, match.start() - 1) : match.start()], text[match.end() : match.end() + 1]
+    after = text[match.end() : match.end() + 8].lstrip()[:1]
     if tokens and mark in ",.;:" and after and tokens[-1].rpartition(" ")[2] in _NEGATIONS:
         return True
-    if (mark == "." and before.isspace()) or (
-        mark == "!" and match.string[match.end() :][:1].strip() not in "!*)\"'"
-    ):
-        return True
-    return mark in "-:" and after.isdigit() and bool(tokens) and tokens[-1][-1].isdigit()
+    match mark:
+        case ".":
+            return before.isspace()
+        case "!":
+            return next_one.isalpha() or next_one == "("
+        case "'" | '"':
+            return before.isdigit() and text.count(mark) % 2 == 1
+        case "(":
+            return after.isdigit()
+        case "-":
+            return (
+                after.isdigit() or "-" in (before, next_one) or (before.isalnum() and not next_one.isalnum())
+            )
+    return mark == ":" and after.isdigit() and bool(tokens) and tokens[-1][-1].isdigit()

@@ -4,14 +4,16 @@ import os
 
 from sqlalchemy import select
 
+from memgui import credentials
 from memgui.diff import changed_fields
-from memgui.model import Create, Edit, Update
-from memgui.store import attachments, erasure, rows, schema
+from memgui.model import Actor, Create, Edit, Event, Update
+from memgui.store import attachments, erasure, history, redaction, rows, schema
 from memgui.store.database import Store
 from memgui.store.schema import journal, records, texts
-from memgui.store.steps import Intent, change
+from memgui.store.steps import Intent, OpenStep, change
 from memgui.store.tombstones import Tombstones
 from memgui.store.transaction import Transaction, among
+from memgui.times import to_micros
 
 GENERATION = "generation"
 """Changes with every restore, so that open windows know that keys now mean other records."""
@@ -49,25 +51,50 @@ def _keep_forgotten(source: Transaction, staged: Store) -> None:
             doomed = {
                 row.id
                 for row in step.tx.execute(stored)
-                if row.id in forgotten.ids or forgotten.cover(row.text)
+                if row.id in forgotten.ids or forgotten.name(row.text)
             }
             # Another memory with the same text, which the user has kept, is not the forgotten one.
             doomed -= set(source.column(select(table.c.id).where(among(table.c.id, doomed))))
             erasure.erase(step, doomed, despite_holds=True)
+        # A secret that was forgotten out of a memory which stays.
+        marked = (text for text in redaction.every_text(step.tx) if forgotten.name(text))
+        found = {one.value for text in marked for one in credentials.find(text, personal_data=True)}
+        for secret in filter(forgotten.name, found):
+            redaction.redact(step, secret, despite_holds=True)
 
 
 def _keep_held(source: Transaction, staged: Store) -> None:
-    held = [version.record for version in rows.load(source, records.c.legal_hold == 1)]
-    with change(staged, Intent("Keep held memories through a restore", kind="final")) as step:
-        restored = rows.by_id(step.tx, (record.id for record in held))
-        edits: list[Edit] = []
-        for record in held:
-            for attachment in record.attachments:
-                attachments.put(step.tx, attachment, attachments.get(source, attachment))
-            if record.id not in restored:
-                edits.append(Create(record))
-            elif differences := changed_fields(restored[record.id].record, record):
-                changes = {name: value for name, (_, value) in differences.items()}
-                changes |= {"updated_at": record.updated_at, "legal_hold": True}
-                edits += [Update(record.id, {"legal_hold": False}), Update(record.id, changes)]
-        step.apply(edits, may_release=True)
+    """A held memory comes through as it is, with the history that the backup lacks."""
+    with staged.write() as tx:
+        for record in (version.record for version in rows.load(source, records.c.legal_hold == 1)):
+            restored = rows.by_id(tx, [record.id]).get(record.id)
+            if restored and not changed_fields(restored.record, record):
+                continue
+            events = history.of_record(source, record.id)[::-1]
+            later = [
+                one
+                for one in events
+                if one.after and one.after.revision > (restored.record.revision if restored else 0)
+            ]
+            for event in later or events[-1:]:
+                _replay(source, staged, tx, event)
+
+
+def _replay(source: Transaction, staged: Store, tx: Transaction, event: Event) -> None:
+    after = event.after
+    assert after is not None
+    for attachment in after.attachments:
+        attachments.put(tx, attachment, attachments.get(source, attachment))
+    edits: list[Edit] = [Create(after)]
+    if present := rows.by_id(tx, [after.id]).get(after.id):
+        changes = {name: value for name, (_, value) in changed_fields(present.record, after).items()}
+        changes |= {"updated_at": after.updated_at, "legal_hold": after.legal_hold}
+        edits = [Update(after.id, {"legal_hold": False}, effective_at=event.effective_at)] * (
+            present.record.legal_hold and after.legal_hold
+        )
+        edits.append(Update(after.id, changes, effective_at=event.effective_at))
+    tx.now, tx.now_micros = event.at, to_micros(event.at)
+    actor = Actor(event.actor, event.tool, event.request_id)
+    step = OpenStep(staged.acting_as(actor), tx, Intent(event.step_label, event.reason, kind="final"))
+    step.apply(edits, may_release=True)
+    step.close()

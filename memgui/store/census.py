@@ -57,7 +57,7 @@ def take(tx: Transaction) -> Census:
         held=totals["held"],
         fading_soon=totals["fading_soon"],
         journal_entries=journal.count(tx),
-        proposals=proposals.count_pending(tx),
+        proposals=sum(proposals.count_by_kind(tx).values()),
         kinds=dict(kinds.most_common()),
         namespaces=dict(namespaces.most_common()),
         sources=dict(files.most_common()),

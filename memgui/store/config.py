@@ -39,7 +39,11 @@ def save(store: Store, values: dict[str, Any], progress: Progress = SILENT) -> S
     with store.write() as tx:
         settings = tx.settings.changed(values)
         flat = settings.flat()
-        tx.insert(schema.settings, [(name, to_json(flat[name])) for name in values], verb="REPLACE")
+        tx.insert(
+            schema.settings,
+            [(name, to_json(flat[name])) for name in map(settings.whole_name, values)],
+            verb="REPLACE",
+        )
         if settings.decay != tx.settings.decay:
             tx.set_local(_STALE, True)
     refresh_fading_dates(store, progress.listener_only())

@@ -8,9 +8,21 @@ from sqlalchemy import func, select, union
 
 from memgui import files, words
 from memgui.model import Record
-from memgui.store import attachments, proposals, queries, rows, sources, tombstones, write
+from memgui.store import attachments, proposals, queries, rows, sessions, sources, tombstones, write
+from memgui.store import fulltext as index
 from memgui.store.database import BUSY_SECONDS, Store
-from memgui.store.schema import backlinks, events, fulltext, journal, past, records, steps, texts, usage
+from memgui.store.schema import (
+    backlinks,
+    events,
+    fulltext,
+    journal,
+    past,
+    records,
+    steps,
+    texts,
+    usage,
+    vectors,
+)
 from memgui.store.steps import OpenStep
 from memgui.store.transaction import Transaction, among
 from memgui.times import from_micros
@@ -32,16 +44,24 @@ def erase(step: OpenStep, ids: Iterable[str], *, despite_holds: bool = False) ->
         *(one.record for one in rows.load(tx, among(past.c.key, doomed), table=past)),
     ]
     entries = tx.execute(
-        journal.delete().where(among(journal.c.id, ids)).returning(journal.c.id, journal.c.text)
+        journal.delete().where(among(journal.c.id, ids)).returning(*journal.c["id", "text", "key"])
     ).all()
-    tombstones.add(tx, [*((record.id, record.text) for record in versions), *map(tuple, entries)])
+    tombstones.add(
+        tx, [*((record.id, record.text) for record in versions), *((one.id, one.text) for one in entries)]
+    )
 
     seqs = tx.column(union(*(select(t.c.seq).where(among(t.c.key, doomed)) for t in (records, past))))
     # A reason is free text, and may well quote the memory.
     their_steps = select(events.c.step).where(among(events.c.seq, seqs))
     tx.execute(steps.update().where(steps.c.id.in_(their_steps)).values(reason=None))
+    # A step that changed nothing else has nothing left to undo.
+    counted = select(events.c.step, func.count()).where(among(events.c.seq, seqs)).group_by(events.c.step)
+    if spent := [tuple(row) for row in tx.execute(counted)]:
+        tx.sql("UPDATE steps SET kind = 'final' WHERE id = ? AND size <= ?", spent)
     tx.execute(events.update().where(among(events.c.seq, seqs)).values(reason=None))
-    proposals.delete_for(tx, doomed)
+    proposals.delete_for(tx, doomed, (entry.key for entry in entries))
+    tx.execute(vectors.delete().where(among(vectors.c.text_id, seqs)))
+    sessions.delete_empty(tx)
     tx.execute(fulltext.delete().where(among(fulltext.c.rowid, seqs)))
     tx.execute(texts.delete().where(among(texts.c.id, seqs)))
     for column in (records.c.key, past.c.key, usage.c.record, backlinks.c.record):
@@ -58,8 +78,12 @@ def erase(step: OpenStep, ids: Iterable[str], *, despite_holds: bool = False) ->
     tx.insert(events, logged)
     if doomed or entries:
         step.size += len(doomed) + len(entries)
-        tx.set_local(_PENDING, _Pending(step.id))
+        mark_pending(step)
     return len(doomed), len(entries)
+
+
+def mark_pending(step: OpenStep) -> None:
+    step.tx.set_local(_PENDING, _Pending(step.id))
 
 
 class _Pending(Struct, frozen=True):
@@ -151,13 +175,18 @@ def first_stored(tx: Transaction, ids: Sequence[str]) -> datetime | None:
     return None if first is None else from_micros(first)
 
 
-def records_holding(tx: Transaction, text: str) -> list[Record]:
-    """The records that have this text in any revision."""
+def records_holding(tx: Transaction, text: str, *, thorough: bool) -> list[Record]:
+    """The records that have this text in any revision. Only a `thorough` search reads metadata too."""
     holding = select(events.c.record).join_from(texts, events, events.c.seq == texts.c.id)
-    holding = holding.where(func.instr(func.lower(texts.c.text), func.lower(text.strip())) > 0)
+    holding = holding.where(
+        func.instr(
+            func.lower(func.concat_ws(" ", *texts.c["text", "title", "metadata"])), func.lower(text.strip())
+        )
+        > 0
+    )
     # Its first and last word may be part of a longer one there.
-    if words.terms(inner := " ".join(text.split()[1:-1][:30]) or text[:200]):
-        phrase = '"' + words.spaced(inner).replace('"', '""').replace("\0", " ") + '"'
+    if not thorough and words.terms(inner := " ".join(text.split()[1:-1][:30]) or text[:200]):
+        phrase = index.phrase(inner.replace("\0", " "))
         holding = holding.where(
             texts.c.id.in_(select(fulltext.c.rowid).where(fulltext.c.fulltext.match(phrase)))
         )

@@ -36,15 +36,15 @@ def index_row(text_id: int, record: Record) -> tuple[Any, ...]:
 def expressions(query: str, *, typing: bool) -> list[str]:
     """One FTS5 expression for each term. Everything is quoted, so no text is ever syntax."""
     terms = words.terms(query, typing=typing)
-    found = [_phrase(term) for term in terms]
+    found = [phrase(term) for term in terms]
     if typing and terms and not query[-1].isspace():
         # The word itself is there twice, so that it ranks above the longer words that it begins.
-        options = [found[-1], f"{found[-1]}*", *map(_phrase, _completions(terms[-1]))]
+        options = [found[-1], f"{found[-1]}*", *map(phrase, _completions(terms[-1]))]
         found[-1] = f"({' OR '.join(options)})"
     return found
 
 
-def _phrase(term: str) -> str:
+def phrase(term: str) -> str:
     return '"' + words.spaced(term).replace('"', '""') + '"'
 
 

@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import ColumnElement, false, func, select
 
 from memgui.model import JournalEntry, Query, Source
-from memgui.store import sources
+from memgui.store import proposals, schema, sources
 from memgui.store.schema import journal
 from memgui.store.schema import sources as source_table
 from memgui.store.transaction import Transaction, among, to_json
@@ -65,7 +65,7 @@ def _conditions(query: Query) -> list[ColumnElement[bool]]:
     if query.session is not None:
         conditions.append(journal.c.session_id == query.session)
     if query.topic is not None:
-        conditions.append(journal.c.topic == query.topic)
+        conditions.append(schema.under_topic(journal, query.topic))
     if query.source is not None:
         conditions.append(sources.within(journal, query.source))
     if query.created_from:
@@ -73,6 +73,39 @@ def _conditions(query: Query) -> list[ColumnElement[bool]]:
     if query.created_to:
         conditions.append(journal.c.created_at <= to_micros(query.created_to))
     return conditions
+
+
+def by_id(tx: Transaction, ids: Iterable[str]) -> dict[str, JournalEntry]:
+    return {entry.id: entry for entry in _load(tx, among(journal.c.id, ids))}
+
+
+def undreamed(tx: Transaction, session: str | None) -> list[JournalEntry]:
+    """The entries whose summary has been neither approved nor rejected."""
+    return _load(
+        tx,
+        _PRESENT,
+        journal.c.key.not_in(proposals.summarised("approved", "rejected")),
+        *_conditions(Query(session=session)),
+    )
+
+
+def dreamed_ids(tx: Transaction, ids: Iterable[str]) -> set[str]:
+    return set(
+        tx.column(
+            select(journal.c.id).where(
+                among(journal.c.id, ids), journal.c.key.in_(proposals.summarised("approved"))
+            )
+        )
+    )
+
+
+def of_session(tx: Transaction, session: str | None) -> list[JournalEntry]:
+    """One conversation; None is that of the entries without a session."""
+    return _load(tx, _PRESENT, journal.c.session_id == session)
+
+
+def last_key(tx: Transaction) -> int:
+    return int(tx.scalar(select(func.max(journal.c.key))) or 0)
 
 
 def count(tx: Transaction) -> int:
@@ -86,7 +119,11 @@ def withdrawn_by_id(tx: Transaction, ids: Iterable[str]) -> dict[str, bool]:
 
 
 def set_withdrawn(tx: Transaction, step: int, withdrawn: bool) -> int:
-    return tx.execute(journal.update().where(journal.c.step == step).values(withdrawn=withdrawn)).rowcount
+    keys = tx.column(
+        journal.update().where(journal.c.step == step).values(withdrawn=withdrawn).returning(journal.c.key)
+    )
+    proposals.withdraw_for_entries(tx, keys)
+    return len(keys)
 
 
 def bring_back(tx: Transaction, ids: Iterable[str], step: int) -> int:

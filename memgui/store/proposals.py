@@ -1,208 +1,360 @@
-"""Proposals as stored. They refer to their records and hold no memory text of their own."""
+"""Proposals as stored. They refer to records and journal entries, and go when one of those is erased."""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
+import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, case, func, select, union
 
-from memgui.model import Proposal, Record, new_id
-from memgui.store import rows
+from memgui.model import JournalEntry, Proposal, ProposalKind, Record, new_id
+from memgui.store.schema import journal, proposals, records, texts
+from memgui.store.schema import proposal_entries as entry_members
 from memgui.store.schema import proposal_records as members
-from memgui.store.schema import proposals, records, texts
-from memgui.store.transaction import Transaction, among
+from memgui.store.transaction import Transaction, among, to_json
 
 _PENDING = proposals.c.state == "pending"
-_ORDER = proposals.c.confidence.desc(), proposals.c.key
+_HARM = case(
+    {kind: rank for rank, kind in enumerate(get_args(ProposalKind))}, value=proposals.c.kind, else_=99
+)
+_ORDER = _HARM, proposals.c.confidence.desc(), proposals.c.key
 # A record that has expired is gone for readers, before any tick has withdrawn its proposals.
 _DUE = select(members.c.proposal).join_from(records, members, members.c.record == records.c.key)
+# Between the same two memories these are one question, so an answer to one settles the others.
+_PAIR_KINDS = ("duplicate", "conflict", "similar")
 
 
 class Finding(Struct, frozen=True, kw_only=True):
     """What a finder saw, with the records as they were when it looked."""
 
-    kind: str
+    kind: ProposalKind
     confidence: float
     reason: str
-    records: list[Record]
+    records: list[Record] = []
+    entries: list[JournalEntry] = []
     keep: str | None = None
     needs_choice: bool = False
+    details: dict[str, Any] = {}
+    """The kind's own: positions and hashes, never memory text."""
 
 
-def _digest(text: str) -> int:
+class Stored(NamedTuple):
+    """A proposal without its `text`, which is worked out from its records."""
+
+    proposal: Proposal
+    details: dict[str, Any]
+
+
+def digest(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=7).digest())
 
 
-def _involving(keys: Iterable[int]) -> Select[Any]:
-    return select(members.c.proposal).where(among(members.c.record, keys))
+def _involving(keys: Iterable[int], entries: Iterable[int] = ()) -> Any:
+    return union(
+        select(members.c.proposal).where(among(members.c.record, keys)),
+        select(entry_members.c.proposal).where(among(entry_members.c.entry, entries)),
+    )
 
 
 def _waiting(tx: Transaction) -> ColumnElement[bool]:
     return _PENDING & proposals.c.key.not_in(_DUE.where(records.c.due_at <= tx.now_micros))
 
 
-def unsettled(tx: Transaction, findings: list[Finding]) -> list[tuple[Finding, Proposal | None]]:
-    """The findings that still hold and were not rejected, each with its proposal if one is pending."""
-    stored = rows.by_id(tx, (record.id for finding in findings for record in finding.records))
-    earlier = select(
-        proposals.c.id, proposals.c.kind, proposals.c.state, members.c.record, members.c.text_digest
+def summarised(*states: str) -> Select[Any]:
+    """The keys of the journal entries whose summary is in one of these states."""
+    found = select(entry_members.c.entry).join_from(
+        proposals, entry_members, entry_members.c.proposal == proposals.c.key
     )
-    earlier = earlier.join_from(proposals, members, members.c.proposal == proposals.c.key).where(
-        proposals.c.state.in_(["pending", "rejected"]),
-        proposals.c.key.in_(_involving(version.key for version in stored.values())),
+    return found.where(proposals.c.kind == "summary", proposals.c.state.in_(states))
+
+
+class _Keys:
+    """The rows of the records and entries that some findings are about."""
+
+    def __init__(self, tx: Transaction, findings: list[Finding]) -> None:
+        record_ids = (record.id for finding in findings for record in finding.records)
+        entry_ids = (entry.id for finding in findings for entry in finding.entries)
+        self.records = {
+            row.id: row
+            for row in tx.execute(
+                select(*records.c["id", "key", "revision"]).where(among(records.c.id, record_ids))
+            )
+        }
+        self.entries = {
+            row.id: row.key
+            for row in tx.execute(select(journal.c.id, journal.c.key).where(among(journal.c.id, entry_ids)))
+        }
+
+    def content(self, finding: Finding) -> set[tuple[int, int | None]] | None:
+        """(key, hash of the text) for records and (key, None) for entries; None if any has changed."""
+        current = (
+            record.id in self.records and self.records[record.id].revision == record.revision
+            for record in finding.records
+        )
+        if not all(current) or not all(entry.id in self.entries for entry in finding.entries):
+            return None
+        found: set[tuple[int, int | None]] = {
+            (self.records[one.id].key, digest(one.text)) for one in finding.records
+        }
+        return found | {(self.entries[entry.id], None) for entry in finding.entries}
+
+
+def unsettled(tx: Transaction, findings: list[Finding]) -> list[tuple[Finding, str | None]]:
+    """The findings that still hold and were not decided before, each with its id if it is pending already."""
+    keys = _Keys(tx, findings)
+    involved = proposals.c.key.in_(
+        _involving((row.key for row in keys.records.values()), keys.entries.values())
     )
-    contents: dict[str, set[tuple[int, int]]] = defaultdict(set)
-    by_record: dict[int, list[Any]] = defaultdict(list)
-    for row in tx.execute(earlier):
-        contents[row.id].add((row.record, row.text_digest))
-        by_record[row.record].append(row)
+    earlier = {
+        row.key: row
+        for row in tx.execute(select(proposals).where(involved, proposals.c.state != "withdrawn"))
+    }
+    contents: dict[int, set[tuple[int, int | None]]] = defaultdict(set)
+    having: dict[tuple[int, int | None], list[Any]] = defaultdict(list)
+    for table in (members, entry_members):
+        for proposal, key, *hashed in tx.execute(select(table).where(among(table.c.proposal, earlier))):
+            contents[proposal].add(member := (key, hashed[0] if hashed else None))
+            having[member].append(earlier[proposal])
 
     result: list[tuple[Finding, str | None]] = []
     for finding in findings:
-        if any(
-            one.id not in stored or stored[one.id].record.revision != one.revision for one in finding.records
-        ):
-            continue
-        content = {(stored[one.id].key, _digest(one.text)) for one in finding.records}
-        alike = [row for row in by_record[stored[finding.records[0].id].key] if row.kind == finding.kind]
-        if not any(row.state == "rejected" and content <= contents[row.id] for row in alike):
-            result.append((finding, next((row.id for row in alike if contents[row.id] == content), None)))
-    pending = {one.id: one for one in by_id(tx, [found for _, found in result if found])}
-    return [(finding, pending.get(found or "")) for finding, found in result]
+        if content := keys.content(finding):
+            alike = [row for row in having[next(iter(content))] if _same_question(row, finding)]
+            if not any(row.state != "pending" and content <= contents[row.key] for row in alike):
+                same = (row.id for row in alike if row.kind == finding.kind and contents[row.key] == content)
+                result.append((finding, next(same, None)))
+    return result
 
 
-def as_proposal(finding: Finding) -> Proposal:
-    shown = next((record for record in finding.records if record.id == finding.keep), finding.records[0])
-    return Proposal(
+def _same_question(row: Any, finding: Finding) -> bool:
+    if finding.kind == "secret":  # one memory can hold several
+        return bool(row.kind == "secret" and row.details == to_json(finding.details))
+    return bool(row.kind == finding.kind or (row.kind in _PAIR_KINDS and finding.kind in _PAIR_KINDS))
+
+
+def decided_records(tx: Transaction, kind: ProposalKind) -> set[tuple[str, int]]:
+    """(id, hash of the text) of every record in a proposal of this kind that has been decided."""
+    found = select(records.c.id, members.c.text_digest).join_from(
+        proposals, members, members.c.proposal == proposals.c.key
+    )
+    found = found.join(records, records.c.key == members.c.record)
+    return {
+        (row.id, row.text_digest)
+        for row in tx.execute(
+            found.where(proposals.c.kind == kind, proposals.c.state.in_(["approved", "rejected"]))
+        )
+    }
+
+
+def pending_with(tx: Transaction, keys: Iterable[int]) -> list[int]:
+    """The keys of all records that share a pending proposal about pairs with one of these."""
+    shared = select(proposals.c.key).where(
+        proposals.c.key.in_(_involving(keys)), _PENDING, proposals.c.kind.in_(_PAIR_KINDS)
+    )
+    return tx.column(select(members.c.record).where(members.c.proposal.in_(shared)))
+
+
+def as_stored(finding: Finding) -> Stored:
+    proposal = Proposal(
         id=new_id(),
         kind=finding.kind,
         confidence=finding.confidence,
         reason=finding.reason,
         record_ids=tuple(record.id for record in finding.records),
+        entry_ids=tuple(entry.id for entry in finding.entries),
         keep=finding.keep,
-        text=shown.text,
+        text="",
         needs_choice=finding.needs_choice,
     )
+    return Stored(proposal, finding.details)
 
 
-def file(tx: Transaction, findings: list[Finding]) -> list[Proposal]:
-    """Store findings as proposals. Each replaces any pending one of its kind on the same records."""
-    ids = [record.id for finding in findings for record in finding.records]
-    keys: dict[str, int] = {
-        row.id: row.key
-        for row in tx.execute(select(records.c.id, records.c.key).where(among(records.c.id, ids)))
-    }
+def file(tx: Transaction, findings: list[Finding]) -> list[Stored]:
+    """Store findings as proposals. Each replaces the pending ones that asked the same about its members."""
+    keys = _Keys(tx, findings)
     for kind in {finding.kind for finding in findings}:
-        involved = (keys[one.id] for finding in findings if finding.kind == kind for one in finding.records)
-        withdraw_for(tx, involved, proposals.c.kind == kind)
-    last_key = tx.scalar(select(func.max(proposals.c.key))) or 0
-    filed, proposal_rows, member_rows = [], [], []
-    for key, finding in enumerate(findings, last_key + 1):
-        filed.append(proposal := as_proposal(finding))
-        described = (key, proposal.id, finding.kind, "pending", finding.reason, finding.confidence)
-        proposal_rows.append(
-            (*described, finding.needs_choice, tx.now_micros, keys.get(finding.keep or ""), None)
+        own = [finding for finding in findings if finding.kind == kind]
+        same = proposals.c.kind == kind
+        if kind == "secret":
+            same &= among(proposals.c.details, (to_json(finding.details) for finding in own))
+        involved = _involving(
+            (keys.records[one.id].key for f in own for one in f.records),
+            (keys.entries[one.id] for f in own for one in f.entries),
         )
-        member_rows += [(key, keys[record.id], _digest(record.text)) for record in finding.records]
-    tx.insert(proposals, proposal_rows)
-    tx.insert(members, member_rows)
+        _withdraw(tx, involved, same)
+    filed = [as_stored(finding) for finding in findings]
+    last_key = tx.scalar(select(func.max(proposals.c.key))) or 0
+    new_rows: dict[Any, list[tuple[Any, ...]]] = {proposals: [], members: [], entry_members: []}
+    for key, (finding, (proposal, details)) in enumerate(zip(findings, filed, strict=True), last_key + 1):
+        keep = keys.records[finding.keep].key if finding.keep else None
+        described = key, proposal.id, finding.kind, "pending", finding.reason, finding.confidence
+        new_rows[proposals].append(
+            (*described, finding.needs_choice, tx.now_micros, keep, None, None, to_json(details))
+        )
+        new_rows[members] += [(key, keys.records[one.id].key, digest(one.text)) for one in finding.records]
+        new_rows[entry_members] += [(key, keys.entries[entry.id]) for entry in finding.entries]
+    for table, added in new_rows.items():
+        tx.insert(table, added)
     return filed
 
 
-def _load(tx: Transaction, condition: ColumnElement[bool]) -> dict[int, Proposal]:
-    member = records.alias("member")
-    own = members.c.proposal == proposals.c.key
-    ids = select(func.group_concat(member.c.id)).join_from(members, member, member.c.key == members.c.record)
-    shown = func.coalesce(
-        proposals.c.keep, select(func.min(members.c.record)).where(own).correlate(proposals).scalar_subquery()
+def _load(tx: Transaction, condition: ColumnElement[bool]) -> dict[int, Stored]:
+    own_records = select(func.group_concat(records.c.id)).join_from(
+        members, records, records.c.key == members.c.record
     )
-    found = (
-        select(
-            proposals,
-            ids.where(own).scalar_subquery().label("ids"),
-            records.c.id.label("shown"),
-            texts.c.text,
-        )
-        .join_from(proposals, records, records.c.key == shown)
-        .join(texts, texts.c.id == records.c.text_id)
-        .where(condition)
-        .order_by(*_ORDER)
+    own_entries = select(func.group_concat(journal.c.id)).join_from(
+        entry_members, journal, journal.c.key == entry_members.c.entry
     )
-    return {
-        row.key: Proposal(
-            id=row.id,
-            kind=row.kind,
-            confidence=row.confidence,
-            reason=row.reason,
-            record_ids=tuple(row.ids.split(",")),
-            keep=row.shown if row.keep else None,
-            text=row.text,
-            needs_choice=bool(row.needs_choice),
-            state=row.state,
-        )
-        for row in tx.execute(found)
-    }
+    found = select(
+        proposals,
+        own_records.where(members.c.proposal == proposals.c.key).scalar_subquery().label("record_ids"),
+        own_entries.where(entry_members.c.proposal == proposals.c.key).scalar_subquery().label("entry_ids"),
+        select(records.c.id).where(records.c.key == proposals.c.keep).scalar_subquery().label("keep_id"),
+    )
+    return {row.key: _from_row(row) for row in tx.execute(found.where(condition).order_by(*_ORDER))}
 
 
-def pending(tx: Transaction) -> list[Proposal]:
-    return list(_load(tx, _waiting(tx)).values())
+def _from_row(row: Any) -> Stored:
+    proposal = Proposal(
+        id=row.id,
+        kind=row.kind,
+        confidence=row.confidence,
+        reason=row.reason,
+        record_ids=tuple(row.record_ids.split(",")) if row.record_ids else (),
+        entry_ids=tuple(row.entry_ids.split(",")) if row.entry_ids else (),
+        keep=row.keep_id,
+        text="",
+        needs_choice=bool(row.needs_choice),
+        state=row.state,
+    )
+    return Stored(proposal, msgspec.json.decode(row.details or "{}"))
 
 
-def pending_keys(tx: Transaction) -> list[int]:
-    return tx.column(select(proposals.c.key).where(_waiting(tx)).order_by(*_ORDER))
+def pending_keys(tx: Transaction, kind: str | None = None) -> list[int]:
+    """The most harmful first."""
+    of_kind = [] if kind is None else [proposals.c.kind == kind]
+    return tx.column(select(proposals.c.key).where(_waiting(tx), *of_kind).order_by(*_ORDER))
 
 
-def by_key(tx: Transaction, keys: Iterable[int]) -> dict[int, Proposal]:
+def decided_keys(tx: Transaction) -> list[int]:
+    """The latest decision first."""
+    decided = select(proposals.c.key).where(proposals.c.state.in_(["approved", "rejected"]))
+    return tx.column(decided.order_by(proposals.c.decided_by.desc(), proposals.c.key))
+
+
+def deciding_step(tx: Transaction, proposal_id: str) -> int | None:
+    step: int | None = tx.scalar(select(proposals.c.decided_by).where(proposals.c.id == proposal_id))
+    return step
+
+
+def by_key(tx: Transaction, keys: Iterable[int]) -> dict[int, Stored]:
     return _load(tx, among(proposals.c.key, keys))
 
 
-def certain_ids(tx: Transaction) -> list[str]:
-    certain = proposals.c.kind == "duplicate", proposals.c.confidence == 1, proposals.c.needs_choice == 0
-    return tx.column(select(proposals.c.id).where(_waiting(tx), *certain))
-
-
-def count_pending(tx: Transaction) -> int:
-    return int(tx.scalar(select(func.count()).where(_waiting(tx))))
-
-
-def by_id(tx: Transaction, ids: Iterable[str]) -> list[Proposal]:
+def by_id(tx: Transaction, ids: Iterable[str]) -> list[Stored]:
     return list(_load(tx, among(proposals.c.id, ids)).values())
 
 
+def needing_no_pick(tx: Transaction, kind: str | None) -> list[str]:
+    """Of one kind; without one, the exact duplicates."""
+    chosen = (
+        proposals.c.kind == kind
+        if kind
+        else (proposals.c.kind == "duplicate") & (proposals.c.confidence == 1)
+    )
+    return tx.column(select(proposals.c.id).where(_waiting(tx), chosen, proposals.c.needs_choice == 0))
+
+
+def count_by_kind(tx: Transaction) -> dict[str, int]:
+    counted = (
+        select(proposals.c.kind, func.count()).where(_waiting(tx)).group_by(proposals.c.kind).order_by(_HARM)
+    )
+    return {kind: count for kind, count in tx.execute(counted)}  # noqa: C416  (a result is no mapping)
+
+
 def decide(tx: Transaction, ids: Iterable[str], state: str, step: int) -> None:
-    tx.execute(proposals.update().where(among(proposals.c.id, ids)).values(state=state, decided_by=step))
+    tx.execute(
+        proposals.update()
+        .where(among(proposals.c.id, ids))
+        .values(state=state, decision=state, decided_by=step)
+    )
 
 
-def withdraw_for(tx: Transaction, keys: Iterable[int], *conditions: ColumnElement[bool]) -> None:
-    """Withdraw the pending proposals that involve these records."""
-    involved = proposals.c.key.in_(_involving(keys))
-    # Written as an expression, so that SQLite starts from the records and not from all that is pending.
+def _withdraw(tx: Transaction, involved: Any, *conditions: ColumnElement[bool]) -> None:
+    # Written as an expression, so that SQLite starts from the members and not from all that is pending.
     still_pending = proposals.c.state.concat("") == "pending"
-    tx.execute(proposals.update().where(involved, still_pending, *conditions).values(state="withdrawn"))
+    tx.execute(
+        proposals.update()
+        .where(proposals.c.key.in_(involved), still_pending, *conditions)
+        .values(state="withdrawn")
+    )
 
 
-def delete_for(tx: Transaction, keys: Iterable[int]) -> None:
-    doomed = tx.column(_involving(keys))
-    tx.execute(proposals.delete().where(among(proposals.c.key, doomed)))
-    tx.execute(members.delete().where(among(members.c.proposal, doomed)))
+def withdraw_for(tx: Transaction, keys: Iterable[int]) -> None:
+    """Withdraw the pending proposals that involve these records. A secret stays in history after any edit."""
+    _withdraw(
+        tx, select(members.c.proposal).where(among(members.c.record, keys)), proposals.c.kind != "secret"
+    )
+
+
+def withdraw_for_entries(tx: Transaction, entries: Iterable[int]) -> None:
+    _withdraw(tx, _involving((), entries), proposals.c.kind != "secret")
+
+
+def _delete(tx: Transaction, doomed: list[int]) -> None:
+    for column in (proposals.c.key, members.c.proposal, entry_members.c.proposal):
+        tx.execute(column.table.delete().where(among(column, doomed)))
+
+
+def delete_for(tx: Transaction, keys: Iterable[int], entries: Iterable[int] = ()) -> None:
+    _delete(tx, tx.column(_involving(keys, entries)))
+
+
+def delete(tx: Transaction, proposal_id: str) -> None:
+    _delete(tx, tx.column(select(proposals.c.key).where(proposals.c.id == proposal_id)))
+
+
+def drop_details(tx: Transaction, keys: Iterable[int], entries: Iterable[int]) -> None:
+    """After texts were changed in place. An approved summary stays, so that its entries stay dreamed."""
+    keys = list(keys)
+    involved = proposals.c.key.in_(_involving(keys, entries)), proposals.c.kind != "secret"
+    dreamed = (proposals.c.kind == "summary") & (proposals.c.state == "approved")
+    tx.execute(proposals.update().where(*involved, dreamed).values(details=None))
+    _delete(tx, tx.column(select(proposals.c.key).where(*involved, ~dreamed)))
+    tx.execute(members.update().where(among(members.c.record, keys)).values(text_digest=0))
 
 
 def reopen(tx: Transaction, step: int) -> int:
     """Put what a step decided back in the queue, unless its records have moved on since."""
-    decided = proposals.c.decided_by == step
+    return _reopen(tx, proposals.c.decided_by == step)
+
+
+def reopen_one(tx: Transaction, proposal_id: str) -> None:
+    _reopen(tx, proposals.c.id == proposal_id)
+    tx.execute(proposals.update().where(proposals.c.id == proposal_id).values(decided_by=None))
+
+
+def _reopen(tx: Transaction, chosen: ColumnElement[bool]) -> int:
     current = (
         select(members.c.proposal, members.c.text_digest, texts.c.text, records.c.archived_reason)
         .join_from(members, records, records.c.key == members.c.record)
         .join(texts, texts.c.id == records.c.text_id)
-        .where(members.c.proposal.in_(select(proposals.c.key).where(decided)))
+        .where(members.c.proposal.in_(select(proposals.c.key).where(chosen, proposals.c.kind != "secret")))
     )
-    stale = {r.proposal for r in tx.execute(current) if r.archived_reason or _digest(r.text) != r.text_digest}
-    reopened = tx.execute(proposals.update().where(decided).values(state="pending")).rowcount
-    tx.execute(proposals.update().where(among(proposals.c.key, stale)).values(state="withdrawn"))
+    stale = {
+        row.proposal
+        for row in tx.execute(current)
+        if row.archived_reason or digest(row.text) != row.text_digest
+    }
+    reopened = tx.execute(proposals.update().where(chosen).values(state="pending")).rowcount
+    gone = among(proposals.c.key, stale) | (chosen & proposals.c.details.is_(None))
+    tx.execute(proposals.update().where(gone).values(state="withdrawn"))
     return reopened
 
 
-def decide_again(tx: Transaction, step: int, state: str) -> int:
-    return tx.execute(proposals.update().where(proposals.c.decided_by == step).values(state=state)).rowcount
+def decide_again(tx: Transaction, step: int) -> int:
+    return tx.execute(
+        proposals.update().where(proposals.c.decided_by == step).values(state=proposals.c.decision)
+    ).rowcount

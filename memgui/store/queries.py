@@ -1,16 +1,26 @@
 """Finding records, now or at any moment in history."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Select, Table, exists, func, literal_column, select, union_all
+from sqlalchemy import (
+    ColumnElement,
+    FromClause,
+    Select,
+    Table,
+    exists,
+    func,
+    literal_column,
+    select,
+    union_all,
+)
 
 from memgui import times
 from memgui.errors import InvalidInputError, NotFoundError
-from memgui.model import TOPIC_SEPARATOR, AsOf, Query, Record
+from memgui.model import AsOf, Query, Record
 from memgui.store import fulltext, rows, schema, sources, usage
 from memgui.store.schema import backlinks, events, past, records, texts
 from memgui.store.transaction import Transaction, among
@@ -60,20 +70,19 @@ def _versions(as_of: AsOf | None) -> Iterator[tuple[Table, Conditions]]:
         yield past, [past.c.seq <= as_of, past.c.until_seq > as_of]
 
 
-def active(table: Table, at: int) -> ColumnElement[bool]:
+def active(table: FromClause, at: int) -> ColumnElement[bool]:
     return table.c.archived_reason.is_(None) & (table.c.due_at.is_(None) | (table.c.due_at > at))
 
 
-def filters(table: Table, query: Query, at: int) -> Conditions:
+def filters(table: FromClause, query: Query, at: int) -> Conditions:
     """Everything in a query but its text and its moment."""
     equal = {"scope": query.scope, "namespace": query.namespace, "kind": query.kind, "layer": query.layer}
     equal |= {"retention": query.retention, "session_id": query.session}
     conditions = [table.c[name] == value for name, value in equal.items() if value is not None]
     if query.state != "all":
         conditions.append(active(table, at) if query.state == "active" else ~active(table, at))
-    if query.topic is not None:  # any run of whole headings in the path
-        path = func.lower(TOPIC_SEPARATOR + table.c.topic + TOPIC_SEPARATOR)
-        conditions.append(func.instr(path, func.lower(TOPIC_SEPARATOR + query.topic + TOPIC_SEPARATOR)) > 0)
+    if query.topic is not None:
+        conditions.append(schema.under_topic(table, query.topic))
     if query.tag is not None:
         tag = func.json_each(table.c.tags).table_valued("value")
         conditions += [table.c.tags.is_not(None), exists(select(tag.c.value).where(tag.c.value == query.tag))]
@@ -157,6 +166,62 @@ def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dic
     return {key: scores[key] for key in best}, complete
 
 
+def owners(tx: Transaction, query: Query, text_ids: Iterable[int]) -> dict[int, int]:
+    """For each of these texts that a record matching the filters has at that moment, the record's key."""
+    found: dict[int, int] = {}
+    for table, conditions in _views(tx, query):
+        owning = select(events.c.seq, table.c.key).join_from(
+            events, table, (table.c.key == events.c.record) & (table.c.text_id + 0 == events.c.seq)
+        )
+        found.update(map(tuple, tx.execute(owning.where(among(events.c.seq, text_ids), *conditions))))
+    return found
+
+
+def turns_around(
+    tx: Transaction, query: Query, keys: Iterable[int], reach: int
+) -> list[tuple[int, int, int]]:
+    """(key, neighbour, distance) for the records just before and after these in their session."""
+    other, found = records.alias("other"), []
+    conditions = filters(other, query, tx.now_micros)
+    for distance in range(1, reach + 1):
+        near = []
+        for side, order in (
+            (other.c.key < records.c.key, other.c.key.desc()),
+            (other.c.key > records.c.key, other.c.key),
+        ):
+            same = select(other.c.key).where(other.c.session_id == records.c.session_id, side, *conditions)
+            near.append(same.order_by(order).limit(1).offset(distance - 1).scalar_subquery())
+        for key, *neighbours in tx.execute(
+            select(records.c.key, *near).where(among(records.c.key, keys), records.c.session_id.is_not(None))
+        ):
+            found += [(key, neighbour, distance) for neighbour in neighbours if neighbour]
+    return found
+
+
+def holding_exactly(tx: Transaction, query: Query, term: str) -> list[int]:
+    """The records whose text has this very term, and not just its words."""
+    literal = (
+        func.instr(
+            func.lower(select(texts.c.text).where(texts.c.id == events.c.seq).scalar_subquery()), term.lower()
+        )
+        > 0
+    )
+    phrase = fulltext.phrase(term)
+    return [
+        key
+        for table, conditions in _views(tx, query)
+        for key in tx.column(_hits(table, [*conditions, literal], phrase, table.c.key).limit(200))
+    ]
+
+
+def with_field(tx: Transaction, field: str, topic: str | None) -> Sequence[int]:
+    return integers(tx, select(records.c.key).where(records.c.field == field, records.c.topic == topic))
+
+
+def changed_since(tx: Transaction, seq: int) -> Sequence[int]:
+    return integers(tx, select(events.c.record).where(events.c.seq > seq).distinct())
+
+
 def _containing(tx: Transaction, table: Table, conditions: Conditions, symbols: str) -> Sequence[int]:
     """The index has no symbols or emoji, so a query of nothing else is looked for directly."""
     found = select(table.c.key).join_from(table, texts, texts.c.id == table.c.text_id)
@@ -164,13 +229,21 @@ def _containing(tx: Transaction, table: Table, conditions: Conditions, symbols: 
     return integers(tx, found.order_by(table.c.key.desc()).limit(RANKED_AT_MOST))
 
 
+Ranking = Callable[[Transaction, Query, int | None], tuple[dict[int, float], bool]]
+"""What `scored` is: search with meaning has the same shape."""
+
+
 def find(
-    tx: Transaction, query: Query, limit: int | None = None, only: Sequence[int] | None = None
+    tx: Transaction,
+    query: Query,
+    limit: int | None = None,
+    only: Sequence[int] | None = None,
+    ranking: Ranking = scored,
 ) -> Matches:
     """The keys of the matching records in order, out of all records or of `only`."""
     if not query.text.strip():
         return Matches(_listed(tx, query, limit, only))
-    scores, complete = scored(tx, query, None if query.sort or only is not None else limit)
+    scores, complete = ranking(tx, query, None if query.sort or only is not None else limit)
     if only is not None:
         return Matches(_listed(tx, query, limit, scores.keys() & only), complete)
     return Matches(_listed(tx, query, limit, scores) if query.sort else list(scores), complete)

@@ -3,7 +3,7 @@
 from sqlalchemy import func, select
 
 from memgui.store import proposals, sources, usage
-from memgui.store.schema import backlinks, events, fulltext, journal, past, records, steps, texts
+from memgui.store.schema import backlinks, events, fulltext, journal, past, records, steps, texts, vectors
 from memgui.store.schema import usage as usage_table
 from memgui.store.transaction import Transaction, among
 
@@ -31,6 +31,7 @@ def remove_events(tx: Transaction, seqs: list[int]) -> None:
         tx.execute(records.insert().from_select(names, select(*past.c[tuple(names)]).where(restored)))
         tx.execute(past.delete().where(restored))
         tx.execute(fulltext.delete().where(among(fulltext.c.rowid, removed)))
+        tx.execute(vectors.delete().where(among(vectors.c.text_id, removed)))
         tx.execute(texts.delete().where(among(texts.c.id, removed)))
         tx.execute(events.delete().where(among(events.c.seq, removed)))
         theirs = among(usage_table.c.seq, removed) | among(usage_table.c.record, created)
@@ -41,7 +42,8 @@ def remove_events(tx: Transaction, seqs: list[int]) -> None:
 
 
 def remove_step(tx: Transaction, step_id: int) -> None:
-    tx.execute(journal.delete().where(journal.c.step == step_id))
+    entries = tx.column(journal.delete().where(journal.c.step == step_id).returning(journal.c.key))
+    proposals.delete_for(tx, (), entries)
     proposals.reopen(tx, step_id)
     sources.delete_unused(tx)
     this = steps.c.id == step_id

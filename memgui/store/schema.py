@@ -11,6 +11,7 @@ from sqlalchemy import (
     REAL,
     Column,
     ColumnElement,
+    FromClause,
     Index,
     Integer,
     MetaData,
@@ -20,6 +21,8 @@ from sqlalchemy import (
     func,
     table,
 )
+
+from memgui.model import TOPIC_SEPARATOR
 
 metadata = MetaData()
 
@@ -126,7 +129,18 @@ proposals = _table(
     *_required(REAL, "confidence"),
     *_required(Integer, "needs_choice", "created_at"),
     *_optional(Integer, "keep", "decided_by"),  # a record's key; a step
+    *_optional(Text, "decision", "details"),  # what the step decided, for redo; JSON that is the kind's own
 )
+proposal_entries = _table("proposal_entries", _key("proposal"), _key("entry"), sqlite_with_rowid=False)
+# One for each paragraph of a text, as 384 signed bytes.
+vectors = _table(
+    "vectors",
+    _key("id"),
+    *_required(Integer, "text_id", "part"),
+    *_required(BLOB, "vector"),
+    sqlite_autoincrement=True,
+)
+sessions = _table("sessions", _key("id", Text), *_optional(Integer, "ended_at", "dreamed_at"))
 proposal_records = _table(
     "proposal_records",
     _key("proposal"),
@@ -138,7 +152,13 @@ settings = _table("settings", _key("name", Text), *_required(Text, "value"))
 
 # A restore leaves these three as they are.
 local = _table("local", _key("name", Text), *_required(Text, "value"))
-tombstones = _table("tombstones", _key("id", Text), _key("digest", BLOB), *_required(BLOB, "salt"))
+tombstones = _table(
+    "tombstones",
+    _key("id", Text),
+    _key("digest", BLOB),
+    *_required(BLOB, "salt"),
+    *_required(Integer, "lines"),
+)
 ledger = _table(
     "ledger",
     _key("path", Text),
@@ -167,6 +187,9 @@ Index(
     records.c.namespace,
     sqlite_where=records.c.field.is_not(None),
 )
+Index("records_session", records.c.session_id, sqlite_where=records.c.session_id.is_not(None))
+Index("vectors_text", vectors.c.text_id)
+Index("proposal_entries_entry", proposal_entries.c.entry)
 Index("past_record", past.c.key)
 Index("steps_open", steps.c.id, sqlite_where=steps.c.last_seq.is_(None))
 Index("steps_actor", steps.c.actor)
@@ -193,3 +216,9 @@ def last_used(versions: Table) -> ColumnElement[int]:
     return func.max(
         versions.c.created_at, versions.c.updated_at, func.coalesce(versions.c.last_recalled_at, 0)
     )
+
+
+def under_topic(rows: FromClause, topic: str) -> ColumnElement[bool]:
+    """Rows whose heading path has this heading, or run of headings, in any case."""
+    path = func.lower(TOPIC_SEPARATOR + rows.c.topic + TOPIC_SEPARATOR)
+    return func.instr(path, func.lower(TOPIC_SEPARATOR + topic + TOPIC_SEPARATOR)) > 0

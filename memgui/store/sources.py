@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Table, exists, func, select, union
+from sqlalchemy import ColumnElement, FromClause, exists, func, select, union
 
 from memgui.model import UNDONE, Source
 from memgui.store.schema import journal, past, records, sources
@@ -37,7 +37,7 @@ class Ids:
         return self._known[source.path]
 
 
-def within(table: Table, place: str) -> ColumnElement[bool]:
+def within(table: FromClause, place: str) -> ColumnElement[bool]:
     """Rows from a file, from anywhere in a folder, or from files of that name. "" means from none."""
     if not place:
         return table.c.source_id.is_(None)

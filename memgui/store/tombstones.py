@@ -13,16 +13,24 @@ from memgui.store.transaction import Transaction
 _SALT = "tombstone_salt"
 
 
-def _digest(salt: bytes, text: str) -> bytes:
-    # Line ends and spacing change when a file is saved again; the text is still the same.
-    return hmac.digest(salt, " ".join(unicodedata.normalize("NFC", text).split()).encode(), "sha256")
+def _lines(text: str) -> list[str]:
+    # Line ends, spacing and list markers change when a file is saved again; the text is still the same.
+    found = (
+        " ".join(line.split()).removeprefix("- ") for line in unicodedata.normalize("NFC", text).splitlines()
+    )
+    return [line for line in found if line]
+
+
+def _digest(salt: bytes, lines: list[str]) -> bytes:
+    return hmac.digest(salt, " ".join(lines).encode(), "sha256")
 
 
 def add(tx: Transaction, forgotten: Iterable[tuple[str, str]]) -> None:
     """Leave a tombstone for each (id, text)."""
     if (salt := tx.local(_SALT, bytes)) is None:
         tx.set_local(_SALT, salt := os.urandom(32))
-    new_rows = [(memory_id, _digest(salt, text), salt) for memory_id, text in forgotten]
+    split = ((memory_id, _lines(text)) for memory_id, text in forgotten)
+    new_rows = [(memory_id, _digest(salt, lines), salt, len(lines)) for memory_id, lines in split]
     tx.insert(tombstones, new_rows, verb="INSERT OR IGNORE")
 
 
@@ -34,9 +42,25 @@ class Tombstones:
         self.ids: set[str] = {row.id for row in found}
         self._digests = {row.digest for row in found}
         self._salts = {row.salt for row in found}  # a restore can bring another store's along
+        self._lengths = {row.lines for row in found}
 
     def __bool__(self) -> bool:
         return bool(self.ids)
 
+    def _has(self, lines: list[str]) -> bool:
+        return any(_digest(salt, lines) in self._digests for salt in self._salts)
+
+    def name(self, text: str) -> bool:
+        """Whether this very text was forgotten."""
+        return self._has(_lines(text))
+
     def cover(self, text: str) -> bool:
-        return any(_digest(salt, text) in self._digests for salt in self._salts)
+        """Whether a forgotten text is this one, or a run of its lines, as in a section that has grown."""
+        lines = _lines(text)
+        runs = (
+            lines[start : start + size]
+            for size in self._lengths
+            if size < len(lines)
+            for start in range(len(lines) - size + 1)
+        )
+        return self._has(lines) or any(map(self._has, runs))

@@ -12,7 +12,7 @@ from memgui.model import UNDONE, Event, Record, Step, Update, short_id
 from memgui.progress import SILENT, Progress
 from memgui.store import history, journal, proposals, queries, rows, write
 from memgui.store.database import Store
-from memgui.store.schema import events, steps
+from memgui.store.schema import events, records, steps
 from memgui.store.steps import Intent, OpenStep, change_in_batches, to_step
 from memgui.store.transaction import Transaction
 
@@ -20,7 +20,12 @@ _STANDING = steps.c.reverted_by.is_(None) & steps.c.last_seq.is_not(None)
 
 
 def next_undo(tx: Transaction, actor: str) -> Step | None:
-    return _latest(tx, steps.c.actor == actor, steps.c.kind.in_(["do", "redo"]))
+    """A hold blocks undo while it stands. Once released, undo passes over both, or it never could."""
+    first = select(events.c.action).where(events.c.seq == steps.c.first_seq, events.c.step == steps.c.id)
+    released = first.join(records, records.c.key == events.c.record).where(
+        events.c.action.in_(["hold", "release"]), (events.c.action == "release") | (records.c.legal_hold == 0)
+    )
+    return _latest(tx, steps.c.actor == actor, steps.c.kind.in_(["do", "redo"]), ~released.exists())
 
 
 def next_redo(tx: Transaction, actor: str) -> Step | None:
@@ -28,6 +33,14 @@ def next_redo(tx: Transaction, actor: str) -> Step | None:
     last_action = select(steps.c.id).where(own, steps.c.kind == "do").order_by(steps.c.id.desc()).limit(1)
     after_it = steps.c.id > func.coalesce(last_action.scalar_subquery(), 0)
     return _latest(tx, own, steps.c.kind == "undo", after_it)
+
+
+def standing_for(tx: Transaction, root: int) -> int:
+    """The step to undo in order to take `root` back: itself, or its latest redo."""
+    redone = select(func.max(steps.c.id)).where(
+        steps.c.id > root, steps.c.root == root, steps.c.kind == "redo"
+    )
+    return int(tx.scalar(redone) or root)
 
 
 def _latest(tx: Transaction, *conditions: Any) -> Step | None:
@@ -62,10 +75,7 @@ def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
         _revertible(step.tx, step_id)  # another process may have been quicker
         step.tx.execute(steps.update().where(steps.c.id == step_id).values(reverted_by=step.id))
         step.size += journal.set_withdrawn(step.tx, root.id, not redoing)
-        if redoing:  # a rejection is the decision that writes no events
-            step.size += proposals.decide_again(step.tx, root.id, "approved" if seqs else "rejected")
-        else:
-            step.size += proposals.reopen(step.tx, root.id)
+        step.size += (proposals.decide_again if redoing else proposals.reopen)(step.tx, root.id)
 
     label = f"{'Redo' if redoing else 'Undo'}: {root.label}"
     intent = Intent(label, kind="redo" if redoing else "undo", root=root.id)
@@ -91,6 +101,8 @@ def _opposite(event: Event, current: Record) -> dict[str, Any]:
     write.refuse_if_held(current)
     later = changed_fields(after, current)
     if before is None:
+        if current.archived_reason:  # out of use already, which is all that undo would do
+            return {}
         if later:
             raise _overtaken(event, current)
         return {"archived_reason": UNDONE}
@@ -114,5 +126,6 @@ def _opposite(event: Event, current: Record) -> dict[str, Any]:
 
 def _overtaken(event: Event, record: Record) -> ConflictError:
     return ConflictError(
-        f"“{event.step_label}” cannot be undone: memory {short_id(record.id)} has been changed since."
+        f"“{event.step_label}” cannot be undone: memory {short_id(record.id)} has been changed since. "
+        "Earlier steps can still be undone from the history."
     )

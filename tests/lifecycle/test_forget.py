@@ -133,6 +133,35 @@ def test_cascade_takes_what_was_derived_and_nothing_merely_linked(memory):
     assert texts(memory.list(state="all")) == ["related"]
 
 
+def test_a_topic_selects_journal_entries_as_it_does_memories(memory, tmp_path):
+    memory.import_files(
+        write_jsonl(
+            tmp_path / "a.jsonl",
+            [{"type": kind, "text": "card", "topic": "Money > Billing"} for kind in ("journal", "record")],
+        )
+    )
+    result = memory.forget(topic="billing", confirm=True)
+    assert (result.records_deleted, result.journal_entries_deleted) == (1, 1)
+
+
+def test_a_forgotten_section_does_not_come_back_by_growing(memory, tmp_path):
+    file = write(tmp_path / "CLAUDE.md", "## Stack\n- Python 3.12\n- db password qzjxkvbwpf\n- Redis cache\n")
+    memory.import_files(file)
+    memory.forget(memory.list()[0].id, confirm=True)
+    write(file, file.read_text() + "- Celery\n")
+    assert (len(memory.import_files(file).skipped), memory.list()) == (1, [])
+
+
+def test_the_preview_looks_in_titles_and_metadata_and_undo_passes_over_what_is_gone(memory):
+    memory.remember("one", title="hunter2zz")
+    memory.remember("two", metadata={"login": "hunter2zz"})
+    record = memory.remember("hunter2zz")
+    assert texts(memory.forget(record.id).remains.records) == ["one", "two"]
+    memory.forget(record.id, confirm=True)
+    memory.undo()
+    assert texts(memory.list()) == ["one"]
+
+
 def test_neither_import_restore_nor_undo_revives_it(store, memory, tmp_path):
     file = write_jsonl(
         tmp_path / "a.jsonl",

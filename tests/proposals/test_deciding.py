@@ -1,7 +1,9 @@
 import pytest
 
 from memgui.errors import ConflictError, InvalidInputError
+from memgui.proposals import cases, deciding
 from memgui.proposals.consolidate import consolidate
+from memgui.store import config
 from tests.support import START, dump, texts
 
 
@@ -107,3 +109,33 @@ def test_unattended_approval_takes_only_exact_copies_that_are_not_forever(memory
     memory.remember("Near copy.")
     assert consolidate(store, approve=True).approved == 1
     assert {proposal.text for proposal in memory.proposals()} == {"kept copy", "near copy"}
+
+
+def test_a_merge_keeps_the_subject_that_get_asks_for(memory, agent):
+    memory.remember("Staging listens on 5433")
+    agent.remember("Staging listens on 5433", topic="db", field="port")
+    memory.approve(memory.consolidate()[0].id)
+    assert memory.get("db", "port").origin == "user"
+
+
+def test_decisions_are_listed_and_can_be_reopened(memory, store, pair):
+    (proposal,) = memory.consolidate()
+    for decide in (memory.reject, memory.approve):
+        decide(proposal.id)
+        memory.undo()
+        memory.redo()
+        assert [one.id for one in cases.decided(store)] == [proposal.id]
+        deciding.reopen(store, proposal.id)
+        assert (memory.proposals(), cases.decided(store), len(memory.list())) == ([proposal], [], 2)
+
+
+def test_auto_approve_takes_only_the_chosen_kinds(memory, store, clock):
+    config.save(store, {"auto_approve": "promote"})
+    memory.remember("twin"), memory.remember("twin")
+    episode = memory.remember("often needed", layer="episodic", recall_count=3)
+    clock.advance(2)
+    assert consolidate(store).approved == 1
+    assert (memory.show(episode.id).layer, [one.kind for one in memory.proposals()]) == (
+        "semantic",
+        ["duplicate"],
+    )

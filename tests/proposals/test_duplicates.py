@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memgui.proposals.judge import judge
+from memgui.proposals.judge.statement import Statement
 from memgui.proposals.wording import reduced
 from tests.support import SHARED, needs_samples, write_jsonl
 
@@ -38,11 +40,19 @@ def test_only_the_surface_differs(first, second):
         ("use pnpm not npm", "use npm not pnpm"), ("cp -r", "cp -R"), ("5 MB", "5 Mb"), ("C++", "C"),
         ("ignore *.log", "ignore .log"), ("src/**/*.ts", "src/*.ts"), ("read /etc/app", "read etc/app"),
         ("use plan A", "use plan"), ("it is safe", "it is safe?"), ("edit .env", "edit env"), ("__init__", "init"),
-        ("a few tests fail", "few tests fail"),
+        ("a few tests fail", "few tests fail"), ("5' long", '5" long'), ("is (500) dollars", "is 500 dollars"),
+        ("is - 5 degrees", "is 5 degrees"), ("(2 + 3) * 4", "2 + (3 * 4)"), ("is aBcD9xYz", "is AbCd9XyZ"),
+        ("grade A-", "grade A"), ("git checkout -- file", "git checkout file"),
     ],
 )  # fmt: skip
 def test_a_difference_in_meaning_is_kept(first, second):
     assert reduced(first) != reduced(second)
+    # Neither may the judge call them copies, however close a model finds them.
+    frames = ("{}", "In the billing service repository {}")
+    verdicts = [
+        judge(Statement(frame.format(first)), Statement(frame.format(second)), 0.99) for frame in frames
+    ]
+    assert "duplicate" not in [verdict.kind for verdict in verdicts if verdict]
 
 
 SENTENCES = st.lists(
@@ -68,6 +78,8 @@ def test_texts_that_differ_in_a_number_or_a_negation_never_match(before, after, 
         ({"topic": "Tooling"}, {"topic": "Git"}, "ask"),
         ({"topic": "Env > Staging"}, {"topic": "Env > Production"}, None),
         ({"topic": "Billing service > Deploys"}, {"topic": "Search service > Deploys"}, None),
+        ({"topic": "Staging notes"}, {"topic": "Production notes"}, None),
+        ({"topic": "Search notes"}, {"topic": "Billing notes"}, None),
         ({"namespace": "a"}, {"namespace": "b"}, None),
         ({"scope": "user"}, {"scope": "repository"}, None),
         ({"field": "primary"}, {"field": "replica"}, None),

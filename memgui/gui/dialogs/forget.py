@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from memgui import phrases
+from memgui import browsing, phrases
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.session import Session
 from memgui.gui.widgets import richtext
@@ -15,14 +15,17 @@ from memgui.lifecycle import forget
 from memgui.lifecycle.forget import Forgotten, Preview
 from memgui.store.database import Store
 
-_LISTED_AT_MOST = 12
+_LISTED_AT_MOST = 300
 
 
 class ForgetDialog(Dialog):
-    def __init__(self, parent: QWidget, session: Session, keys: Sequence[int]) -> None:
+    def __init__(
+        self, parent: QWidget, session: Session, keys: Sequence[int] = (), ids: Sequence[str] = ()
+    ) -> None:
+        """For a selection of memories by key, or for journal entries by id."""
         hint = "This erases the text from the store, its history and its indexes. It cannot be undone."
         super().__init__(parent, "Forget for good", hint, "Erase", 600)
-        self._session, self._keys = session, keys
+        self._session, self._keys, self._ids = session, keys, ids
         self.preview: Preview | None = None
         self.report, self.cascade = RichText("What will be erased"), QCheckBox()
         area = scrolling(panel(column(self.report, STRETCH)))
@@ -37,10 +40,10 @@ class ForgetDialog(Dialog):
 
     @Slot()
     def _load(self) -> None:
-        keys, cascade = self._keys, self.cascade.isChecked()
+        keys, ids, cascade = self._keys, self._ids, self.cascade.isChecked()
 
         def work(store: Store) -> tuple[Preview, str]:
-            preview = forget.preview_selection(store, keys, cascade=cascade)
+            preview = forget.preview(store, [*ids, *browsing.ids_of(store, keys)], cascade=cascade)
             return preview, "".join(_section(*section) for section in forget.sections(preview) if section[1])
 
         self.ok_button.setEnabled(False)

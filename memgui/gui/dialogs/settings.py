@@ -4,12 +4,14 @@ from functools import partial
 from typing import Any, get_args
 
 from PySide6.QtCore import Qt, Slot
-from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QTabWidget, QWidget
 
 from memgui import phrases
 from memgui.decay import Band, Decay
 from memgui.errors import MemguiError
 from memgui.gui.dialogs.base import Dialog
+from memgui.gui.meaning_offer import MeaningOffer
+from memgui.gui.review.kinds import KINDS
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
 from memgui.gui.widgets.basics import STRETCH, Item, button, card, column, label, panel, restyle, row
@@ -61,6 +63,7 @@ class SettingsDialog(Dialog):
         self.tabs.addTab(self._decay_tab(), "Decay")
         self.tabs.addTab(self._recall_tab(), "Recall")
         self.tabs.addTab(self._jobs_tab(values), "Background jobs")
+        self.tabs.addTab(self._review_tab(settings), "Review")
         self.add(self.tabs)
         scheduler.jobs_changed.connect(self._show_jobs)
         self.finished.connect(self._stop_loading)
@@ -91,6 +94,27 @@ class SettingsDialog(Dialog):
         )
         return _tab(
             hint, form(*((name.removeprefix("mode.").capitalize(), one) for name, one in self.modes.items()))
+        )
+
+    def _review_tab(self, settings: Settings) -> QWidget:
+        self.personal_data = QCheckBox("Treat e-mail addresses, phone, card and account numbers as secrets")
+        self.personal_data.setChecked(settings.review.personal_data)
+        self.automatic = {kind: QCheckBox(look.name) for kind, look in KINDS.items() if not look.always_asks}
+        grid = QGridLayout()
+        for index, (kind, box) in enumerate(self.automatic.items()):
+            box.setChecked(kind in settings.review.auto_approve)
+            grid.addWidget(box, *divmod(index, 3))
+        limits = (
+            "Even then, whatever needs a choice, touches a forever memory or removes knowledge waits for you."
+        )
+        offer = MeaningOffer(self._session, self._scheduler, always=True)
+        return _tab(
+            "Nothing is approved without you, unless you allow it here.",
+            label("Approve by itself", strong=True),
+            grid,
+            label(limits, "muted", wrap=True),
+            self.personal_data,
+            offer,
         )
 
     def _jobs_tab(self, values: dict[str, Any]) -> QWidget:
@@ -125,7 +149,14 @@ class SettingsDialog(Dialog):
     def _changes(self) -> dict[str, Any]:
         values: dict[str, Any] = {name: number.value() for name, number in self.numbers.items()}
         values |= {name: choice.currentText() for name, choice in self.modes.items()}
+        values["review.personal_data"] = self.personal_data.isChecked()
+        chosen, before = (
+            [kind for kind, box in self.automatic.items() if box.isChecked()],
+            self._settings.review.auto_approve,
+        )
         stored = self._settings.flat()
+        if set(chosen) != set(before):
+            values["review.auto_approve"] = chosen
         return {name: value for name, value in values.items() if value != stored[name]}
 
     def _reset(self) -> None:

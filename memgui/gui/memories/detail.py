@@ -105,6 +105,7 @@ def _history(detail: Detail, *, restorable: bool) -> str:
 
 class DetailView(QWidget):
     opened_memory = Signal(str)
+    opened_entry = Signal(object)
 
     def __init__(self, session: Session, actions: RecordActions) -> None:
         super().__init__()
@@ -120,6 +121,9 @@ class DetailView(QWidget):
         )
         self.attachments, self.links = Attachments(session), Links(session)
 
+        self.similar = RichText("Similar memories")
+        self._similar_section = panel(column(label("Similar", scale=1.06, strong=True), self.similar))
+        self._similar_section.hide()
         self.edit_button = button("Edit")
         quick = actions.still_true, actions.keep_forever, actions.unarchive, actions.release, actions.archive
         self.quick_buttons = {one: button(one.text(), one.trigger) for one in quick}
@@ -134,7 +138,7 @@ class DetailView(QWidget):
         self._chart_slot = panel(column())
         self._chart_slot.setFixedHeight(self.fontMetrics().height() * 10)
         curve = card(row(self.fidelity, STRETCH, self.outlook), self._chart_slot, spacing=2)
-        headed = label("History", scale=1.06, strong=True), self.history, self.links
+        headed = label("History", scale=1.06, strong=True), self.history, self.links, self._similar_section
         sections = *headed, label("Details", scale=1.06, strong=True), self.properties
         top = row(self._pills, self.place), self.body, self._buttons, 2, curve, 4, self.attachments
         self._scroll = scrolling(
@@ -143,6 +147,8 @@ class DetailView(QWidget):
         self.setLayout(column(self._scroll))
         self.history.commanded.connect(self._restore)
         self.links.opened_memory.connect(self.opened_memory)
+        self.links.opened_entry.connect(self.opened_entry)
+        self.similar.commanded.connect(self.opened_memory)
 
     def show_memory(self, shown: Shown, query: Query) -> None:
         detail, previous = shown.detail, self.record
@@ -163,6 +169,11 @@ class DetailView(QWidget):
         self._show_buttons(query)
         if previous is None or previous.id != record.id:
             self._scroll.verticalScrollBar().setValue(0)
+            self._similar_section.hide()
+        if query.as_of is None:
+            self._session.read(
+                self.similar, lambda store: browsing.similar(store, detail.key), self._show_similar, "slow"
+            )
         self._session.read(self, partial(_load_curve, detail), self._show_curve)
 
     def _show_buttons(self, query: Query) -> None:
@@ -173,6 +184,13 @@ class DetailView(QWidget):
         offered = [one for one in self.quick_buttons if one.isVisible()][:2]  # the others are under More
         for one, shown in self.quick_buttons.items():
             shown.setVisible(one in offered)
+
+    def _show_similar(self, records: list[Record]) -> None:
+        links = (
+            richtext.command_link(phrases.headline(one, 110).replace("`", ""), one.id) for one in records
+        )
+        self.similar.show_html("".join(f"<p>{link}</p>" for link in links))
+        self._similar_section.setVisible(bool(records))
 
     def _show_curve(self, data: "CurveData") -> None:
         from memgui.gui.memories.curve import CurveChart

@@ -14,7 +14,7 @@ from memgui.gui.session import Session
 from memgui.gui.widgets import painting, richtext
 from memgui.gui.widgets.basics import column, label
 from memgui.gui.widgets.richtext import RichText
-from memgui.model import Outcome
+from memgui.model import JournalEntry, Outcome
 
 _NODES_AT_MOST = 8
 
@@ -89,12 +89,14 @@ def _arrow(painter: QPainter, start: QPointF, end: QPointF) -> None:
 
 class Links(QWidget):
     opened_memory = Signal(str)
+    opened_entry = Signal(object)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._record_id = ""
         self._neighbours: list[Neighbour] = []
+        self._entries: list[JournalEntry] = []
         self.graph, self.listing = Graph(), RichText("Related memories")
         self.setLayout(column(label("Related", scale=1.06, strong=True), self.graph, self.listing))
         self.graph.opened_memory.connect(self.opened_memory)
@@ -103,16 +105,22 @@ class Links(QWidget):
     def show_for(self, detail: Detail, *, editable: bool) -> None:
         self._record_id, self._neighbours = detail.record.id, detail.neighbours
         self.graph.show_neighbours(detail.neighbours)
-        self.listing.show_html(
-            "".join(_line(index, one, editable) for index, one in enumerate(detail.neighbours))
-        )
-        self.setVisible(bool(detail.neighbours))
+        self._entries = detail.entries
+        lines = [_line(index, one, editable) for index, one in enumerate(detail.neighbours)]
+        if detail.entries:
+            entries = richtext.command_link(phrases.count(len(detail.entries), "journal entry"), "journal")
+            lines.append(f'<p><span class="muted">derived from</span> {entries}</p>')
+        self.listing.show_html("".join(lines))
+        self.setVisible(bool(lines))
 
     def choose(self) -> None:
         LinkDialog(self, self._session, self._record_id).open()
 
     @Slot(str)
     def _obey(self, command: str) -> None:
+        if command == "journal":
+            self.opened_entry.emit(self._entries[0])
+            return
         verb, _, index = command.partition("/")
         neighbour = self._neighbours[int(index)]
         if verb == "open":
@@ -128,7 +136,7 @@ class Links(QWidget):
 
 def _line(index: int, neighbour: Neighbour, editable: bool) -> str:
     relation = richtext.escaped(phrases.relation(neighbour.type, outgoing=neighbour.outgoing))
-    target = "a journal entry, or something forgotten"
+    target = "something that was forgotten"
     if neighbour.record:
         target = richtext.command_link(
             phrases.headline(neighbour.record, 80).replace("`", ""), f"open/{index}"

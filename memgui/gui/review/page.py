@@ -1,24 +1,35 @@
-"""The queue of proposals."""
+"""The queue of proposals, grouped by kind with the most harmful first."""
 
 from collections.abc import Sequence
 
 from msgspec import Struct
-from PySide6.QtCore import QRect, Qt, Slot
+from PySide6.QtCore import QRect, Slot
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStackedWidget
 
 from memgui import phrases
+from memgui.gui.meaning_offer import MeaningOffer
 from memgui.gui.page import Page, split
+from memgui.gui.review import shown
+from memgui.gui.review.kinds import KINDS
 from memgui.gui.review.pane import ProposalPane
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting
 from memgui.gui.widgets.basics import ElidedLabel, EmptyState, action, button, column, label, top_bar
+from memgui.gui.widgets.choice import ChoiceButton
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.table import Column, LazyTable, Rows
 from memgui.model import Proposal
-from memgui.proposals import deciding
+from memgui.proposals import cases, deciding
+from memgui.proposals.cases import Queue
 from memgui.store.database import Store
+
+DECIDED = "decided"
+_CHECKS = {
+    "consolidate": "Duplicates, conflicts, outdated notes and secrets",
+    "dream": "The journal, and what is superseded or stale",
+}
 
 
 class _Row(Struct, frozen=True):
@@ -29,15 +40,14 @@ class _Row(Struct, frozen=True):
 
 def _load(store: Store, keys: Sequence[int]) -> dict[int, _Row]:
     return {
-        key: _Row(
-            one, Line.of(phrases.one_line(one.text)), Line(f"{phrases.count(len(one.record_ids))} say this")
-        )
-        for key, one in deciding.load(store, keys).items()
+        key: _Row(case.proposal, Line.of(phrases.one_line(case.suggested)), Line.of(shown.note(case)))
+        for key, case in cases.load(store, keys).items()
     }
 
 
 def _paint_kind(painter: QPainter, area: QRect, row: _Row) -> None:
-    painting.pill(painter, area, row.proposal.kind.capitalize(), "accent")
+    look = KINDS[row.proposal.kind]
+    painting.pill(painter, area.adjusted(0, 0, 10, 0), look.name, look.tone)
 
 
 def _paint_text(painter: QPainter, area: QRect, row: _Row) -> None:
@@ -48,74 +58,109 @@ class ReviewPage(Page):
     def __init__(self, session: Session, scheduler: Scheduler) -> None:
         super().__init__(session)
         self._scheduler = scheduler
-        self._certain: list[str] = []
+        self._queue = Queue([], [], {})
         self.summary = ElidedLabel()
-        self.approve_all = button("", self._approve_certain)
+        self.kind = ChoiceButton("All kinds", self._kinds)
+        self.approve_all = button("", self._approve_many)
         self.approve_all.hide()
+        self.dream = button("Dream", lambda: scheduler.run("dream"))
         self.consolidate = button("Consolidate", lambda: scheduler.run("consolidate"))
-        bar = top_bar(
-            label("Review", scale=1.35, strong=True), self.summary, self.approve_all, self.consolidate
-        )
+        controls = self.kind, self.approve_all, self.dream, self.consolidate
+        bar = top_bar(label("Review", scale=1.35, strong=True), self.summary, *controls)
         columns = [
-            Column[_Row]("Kind", 6.4, _paint_kind, lambda row: row.proposal.kind),
+            Column[_Row]("Kind", 7, _paint_kind, lambda row: row.proposal.kind),
             Column[_Row]("Proposal", 0, _paint_text, lambda row: row.headline.text),
         ]
         self.table = LazyTable(session, "Proposals", columns)
         self.table.header.hide()
-        self.table.setMinimumWidth(280)
+        self.table.setMinimumWidth(260)
         self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
         self.pane = ProposalPane(session)
-        self.empty = EmptyState("review", button("Check now", self.consolidate.click, "primary"))
+        self.empty = EmptyState("review", button("Check now", self._check_all, "primary"))
         self._body = QStackedWidget()
-        self._body.addWidget(split(self.table, self.pane, (420, 730)))
+        self._body.addWidget(split(self.table, self.pane, (440, 710)))
         self._body.addWidget(self.empty)
-        self.setLayout(column(bar, self._body, spacing=0))
+        self.meaning = MeaningOffer(session, scheduler)
+        layout = column(bar, self.meaning, self._body, spacing=0)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
 
+        self.kind.changed.connect(self.refresh)
         self.table.selection_changed.connect(self._on_selection)
         self.pane.later_button.clicked.connect(lambda: self._move(1))
         self.pane.done_editing.connect(self.table.setFocus)
-        scheduler.jobs_changed.connect(self._show_job)
+        scheduler.jobs_changed.connect(self._show_jobs)
         keys = {"A": self.pane.approve, "E": self.pane.edit, "R": self.pane.reject, "S": self.pane.keep_next}
         for key, respond in (keys | {"J": lambda: self._move(1), "K": lambda: self._move(-1)}).items():
             shortcut = action(self, key, respond, key)
             shortcut.setAutoRepeat(key in "JK")  # a key held down must not approve the whole queue
-            shortcut.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
             self.addAction(shortcut)
         self.setFocusProxy(self.table)
-        self._show_job()
+        self._show_jobs()
 
+    def _kinds(self) -> list[tuple[str, str]]:
+        waiting = [(f"{KINDS[kind].name} ({count:,})", kind) for kind, count in self._queue.counts.items()]
+        return [*waiting, ("Past decisions", DECIDED)]
+
+    @Slot()
     def refresh(self) -> None:
-        def work(store: Store) -> tuple[Rows[_Row], list[str]]:
-            queue = deciding.queue(store)
-            return Rows.of(store, queue.keys, _load), queue.certain
+        kind = self.kind.value
+
+        def work(store: Store) -> tuple[Rows[_Row], Queue]:
+            queue = cases.queue(store, decided=True) if kind == DECIDED else cases.queue(store, kind)
+            return Rows.of(store, queue.keys, _load), queue
 
         self.session.read("proposals", work, self._show, "search")
 
-    def _show(self, result: tuple[Rows[_Row], list[str]]) -> None:
-        rows, self._certain = result
+    def _show(self, result: tuple[Rows[_Row], Queue]) -> None:
+        rows, self._queue = result
+        kind, together = self.kind.value, len(self._queue.together)
+        if kind not in (None, DECIDED):
+            if not rows.keys:  # that kind is done: on to the others
+                self.kind.choose(None)
+                return
+            self.kind.setText(KINDS[kind].name)
         self.table.show_rows(rows, keep_place=True)
         if not self.table.currentIndex().isValid():
             self.table.go_to_row(0)
         self._on_selection()
         self._body.setCurrentIndex(0 if rows.keys or self.pane.editing else 1)
         waiting = f"{phrases.count(len(rows.keys), 'proposal')}. " if rows.keys else ""
-        self.summary.setText(f"{waiting}Nothing changes until you approve.")
-        self.approve_all.setText(f"Approve {phrases.count(len(self._certain), 'exact duplicate')}")
-        self.approve_all.setVisible(len(self._certain) > 1)
+        self.summary.setText(
+            phrases.count(len(rows.keys), "decision")
+            if kind == DECIDED
+            else f"{waiting}Nothing changes until you approve."
+        )
+        self.approve_all.setText(
+            f"Approve {together:,} of these"
+            if kind
+            else f"Approve {phrases.count(together, 'exact duplicate')}"
+        )
+        self.approve_all.setVisible(together > 1)
+        self._show_jobs()
 
     @Slot()
-    def _show_job(self) -> None:
-        running = "consolidate" in self._scheduler.running
-        self.consolidate.setEnabled(not running)
-        last = next((job.last for job in self._scheduler.jobs if job.name == "consolidate"), None)
-        if running:
-            self.empty.say("Checking your memories…", "Whatever turns up will wait here for your approval.")
-        elif last and not last.failed:
+    def _show_jobs(self) -> None:
+        running = self._scheduler.running
+        self.consolidate.setEnabled("consolidate" not in running)
+        self.dream.setEnabled("dream" not in running)
+        last = {job.name: job.last for job in self._scheduler.jobs if job.last and not job.last.failed}
+        checks = (
+            f"{what}: {f'checked {phrases.ago(last[name].at)}' if name in last else 'not checked yet'}."
+            for name, what in _CHECKS.items()
+        )
+        if self.kind.value == DECIDED:
             self.empty.say(
-                "Nothing to review", f"All memories were checked for duplicates {phrases.ago(last.at)}."
+                "No decisions yet", "What you approve or reject is listed here, and can be reopened."
             )
+        elif running & _CHECKS.keys():
+            self.empty.say("Checking your memories…", "Whatever turns up will wait here for your approval.")
         else:
-            self.empty.say("Nothing to review", "memgui can look for duplicates, and propose merging them.")
+            self.empty.say("Nothing to review", "\n".join(checks))
+
+    def _check_all(self) -> None:
+        for name in _CHECKS:
+            self._scheduler.run(name)
 
     @Slot()
     def _on_selection(self) -> None:
@@ -125,6 +170,6 @@ class ReviewPage(Page):
         if self.table.keys and not self.pane.editing:
             self.table.go_to_row((self.table.currentIndex().row() + by) % len(self.table.keys))
 
-    def _approve_certain(self) -> None:
-        ids = self._certain
+    def _approve_many(self) -> None:
+        ids = self._queue.together
         self.session.write(lambda store, progress: deciding.approve(store, ids, progress=progress))

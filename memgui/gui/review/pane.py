@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from msgspec import Struct
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, Signal, Slot
 from PySide6.QtGui import QPainter, QPaintEvent, QTextCursor
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QPushButton, QWidget
 
-from memgui import phrases
-from memgui.diff import word_diff
 from memgui.gui import theme
+from memgui.gui.dialogs.base import Dialog
+from memgui.gui.review import shown
+from memgui.gui.review.kinds import KINDS
+from memgui.gui.review.shown import Card, Shown
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting, richtext
 from memgui.gui.widgets.basics import (
@@ -31,34 +31,11 @@ from memgui.gui.widgets.basics import (
 )
 from memgui.gui.widgets.forms import plain_text
 from memgui.gui.widgets.richtext import RichText
-from memgui.model import Outcome, Record
+from memgui.model import Outcome
 from memgui.progress import Progress
 from memgui.proposals import deciding
-from memgui.proposals.deciding import Review
+from memgui.proposals.effects import Case
 from memgui.store.database import Store
-
-_CARDS_AT_MOST = 6
-_TEXT_AT_MOST = 3000
-
-
-class _Shown(Struct, frozen=True):
-    review: Review
-    cards: list[tuple[Record, str]]
-
-
-def _load(key: int, keep: str | None, store: Store) -> _Shown | None:
-    if (review := deciding.review(store, key, keep)) is None:
-        return None
-    kept = next(record for record in review.records if record.id == review.keep)
-    others = [record for record in review.records if record is not kept][: _CARDS_AT_MOST - 1]
-    marked = {kept.id: [part for part in word_diff(others[0].text, kept.text) if part[0] != "removed"]}
-    marked |= {
-        one.id: [part for part in word_diff(one.text, kept.text) if part[0] != "added"] for one in others
-    }
-    shown = (record for record in review.records if record.id in marked)
-    return _Shown(
-        review, [(record, richtext.difference(marked[record.id], _TEXT_AT_MOST)) for record in shown]
-    )
 
 
 class _KeyedButton(QPushButton):
@@ -93,6 +70,7 @@ class _KeyedButton(QPushButton):
 
 class ProposalPane(QWidget):
     done_editing = Signal()
+    opened_entry = Signal(object)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -100,52 +78,69 @@ class ProposalPane(QWidget):
         self._key: int | None = None
         self._keep: str | None = None
         self._deciding = False
-        self.review: Review | None = None
+        self._shown: Shown | None = None
         self.keep_buttons: dict[str, QPushButton] = {}
-        self._pill, self._confidence = row(), label(tone="muted")
+        self._pill, self._standing = row(), label(tone="muted")
         self.heading, self.reason = label(scale=1.35, strong=True, wrap=True), label(tone="muted", wrap=True)
         self._cards = QGridLayout()
         self._cards.setSpacing(12)
         for index in (0, 1):
             self._cards.setColumnStretch(index, 1)
+        self._passage_title, self.passage = label(strong=True, wrap=True), RichText("Wording")
+        self._passage_card = card(self._passage_title, self.passage)
         self.effects = RichText("What approving does")
+        self._effects_card = card(label("Approving does this", strong=True), self.effects)
         self.editor = QPlainTextEdit(tabChangesFocus=True)
-        self.editor.setAccessibleName("Wording of the memory that is kept")
+        self.editor.setAccessibleName("Your wording")
         self.editor.setFixedHeight(130)
-        self._edit_box = panel(column(label("Wording of the memory that is kept", strong=True), self.editor))
+        self._edit_box = panel(column(label("Your wording", strong=True), self.editor))
+
         self.approve_button = _KeyedButton("Approve", "A", self.approve, "primary")
-        self.edit_button, self.reject_button = (
-            _KeyedButton("Edit first", "E", self.edit),
-            _KeyedButton("Keep both", "R", self.reject),
-        )
+        self.edit_button = _KeyedButton("Edit first", "E", self.edit)
+        self.reject_button = _KeyedButton("Keep both", "R", self.reject)
         self.later_button = _KeyedButton("Later", "J")
-        self.save_button = button("Save and approve", self._approve_edited, "primary")
-        self._deciding_row = panel(
-            row(self.approve_button, self.edit_button, self.reject_button, self.later_button, STRETCH)
+        self.save_button, self._cancel_button = (
+            button("Save and approve", self._approve_edited, "primary"),
+            button("Cancel", self._stop_editing),
         )
-        self._editing_row = panel(row(self.save_button, button("Cancel", self._stop_editing), STRETCH))
-        top = column(row(self._pill, self._confidence, STRETCH), self.heading, self.reason, spacing=6)
-        effects = card(label("Approving does this", strong=True), self.effects)
-        parts = top, self._cards, self._edit_box, effects, self._deciding_row, self._editing_row
-        self._content = panel(column(*parts, STRETCH, spacing=14, margins=(24, 20, 24, 20)))
+        self.reopen_button = button("Reopen", self._reopen)
+        self._deciding_row = panel(
+            row(self.approve_button, self.edit_button, self.reject_button, self.later_button)
+        )
+        self._editing_row = panel(row(self.save_button, self._cancel_button))
+        # The buttons stay in one place above the content, however long that is.
+        buttons = row(self._deciding_row, self._editing_row, self.reopen_button, STRETCH, spacing=0)
+        top = column(row(self._pill, self._standing, STRETCH), self.heading, self.reason, spacing=6)
+        parts = top, buttons, self._edit_box, self._cards, self._passage_card, self._effects_card
+        self._content = panel(column(*parts, STRETCH, spacing=14, margins=(24, 20, 24, 70)))
         self.setLayout(column(scrolling(self._content)))
-        for keys, respond in (("Ctrl+Return", self._approve_edited), ("Esc", self._stop_editing)):
+        self.setMinimumWidth(self.fontMetrics().height() * 31)
+        for keys, respond in (("Ctrl+Return", self._approve_edited), ("Esc", self._escape)):
             shortcut = action(self.editor, keys, respond, keys)
             shortcut.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
             self.editor.addAction(shortcut)
+        self.passage.commanded.connect(self._open_entry)
         self._set_editing(False)
         self._content.hide()
+
+    @property
+    def case(self) -> Case | None:
+        return self._shown.review.case if self._shown else None
 
     @property
     def editing(self) -> bool:
         return not self._edit_box.isHidden()
 
+    @property
+    def modified(self) -> bool:
+        return self.editing and self.editor.document().isModified()
+
     def show_proposal(self, key: int | None) -> None:
-        if self.editing and self.editor.document().isModified():
+        if self.modified:
             return  # typing stays until it is saved or cancelled
         if key != self._key:
             # Until the next one is on show, a key press must not decide it.
-            self._key, self._keep, self.review = key, None, None
+            self._key, self._keep, self._shown = key, None, None
             self._set_editing(False)
         self._reload()
 
@@ -154,64 +149,81 @@ class ProposalPane(QWidget):
             self._session.cancel(self)
             self._content.hide()
         else:
-            self._session.read(self, partial(_load, self._key, self._keep), self._show)
+            self._session.read(self, partial(shown.load, self._key, self._keep), self._show)
 
-    def _show(self, shown: _Shown | None) -> None:
-        self._content.setVisible(shown is not None)
-        previous, self.review = self.review, shown.review if shown else None
-        if shown is None or (previous and _essence(previous) == _essence(shown.review)):
-            return
-        proposal, count = shown.review.proposal, len(shown.review.records)
-        refill(self._pill, [Pill(proposal.kind.capitalize(), "accent")])
-        certainty = (
+    def _show(self, new: Shown | None) -> None:
+        self._content.setVisible(new is not None)
+        old, self._shown = self._shown, new
+        if new is None or (old and _essence(old) == _essence(new)):
+            return  # a refresh must not rebuild the cards under the pointer
+        proposal = new.review.case.proposal
+        look = KINDS[proposal.kind]
+        refill(self._pill, [Pill(look.name, look.tone)])
+        sureness = (
             "exact copy"
             if proposal.confidence == 1
             else "high confidence"
-            if proposal.confidence >= 0.9
-            else "check this one"
+            if proposal.confidence >= 0.85
+            else ""
         )
-        self._confidence.setText(certainty)
-        self.heading.setText(f"{'Two' if count == 2 else f'{count:,}'} memories say the same thing")
+        self._standing.setText(
+            proposal.state
+            if proposal.state != "pending"
+            else "your call"
+            if proposal.needs_choice
+            else sureness
+        )
+        self.heading.setText(look.heading)
         self.reason.setText(proposal.reason)
-        self.reject_button.setText("Keep both" if count == 2 else "Keep all")
         refill(self._cards, [])
         self.keep_buttons.clear()
-        for index, (record, markup) in enumerate(shown.cards):
-            self._cards.addWidget(
-                self._card(record, markup, record.id == shown.review.keep), *divmod(index, 2)
-            )
-        lines = [
-            f"Archives {phrases.count(count - 1, 'copy')}, linked to the one that is kept. Nothing is erased."
-        ]
-        lines += [f"{count - len(shown.cards):,} of them are not shown above."] * (count > len(shown.cards))
-        lines += [
-            f"The kept memory's {phrases.field_change(name, *values)}"
-            for name, values in shown.review.gains.items()
-        ]
-        self.effects.show_html(f'<span class="muted">{richtext.escaped(chr(10).join(lines))}</span>')
-
-    def _card(self, record: Record, markup: str, kept: bool) -> QWidget:
-        choose = button(
-            "●  Keep" if kept else "○  Archive", partial(self._choose, record.id), "link" if kept else "quiet"
+        for index, one in enumerate(new.cards):
+            made = self._card(one, choosing=look.chooses and proposal.state == "pending")
+            self._cards.addWidget(made, *divmod(index, 2), 1, 2 if len(new.cards) == 1 else 1)
+        self._passage_card.setVisible(new.passage is not None)
+        if new.passage:
+            self._passage_title.setText(new.passage[0])
+            self.passage.show_html(new.passage[1])
+        self._effects_card.setVisible(bool(new.effects))
+        self.effects.show_html(
+            f'<span class="muted">{"<br>".join(map(richtext.escaped, new.effects))}</span>'
         )
-        choose.setFont(theme.font(strong=True))
-        choose.setToolTip("" if kept else "Keep this one instead (S)")
-        self.keep_buttons[record.id] = choose
-        text, where, source = RichText("Text", 1.08), ElidedLabel(scale=0.94), ElidedLabel(scale=0.94)
-        text.show_html(markup)
-        where.setText(phrases.short_place(record))
-        source.setText(
-            f"{Path(record.source.path).name}, line {record.source.line}"
-            if record.source
-            else phrases.ORIGINS[record.origin]
+        chosen = not look.chooses or new.review.case.keep is not None
+        self.approve_button.setText(look.approve if chosen else "Choose one below")
+        self.approve_button.setEnabled(chosen)
+        self.edit_button.setEnabled(chosen)
+        self.edit_button.setVisible(look.editable)
+        self.reject_button.setText(look.reject)
+        self._set_editing(self.editing)
+
+    def _card(self, one: Card, *, choosing: bool) -> QWidget:
+        title: QWidget = label(one.title, "muted", strong=True)
+        if choosing:
+            title = button(
+                f"{'●' if one.kept else '○'}  {one.title}",
+                partial(self._choose, one.record_id),
+                "link" if one.kept else "quiet",
+            )
+            title.setFont(theme.font(strong=True))
+            title.setToolTip("" if one.kept else "Keep this one (S)")
+            self.keep_buttons[one.record_id] = title
+        text, notes = RichText("Text", 1.08), [ElidedLabel(scale=0.94) for _ in one.notes]
+        text.show_html(one.markup)
+        for widget, note in zip(notes, one.notes, strict=True):
+            widget.setText(note)
+        lost = (
+            [label(f"Only here, and so lost: {', '.join(one.lost[:12])}", "bad", 0.94, wrap=True)]
+            if one.lost
+            else []
         )
         made = card(
-            row(choose, STRETCH, label(phrases.changed(record), "muted", 0.94)),
+            row(title, STRETCH, label(one.date, "muted", 0.94)),
             text,
+            *lost,
             STRETCH,
-            column(where, source, spacing=2),
+            column(*notes, spacing=2),
         )
-        restyle(made, chosen=kept)
+        restyle(made, chosen=one.kept and bool(one.title))
         return made
 
     def _choose(self, record_id: str) -> None:
@@ -219,21 +231,41 @@ class ProposalPane(QWidget):
         self._reload()
 
     def keep_next(self) -> None:
-        if self.review and self.review.keep in (ids := list(self.keep_buttons)):
-            self._choose(ids[(ids.index(self.review.keep) + 1) % len(ids)])
+        if self.case and (ids := list(self.keep_buttons)):
+            self._choose(ids[(ids.index(self.case.keep) + 1) % len(ids) if self.case.keep in ids else 0])
 
-    def approve(self, text: str | None = None) -> None:
-        if (review := self.review) and (text is not None or not self.editing):
-            keep = self._keep or review.keep
-            self._decide(lambda store, progress: deciding.approve(store, [review.proposal.id], keep, text))
+    def _waiting(self) -> Case | None:
+        return self.case if self.case and self.case.proposal.state == "pending" and not self.editing else None
+
+    def approve(self) -> None:
+        if (case := self._waiting()) is None or not self.approve_button.isEnabled():
+            return
+        work = partial(_approve, case, self._keep or case.keep, None)
+        if case.proposal.kind != "secret":
+            self._decide(work)
+            return
+        hint = "It is erased from every memory, old revision and journal entry. This cannot be undone."
+        dialog = Dialog(self, "Forget this secret", hint, "Erase it", 420)
+        restyle(dialog.ok_button, look="danger")
+        dialog.cancel_button.setDefault(True)
+        dialog.accepted.connect(lambda: self._decide(work))
+        dialog.open()
 
     def reject(self) -> None:
-        if (review := self.review) and not self.editing:
-            self._decide(lambda store, progress: deciding.reject(store, [review.proposal.id]))
+        if (case := self._waiting()) is None:
+            return
+        if case.proposal.kind == "outdated":
+            self._decide(partial(_approve, case, case.records[0].id, None))
+        else:
+            self._decide(lambda store, progress: deciding.reject(store, [case.proposal.id]))
+
+    def _reopen(self) -> None:
+        if case := self.case:
+            self._decide(lambda store, progress: deciding.reopen(store, case.proposal.id, progress))
 
     def _decide(self, work: Callable[[Store, Progress], Outcome]) -> None:
         def on_done(_: Outcome) -> None:
-            self._deciding, self.review = False, None
+            self._deciding, self._shown = False, None
             self._stop_editing()
 
         def on_error(error: Exception) -> None:
@@ -245,16 +277,18 @@ class ProposalPane(QWidget):
             self._session.write(work, on_done, on_error)
 
     def edit(self) -> None:
-        if self.review and not self.editing:
-            self.editor.setPlainText(
-                next(one.text for one in self.review.records if one.id == self.review.keep)
-            )
+        if self._shown and self._waiting() and self.edit_button.isVisible() and self.edit_button.isEnabled():
+            self.editor.setPlainText(self._shown.wording)
             self.editor.moveCursor(QTextCursor.MoveOperation.End)
             self._set_editing(True)
             self.editor.setFocus()
 
     def _approve_edited(self) -> None:
-        self.approve(plain_text(self.editor))
+        if case := self.case:
+            self._decide(partial(_approve, case, self._keep or case.keep, plain_text(self.editor)))
+
+    def _escape(self) -> None:
+        self._cancel_button.setFocus() if self.modified else self._stop_editing()
 
     def _stop_editing(self) -> None:
         if self.editing:
@@ -263,11 +297,21 @@ class ProposalPane(QWidget):
             self._session.refresh()
 
     def _set_editing(self, editing: bool) -> None:
+        decided = self.case is not None and self.case.proposal.state != "pending"
         self._edit_box.setVisible(editing)
         self._editing_row.setVisible(editing)
-        self._deciding_row.setVisible(not editing)
+        self._deciding_row.setVisible(not editing and not decided)
+        self.reopen_button.setVisible(decided)
+
+    @Slot(str)
+    def _open_entry(self, entry_id: str) -> None:
+        if self.case and entry_id in self.case.entries:
+            self.opened_entry.emit(self.case.entries[entry_id])
 
 
-def _essence(review: Review) -> object:
-    """What is on show. A refresh that leaves this alone must not rebuild the cards under the pointer."""
-    return review.proposal, review.keep, review.gains
+def _approve(case: Case, keep: str | None, text: str | None, store: Store, progress: Progress) -> Outcome:
+    return deciding.approve(store, [case.proposal.id], keep, text, progress)
+
+
+def _essence(one: Shown) -> object:
+    return one.review.case.proposal, one.cards, one.passage, one.effects

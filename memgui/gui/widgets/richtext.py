@@ -30,7 +30,10 @@ _SHEET = """
     blockquote {{ margin-left: 12px; color: {muted}; }}
     table.grid {{ border-collapse: collapse; }}
     table.grid td, table.grid th {{ border: 1px solid {line}; padding: 3px 6px; }}
-    .muted {{ color: {muted}; }}
+    a.plain {{ color: {text}; }}
+    .muted, a.muted {{ color: {muted}; }}
+    td.own {{ background: {sidebar}; }}
+    td.marked {{ background: {selection}; }}
     .removed {{ background: {bad_soft}; color: {bad}; }}
     .added {{ background: {good_soft}; color: {good}; }}
 """
@@ -129,7 +132,18 @@ class RichText(QTextBrowser):
     @Slot()
     def _render(self) -> None:
         mono = theme.font(mono=True)
-        tones = ("accent", "sidebar", "muted", "line", "bad", "bad_soft", "good", "good_soft")
+        tones = (
+            "selection",
+            "text",
+            "accent",
+            "sidebar",
+            "muted",
+            "line",
+            "bad",
+            "bad_soft",
+            "good",
+            "good_soft",
+        )
         colours = {name: theme.css(name) for name in tones}
         self.document().setDefaultStyleSheet(
             _SHEET.format(mono=mono.family(), mono_size=mono.pointSizeF(), **colours)

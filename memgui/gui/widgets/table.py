@@ -17,7 +17,7 @@ from PySide6.QtCore import (
     QTimer,
     Signal,
 )
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from memgui.gui import theme
@@ -30,6 +30,7 @@ Index = QModelIndex | QPersistentModelIndex
 Loader = Callable[[Store, Sequence[int]], Mapping[int, T]]
 
 _PADDING = 12
+_TEXT_LINES_AT_LEAST = 21
 _ROWS_AHEAD = 40
 _CACHED_AT_MOST = 3000
 # Restoring a selection costs a range each, so a very scattered one is let go.
@@ -44,11 +45,18 @@ class Column(Struct, Generic[T], frozen=True):
     paint: Callable[[QPainter, QRect, T], None]
     describe: Callable[[T], str]
     """For screen readers."""
+    optional: bool = False
 
     @staticmethod
-    def of_text(title: str, width: float, text: Callable[[Any], str], tone: str = "muted") -> "Column[Any]":
+    def of_text(
+        title: str, width: float, text: Callable[[Any], str], tone: str = "muted", *, optional: bool = False
+    ) -> "Column[Any]":
         return Column(
-            title, width, lambda painter, area, item: painting.text(painter, area, text(item), tone), text
+            title,
+            width,
+            lambda painter, area, item: painting.text(painter, area, text(item), tone),
+            text,
+            optional,
         )
 
 
@@ -187,6 +195,17 @@ class LazyTable(QTableView, Generic[T]):
             keys.extend(self.keys[max(top, reached) : bottom + 1])
             reached = max(reached, bottom + 1)
         return keys
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        # The text matters most, so an optional column gives way before that gets short.
+        line_height, fixed = self.fontMetrics().height(), sum(one.width for one in self._model.columns)
+        for section, one in enumerate(self._model.columns):
+            if one.optional:
+                self.setColumnHidden(
+                    section, cramped := self.width() < (fixed + _TEXT_LINES_AT_LEAST) * line_height
+                )
+                fixed -= one.width * cramped
 
     def keyboardSearch(self, search: str) -> None:
         """Off: it would walk a million rows, most of them not loaded."""

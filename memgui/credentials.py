@@ -1,0 +1,118 @@
+"""Finds credentials, and on request personal data, in text. Nothing here uses the network.
+
+The patterns for services' keys are those of detect-secrets, without its checks against the services.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+FORGOTTEN = "[forgotten]"
+_MASK = "••••••••"
+# Most notes have neither a long token nor one of these words, and are not looked at further.
+_WORTH_A_LOOK = re.compile(r"[\w+/=-]{18}|passw|passphrase|pwd|secret|token|key|://\S*@", re.IGNORECASE)
+_NEWER_KEYS = {
+    "Anthropic key": r"\bsk-ant-[\w-]{20,}",
+    "OpenAI key": r"\bsk-(?:proj-|svcacct-|admin-)?[\w-]{32,}",
+    "GitHub token": r"\bgithub_pat_\w{30,}",
+    "Google API key": r"\bAIza[\w-]{35}",
+    "Hugging Face token": r"\bhf_[A-Za-z0-9]{30,}",
+}
+_PRIVATE_KEY = re.compile(
+    (
+        r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s+[A-Za-z].{20,}?(?:-----END [A-Z ]+-----"
+        r"|\n\n(?=\S{0,30} )|\Z)"
+    ),
+    re.DOTALL,
+)
+# Notes state passwords in prose, which rule sets made for source code do not look for.
+_STATED = re.compile(
+    r"""(?:pass(?:word|phrase|wd)|pwd|secret|token|(?:api|access|secret|private|licen[cs]e)[ _-]?key)[*"'`]*
+    (?:\s+(?:for|of|to|on)(?:\s+[\w.@-]+){1,4}?)?
+    \s*(?:\s(?:is|was)(?:\snow)?\s|[:=])[*\s]*
+    (?:(?P<quote>["'`])(?P<quoted>[^\s"'`]{6,})(?P=quote)|(?P<bare>[^\s"'`]{5,}[^\s"'`.,;)]))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PLACEHOLDER = re.compile(
+    r"^[$<{\[(%~/.]|^[A-Z]+(_[A-Z0-9]+)+$|^\w+://|[(*•]|x{4}|\.\.\."
+    r"|…|\.(?:env|json|ya?ml|toml|txt|py|ts|js|pem)\b"
+    r"|(?i:^(?:pass(?:word)?|secret|changeme|redacted|\d+-\w+)$|^your"
+    r"|example|^(?:os|process|self|config|settings)\.)"
+)
+_PERSONAL = {
+    "e-mail address": r"(?<![\w.:/+-])(?!git@)[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b",
+    "phone number": (
+        r"(?<![\w.])(?:\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,5}(?<=\d\d)"
+        r"|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4})(?!\w)"
+    ),
+    "card number": r"(?<![\w.-])[3-6](?:[ -]?\d){14,15}(?![\w-])",
+    "bank account": r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?\b",
+    "social security number": r"\b\d{3}-\d\d-\d{4}\b",
+}
+
+
+class Secret(NamedTuple):
+    value: str
+    what: str
+
+
+@cache
+def _key_patterns() -> list[tuple[str, re.Pattern[str]]]:
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+
+    patterns = [(what, re.compile(pattern)) for what, pattern in _NEWER_KEYS.items()]
+    for what, plugin in get_mapping_from_secret_type_to_class().items():
+        # Addresses are no secret, private keys are taken whole above, and the last fires on plain words.
+        if what not in ("Public IP (ipv4)", "Private Key", "Artifactory Credentials"):
+            patterns += [(what, pattern) for pattern in getattr(plugin, "denylist", ())]
+    return patterns
+
+
+def find(text: str, *, personal_data: bool = False) -> list[Secret]:
+    found: list[Secret] = []
+    candidates = [
+        *(_credentials(text) if _WORTH_A_LOOK.search(text) else ()),
+        *(_personal(text) if personal_data else ()),
+    ]
+    for secret in sorted(candidates, key=lambda one: -len(one.value)):
+        if not any(secret.value in longer.value for longer in found):
+            found.append(secret)
+    return found
+
+
+def _credentials(text: str) -> Iterator[Secret]:
+    yield from (Secret(match[0].strip(), "private key") for match in _PRIVATE_KEY.finditer(text))
+    for what, pattern in _key_patterns():
+        for match in pattern.finditer(text):
+            # Where a pattern captures, that is the secret, unless it is only the key's short prefix.
+            value = max(match.groups(""), key=len, default="")
+            if len(value) < 6 and "://" not in match[0]:
+                value = match[0] + re.match(r"[\w-]*", text[match.end() :])[0]  # type: ignore[index]
+            if len(value) >= 4 and not _PLACEHOLDER.search(value.replace("EXAMPLE", "").replace("xxxx", "")):
+                yield Secret(value, "password in an address" if what.startswith("Basic Auth") else what)
+    for match in _STATED.finditer(text):
+        value = match["quoted"] or match["bare"]
+        mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
+        is_password = match[0][:2].lower() in ("pa", "pw")
+        if (
+            (mixed or (is_password and (match["quoted"] or re.search(r"[!@#$%&]\w", value))))
+            and (is_password or len(value) >= 12)
+            and not _PLACEHOLDER.search(value)
+        ):
+            yield Secret(value, "password" if is_password else "key or token")
+
+
+def _personal(text: str) -> Iterator[Secret]:
+    for what, pattern in _PERSONAL.items():
+        for value in re.findall(pattern, text):
+            digits = [int(digit) for digit in reversed(value) if digit.isdecimal()]
+            luhn = sum(digits[::2]) + sum(sum(divmod(digit * 2, 10)) for digit in digits[1::2])
+            if (what != "card number" or luhn % 10 == 0) and (what == "e-mail address" or len(digits) >= 8):
+                yield Secret(value, what)
+
+
+def masked(text: str, *, personal_data: bool = True) -> str:
+    for secret in find(text, personal_data=personal_data):
+        text = text.replace(secret.value, _MASK)
+    return text

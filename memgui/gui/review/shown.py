@@ -1,0 +1,152 @@
+"""A proposal as the pane shows it, prepared on a worker."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from memgui import credentials, phrases
+from memgui.diff import Part, word_diff
+from memgui.gui.widgets import richtext
+from memgui.model import JournalEntry, Record
+from memgui.proposals import cases, summarise
+from memgui.proposals.cases import Review
+from memgui.proposals.effects import Case
+from memgui.store.database import Store
+
+_CARDS_AT_MOST = 6
+_LISTED_AT_MOST = 200
+_TEXT_AT_MOST = 3000
+_COMPARED = ("duplicate", "similar", "conflict", "superseded", "replaced_config", "correction")
+
+
+class Card(Struct, frozen=True):
+    record_id: str
+    title: str
+    date: str
+    markup: str
+    notes: list[str]
+    lost: list[str]
+    kept: bool
+
+
+class Shown(Struct, frozen=True):
+    review: Review
+    cards: list[Card]
+    passage: tuple[str, str] | None
+    """A heading and markup below the cards: the wording that results, or a list too long for cards."""
+    effects: list[str]
+    wording: str
+
+
+def load(key: int, keep: str | None, store: Store) -> Shown | None:
+    if (review := cases.review(store, key, keep)) is None:
+        return None
+    case, kind = review.case, review.case.proposal.kind
+    carded = case.records if kind in (*_COMPARED, "outdated", "promote") else []
+    shown = sorted(carded, key=lambda record: record.id != case.keep)[:_CARDS_AT_MOST]
+    cards = [_card(review, record, shown) for record in carded if record in shown]
+    effects = [
+        *review.effects,
+        *[f"{len(carded) - len(cards):,} more copies are not shown above."] * (len(carded) > len(cards)),
+    ]
+    if kind == "secret":
+        effects = [
+            (
+                "Replaces the secret with “[forgotten]” in every memory, old "
+                "revision and journal entry, and erases it from disk."
+            ),
+            "The rest of each text stays. This cannot be undone.",
+        ]
+    return Shown(review, cards, _passage(case), effects, case.suggested)
+
+
+def _card(review: Review, record: Record, shown: list[Record]) -> Card:
+    case, kept = review.case, record.id == review.case.keep
+    parts: list[Part] = [("same", case.part(record))]
+    if len(shown) > 1 and case.proposal.kind in ("duplicate", "similar", "conflict"):
+        other = next(one for one in shown if one is not record)
+        marked = [part for part in word_diff(case.part(other), case.part(record)) if part[0] != "removed"]
+        # Marking nearly every word of a paraphrase would say nothing.
+        if sum(len(text) for kind, text in marked if kind == "same") * 2 > len(case.part(record)):
+            parts = [
+                ("same" if kind == "same" else "added" if kept or not case.keep else "removed", text)
+                for kind, text in marked
+            ]
+    title = ""
+    if len(shown) > 1:
+        going = "Remove this paragraph" if case.span(record) else "Archive"
+        title = "Keep" if kept else going if case.keep else "Keep this one"
+    source = (
+        f"{Path(record.source.path).name}, line {record.source.line}"
+        if record.source
+        else phrases.ORIGINS[record.origin]
+    )
+    markup = (
+        richtext.difference(parts, _TEXT_AT_MOST)
+        if len(shown) > 1
+        else richtext.markdown(record.text[:_TEXT_AT_MOST])
+    )
+    notes = [phrases.short_place(record) + f" › {record.title}" * bool(record.title), source]
+    return Card(
+        record.id, title, phrases.changed(record), markup, notes, review.lost.get(record.id, []), kept
+    )
+
+
+def _passage(case: Case) -> tuple[str, str] | None:
+    match case.proposal.kind:
+        case "summary":
+            return "Summary · a sentence leads to its journal entry", _summary(case)
+        case "correction" if case.proposal.state == "pending":
+            return "The original then reads", richtext.difference(
+                word_diff(case.kept.text, case.suggested), _TEXT_AT_MOST
+            )
+        case "noise" | "session_rollup":
+            return "The memory that replaces them", richtext.markdown(case.suggested)
+        case "stale_progress" | "stale_inferred":
+            lines = (
+                f"{richtext.escaped(phrases.headline(one, 160))} {_muted(phrases.changed(one))}"
+                for one in case.records
+            )
+            return phrases.count(len(case.records)), "<br>".join(lines)
+        case "secret":
+            holders: list[Record | JournalEntry] = [*case.records, *case.entries.values()]
+            return "Where it is", "".join(map(_holder, holders[:_LISTED_AT_MOST]))
+    return None
+
+
+def _muted(text: str) -> str:
+    return f'<span class="muted">{richtext.escaped(text)}</span>'
+
+
+def _holder(holder: Record | JournalEntry) -> str:
+    masked = credentials.masked(holder.text)
+    where = phrases.short_place(holder) if isinstance(holder, Record) else "journal"
+    if isinstance(holder, JournalEntry) and holder.concealed:
+        masked = "A hidden entry"
+    elif masked == holder.text:
+        where += " · in an old revision, the title or the metadata"
+    start = max(0, masked.find("•") - 150)
+    return f"<p>{'…' * bool(start)}{richtext.escaped(masked[start : start + 320])}<br>{_muted(where)}</p>"
+
+
+def _summary(case: Case) -> str:
+    def linked(span: summarise.Span) -> str:
+        return richtext.command_link(summarise.sentence(span, case.entries), span[0]).replace(
+            "<a ", '<a class="plain" '
+        )
+
+    lines = summarise.lines(case.details.get("sentences", ()), case.entries)
+    return "".join(f"<p>{_muted(name + ':')} {' '.join(map(linked, spans))}</p>" for name, spans in lines)
+
+
+def note(case: Case) -> str:
+    """The second line in the queue."""
+    proposal = case.proposal
+    if proposal.state != "pending":
+        return f"{proposal.state} · {proposal.reason}"
+    if proposal.kind == "duplicate":
+        return f"{phrases.count(len(case.records))} say this"
+    if proposal.kind in _COMPARED and proposal.kind != "correction":
+        other = case.others[0] if case.keep else case.records[1]
+        return f"{'replaces' if case.keep else 'or'} “{phrases.one_line(case.part(other), 80)}”"
+    return proposal.reason

@@ -1,0 +1,1 @@
+"""One small finder for each kind of proposal. A finder only reads."""

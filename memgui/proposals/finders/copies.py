@@ -1,0 +1,87 @@
+"""Sorts memories into groups of exact and near-exact copies."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from memgui import phrases
+from memgui.model import Record
+from memgui.proposals import context, wording
+from memgui.store.proposals import Finding
+
+# Fewer words than this lean on their heading, so under another one they are another statement.
+_STANDS_ALONE_WORDS = 4
+UNCLEAR = " They stand under different headings, so check that they mean the same thing."
+
+
+class Copies(NamedTuple):
+    """Memories that say the same, down to one on its own."""
+
+    records: list[Record]
+    unclear: bool = False
+
+
+def collection(record: Record) -> object:
+    """Only within one of these are memories ever merged."""
+    # The same words about another day or session report another event.
+    occasion = (record.created_at.date(), record.session_id) if context.is_event(record) else None
+    return record.scope, record.namespace, record.session_id if record.scope == "session" else None, occasion
+
+
+def groups(records: Iterable[Record]) -> Iterator[Copies]:
+    same: dict[object, list[Record]] = defaultdict(list)
+    for record in records:
+        same[collection(record), record.attachments, wording.reduced(record.text)].append(record)
+    for alike in same.values():
+        yield from _by_heading(alike) if len(alike) > 1 else [Copies(alike)]
+
+
+def _by_heading(records: list[Record]) -> Iterator[Copies]:
+    by_place: dict[object, list[Record]] = defaultdict(list)
+    for record in records:
+        by_place[record.topic, record.field, record.title].append(record)
+    stands_alone = len(wording.reduced(records[0].text).split()) >= _STANDS_ALONE_WORDS
+    acceptable = ("same", "unclear") if stands_alone else ("same",)
+    found: list[list[list[Record]]] = []
+    for here in by_place.values():
+        fitting = (
+            one for one in found if all(context.relation(here[0], there[0]) in acceptable for there in one)
+        )
+        if (group := next(fitting, None)) is None:
+            found.append(group := [])
+        group.append(here)
+    for group in found:
+        unclear = any(context.relation(one[0], other[0]) == "unclear" for one in group for other in group)
+        yield Copies([record for here in group for record in here], unclear)
+
+
+def finding(copies: Copies) -> Finding:
+    records, unclear = copies
+    exact = len({record.text.strip() for record in records}) == 1
+    how = (
+        "have exactly the same text."
+        if exact
+        else "say the same; only case, punctuation or small words differ."
+    )
+    return Finding(
+        kind="duplicate",
+        confidence=0.7 if unclear else 1.0 if exact else 0.95,
+        reason=f"{phrases.count(len(records))} {how}{UNCLEAR * unclear}",
+        records=records,
+        keep=best_copy(records).id,
+        needs_choice=unclear,
+    )
+
+
+def best_copy(records: list[Record]) -> Record:
+    """The user's own, else the fullest, else the first."""
+    if len(records) == 1:
+        return records[0]
+    return max(
+        records,
+        key=lambda one: (
+            one.origin == "user",
+            len(wording.reduced(one.text)) + len(one.title or ""),
+            bool(one.topic),
+        ),
+    )

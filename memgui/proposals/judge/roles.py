@@ -1,0 +1,42 @@
+"""Whether two texts with the same words give them the same roles."""
+
+import re
+
+from memgui.proposals.judge import lexicon
+from memgui.proposals.judge.statement import CONTENT, Statement
+
+
+def swapped(first: Statement, second: Statement) -> bool:
+    """ "A calls B" and "B calls A"; "from A to B" and "from B to A"; "A, not B" and "B, not A"."""
+    ours, theirs = _governed(first), _governed(second)
+    if any(ours[word].isdisjoint(theirs[word]) for word in ours.keys() & theirs.keys()):
+        return True
+    old, new = ([term.key for term in one.terms if term.lower != "the"] for one in (first, second))
+    if sorted(old) != sorted(new):
+        return False
+    moved = [one for one, other in zip(old, new, strict=True) if one != other]
+    if len(moved) == 2:
+        at = [old.index(key) for key in moved]
+        return abs(at[0] - at[1]) > 1 and not _are_listed(first, *moved)
+    verbs = {term.key for term in first.terms if term.kind in ("word", "light") and term.lower.endswith("s")}
+    return any(new == [*old[at + 1 :], key, *old[:at]] for at, key in enumerate(old[1:-1], 1) if key in verbs)
+
+
+def _are_listed(statement: Statement, *keys: str) -> bool:
+    """Whether two terms are items of one enumeration, whose order means nothing."""
+    one, other = (
+        re.escape(next(term.written for term in statement.terms if term.key == key)) for key in keys
+    )
+    return bool(re.search(rf"{one}`?(?:,\s*\S+)*,?\s+(?:(?:and|or|und|et|y|и)\s+)?`?{other}", statement.text))
+
+
+def _governed(statement: Statement) -> dict[str, set[str]]:
+    """What follows each word that gives a direction."""
+    found: dict[str, set[str]] = {}
+    for index, term in enumerate(statement.terms):
+        if term.lower in lexicon.DIRECTIONS:
+            following = [one.key for one in statement.terms[index + 1 : index + 5] if one.kind in CONTENT]
+            found.setdefault(term.lower, set()).update(
+                following[: 2 if term.lower in ("before", "after") else 1]
+            )
+    return found

@@ -1,0 +1,42 @@
+"""What the judge says of a pair, and the two tests of meaning that all its rules share."""
+
+from collections.abc import Set
+from typing import Literal, NamedTuple
+
+from memgui.proposals.judge import lexicon
+from memgui.proposals.judge.statement import Statement
+
+
+class Verdict(NamedTuple):
+    kind: Literal["duplicate", "conflict", "similar"]
+    confidence: float
+    reason: str
+    by_meaning_only: bool = False
+
+
+def negated_differently(first: Statement, second: Statement) -> bool:
+    # "runs without X" and "won't run without X" differ; "no X" and "never, not ever" do not.
+    return bool(first.negations) != bool(second.negations) or {first.negations, second.negations} == {1, 2}
+
+
+def opposites(old: Set[str], new: Set[str]) -> Verdict | None:
+    """A conflict if a word on one side is the opposite of one on the other."""
+    listed = (
+        (min(old & left), min(new & right))
+        for pair in lexicon.OPPOSITES
+        for left, right in (pair, pair[::-1])
+        if old & left and new & right
+    )
+    prefixed = (
+        (one, other)
+        for one in sorted(old)
+        for other in sorted(new)
+        for prefix in lexicon.OPPOSING_PREFIXES
+        if min(len(one), len(other)) > 3 and (one == prefix + other or other == prefix + one)
+    )
+    found = next(listed, None) or next(prefixed, None)
+    return (
+        Verdict("conflict", 0.9, f"They say the opposite: “{found[0]}” against “{found[1]}”.")
+        if found
+        else None
+    )

@@ -1,0 +1,144 @@
+"""Summaries made of the journal's own sentences, so that nothing in one is invented."""
+
+import heapq
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from memgui import credentials, words
+from memgui.model import JournalEntry
+from memgui.proposals import context
+from memgui.proposals.judge import lexicon
+
+Span = tuple[str, int, int]
+"""An entry's id, and where a sentence begins and ends in its text."""
+
+SHARE = 0.25
+_SHORTEST_BUDGET = 320
+_LONGEST_BUDGET = 6000
+_SENTENCE = re.compile(
+    r"\S.*?(?:[.!?]+[\"”')]*(?<!\b[A-Z]\.)(?<!\b[DM][rs]\.)(?<!e\.g\.)(?<!i\.e\.)(?=\s)|[。！？]|$)",
+    re.MULTILINE,
+)
+_FENCE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_WORD = re.compile(rf"[{words.UNSPACED}]{{1,2}}|[^\W{words.UNSPACED}]+")
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur|me)\b")
+_SECOND_PERSON = re.compile(r"\b[Yy]our?\b")
+_LASTING = re.compile(
+    r"\b(?:I (?:always|never|prefer|am allergic|live in|work (?:at"
+    r"|as|for))|we (?:always|never|decided|agreed|use)"
+    r"|from now on|remember that|my (?:name|favou?rite \w+) is)\b|^(?:always|never) ",
+    re.IGNORECASE,
+)
+_FACTS_AT_MOST = 3
+# What a sentence costs besides its letters. It also keeps two-word exclamations from winning.
+_OVERHEAD = 25
+
+
+class _Sentence(NamedTuple):
+    span: Span
+    text: str
+    terms: frozenset[str]
+    weight: float
+    cost: int
+
+
+def speaker(entry: JournalEntry) -> str:
+    return (entry.speaker == "user" and context.speaker(entry.text)) or entry.speaker
+
+
+def _terms(text: str) -> frozenset[str]:
+    found = _WORD.findall(text.lower())
+    return frozenset(
+        word
+        for word in found
+        if word not in lexicon.FUNCTION
+        and word not in words.STOP_WORDS
+        and (len(word) > 2 or not word.isascii() or word.isdigit())
+    )
+
+
+class Rarity:
+    """How much each word tells, going by how few turns have it."""
+
+    def __init__(self, entries: Sequence[JournalEntry]) -> None:
+        self._turns = len(entries)
+        self._having = Counter(term for entry in entries for term in _terms(entry.text[:5000]))
+
+    def __call__(self, term: str) -> float:
+        return math.log(1 + (self._turns + 20) / (self._having[term] + 1))
+
+
+def _sentences(entry: JournalEntry) -> Iterable[_Sentence]:
+    name = speaker(entry)
+    prose = _FENCE.sub(lambda fence: " " * len(fence[0]), entry.text[:20_000])
+    secrets = [part for secret in credentials.find(entry.text) for part in secret.value.split()]
+    for match in _SENTENCE.finditer(prose, len(name) + 1 if prose.startswith(f"{name}: ") else 0):
+        text = match[0].rstrip()
+        if any(part in text for part in secrets):
+            continue
+        # What people say of themselves is worth more than their questions and compliments.
+        weight = 0.4 if text.endswith(("?", "？")) else 1.0
+        weight *= 1.0 if _FIRST_PERSON.search(text) else 0.55 if _SECOND_PERSON.search(text) else 0.8
+        weight *= 1.6 if _LASTING.search(text) else 1.0
+        span = entry.id, match.start(), match.start() + len(text)
+        yield _Sentence(span, text, _terms(text), weight, len(text) + 1)
+
+
+def choose(entries: Sequence[JournalEntry], rarity: Rarity) -> list[Span]:
+    """The sentences that cover the most telling words within the budget, in the order spoken."""
+    sentences = [sentence for entry in entries for sentence in _sentences(entry)]
+    by_id = {entry.id: entry for entry in entries}
+    budget = min(
+        _LONGEST_BUDGET, max(_SHORTEST_BUDGET, int(SHARE * sum(len(entry.text) for entry in entries)))
+    )
+    covered = {term for entry in entries for term in _terms(speaker(entry))}
+
+    def gain(sentence: _Sentence) -> float:
+        return sentence.weight * sum(map(rarity, sentence.terms - covered)) / (sentence.cost + _OVERHEAD)
+
+    chosen: list[int] = []
+    waiting = [
+        (-gain(sentence), index) for index, sentence in enumerate(sentences) if len(sentence.terms) > 1
+    ]
+    heapq.heapify(waiting)
+    while waiting:
+        promised, index = heapq.heappop(waiting)
+        if (now := gain(sentences[index])) < -promised:  # others have covered some of its words since
+            heapq.heappush(waiting, (-now, index))
+        elif now and len(render([sentences[one].span for one in sorted([*chosen, index])], by_id)) <= budget:
+            chosen.append(index)
+            covered |= sentences[index].terms
+    return [sentences[index].span for index in sorted(chosen)]
+
+
+def lasting(entries: Sequence[JournalEntry]) -> list[Span]:
+    """Sentences in which a person states a standing preference or decision."""
+    people = (entry for entry in entries if entry.speaker not in ("assistant", "agent", "system", "tool"))
+    found = (one for entry in people for one in _sentences(entry) if _LASTING.search(one.text))
+    return [one.span for one in found if len(one.terms) > 2 and not one.text.endswith(("?", "!"))][
+        :_FACTS_AT_MOST
+    ]
+
+
+def lines(spans: Iterable[Span], entries: dict[str, JournalEntry]) -> list[tuple[str, list[Span]]]:
+    """The sentences under their speakers, with those of one speaker in a row together."""
+    found: list[tuple[str, list[Span]]] = []
+    for span in spans:
+        name = speaker(entries[span[0]])
+        if not found or found[-1][0] != name:
+            found.append((name, []))
+        found[-1][1].append(span)
+    return found
+
+
+def sentence(span: Span, entries: dict[str, JournalEntry]) -> str:
+    return entries[span[0]].text[span[1] : span[2]]
+
+
+def render(spans: Iterable[Span], entries: dict[str, JournalEntry]) -> str:
+    return "\n".join(
+        f"{name}: {' '.join(sentence(span, entries) for span in own)}" for name, own in lines(spans, entries)
+    )

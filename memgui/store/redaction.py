@@ -1,0 +1,130 @@
+"""Forgetting one secret out of memories that stay, wherever in the store it is written."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import Column, func, or_, select
+
+from memgui.credentials import FORGOTTEN
+from memgui.model import Update
+from memgui.store import erasure, fulltext, proposals, rows, schema, tombstones, write
+from memgui.store.schema import events, journal, past, records, steps, texts, vectors
+from memgui.store.steps import OpenStep
+from memgui.store.transaction import Transaction, among, to_json
+
+_TEXT_FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
+_JSON_COLUMNS = ("metadata", "tags")
+_COLUMNS: list[Column[Any]] = [
+    *texts.c["text", "title", "metadata"],
+    *journal.c["text", "topic", "metadata"],
+    *past.c["topic", "field", "tags"],
+    *(events.c.reason, steps.c.reason, schema.proposals.c.reason),
+]
+
+
+class Written(NamedTuple):
+    """A revision's text with its title and metadata, or a journal entry's."""
+
+    position: int
+    owner: int | str
+    """A record's key, or an entry's id."""
+    text: str
+
+
+def revisions_after(tx: Transaction, text_id: int, limit: int) -> list[Written]:
+    whole = func.concat_ws("\n", texts.c.text, texts.c.title, texts.c["metadata"])
+    found = select(texts.c.id, events.c.record, whole).join_from(texts, events, events.c.seq == texts.c.id)
+    return [
+        Written(*row)
+        for row in tx.execute(found.where(texts.c.id > text_id).order_by(texts.c.id).limit(limit))
+    ]
+
+
+def entries_after(tx: Transaction, key: int, limit: int) -> list[Written]:
+    found = select(journal.c.key, journal.c.id, func.concat_ws("\n", journal.c.text, journal.c["metadata"]))
+    return [
+        Written(*row)
+        for row in tx.execute(found.where(journal.c.key > key).order_by(journal.c.key).limit(limit))
+    ]
+
+
+def written_in(tx: Transaction, record_ids: list[str], entry_ids: list[str]) -> list[str]:
+    """All that these records, in any revision, and entries hold."""
+    keys = select(records.c.key).where(among(records.c.id, record_ids))
+    text_ids = [select(table.c.text_id).where(table.c.key.in_(keys)) for table in (records, past)]
+    whole = func.concat_ws("\n", texts.c.text, texts.c.title, texts.c["metadata"])
+    entries = select(func.concat_ws("\n", journal.c.text, journal.c["metadata"])).where(
+        among(journal.c.id, entry_ids)
+    )
+    return tx.column(select(whole).where(or_(*map(texts.c.id.in_, text_ids)))) + tx.column(entries)
+
+
+def every_text(tx: Transaction) -> Iterator[str]:
+    for table in (texts, journal):
+        yield from tx.execute(select(table.c.text)).scalars()
+
+
+def _spelling(column: Column[Any], secret: str) -> str:
+    return to_json(secret)[1:-1] if column.name in _JSON_COLUMNS else secret
+
+
+def _holds(secret: str, *columns: Column[Any]) -> Any:
+    return or_(*(func.instr(column, _spelling(column, secret)) > 0 for column in columns))
+
+
+def _without(value: Any, secret: str) -> Any:
+    if value is None or isinstance(value, str):
+        return value and value.replace(secret, FORGOTTEN)
+    cleaned = msgspec.json.decode(to_json(value).replace(to_json(secret)[1:-1], FORGOTTEN))
+    return tuple(cleaned) if isinstance(value, tuple) else cleaned
+
+
+def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
+    """Replace a secret everywhere. Returns the number of memories and entries that held it."""
+    tx = step.tx
+    holding = select(texts.c.id).where(_holds(secret, *texts.c["text", "title", "metadata"]))
+    versions = {
+        table: rows.load(
+            tx, table.c.text_id.in_(holding) | _holds(secret, *table.c["topic", "field", "tags"]), table=table
+        )
+        for table in (records, past)
+    }
+    everything = [*versions[records], *versions[past]]
+    keys = {version.key for version in everything}
+    for owner in () if despite_holds else rows.load(tx, among(records.c.key, keys)):
+        write.refuse_if_held(owner.record)
+    entries = tx.execute(select(journal).where(_holds(secret, *journal.c["text", "topic", "metadata"]))).all()
+    # With these, neither an import of the old line nor a restore can bring the secret back.
+    tombstones.add(
+        tx,
+        [
+            ("", text)
+            for text in (secret, *(one.record.text for one in everything), *(one.text for one in entries))
+        ],
+    )
+
+    edits = []
+    for record in (version.record for version in versions[records]):
+        changes = {name: _without(getattr(record, name), secret) for name in _TEXT_FIELDS}
+        edit = Update(record.id, changes | {"updated_at": record.updated_at}, reason="a secret was forgotten")
+        held = [Update(record.id, {"legal_hold": value}) for value in (False, True) if record.legal_hold]
+        edits += [*held[:1], edit, *held[1:]]
+    step.apply(edits, may_release=despite_holds)
+
+    for column in _COLUMNS:
+        cleaned = func.replace(column, _spelling(column, secret), FORGOTTEN)
+        tx.execute(column.table.update().where(_holds(secret, column)).values({column: cleaned}))
+    text_ids = {version.text_id for version in everything}
+    scrubbed = {
+        one.text_id: one.record
+        for one in rows.load(tx, among(past.c.key, keys), among(past.c.text_id, text_ids), table=past)
+    }
+    tx.execute(schema.fulltext.delete().where(among(schema.fulltext.c.rowid, scrubbed)))
+    tx.insert(schema.fulltext, [fulltext.index_row(*pair) for pair in scrubbed.items()], width=3)
+    tx.execute(vectors.delete().where(among(vectors.c.text_id, text_ids)))
+    # They point into the texts, or carry a hash of them.
+    proposals.drop_details(tx, keys, (entry.key for entry in entries))
+    step.size += len(entries) + len(versions[past])
+    erasure.mark_pending(step)
+    return len(keys) + len(entries)

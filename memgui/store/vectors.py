@@ -1,0 +1,47 @@
+"""The stored vectors. Texts are embedded in order, so the last vector says how far that has got."""
+
+from typing import Any
+
+from sqlalchemy import Select, func, select
+
+from memgui.store.schema import events, records, texts, vectors
+from memgui.store.transaction import Transaction, among
+
+
+def _waiting(*columns: Any) -> Select[Any]:
+    done = select(func.coalesce(func.max(vectors.c.text_id), 0)).scalar_subquery()
+    current = (records.c.key == events.c.record) & (records.c.text_id + 0 == texts.c.id)
+    found = (
+        select(*columns).select_from(texts).join(events, events.c.seq == texts.c.id).join(records, current)
+    )
+    return found.where(texts.c.id > done)
+
+
+def waiting(tx: Transaction, limit: int) -> list[tuple[int, str]]:
+    """The next current texts that have no vector."""
+    return [
+        (row.id, row.text)
+        for row in tx.execute(_waiting(texts.c.id, texts.c.text).order_by(texts.c.id).limit(limit))
+    ]
+
+
+def count_waiting(tx: Transaction, at_most: int | None = None) -> int:
+    return int(tx.scalar(select(func.count()).select_from(_waiting(texts.c.id).limit(at_most).subquery())))
+
+
+def add(tx: Transaction, new_rows: list[tuple[int, int, bytes]]) -> None:
+    """Store (text, part, vector), leaving out what was embedded by someone else or forgotten meanwhile."""
+    wanted = set(tx.column(_waiting(texts.c.id).where(among(texts.c.id, {row[0] for row in new_rows}))))
+    tx.insert(vectors, [(None, *row) for row in new_rows if row[0] in wanted])
+
+
+def after(tx: Transaction, vector_id: int, limit: int) -> list[Any]:
+    """(id, text_id, part, vector) in the order written."""
+    return list(tx.sql("SELECT * FROM vectors WHERE id > ? ORDER BY id LIMIT ?", (vector_id, limit)).all())
+
+
+def text_ids(tx: Transaction, keys: list[int]) -> dict[int, int]:
+    return {
+        row.key: row.text_id
+        for row in tx.execute(select(records.c.key, records.c.text_id).where(among(records.c.key, keys)))
+    }

@@ -1,0 +1,112 @@
+import pytest
+
+from memgui import credentials, editing, meaning
+from memgui.errors import HeldError
+from memgui.proposals.consolidate import consolidate
+from memgui.store import config
+from tests.support import files_holding, sql, texts, write_jsonl
+
+# Put together here, so that no scanner takes this file for a leak.
+TOKEN = "ghp" + "_" + "qZ7x" * 9
+PRIVATE = (
+    "-----BEGIN RSA PRIVATE"
+    + " KEY-----\nMIIEowIBAAKCAQEAqzjxkvbwpfqzjxkvbwpf\nAAAB\n-----END RSA PRIVATE"
+    + " KEY-----"
+)
+
+
+@pytest.mark.parametrize(
+    ("before", "secret", "after"),
+    [
+        ("CI uses ", TOKEN, " for releases"),
+        ("key ", "AKIA" + "QZ7XQZ7XQZ7XQZ7X", "."),
+        ("use ", "sk-ant-" + "api03-qZ7xqZ7xqZ7xqZ7xqZ7x", ""),
+        ("bot: ", "xoxb" + "-1234567890-1234567890-qZ7xqZ7xqZ7xqZ7xqZ7x", ""),
+        ("postgres://app:", "s3cr3tpw", "@db/shop"),
+        ("The password for the staging database is ", "tulip-4471", "."),
+        ("DB_PASSWORD=", "hunter2zz", ""),
+        ('password: "', "correcthorse", '"'),
+        ("deploy key:\n", PRIVATE, "\nRotate it yearly."),
+    ],
+)
+def test_the_whole_secret_is_found_and_nothing_else(before, secret, after):
+    assert [one.value for one in credentials.find(before + secret + after)] == [secret]
+    assert credentials.masked(before + secret + after) == f"{before}••••••••{after}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is stored in Vault",
+        "password: ${DB_PASSWORD}",
+        "Set the API key: `STRIPE_API_KEY`",
+        "The token is 256-bit",
+        "postgres://user:password@localhost/db",
+        "Commit 3f786850e387550fdab836ed7e6dc881de23001b fixed it",
+        "The secret is in config/secrets2.yaml",
+        "Write to ops@example.com or call +1 415 555 0100",
+    ],
+)
+def test_talk_of_secrets_is_no_secret(text):
+    assert credentials.find(text) == []
+
+
+def test_personal_data_counts_only_when_switched_on(memory, store):
+    memory.remember(
+        "Reach me at ops@example.com, +1 415 555 0100; card 4111 1111 1111 1111, order 4111111111111112"
+    )
+    assert memory.consolidate() == []
+    config.save(store, {"review.personal_data": "true"})
+    assert len(consolidate(store, "incremental").proposals) == 3
+
+
+def test_a_secret_is_masked_approved_alone_and_erased_everywhere(memory, store, model, tmp_path):
+    meaning.index(store, model)
+    lines = [
+        f"CI uses {TOKEN} for releases",
+        f"CI uses {TOKEN} for releases",
+        {"type": "journal", "text": f"my token: {TOKEN} ok"},
+    ]
+    memory.import_files(file := write_jsonl(tmp_path / "a.jsonl", lines))
+    old = memory.remember(f"was {TOKEN}", topic=TOKEN, metadata={"key": TOKEN})
+    editing.edit(store, old.id, {"text": "clean now", "topic": "", "metadata": {}}, reason=f"removed {TOKEN}")
+    memory.remember("twin"), memory.remember("twin")
+    backup = memory.backup(tmp_path / "backups", "passphrase")
+    secret, twin = consolidate(store).proposals
+    assert (secret.kind, secret.text, TOKEN in repr(secret)) == (
+        "secret",
+        "CI uses •••••••• for releases",
+        False,
+    )
+    assert "2 memories and 1 old revision and 1 journal entry" in secret.reason
+    memory.approve(secret.id, twin.id)
+    assert consolidate(store, approve=True).approved == 0
+
+    assert memory.approve(secret.id).step is None
+    assert files_holding(store.path.parent, TOKEN[4:20]) == []
+    assert texts(memory.search("releases", limit=2)) == ["CI uses [forgotten] for releases"] * 2
+    assert (texts(memory.journal()), memory.history(old.id)[0].after.text) == (
+        ["my token: [forgotten] ok"],
+        "was [forgotten]",
+    )
+    assert sql(store.path, "PRAGMA integrity_check") == [("ok",)]
+    memory.import_files(file, write_jsonl(tmp_path / "b.jsonl", lines[:1]))
+    memory.restore(backup, "passphrase", confirm=True)
+    assert (files_holding(store.path.parent, TOKEN[4:20]), len(memory.list())) == ([], 5)
+
+
+def test_two_secrets_in_one_memory_are_two_proposals(memory):
+    memory.remember(f"{TOKEN} and password: hunter2zz")
+    for proposal in memory.consolidate():
+        memory.approve(proposal.id)
+    assert (texts(memory.list()), memory.consolidate()) == (["[forgotten] and password: [forgotten]"], [])
+
+
+def test_a_hold_stops_it_and_a_rejection_is_remembered(memory):
+    record = memory.remember(TOKEN)
+    (proposal,) = memory.consolidate()
+    memory.hold(record.id)
+    with pytest.raises(HeldError):
+        memory.approve(proposal.id)
+    memory.reject(proposal.id)
+    assert (memory.consolidate(), memory.show(record.id).text) == ([], TOKEN)
