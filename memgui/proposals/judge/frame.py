@@ -41,7 +41,7 @@ def changes(first: Statement, second: Statement) -> list[Change]:
         [term for term in one.terms if term.lower not in _NO_PART_OF_THE_FRAME] for one in (first, second)
     )
     matcher = SequenceMatcher(None, [term.key for term in old], [term.key for term in new], autojunk=False)
-    found, same = [], 0
+    found, same, added = [], 0, 0
     for tag, a, b, c, d in matcher.get_opcodes():
         if tag == "equal":
             same += b - a
@@ -57,6 +57,11 @@ def changes(first: Statement, second: Statement) -> list[Change]:
             return []  # words have moved
         elif len(gone + come) > 1 and not found:
             return []
+        else:
+            added += len(gone + come)
+    # A remark may follow a changed number. After a changed word, it makes another sentence.
+    if added > 1 and not all(one.is_quantity for one in found):
+        return []
     return found if same >= 2 and same * 2 >= min(len(old), len(new)) else []
 
 
