@@ -1,6 +1,7 @@
 """Which pairs of statements are close enough to be worth judging: by vectors, and by rare words."""
 
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -12,10 +13,11 @@ from memgui.progress import Progress
 if TYPE_CHECKING:
     from memgui.meaning.embedding import Vectors
 
-CLOSE_FROM = 0.58
 NOTICED_FROM = 0.3
-# Two statements that are much closer to each other than to any third are worth a look from here.
-_STANDING_OUT_FROM, _MARGIN, _CROWD = 0.48, 0.12, 20
+# Cosines from which a pair is judged: with a clear lead, with some lead, and in any case.
+_STANDING_OUT_FROM, _CLOSE_FROM, _ALIKE_FROM = 0.48, 0.58, 0.9
+_CLEAR_LEAD, _SOME_LEAD = 0.12, 0.04
+_CROWD = 20
 _NEIGHBOURS = 3
 _TILE_CELLS = 12_000_000
 _RAREST_TERMS = 4
@@ -47,24 +49,35 @@ def by_vectors(vectors: "Vectors", first_row: int, progress: Progress) -> Iterat
             tile[rows, nearest] = -1
 
 
-def standing_out(closeness: dict[tuple[int, int], float], statements: int) -> set[tuple[int, int]]:
+def notable(closeness: dict[tuple[int, int], float], statements: int) -> dict[tuple[int, int], bool]:
+    """The pairs worth judging, each with whether it stands out.
+
+    In a crowded subject everything is close to everything, so what counts is the lead over the runner-up.
+    """
     if statements < _CROWD:
-        return set()
-    seen: dict[int, list[float]] = defaultdict(lambda: [NOTICED_FROM])
+        return {pair: False for pair, value in closeness.items() if value >= _CLOSE_FROM}
+    best, second = (
+        defaultdict[int, float](lambda: NOTICED_FROM),
+        defaultdict[int, float](lambda: NOTICED_FROM),
+    )
     for pair, value in closeness.items():
         for member in pair:
-            seen[member].append(value)
-    return {
-        pair
-        for pair, value in closeness.items()
-        if value >= _STANDING_OUT_FROM and all(value - sorted(seen[member])[-2] >= _MARGIN for member in pair)
-    }
+            second[member], best[member] = sorted((second[member], best[member], value))[1:]
+    found = {}
+    for pair, value in closeness.items():
+        lead = value - max(second[pair[0]], second[pair[1]])
+        stands_out = value >= _STANDING_OUT_FROM and lead >= _CLEAR_LEAD
+        if stands_out or value >= _ALIKE_FROM or (value >= _CLOSE_FROM and lead >= _SOME_LEAD):
+            found[pair] = stands_out
+    return found
 
 
 def terms(text: str) -> frozenset[str]:
     """Rough and quick: the start of a word stands in for its stem."""
     return frozenset(
-        term[:6].removesuffix("s") for term in _TERM.findall(text.lower()) if term not in words.STOP_WORDS
+        sys.intern(term[:6].removesuffix("s"))
+        for term in _TERM.findall(text.lower())
+        if term not in words.STOP_WORDS
     )
 
 

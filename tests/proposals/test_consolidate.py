@@ -53,7 +53,12 @@ def kinds(proposals):
             "changed places",
         ),
         ("The auth service listens on port 81", "The mail service listens on port 82", None, ""),
-        ("Run Postgres locally with `make up`", "Run migrations with `make up` before the integration tests", None, ""),
+        (
+            "Run Postgres locally with `make up`",
+            "Run migrations with `make up` before the integration tests",
+            None,
+            "",
+        ),
         ("The user speaks Dutch", "The user speaks Greek", None, ""),
         ("Known issue: tooltips flicker", "Known issue: slow start", None, ""),
         ("Rotated the key on 5 Jan 2026", "Rotated the key on 6 July 2026", None, ""),

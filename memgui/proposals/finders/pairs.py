@@ -160,8 +160,7 @@ def _close_pairs(units: list[Unit], space: "Space | None", progress: Progress) -
         for first, second, value in candidates.by_vectors(vectors, len(indexes) - len(own), progress):
             low, high = sorted((indexes[first], indexes[second]))
             closeness[low, high] = value
-    pairs.update(pair for pair, value in closeness.items() if value >= candidates.CLOSE_FROM)
-    return dict.fromkeys(pairs, False) | dict.fromkeys(candidates.standing_out(closeness, len(units)), True)
+    return dict.fromkeys(pairs, False) | candidates.notable(closeness, len(units))
 
 
 def _judged(first: Unit, second: Unit, space: "Space | None", stand_out: bool = False) -> _Pair | None:
