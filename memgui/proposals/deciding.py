@@ -103,6 +103,19 @@ def approve(
     return Outcome(_summary("Approved", len(approved), len(ids)), step)
 
 
+def approve_within(step: OpenStep, ids: Sequence[str]) -> int:
+    """Approve inside a step that the caller holds, leaving out what needs a person's pick."""
+    approved = 0
+    for one in ids:  # each may withdraw a later one
+        for proposal in _pending(step.tx, [one], alone=False):
+            if not proposal.needs_choice:
+                records = _records(proposal, queries.by_id(step.tx, proposal.record_ids))
+                step.apply(effects.edits(proposal, records, proposal.keep, None))
+                proposals.decide(step.tx, [proposal.id], "approved", step.id)
+                approved += 1
+    return approved
+
+
 def reject(store: Store, ids: Sequence[str]) -> Outcome:
     """Leave the memories as they are. The proposal stays away for as long as their texts do not change."""
 
