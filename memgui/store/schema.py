@@ -102,6 +102,8 @@ usage = _table(
 )
 # The records' links again, for following them backwards.
 backlinks = _table("backlinks", _key("target", Text), _key("record"), sqlite_with_rowid=False)
+# Who made the events that an audit export brought from another store.
+handed_over = _table("handed_over", _key("seq"), *_optional(Text, "actor", "tool", "request_id"))
 blobs = _table("blobs", _key("sha256", Text), *_required(BLOB, "data"))
 
 journal = _table(
