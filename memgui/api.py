@@ -16,7 +16,10 @@ from memgui.store.opening import open_store
 
 if TYPE_CHECKING:
     from memgui.backup.restore import Contents, Restored
-    from memgui.transfer.importing import Imported
+    from memgui.backup.rotation import Rotation
+    from memgui.backup.status import Listed
+    from memgui.transfer.exporting import Exported
+    from memgui.transfer.importing import Imported, Strategy
     from memgui.transfer.plan import Resolution
 
 PathLike = str | os.PathLike[str]
@@ -131,17 +134,67 @@ class Memory:
         return deciding.reject(self._store, ids)
 
     def import_files(
-        self, *paths: PathLike, conflict_resolution: "Resolution" = "keep_newer", dry_run: bool = False
+        self,
+        *paths: PathLike,
+        format: str | None = None,
+        strategy: "Strategy" = "merge",
+        conflict_resolution: "Resolution" = "keep_newer",
+        passphrase: str | None = None,
+        dry_run: bool = False,
     ) -> "Imported":
         from memgui.transfer.importing import import_paths
 
-        return import_paths(self._store, map(Path, paths), None, conflict_resolution, dry_run=dry_run)
+        return import_paths(
+            self._store,
+            map(Path, paths),
+            format,
+            conflict_resolution,
+            strategy=strategy,
+            passphrase=passphrase,
+            dry_run=dry_run,
+        )
+
+    def export(
+        self,
+        path: PathLike,
+        format: str,
+        *,
+        passphrase: str | None = None,
+        include_raw_journal: bool = False,
+        include: Iterable[str] = (),
+        overwrite: bool = False,
+        **filters: Any,
+    ) -> "Exported":
+        """`include` names what an unencrypted file may hold too: secret, sealed, private_scratch."""
+        from memgui.transfer import exporting
+
+        selection = exporting.select(format, filters, journal=include_raw_journal, reveal=include)
+        return exporting.export(
+            self._store, Path(path), format, selection, passphrase=passphrase, overwrite=overwrite
+        )
 
     def backup(self, to: PathLike | None = None, passphrase: str | None = None) -> Path:
         """Write an encrypted backup. Only the first needs the passphrase."""
         from memgui.backup.create import back_up
 
         return Path(back_up(self._store, Path(to) if to else None, passphrase).path)
+
+    def backups(self) -> Sequence["Listed"]:
+        from memgui.backup.status import standing
+
+        return standing(self._store).backups
+
+    def rotation(self, **numbers: int) -> "Rotation":
+        """How many `recent`, `daily`, `weekly` and `monthly` backups are kept; those given are set."""
+        from memgui.backup.rotation import configure
+
+        return configure(self._store, numbers)
+
+    def change_passphrase(self, passphrase: str) -> Path:
+        """Make a backup under a new passphrase. Older files keep the old one."""
+        from memgui.backup.create import change_passphrase
+
+        return Path(change_passphrase(self._store, passphrase).path)
 
     def verify(self, backup: PathLike, passphrase: str) -> "Contents":
         from memgui.backup.restore import verify

@@ -30,6 +30,13 @@ def create_private(path: Path) -> BinaryIO:
     return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
+def nameless(folder: Path) -> BinaryIO:
+    """A 0600 file with no name, so that not even a crash leaves it behind."""
+    import tempfile
+
+    return tempfile.TemporaryFile(dir=private_folder(folder))
+
+
 @contextmanager
 def written_whole(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
     """Write a 0600 file that appears complete or not at all."""
@@ -43,6 +50,8 @@ def written_whole(path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
+        if path.exists() and not replace:  # it has appeared meanwhile
+            raise InvalidInputError(f"{path} exists already.")
         partial.replace(path)
         sync_folder(path.parent)
     finally:

@@ -2,20 +2,22 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 from memgui import files, times
-from memgui.backup import container, setup
+from memgui.backup import container, rotation, setup
 from memgui.backup.container import Header
 from memgui.backup.keys import BackupKey
-from memgui.errors import BackupError, PassphraseError
+from memgui.errors import BackupError, CancelledError, MemguiError, PassphraseError, explain
 from memgui.progress import SILENT, Progress
 from memgui.store import ledger, snapshot
 from memgui.store.database import Store
 from memgui.store.ledger import Backup
 
+OLDER_FILES = "Older backups keep the passphrase that they were made with."
 _PARTIAL = "partial_backup"
 
 
@@ -28,8 +30,25 @@ def back_up(
     progress: Progress = SILENT,
 ) -> Backup:
     """Write an encrypted backup. The first needs the passphrase, and sets the folder for later ones."""
+    try:
+        with snapshot.scratch(store.private, progress) as scratch:
+            made = back_up_through(scratch, store, folder, passphrase, remember_folder, progress)
+            rotation.rotate(store, made)
+    except (CancelledError, PassphraseError):
+        raise
+    except (MemguiError, OSError) as error:
+        with suppress(MemguiError), store.write() as tx:  # a full disk may refuse this too
+            tx.set_local(setup.FAILURE, explain(error))
+        raise
+    return made
+
+
+def change_passphrase(
+    store: Store, passphrase: str, folder: Path | None = None, *, progress: Progress = SILENT
+) -> Backup:
+    """The new key counts only once a backup made with it has opened. The old passphrase is not needed."""
     with snapshot.scratch(store.private, progress) as scratch:
-        return back_up_through(scratch, store, folder, passphrase, remember_folder, progress)
+        return back_up_through(scratch, store, folder, passphrase, True, progress, new_key=True)
 
 
 def back_up_through(
@@ -39,10 +58,12 @@ def back_up_through(
     passphrase: str | None,
     remember_folder: bool,
     progress: Progress,
+    *,
+    new_key: bool = False,
 ) -> Backup:
     """`back_up` for a caller that already holds the scratch folder."""
     with store.read() as tx:
-        stored_key = tx.local(setup.KEY, BackupKey)
+        stored_key = None if new_key else tx.local(setup.KEY, BackupKey)
     key = _key(stored_key, passphrase, progress)
     folder = _folder(store, folder)
     created_at, copy = times.now(), scratch / "snapshot.db"
@@ -59,6 +80,9 @@ def back_up_through(
         path = _free_name(folder, store.path.stem, created_at)
         partial.rename(path)
         files.sync_folder(folder)
+    except OSError as error:
+        cause = "the folder is gone" if isinstance(error, FileNotFoundError) else error.strerror
+        raise BackupError(f"The backup could not be written to {folder}: {cause}.") from None
     finally:
         partial.unlink(missing_ok=True)
         copy.unlink()
@@ -67,7 +91,10 @@ def back_up_through(
     with store.write() as tx:
         ledger.add(tx, backup)
         tx.set_local(_PARTIAL, None)
+        tx.set_local(setup.FAILURE, None)
         tx.set_local(setup.KEY, key)
+        if not stored_key:
+            tx.set_local(setup.KEY_SINCE, created_at)
         if remember_folder or not stored_key:
             tx.set_local(setup.FOLDER, str(folder))
     return backup

@@ -26,6 +26,8 @@ class Contents(Struct, frozen=True):
     records: int
     archived: int
     journal_entries: int
+    proposals: int
+    namespaces: dict[str, int]
 
     @property
     def summary(self) -> str:
@@ -107,7 +109,14 @@ def _unpacked(
 def _contents(store: Store, created_at: datetime) -> Contents:
     with store.read() as tx:
         counted = census.take(tx)
-    return Contents(created_at, counted.records, counted.archived, counted.journal_entries)
+    return Contents(
+        created_at,
+        counted.records,
+        counted.archived,
+        counted.journal_entries,
+        counted.proposals,
+        counted.namespaces,
+    )
 
 
 def _replace(store: Store, staged: Store, confirm: bool, progress: Progress) -> Path | None:

@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from memgui.store import ledger, opening
 from memgui.store.database import Store
-from memgui.store.ledger import Backup
 from memgui.store.transaction import Transaction
 
 SUFFIX = ".memgui"
 KEY = "backup_key"
+KEY_SINCE = "backup_key_since"
 FOLDER = "backup_folder"
+FAILURE = "backup_failure"
 
 
 class Setup(Struct, frozen=True):
@@ -40,8 +41,3 @@ def _default_folder(store: Store) -> Path:
     if store.path == opening.default_path().resolve():
         return platformdirs.user_documents_path() / "memgui backups"
     return store.path.with_name(f"{store.path.stem}-backups")
-
-
-def backups(store: Store) -> list[Backup]:
-    with store.read() as tx:
-        return ledger.newest_first(tx)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from memgui.cli.base import PATH, Run, command, passphrase, passphrase_option
+from memgui.cli.base import PATH, Run, command, options, passphrase, passphrase_option
 
 
 @command("backup")
@@ -26,20 +26,46 @@ def backup(run: Run, folder: Path | None, passphrase_file: Path | None) -> None:
 def backups(run: Run) -> None:
     """List the backups that this store has made."""
     from memgui import phrases
-    from memgui.backup import setup
+    from memgui.backup import status
     from memgui.cli import render
 
-    made = setup.backups(run.store)
+    found = status.standing(run.store)
     rows = (
         (
             phrases.day_and_time(one.created_at),
             phrases.file_size(one.size),
-            phrases.count(one.records) if Path(one.path).exists() else "missing",
+            phrases.count(one.records),
+            one.state + ", earlier passphrase" * one.earlier_passphrase,
             one.path,
         )
-        for one in made
+        for one in found.backups
     )
-    run.emit({"backups": made}, lambda: render.table(rows) or "No backups yet. `memgui backup` makes one.")
+    listed = render.table(rows) or "`memgui backup` makes one."
+    run.emit(found, f"{found.health.note}. {found.health.cause}".rstrip() + f"\n{listed}")
+
+
+@command("rotation")
+@options(
+    *(click.option(f"--{name}", type=int, metavar="N") for name in ("recent", "daily", "weekly", "monthly"))
+)
+def rotation(run: Run, /, **numbers: int | None) -> None:
+    """Show or set how many backups are kept. The rest go after the next backup."""
+    from memgui.backup.rotation import configure
+
+    rules = configure(run.store, {name: number for name, number in numbers.items() if number is not None})
+    run.emit(rules, rules.message)
+
+
+@command("change-passphrase")
+@passphrase_option
+def change_passphrase(run: Run, passphrase_file: Path | None) -> None:
+    """Make a backup under a new passphrase, which later ones use too. Older files keep the old one."""
+    from memgui.backup import create
+
+    secret = passphrase(passphrase_file, twice=True, prompt="New backup passphrase") or ""
+    with run.progress() as progress:
+        made = create.change_passphrase(run.store, secret, progress=progress)
+    run.emit(made, f"{made.message}\n{create.OLDER_FILES}")
 
 
 @command("verify")

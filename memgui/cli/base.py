@@ -107,7 +107,9 @@ class Run:
             )
 
 
-def passphrase(file: Path | None, *, ask: bool = True, twice: bool = False) -> str | None:
+def passphrase(
+    file: Path | None, *, ask: bool = True, twice: bool = False, prompt: str = "Backup passphrase"
+) -> str | None:
     """Never an argument, which other users could read in the process list."""
     if file:
         from memgui.formats.text import open_text
@@ -118,7 +120,7 @@ def passphrase(file: Path | None, *, ask: bool = True, twice: bool = False) -> s
         return given
     if not sys.stdin.isatty():
         raise PassphraseError("A passphrase is needed: use --passphrase-file or MEMGUI_PASSPHRASE.")
-    return str(click.prompt("Backup passphrase", hide_input=True, confirmation_prompt=twice, err=True))
+    return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

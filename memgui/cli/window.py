@@ -8,7 +8,9 @@ from memgui.cli.base import PATH, Run, command, options
 
 _window_options = options(
     click.option(
-        "--page", type=click.Choice(["memories", "timeline", "review", "activity"]), default="memories"
+        "--page",
+        type=click.Choice(["memories", "timeline", "review", "activity", "backups"]),
+        default="memories",
     ),
     click.option(
         "--screenshot", type=PATH, metavar="FILE", help="Save the page once its data is shown, then quit."

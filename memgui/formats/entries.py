@@ -1,11 +1,22 @@
-"""What every reader yields."""
+"""What every reader yields, and what every writer is given."""
 
+import base64
 import hashlib
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from memgui import fields
+from memgui.errors import InvalidInputError
+from memgui.model import Attachment, JournalEntry, Record, Source
+
+Item = Record | JournalEntry
+LoadBlob = Callable[[Attachment], bytes]
+Blobs = tuple[tuple[Attachment, bytes], ...]
+
+_MAX_ATTACHMENT_BYTES = 100 << 20
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -16,6 +27,13 @@ class Entry(Struct, frozen=True, gc=False):
     line: int
     fingerprint: int
     is_journal: bool = False
+    blobs: Blobs = ()
+    whole: bool = False
+    """The file has a place for every field, so one that it leaves out is empty."""
+    undated: bool = False
+    """Its `updated_at` may be that of a recall, and so cannot show it to be newer."""
+    based_on: int | None = None
+    """The revision that someone had before them when they edited the file."""
 
 
 class Skip(Struct, frozen=True):
@@ -26,3 +44,60 @@ class Skip(Struct, frozen=True):
 def fingerprint(content: object) -> int:
     """Tells one entry of a file from the others. 52 bits, so that JSON carries it exactly."""
     return int.from_bytes(hashlib.blake2b(_canonical(content), digest_size=7).digest()) >> 4
+
+
+def attachment(name: str, media_type: str, data: bytes) -> tuple[Attachment, bytes]:
+    if len(data) > _MAX_ATTACHMENT_BYTES:
+        raise InvalidInputError("has an attachment over the limit of 100 MiB")
+    # The name is offered when the attachment is saved, so it must not lead to another folder.
+    name = name.replace("\\", "/").rpartition("/")[2] or "attachment"
+    return Attachment(name, media_type, len(data), hashlib.sha256(data).hexdigest()), data
+
+
+def with_data(one: Attachment, load: LoadBlob) -> dict[str, Any]:
+    return msgspec.structs.asdict(one) | {"data": base64.b64encode(load(one)).decode()}
+
+
+class _Packed(Struct):
+    name: str
+    data: bytes
+    media_type: str = "application/octet-stream"
+
+
+def unpacked(given: object) -> Blobs:
+    """The attachments of a list that `with_data` made."""
+    try:
+        return tuple(
+            attachment(one.name, one.media_type, one.data) for one in msgspec.convert(given, list[_Packed])
+        )
+    except msgspec.ValidationError:
+        raise InvalidInputError("attachments must be a list of {name, media_type, data}") from None
+
+
+def bookkeeping(given: dict[str, Any]) -> dict[str, Any]:
+    """The revision and source that an export of memgui's own gives."""
+    try:
+        revision, source = msgspec.convert(
+            (given.get("revision", 1), given.get("source")), tuple[int, Source | None]
+        )
+    except msgspec.ValidationError:
+        raise InvalidInputError("has a revision or source that is not valid") from None
+    if not all(
+        0 <= number < 1 << 62 for number in (revision, *((source.line, source.fingerprint) if source else ()))
+    ):
+        raise InvalidInputError("has a revision or source that is not valid")
+    return {"revision": revision} | ({"source": source} if source else {})
+
+
+def decode_object(line: str) -> dict[str, Any]:
+    try:
+        given = msgspec.json.decode(line)
+    except msgspec.DecodeError as error:
+        raise InvalidInputError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
+    except UnicodeError:
+        raise InvalidInputError("holds bytes that are not valid text") from None
+    except RecursionError:
+        raise InvalidInputError(f"is over the limit of {fields.MAX_NESTING} levels of nesting") from None
+    if not isinstance(given, dict):
+        raise InvalidInputError("not a JSON object")
+    return given

@@ -7,12 +7,26 @@ import msgspec
 
 from memgui import fields
 from memgui.errors import InvalidInputError
-from memgui.formats.entries import Entry, Skip, fingerprint
+from memgui.formats import entries
+from memgui.formats.entries import Blobs, Entry, Item, LoadBlob, Skip, fingerprint
+from memgui.model import JournalEntry
 
 NO_TEXT = "has no “text”"
-# The store works these out for itself.
+# The store works these out for itself. A line that has them all is one of memgui's own.
 _DERIVED = frozenset(("revision", "state", "fidelity", "fades_at"))
-_decode = msgspec.json.Decoder().decode
+
+
+def write(items: Iterable[Item], load: LoadBlob) -> Iterator[bytes]:
+    for item in items:
+        yield msgspec.json.encode(to_object(item, load)) + b"\n"
+
+
+def to_object(item: Item, load: LoadBlob) -> dict[str, Any]:
+    values = msgspec.structs.asdict(item)
+    if isinstance(item, JournalEntry):
+        del values["source"]
+        return {"type": "journal"} | values
+    return values | {"attachments": [entries.with_data(one, load) for one in item.attachments]}
 
 
 def read(lines: Iterable[str], name: str) -> Iterator[Entry | Skip]:
@@ -20,30 +34,34 @@ def read(lines: Iterable[str], name: str) -> Iterator[Entry | Skip]:
         # Files that were joined with `cat` have a byte order mark where each began.
         if line := line.strip().lstrip("\ufeff"):
             try:
-                yield _entry(line, number)
+                yield to_entry(entries.decode_object(line), number)
             except InvalidInputError as error:
                 yield Skip(f"{name}, line {number}", str(error))
 
 
-def _entry(line: str, number: int) -> Entry:
-    try:
-        given = _decode(line)
-    except msgspec.DecodeError as error:
-        raise InvalidInputError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
-    except UnicodeError:
-        raise InvalidInputError("holds bytes that are not valid text") from None
-    except RecursionError:
-        raise InvalidInputError(f"is over the limit of {fields.MAX_NESTING} levels of nesting") from None
-    if not isinstance(given, dict):
-        raise InvalidInputError("not a JSON object")
+def to_entry(given: dict[str, Any], number: int) -> Entry:
     is_journal = given.get("type") == "journal"
     cleaners = fields.JOURNAL if is_journal else fields.RECORD
+    whole, own = False, {}
+    blobs: Blobs = ()
     if not given.keys() <= cleaners.keys() or ("id" in given and not fields.is_id(given["id"])):
+        if whole := not is_journal and given.keys() >= _DERIVED:
+            own = entries.bookkeeping(given)
+            given.pop("source", None)
+        if not is_journal and _carries_files(given.get("attachments")):
+            blobs = entries.unpacked(given.pop("attachments"))
+            own["attachments"] = tuple(one for one, _ in blobs)
         given = _with_extras_as_metadata(given, cleaners)
     if "text" not in given:
         raise InvalidInputError(NO_TEXT)
-    values = fields.clean(given, cleaners)
-    return Entry(values, number, fingerprint(values), is_journal)
+    values = fields.clean(given, cleaners) | own
+    return Entry(values, number, fingerprint(values), is_journal, blobs, whole)
+
+
+def _carries_files(attachments: object) -> bool:
+    return isinstance(attachments, list) and any(
+        isinstance(one, dict) and "data" in one for one in attachments
+    )
 
 
 def _with_extras_as_metadata(given: dict[str, Any], cleaners: dict[str, fields.Cleaner]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import io
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import charset_normalizer
@@ -25,3 +26,8 @@ def open_text(path: Path) -> io.TextIOWrapper:
     for encoding in filter(fitting.__contains__, _ENCODINGS):
         return path.open(encoding="utf_8_sig" if encoding == "utf_8" else encoding, errors="surrogateescape")
     raise InvalidInputError("it is not text in UTF-8, UTF-16 or Windows-1252")
+
+
+def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, without their ends."""
+    return ((number, line.rstrip("\n")) for number, line in enumerate(lines, 1) if not line.isspace())

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
-from sqlalchemy import select, union_all
+from sqlalchemy import func, select, union, union_all
 
 from memgui.diff import USAGE_FIELDS
 from memgui.model import Event, EventQuery, Record
 from memgui.store import queries, rows, usage
-from memgui.store.schema import events, past, records, steps
+from memgui.store.schema import events, handed_over, past, records, steps
 from memgui.store.transaction import Transaction, among
 from memgui.times import from_micros, to_micros
 
@@ -22,7 +22,10 @@ def seqs(tx: Transaction, query: EventQuery, limit: int | None = None) -> Sequen
         versions = union_all(*(select(t.c.seq).where(t.c.key == key) for t in (records, past)))
         found = found.where(events.c.seq.in_(versions))
     if query.actor is not None:
-        found = found.where(events.c.step.in_(select(steps.c.id).where(steps.c.actor == query.actor)))
+        here = events.c.step.in_(select(steps.c.id).where(steps.c.actor == query.actor))
+        elsewhere = select(handed_over.c.seq)
+        theirs = events.c.seq.in_(elsewhere.where(handed_over.c.actor == query.actor))
+        found = found.where((here & events.c.seq.not_in(elsewhere)) | theirs)
     if query.action is not None:
         found = found.where(events.c.action == query.action)
     if query.since:
@@ -38,9 +41,14 @@ def load(tx: Transaction, wanted: Sequence[int]) -> list[Event]:
     """Whole events, with the record before and after, in the order given."""
     described = select(
         events,
-        *steps.c["label", "size", "actor", "tool", "request_id", "reverted_by"],
+        *steps.c["label", "size", "reverted_by"],
+        *(
+            func.iif(handed_over.c.seq.is_(None), steps.c[name], handed_over.c[name]).label(name)
+            for name in ("actor", "tool", "request_id")
+        ),
         steps.c.reason.label("step_reason"),
     ).join_from(events, steps, steps.c.id == events.c.step)
+    described = described.outerjoin(handed_over, handed_over.c.seq == events.c.seq)
     found = {row.seq: row for row in tx.execute(described.where(among(events.c.seq, wanted)))}
     keys = {row.record for row in found.values()}
     versions = [*found, *(row.previous for row in found.values() if row.previous)]
@@ -96,4 +104,4 @@ def of_record(tx: Transaction, record_id: str) -> list[Event]:
 
 
 def actors(tx: Transaction) -> list[str]:
-    return tx.column(select(steps.c.actor).distinct().order_by(steps.c.actor))
+    return tx.column(union(select(steps.c.actor), select(handed_over.c.actor)).order_by("actor"))

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from memgui import phrases
 from memgui.store.schema import ledger
-from memgui.store.transaction import Transaction
+from memgui.store.transaction import Transaction, among
 from memgui.times import from_micros, to_micros
 
 
@@ -46,3 +46,7 @@ def newest_first(tx: Transaction, limit: int | None = None) -> list[Backup]:
         )
         for row in tx.execute(select(ledger).order_by(ledger.c.created_at.desc()).limit(limit))
     ]
+
+
+def remove(tx: Transaction, paths: list[str]) -> None:
+    tx.execute(ledger.delete().where(among(ledger.c.path, paths)))

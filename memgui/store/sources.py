@@ -10,6 +10,9 @@ from memgui.model import UNDONE, Source
 from memgui.store.schema import journal, past, records, sources
 from memgui.store.transaction import Transaction
 
+REPLACED = "replaced by an import"
+"""Why a memory is archived when a file that covers it does not have it."""
+
 
 class Imported(NamedTuple):
     """Something that an earlier import of a file made."""
@@ -63,7 +66,10 @@ def imported_from(tx: Transaction, path: str) -> dict[int, list[Imported]]:
     """The records and journal entries made from a file, by fingerprint."""
     source_id = select(sources.c.id).where(sources.c.path == path).scalar_subquery()
     found: dict[int, list[Imported]] = {}
-    for table, undone in ((records, records.c.archived_reason == UNDONE), (journal, journal.c.withdrawn)):
+    for table, undone in (
+        (records, records.c.archived_reason.in_((UNDONE, REPLACED))),
+        (journal, journal.c.withdrawn),
+    ):
         made = select(table.c.fingerprint, table.c.id, table.c.source_line, undone)
         for fingerprint, *entry in tx.execute(
             made.where(table.c.source_id == source_id).order_by(table.c.key)

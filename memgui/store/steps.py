@@ -12,7 +12,7 @@ from sqlalchemy import select
 from memgui import files
 from memgui.model import Edit, Step
 from memgui.progress import SILENT, Progress
-from memgui.store import rollback, write
+from memgui.store import attachments, rollback, write
 from memgui.store.database import Store
 from memgui.store.schema import steps
 from memgui.store.transaction import Transaction
@@ -171,3 +171,4 @@ def _roll_back_open_steps(store: Store) -> None:
                 rollback.remove_events(tx, batch)
         with store.write() as tx:
             rollback.remove_step(tx, step_id)
+            attachments.delete_unused(tx)

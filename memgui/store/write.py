@@ -5,7 +5,8 @@ It checks holds and revisions, keeps the version that is replaced, and writes th
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 from sqlalchemy import TableClause
@@ -45,6 +46,31 @@ def apply(tx: Transaction, step: int, edits: Sequence[Edit], *, may_release: boo
         applied.append(edit)
     batch.flush()
     return applied
+
+
+class Replayed(NamedTuple):
+    """An event of another store, with the record as it left it."""
+
+    seq: int
+    action: str
+    reason: str | None
+    at: datetime
+    effective_at: datetime
+    record: Record
+
+
+def replay(tx: Transaction, step: int, happened: Sequence[Replayed]) -> None:
+    """Write events as they happened elsewhere. Their own store has checked holds and revisions."""
+    batch = _Batch(tx, step, may_release=True)
+    stored = rows.by_id(tx, {event.record.id for event in happened})
+    unwritten: set[str] = set()
+    for event in happened:
+        if event.record.id in unwritten:
+            batch.flush()
+            unwritten.clear()
+        stored[event.record.id] = batch.replay(stored.get(event.record.id), event)
+        unwritten.add(event.record.id)
+    batch.flush()
 
 
 def refuse_if_held(record: Record) -> None:
@@ -104,6 +130,20 @@ class _Batch:
             self._add_usage(version, since)
         return version
 
+    def replay(self, old: Version | None, event: Replayed) -> Version:
+        seq, record, since = event.seq, event.record, to_micros(event.effective_at)
+        text_id = seq
+        if old and all(
+            getattr(old.record, name) == getattr(record, name) for name in fulltext.INDEXED_FIELDS
+        ):
+            text_id = old.text_id
+        version = Version(old.key if old else seq, seq, since, text_id, rows.due_at(record, event.at), record)
+        if old:
+            self._ended[old.key] = seq, since, old.key
+        (self._replacements if old else self._new_rows[schema.records]).append(self._row(version))
+        self._add_event(version, old.seq if old else None, event.action, event.reason, to_micros(event.at))
+        return version
+
     def flush(self) -> None:
         tx = self._tx
         if self._ended:
@@ -140,8 +180,10 @@ class _Batch:
             self._new_rows[schema.backlinks] += [(target, version.key) for target in targets]
         return rows.to_row(version, self._decay, self._source_ids.of(record.source))
 
-    def _add_event(self, version: Version, previous: int | None, action: str, reason: str | None) -> None:
-        at = self._tx.now_micros
+    def _add_event(
+        self, version: Version, previous: int | None, action: str, reason: str | None, at: int = 0
+    ) -> None:
+        at = at or self._tx.now_micros
         row = version.seq, self._step, version.key, previous, action, at, version.since, reason
         self._new_rows[schema.events].append(row)
 

@@ -1,41 +1,87 @@
 """Importing files, as one step that can be undone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 from memgui import files, phrases
 from memgui.errors import InvalidInputError, explain
+from memgui.formats import review
 from memgui.formats.entries import Skip
 from memgui.formats.markdown import places
-from memgui.model import Step
+from memgui.formats.text import open_text
+from memgui.model import Edit, Step
 from memgui.progress import SILENT, Progress
-from memgui.store import expiry, journal, sources
+from memgui.proposals import deciding
+from memgui.store import attachments, expiry, journal, sources
 from memgui.store.database import Store
 from memgui.store.steps import Intent, OpenStep, change_in_batches
+from memgui.transfer.handing_over import Handover
 from memgui.transfer.inputs import Inputs
-from memgui.transfer.plan import Action, Moved, Planner, Resolution, Returning, Tally
+from memgui.transfer.plan import Action, Moved, Planner, Resolution, Returning, WithFiles
+from memgui.transfer.recognising import Kind
+from memgui.transfer.replacing import Coverage
+from memgui.transfer.reviewing import ReviewPlanner
+from memgui.transfer.tally import Change, Tally
+
+Strategy = Literal["merge", "replace"]
 
 
-class Imported(Struct, frozen=True):
+class Imported(Struct, frozen=True, kw_only=True):
     imported: int
     updated: int
     unchanged: int
+    archived: int
+    approved: int
+    conflicts: int
+    """How many of the skipped entries differ from a stored memory that was kept."""
     skipped: list[Skip]
+    changes: list[Change]
+    """After a dry run, the first 500 of each fate."""
     step: Step | None
 
     @property
     def message(self) -> str:
-        others = (("updated", self.updated), ("already here", self.unchanged), ("skipped", len(self.skipped)))
-        rest = "".join(f", {number:,} {what}" for what, number in others if number)
+        others = {"updated": self.updated, "archived": self.archived, "approved": self.approved}
+        others |= {"already here": self.unchanged, "skipped": len(self.skipped)}
+        rest = "".join(f", {number:,} {what}" for what, number in others.items() if number)
         return f"{phrases.count(self.imported, 'new memory')}{rest}."
 
 
-class _Finished(Struct, frozen=True):
-    known_as: str
-    path: str
-    digest: str
+class Found(Struct, frozen=True):
+    """A file that an import would read: its kind, or why it has none."""
+
+    name: str
+    size: int
+    kind: Kind | None = None
+    problem: str = ""
+
+
+@contextmanager
+def _unreadable(on_problem: Callable[[str], object]) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidInputError, PermissionError) as error:
+        on_problem(explain(error).rstrip("."))
+    except UnicodeError:
+        on_problem("it ends in the middle of a character, or its name is not valid text")
+
+
+def survey(store: Store, paths: Iterable[Path], progress: Progress = SILENT) -> list[Found]:
+    """The files behind these paths, recognised."""
+    inputs, found = Inputs(paths), list[Found]()
+    for path, name in inputs.names.items():
+        progress.report(f"Looking at {name}", len(found) / len(inputs.names))
+        problems: list[str] = []
+        kind = None
+        with _unreadable(problems.append):
+            store.refuse_own_file(path)
+            kind = inputs.kind(path)
+        found.append(Found(name, path.stat().st_size, kind, *problems))
+    return found
 
 
 def import_paths(
@@ -44,71 +90,142 @@ def import_paths(
     file_format: str | None = None,
     resolution: Resolution = "keep_newer",
     *,
+    strategy: Strategy = "merge",
+    passphrase: str | None = None,
     dry_run: bool = False,
     progress: Progress = SILENT,
 ) -> Imported:
     """Import files and folders. What cannot be read is listed, and the rest loads."""
-    inputs, tally = Inputs(paths, file_format), Tally()
-    finished: list[_Finished] = []
-    actions = _actions(store, inputs, Planner(store, resolution, tally), tally, finished, progress)
-    step = None
-
-    def note_files(step: OpenStep) -> None:
-        for file in finished:
-            sources.note_import(step.tx, file.known_as, file.path, file.digest)
-
-    if dry_run:
-        for _ in actions:
-            pass
-    else:
+    for name, given, kind in (
+        ("strategy", strategy, Strategy),
+        ("conflict resolution", resolution, Resolution),
+    ):
+        if given not in get_args(kind):
+            raise InvalidInputError(f"The {name} must be one of {', '.join(get_args(kind))}.")
+    inputs, tally = Inputs(paths, file_format, passphrase), Tally(describe=dry_run)
+    if not dry_run:
         expiry.archive_due(store)
-        intent = Intent(f"Import {phrases.count(len(inputs.names), 'file')}")
-        # One at a time, or a file dropped twice would be planned as new by both imports.
-        with files.locked(store.private / "import.lock", progress):
-            step = change_in_batches(store, intent, actions, _write, progress, finish=note_files)
-    if not finished and tally.skipped:
+    # One at a time, or a file dropped twice would be planned as new by both imports.
+    with nullcontext() if dry_run else files.locked(store.private / "import.lock", progress):
+        work = _Import(store, inputs, resolution, strategy, tally, progress)
+        step = work.run(dry_run)
+    if not work.files_read and tally.skipped:
         raise InvalidInputError(f"{tally.skipped[0].where} was not imported: {tally.skipped[0].reason}.")
-    return Imported(tally.imported, tally.updated, tally.unchanged, tally.skipped, step)
+    counts = tally.counts
+    return Imported(
+        imported=counts["new"],
+        updated=counts["changed"],
+        unchanged=tally.unchanged,
+        archived=counts["archived"],
+        approved=counts["approved"],
+        conflicts=counts["conflict"],
+        skipped=tally.skipped,
+        changes=tally.changes,
+        step=step,
+    )
 
 
-def _actions(
-    store: Store,
-    inputs: Inputs,
-    planner: Planner,
-    tally: Tally,
-    finished: list[_Finished],
-    progress: Progress,
-) -> Iterator[Action]:
-    sizes = {path: path.stat().st_size for path in inputs.names}
-    total, done = sum(sizes.values()) or 1, 0
-    for path, name in inputs.names.items():
+class _Import:
+    def __init__(
+        self,
+        store: Store,
+        inputs: Inputs,
+        resolution: Resolution,
+        strategy: Strategy,
+        tally: Tally,
+        progress: Progress,
+    ) -> None:
+        self._store, self._inputs, self._tally, self._progress = store, inputs, tally, progress
+        self._resolution = resolution
+        self._planner = Planner(store, resolution, tally)
+        self._coverage = Coverage(store, tally) if strategy == "replace" else None
+        self._sources: list[tuple[str, str, str]] = []
+        self._approvals: list[str] = []
+        self._handover: Handover | None = None
+        self.files_read = 0
 
-        def report(position: int, name: str = name, done: int = done) -> None:
-            progress.report(f"Importing {name}", (done + position) / total)
-
-        report(0)
-        done += sizes[path]
-        real = str(path.resolve())
-        try:
-            store.refuse_own_file(path)
-            digest = inputs.digest(path)
-            with store.read() as tx:
-                known_as = sources.known_path(tx, real, digest) or real
-            entries = inputs.read(path, report)
-            yield from planner.plan(entries, known_as, name, is_markdown=places.is_markdown(path))
-        except (InvalidInputError, PermissionError) as error:
-            tally.skipped.append(Skip(name, explain(error).rstrip(".")))
-        except UnicodeError:
-            tally.skipped.append(
-                Skip(name, "it ends in the middle of a character, or its name is not valid text")
+    def run(self, dry_run: bool) -> Step | None:
+        intent = Intent(f"Import {phrases.count(len(self._inputs.names), 'file')}")
+        step, actions = None, self._actions()
+        if dry_run:
+            for _ in actions:
+                pass
+            return None
+        step = change_in_batches(self._store, intent, actions, _write, self._progress, finish=self._finish)
+        if history := self._handover:  # it came alone, so the step above was empty
+            step = change_in_batches(
+                self._store, intent, history.events(), history.write, self._progress, finish=history.finish
             )
+        return step
+
+    def _actions(self) -> Iterator[Action]:
+        sizes = {path: path.stat().st_size for path in self._inputs.names}
+        total, done = sum(sizes.values()) or 1, 0
+        for path, name in self._inputs.names.items():
+
+            def report(share: float, name: str = name, done: int = done, size: int = sizes[path]) -> None:
+                self._progress.report(f"Importing {name}", (done + share * size) / total)
+
+            def skip(reason: str, name: str = name) -> None:
+                self._tally.skip(Skip(name, reason))
+                if self._coverage:
+                    self._coverage.doubt()
+
+            report(0)
+            done += sizes[path]
+            with _unreadable(skip):
+                yield from self._file(path, name, report)
+                self.files_read += 1
+        if self._coverage:
+            yield from self._coverage.missing(self._planner.present)
+
+    def _file(self, path: Path, name: str, report: Callable[[float], None]) -> Iterator[Action]:
+        self._store.refuse_own_file(path)
+        kind = self._inputs.kind(path)
+        if kind.format in ("audit", "review") and len(self._inputs.names) > 1:
+            raise InvalidInputError(
+                f"{'an audit export' if kind.format == 'audit' else 'a review file'} is imported on its own"
+            )
+        if kind.format == "audit":
+            self._handover = Handover(self._store, path, self._tally, report)
+        elif kind.format == "review":
+            with open_text(path) as stream:
+                planner = ReviewPlanner(
+                    self._store, review.read(stream, name), name, self._resolution, self._tally
+                )
+            report(0.5)
+            yield from planner.edits(archive_deleted=self._coverage is not None)
+            self._approvals += planner.approvals()
         else:
+            real, digest = str(path.resolve()), self._inputs.digest(path)
+            with self._store.read() as tx:
+                known_as = sources.known_path(tx, real, digest) or real
+            entries = self._inputs.read(path, kind, self._store.private, report)
+            is_markdown = kind.format == "markdown" and places.is_markdown(path)
+            if self._coverage:
+                entries = self._coverage.watch(entries, known_as, is_markdown=kind.format == "markdown")
+            yield from self._planner.plan(entries, known_as, name, is_markdown=is_markdown)
             # A file that has moved takes its memories along. A copy leaves them with the original.
-            finished.append(_Finished(known_as, known_as if Path(known_as).exists() else real, digest))
+            self._sources.append((known_as, known_as if Path(known_as).exists() else real, digest))
+
+    def _finish(self, step: OpenStep) -> None:
+        self._progress.report("Finishing")  # the last moment at which Cancel leaves nothing
+        for source in self._sources:
+            sources.note_import(step.tx, *source)
+        if self._approvals:
+            self._tally.counts["approved"] = deciding.approve_within(step, self._approvals)
 
 
 def _write(step: OpenStep, actions: list[Action]) -> None:
-    step.apply([action for action in actions if not isinstance(action, Moved | Returning)])
+    edits: list[Edit] = []
+    for action in actions:
+        if isinstance(action, WithFiles):
+            for attachment, data in action.blobs:
+                attachments.put(step.tx, attachment, data)
+            edits.append(action.edit)
+        elif not isinstance(action, Moved | Returning):
+            edits.append(action)
+    step.apply(edits)
     sources.note_lines(step.tx, [(one.line, one.id) for one in actions if isinstance(one, Moved)])
     if returning := [action.id for action in actions if isinstance(action, Returning)]:
         step.size += journal.bring_back(step.tx, returning, step.id)

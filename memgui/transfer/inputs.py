@@ -1,19 +1,22 @@
 """From the paths that a user gives to files of a known format, and their entries."""
 
 import hashlib
+import io
 import os
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from contextlib import contextmanager
+from itertools import count, islice
 from pathlib import Path
+from typing import IO
 
-from memgui.errors import InvalidInputError
-from memgui.formats import jsonl, markdown
+from memgui import files
+from memgui.errors import InvalidInputError, PassphraseError
+from memgui.formats import cma, jsonl, markdown, spreadsheet
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown import places
 from memgui.formats.text import open_text
+from memgui.transfer.recognising import FORMATS, JSONL_ENDINGS, Kind, recognise
 
-FORMATS = ("markdown", "jsonl")
-_JSONL_ENDINGS = (".jsonl", ".ndjson")
 _AGENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".hermes", ".openclaw")
 _OTHER_PEOPLES_FOLDERS = ("node_modules", "site-packages", "vendor", "__pycache__")
 # A file in which this many lines come before any good one is in some other format.
@@ -23,10 +26,12 @@ _BAD_LINES_AT_MOST = 1000
 class Inputs:
     """The files of one import."""
 
-    def __init__(self, paths: Iterable[Path], file_format: str | None = None) -> None:
+    def __init__(
+        self, paths: Iterable[Path], file_format: str | None = None, passphrase: str | None = None
+    ) -> None:
         if file_format not in (None, *FORMATS):
             raise InvalidInputError(f"The format must be one of {', '.join(FORMATS)}.")
-        self._format = file_format
+        self._format, self._passphrase = file_format, passphrase
         self._markdown = markdown.Reader()
         self.names: dict[Path, str] = {}
         """Each file, with what messages call it."""
@@ -48,23 +53,56 @@ class Inputs:
         for folder, folders, names in os.walk(path):
             folders[:] = sorted(filter(_may_hold_memories, folders))
             for file in (Path(folder, name) for name in sorted(names)):
-                if (places.is_markdown(file) or file.suffix.lower() in _JSONL_ENDINGS) and file.is_file():
+                if (
+                    places.is_markdown(file) or file.suffix.lower() in (*JSONL_ENDINGS, ".cma")
+                ) and file.is_file():
                     found = True
                     yield file, str(file.relative_to(path))
         if not found:
-            raise InvalidInputError(f"{path} has no Markdown or JSON Lines files in it.")
+            raise InvalidInputError(f"{path} has no Markdown, JSON Lines or CMA files in it.")
 
-    def read(self, path: Path, on_position: Callable[[int], None]) -> Iterator[Entry | Skip]:
+    def kind(self, path: Path) -> Kind:
+        return recognise(path, self._format)
+
+    def read(
+        self, path: Path, kind: Kind, private: Path, report: Callable[[float], None]
+    ) -> Iterator[Entry | Skip]:
         """A file's entries. Raises if the file as a whole cannot be read."""
         name = self.names[path]
-        if (self._format or _recognise(path)) == "markdown":
+        if kind.format == "markdown":
             yield from self._markdown.read(path, name)
             return
-        with open_text(path) as stream:
-            for count, entry in enumerate(_unless_foreign(jsonl.read(stream, name))):
-                if count % 1000 == 0:
-                    on_position(os.lseek(stream.fileno(), 0, os.SEEK_CUR))
+        if kind.format == "cma" and path.stat().st_size > cma.MAX_BYTES + 44:
+            raise InvalidInputError(f"it {cma.TOO_LARGE}")
+        with self._unsealed(path, private, report) if kind.encrypted else open_text(path) as stream:
+            if kind.format == "cma":  # it is read twice, the first time only for its checksum
+                entries = cma.read(stream, name, ticker(stream, lambda done: report(done / 10)))
+            elif kind.format == "csv":
+                entries = spreadsheet.read(stream, name)
+            else:
+                entries = _unless_foreign(jsonl.read(stream, name))
+            tick = ticker(stream, report)
+            for entry in entries:
+                tick()
                 yield entry
+
+    @contextmanager
+    def _unsealed(
+        self, path: Path, private: Path, report: Callable[[float], None]
+    ) -> Iterator[io.TextIOWrapper]:
+        from memgui.formats.cma import sealing
+
+        if self._passphrase is None:
+            raise PassphraseError(
+                f"{self.names[path]} is not text. If it is an encrypted CMA archive, give its passphrase."
+            )
+        with path.open("rb") as sealed, files.nameless(private) as plain:
+            for chunk in sealing.unseal(sealed, path.stat().st_size, self._passphrase):
+                report(0)
+                plain.write(chunk)
+            plain.seek(0)
+            with io.TextIOWrapper(plain, encoding="utf-8", errors="surrogateescape") as stream:
+                yield stream
 
     def digest(self, path: Path) -> str:
         """Equal for a copy of a file, unless its name or project gives it another meaning."""
@@ -79,23 +117,15 @@ def _may_hold_memories(folder: str) -> bool:
     return folder in _AGENT_FOLDERS or not (folder.startswith(".") or folder in _OTHER_PEOPLES_FOLDERS)
 
 
-def _recognise(path: Path) -> str:
-    with open_text(path) as stream:
-        head = stream.read(1 << 16)
-    lines = [line.strip() for line in head.split("\n") if line.strip()][:50]
-    if "\0" in head:
-        raise InvalidInputError("it is not a text file")
-    if lines and lines[0].startswith("{") and lines[0].endswith("}") and '"' in lines[0]:
-        return "jsonl"
-    if places.is_markdown(path):
-        return "markdown"
-    if lines and (lines[0] in "[{" or lines[0].startswith("[{")):
-        raise InvalidInputError("it is one JSON document; JSON Lines has one object on each line")
-    if path.suffix.lower() in _JSONL_ENDINGS or any(line.startswith('{"') for line in lines[:5]):
-        return "jsonl"
-    if path.suffix.lower() in ("", ".txt", ".bak"):
-        return "markdown"
-    raise InvalidInputError("it is neither Markdown nor JSON Lines")
+def ticker(stream: IO[str], report: Callable[[float], None]) -> Callable[[], None]:
+    """To be called for each line. Now and then it reports how much of the file has been read."""
+    calls, size = count(), os.fstat(stream.fileno()).st_size or 1
+
+    def tick() -> None:
+        if next(calls) % 500 == 0:
+            report(os.lseek(stream.fileno(), 0, os.SEEK_CUR) / size)
+
+    return tick
 
 
 def _unless_foreign(entries: Iterator[Entry | Skip]) -> Iterator[Entry | Skip]:

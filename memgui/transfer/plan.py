@@ -9,26 +9,27 @@ from msgspec import Struct
 
 from memgui import fields
 from memgui.diff import USAGE_FIELDS
-from memgui.formats.entries import Entry, Skip
+from memgui.formats.cma.kept import comparable
+from memgui.formats.entries import Blobs, Entry, Skip
 from memgui.model import UNDONE, Create, Edit, Record, Source, Update
 from memgui.store import history, journal, queries, sources
 from memgui.store.database import Store
 from memgui.store.tombstones import Tombstones
 from memgui.transfer import matching
+from memgui.transfer.tally import HELD, Tally
 
 Resolution = Literal["keep_newer", "keep_existing", "keep_imported"]
 
 _ENTRIES_AT_ONCE = 1000
 # How a memory is kept is decided in memgui, and its own past is not the file's to rewrite.
-_NOT_IMPORTED_AGAIN = ("id", "created_at", "updated_at", "date_estimated", "legal_hold", *USAGE_FIELDS)
+_NOT_IMPORTED_AGAIN = (
+    *("id", "revision", "source", "created_at", "updated_at", "date_estimated", "legal_hold"),
+    *USAGE_FIELDS,
+)
 _DECIDED_HERE = ("retention", "origin", "kind", "layer", "scope", "namespace")
-
-
-class Tally(Struct):
-    imported: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    skipped: list[Skip] = []
+_EMPTY: dict[str, Any] = {"tags": (), "links": (), "metadata": {}} | dict.fromkeys(
+    ("title", "topic", "field", "session_id", "expires_at", "archived_reason")
+)
 
 
 class Moved(Struct, frozen=True):
@@ -44,7 +45,14 @@ class Returning(Struct, frozen=True):
     id: str
 
 
-Action = Edit | Moved | Returning
+class WithFiles(Struct, frozen=True):
+    """An edit, and the bytes of its attachments."""
+
+    edit: Edit
+    blobs: Blobs
+
+
+Action = Edit | Moved | Returning | WithFiles
 
 
 class Planner:
@@ -53,6 +61,8 @@ class Planner:
         self._resolution = resolution
         self._tally = tally
         self._ids_seen: set[str] = set()
+        self.present: set[str] = set()
+        """The stored memories that the files have an entry for."""
         with store.read() as tx:
             self._forgotten = Tombstones(tx)
             self._now = tx.now
@@ -73,8 +83,8 @@ class Planner:
             with_ids = []
             for entry in chunk:
                 if isinstance(entry, Skip):
-                    self._tally.skipped.append(entry)
-                elif same := earlier.get(entry.fingerprint):
+                    self._tally.skip(entry)
+                elif (same := earlier.get(entry.fingerprint)) and not self._overrules(entry):
                     yield from self._again(entry, same.pop(0))
                 elif self._is_forgotten(entry):
                     self._skip(entry, "it was forgotten")
@@ -93,27 +103,37 @@ class Planner:
             unknown = list(filter(_has_own_identity, unknown))
         yield from self._edited(unknown, gone, alone=is_markdown and known == total == 1)
 
+    def _overrules(self, entry: Entry) -> bool:
+        """The file wins even over what was changed here since it was last imported."""
+        return self._resolution == "keep_imported" and "id" in entry.values
+
     def _is_forgotten(self, entry: Entry) -> bool:
         forgotten = self._forgotten
         return bool(forgotten) and (
             entry.values.get("id") in forgotten.ids or forgotten.cover(entry.values["text"])
         )
 
+    def _where(self, entry: Entry) -> str:
+        return f"{self._name}, line {entry.line}"
+
     def _skip(self, entry: Entry, reason: str) -> None:
-        self._tally.skipped.append(Skip(f"{self._name}, line {entry.line}", reason))
+        self._tally.skip(Skip(self._where(entry), reason))
 
     def _source(self, entry: Entry) -> Source:
         return Source(self._path, entry.line, entry.fingerprint)
 
-    def _new(self, entry: Entry) -> Edit:
-        self._tally.imported += 1
+    def _new(self, entry: Entry) -> Action:
+        self._tally.new(self._where(entry), entry.values)
         if entry.is_journal:
             return fields.new_entry(entry.values, self._now, self._source(entry))
-        return Create(fields.new_record(entry.values, "imported", self._now, self._source(entry)))
+        return _carrying(
+            entry, Create(fields.new_record(entry.values, "imported", self._now, self._source(entry)))
+        )
 
     def _again(self, entry: Entry, made: sources.Imported) -> Iterator[Action]:
+        self.present.add(made.id)
         if made.undone:
-            self._tally.imported += 1
+            self._tally.new(self._where(entry), entry.values)
             revived = {"archived_reason": entry.values.get("archived_reason")}
             yield Returning(made.id) if entry.is_journal else Update(made.id, revived)
         else:
@@ -130,6 +150,8 @@ class Planner:
         for entry_id, entry in zip(ids, entries, strict=True):
             if entry_id in self._ids_seen:
                 self._skip(entry, "an earlier line has the same id")
+            elif entry_id in (records if entry.is_journal else withdrawn):
+                self._skip(entry, f"{'a memory' if entry.is_journal else 'a journal entry'} has the same id")
             elif entry_id in records:
                 yield from self._update(entry, records[entry_id])
             elif entry_id in withdrawn:
@@ -158,47 +180,54 @@ class Planner:
             yield from self._update(entry, record) if record else [self._new(entry)]
 
     def _update(self, entry: Entry, record: Record) -> Iterator[Action]:
+        self.present.add(record.id)
         changes = self._changes(entry, record)
         written_at: datetime | None = entry.values.get("updated_at") or entry.values.get("created_at")
-        if entry.values.get("date_estimated"):
+        if entry.values.get("date_estimated") or entry.undated:
             written_at = None
-        if record.archived_reason == UNDONE:
-            self._tally.imported += 1
+        only_gone = record.archived_reason == sources.REPLACED and changes.keys() <= {"archived_reason"}
+        if record.archived_reason == UNDONE or (only_gone and not entry.values.get("archived_reason")):
+            self._tally.new(self._where(entry), entry.values)
             changes["archived_reason"] = entry.values.get("archived_reason")
         elif not changes:
             self._tally.unchanged += 1
             return
         elif refusal := self._refusal(entry, record, written_at):
-            self._skip(entry, refusal)
+            self._tally.conflict(self._where(entry), record, changes, refusal)
             return
         else:
-            self._tally.updated += 1
+            self._tally.change(self._where(entry), record, changes)
         if written_at and written_at > record.updated_at:
             changes |= {"updated_at": written_at, "date_estimated": False}
         elif "text" in changes and entry.values.get("date_estimated"):
             changes["updated_at"] = max(entry.values["created_at"], record.updated_at)
             changes["date_estimated"] = True
         changes["source"] = self._source(entry)
-        yield Update(record.id, changes, record.revision, effective_at=changes.get("updated_at"))
+        yield _carrying(
+            entry, Update(record.id, changes, record.revision, effective_at=changes.get("updated_at"))
+        )
 
     def _changes(self, entry: Entry, record: Record) -> dict[str, Any]:
         kept = _NOT_IMPORTED_AGAIN + _DECIDED_HERE if self._is_markdown else _NOT_IMPORTED_AGAIN
         given: dict[str, Any] = {"title": None, "topic": None, "metadata": {}} if self._is_markdown else {}
+        given |= _EMPTY if entry.whole else {}
         given |= {name: value for name, value in entry.values.items() if name not in kept}
-        if "tags" in given:
+        if comparable(given.get("metadata", {})) == comparable(record.metadata):
+            given.pop("metadata", None)
+        if "tags" in given and not entry.whole:
             given["tags"] = tuple(dict.fromkeys([*record.tags, *given["tags"]]))
         return {name: value for name, value in given.items() if getattr(record, name) != value}
 
     def _refusal(self, entry: Entry, record: Record, written_at: datetime | None) -> str | None:
         if record.legal_hold:
-            return "the memory is on legal hold"
+            return HELD
         if entry.values.get("origin") == "inferred" and record.origin == "user":
             return "it was inferred, and the stored memory is the user's own"
         if self._resolution == "keep_imported":
             return None
         if self._resolution == "keep_existing":
             return "the stored memory differs, and was kept"
-        if written_at and written_at > record.updated_at:
+        if entry.based_on == record.revision or (written_at and written_at > record.updated_at):
             return None
         from_this_file = record.source is not None and record.source.path == self._path
         older = (
@@ -219,3 +248,7 @@ class Planner:
 
 def _has_own_identity(entry: Entry) -> bool:
     return "created_at" in entry.values or "id" in entry.values.get("metadata", ())
+
+
+def _carrying(entry: Entry, edit: Edit) -> Action:
+    return WithFiles(edit, entry.blobs) if entry.blobs else edit

@@ -47,7 +47,7 @@ def test_later_backups_need_no_secret_and_none_is_kept(memory, store, backup):
     second = memory.backup()
     assert second.parent == backup.parent
     assert memory.verify(second, PASSPHRASE).records == 3
-    assert all(one.opened_at for one in setup.backups(store))
+    assert all(one.opened_at for one in memory.backups())
     assert (
         files_holding(store.path.parent, "horse")
         == files_holding(backup.parent, "horse", "qzjxkvbwpf", "SQLite")
@@ -88,7 +88,7 @@ def test_restoring_over_memories_takes_confirmation_and_keeps_them(memory, agent
         memory.restore(backup, PASSPHRASE)
     kept = memory.restore(backup, PASSPHRASE, confirm=True).replaced_kept_at
     assert agent.search("written") == []  # a process that was attached sees the restored store
-    assert len(setup.backups(store)) == 2
+    assert len(memory.backups()) == 2
     other.restore(kept, PASSPHRASE)
     assert other.search("written")
 

@@ -100,7 +100,7 @@ def test_the_format_is_recognised_from_the_content_in_any_encoding(memory, tmp_p
         ("a.json", b'[\n {"text": "x"}\n]', "one JSON document"),
         ("a.png", bytes(range(256)), "not .*text"),
         ("a.jsonl", b'{"type": "entity"}\n{"type": "relation"}\n', "not memgui's JSON Lines"),
-        ("a.csv", b"a,b\n1,2\n", "neither Markdown nor JSON Lines"),
+        ("a.csv", b"a,b\n1,2\n", "no header row with a column named “text”"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(memory, tmp_path, name, content, cause):

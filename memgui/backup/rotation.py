@@ -1,0 +1,103 @@
+"""Thinning out old backups. Only files in this store's own ledger are ever deleted."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from memgui.errors import InvalidInputError
+from memgui.store import ledger
+from memgui.store.database import Store
+from memgui.store.ledger import Backup
+from memgui.store.transaction import Transaction
+
+AT_MOST = 9999
+_NAME = "backup_rotation"
+_PERIODS: dict[str, Callable[[datetime], Hashable]] = {
+    "daily": lambda moment: moment.date(),
+    "weekly": lambda moment: moment.isocalendar()[:2],
+    "monthly": lambda moment: (moment.year, moment.month),
+}
+
+
+class Rotation(Struct, frozen=True, forbid_unknown_fields=True):
+    """Keep the `recent` newest, and the newest of each of so many days, weeks and months that have one."""
+
+    recent: int = 10
+    daily: int = 7
+    weekly: int = 4
+    monthly: int = 12
+
+    @property
+    def message(self) -> str:
+        periods = f"{self.daily} daily, {self.weekly} weekly and {self.monthly} monthly"
+        return f"Keeping the {self.recent} most recent, {periods} backups."
+
+
+def current(tx: Transaction) -> Rotation:
+    return tx.local(_NAME, Rotation) or Rotation()
+
+
+def configure(store: Store, changes: Mapping[str, Any]) -> Rotation:
+    """Set some of the numbers, or none. Nothing is deleted before the next backup."""
+    with store.write() as tx:
+        try:
+            rotation = msgspec.convert(msgspec.structs.asdict(current(tx)) | dict(changes), Rotation)
+        except msgspec.ValidationError:
+            raise InvalidInputError(
+                "Rotation takes whole numbers for recent, daily, weekly and monthly."
+            ) from None
+        if rotation.recent < 1 or not all(
+            0 <= number <= AT_MOST for number in msgspec.structs.astuple(rotation)
+        ):
+            raise InvalidInputError(
+                f"Rotation keeps 0 to {AT_MOST:,} backups of each kind, and at least 1 recent one."
+            )
+        tx.set_local(_NAME, rotation)
+    return rotation
+
+
+def reasons(backups: Sequence[Backup], rotation: Rotation) -> dict[str, str]:
+    """Why each path stays. `backups` are the files of one folder, newest first."""
+    kept = {backup.path: "recent" for backup in backups[: rotation.recent]}
+    for name, period_of in _PERIODS.items():
+        newest: dict[Hashable, Backup] = {}
+        for backup in backups:
+            newest.setdefault(period_of(backup.created_at.astimezone()), backup)
+        for backup in list(newest.values())[: getattr(rotation, name)]:
+            kept.setdefault(backup.path, name)
+    # No other is known to open with a passphrase that the user can still type.
+    for backup in [one for one in backups if one.opened_at][:1]:
+        kept.setdefault(backup.path, "last tested")
+    return kept
+
+
+def is_there(backup: Backup) -> bool:
+    """False too where another file has taken its name."""
+    try:
+        return Path(backup.path).stat().st_size == backup.size
+    except OSError:
+        return False
+
+
+def rotate(store: Store, made: Backup) -> None:
+    """Thin out the folder that has just been given a verified backup. Other folders are left alone."""
+    with store.read() as tx:
+        rotation, listed = current(tx), ledger.newest_first(tx)
+    # The new one comes first even if the clock was set back.
+    here = [
+        made,
+        *(one for one in listed if one.path != made.path and Path(one.path).parent == Path(made.path).parent),
+    ]
+    present = list(filter(is_there, here))
+    kept = reasons(present, rotation)
+    for backup in present:
+        if backup.path not in kept:
+            with suppress(OSError):  # it stays listed, and is tried again next time
+                Path(backup.path).unlink()
+    with store.write() as tx:
+        ledger.remove(tx, [one.path for one in here if not Path(one.path).exists()])

@@ -1,0 +1,98 @@
+"""How the backups stand: each one's state, and whether to worry."""
+
+from datetime import datetime, timedelta
+from itertools import groupby
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from memgui import phrases
+from memgui.backup import rotation, setup
+from memgui.backup.rotation import Rotation
+from memgui.store import ledger
+from memgui.store.database import Store
+from memgui.store.transaction import Transaction
+
+_OLD_WITHOUT_SCHEDULE = timedelta(days=7)
+_OLD_AT_THE_EARLIEST = timedelta(days=2)
+
+
+class Listed(Struct, frozen=True):
+    path: str
+    created_at: datetime
+    size: int
+    records: int
+    opened_at: datetime | None
+    state: Literal["verified", "tested", "missing", "altered"]
+    kept_as: str | None
+    """Why rotation keeps it. None if the next backup to its folder may delete it."""
+    earlier_passphrase: bool
+
+
+class Health(Struct, frozen=True):
+    level: Literal["none", "good", "old", "failed"]
+    note: str
+    cause: str = ""
+
+
+class Standing(Struct, frozen=True):
+    backups: list[Listed]
+    health: Health
+    ready: bool
+    folder: str
+    every_hours: float
+    rotation: Rotation
+
+
+def health(store: Store) -> Health:
+    with store.read() as tx:
+        return _health(tx)
+
+
+def _health(tx: Transaction) -> Health:
+    last = setup.last_made(tx)
+    if cause := tx.local(setup.FAILURE, str):
+        return Health("failed", "The last backup failed", cause)
+    if last is None:
+        return Health("none", "No backup yet")
+    hours = tx.settings.every_hours.backup
+    if tx.now - last > (
+        max(timedelta(hours=2 * hours), _OLD_AT_THE_EARLIEST) if hours else _OLD_WITHOUT_SCHEDULE
+    ):
+        return Health("old", f"No backup for {phrases.count((tx.now - last).days, 'day')}")
+    return Health("good", f"Last backup {phrases.ago(last)}, verified")
+
+
+def standing(store: Store) -> Standing:
+    usual = setup.setup(store)
+    with store.read() as tx:
+        made, rules, changed_at = (
+            ledger.newest_first(tx),
+            rotation.current(tx),
+            tx.local(setup.KEY_SINCE, datetime),
+        )
+        judged, hours = _health(tx), tx.settings.every_hours.backup
+    present = sorted(filter(rotation.is_there, made), key=lambda one: Path(one.path).parent)
+    kept: dict[str, str] = {}
+    for _, together in groupby(present, lambda one: Path(one.path).parent):
+        kept |= rotation.reasons(list(together), rules)
+    whole = {one.path for one in present}
+    listed = [
+        Listed(
+            one.path,
+            one.created_at,
+            one.size,
+            one.records,
+            one.opened_at,
+            ("tested" if one.opened_at else "verified")
+            if one.path in whole
+            else "altered"
+            if Path(one.path).exists()
+            else "missing",
+            kept.get(one.path),
+            changed_at is not None and one.created_at < changed_at,
+        )
+        for one in made
+    ]
+    return Standing(listed, judged, usual.ready, str(usual.folder), hours, rules)

@@ -1,0 +1,71 @@
+"""Memories for people to read: plain Markdown, and one HTML file that needs no other."""
+
+import html
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from memgui import files, phrases, times
+from memgui.formats.escaping import bullet, escape, inline
+from memgui.model import Proposal, Record
+
+_HEAD = """<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1"><title>Memory report</title>
+<style>{style}</style></head><body>
+<h1>Memory report</h1><p class="note">Generated {generated}</p>
+"""
+
+
+def _sections(
+    records: Iterable[Record],
+) -> Iterator[tuple[str, Iterator[tuple[str | None, Iterator[Record]]]]]:
+    for (namespace, scope), within in groupby(records, lambda one: (one.namespace, one.scope)):
+        yield f"{namespace} ({scope} scope)", groupby(within, lambda one: one.topic)
+
+
+def markdown(records: Iterable[Record]) -> Iterator[str]:
+    """`records` are in order of scope, namespace and topic."""
+    for index, (place, topics) in enumerate(_sections(records)):
+        yield f"{chr(10) * bool(index)}# {inline(place)}\n"
+        for topic, within in topics:
+            yield f"\n## {inline(topic)}\n\n" if topic else "\n"
+            for record in within:
+                title = f"**{inline(record.title)}**\n" if record.title else ""
+                field = f"{inline(record.field)}: " if record.field else ""
+                yield bullet(f"{title}{field}{escape(record.text.strip())}")
+
+
+def page(records: Iterable[Record], proposals: Sequence[tuple[Proposal, list[Record]]]) -> Iterator[str]:
+    from markdown_it import MarkdownIt
+
+    renderer = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    renderer.enable(["table", "strikethrough"]).disable("image")
+    style = files.resource("report.css").read_text(encoding="utf-8")
+    yield _HEAD.format(style=style, generated=f"{times.now():%Y-%m-%d %H:%M} UTC")
+    for place, topics in _sections(records):
+        yield _tag("h2", place)
+        for topic, within in topics:
+            yield _tag("h3", topic)
+            for record in within:
+                facts = (
+                    record.kind,
+                    f"changed {record.updated_at:%Y-%m-%d}",
+                    phrases.outlook(record),
+                    *record.tags,
+                )
+                yield f"<article>{_tag('h4', record.title or record.field)}{renderer.render(record.text)}"
+                yield f'<p class="note">{html.escape(" · ".join(facts))}</p></article>\n'
+    yield _tag("h2", "Pending proposals" if proposals else None)
+    for proposal, concerned in proposals:
+        items = (
+            f"{'Keep: ' * (one.id == proposal.keep)}{phrases.one_line(one.text)}" for one in concerned[:10]
+        )
+        listed = "".join(_tag("li", item) for item in items) or _tag("li", proposal.text)
+        heading = _tag("h4", proposal.kind.replace("_", " ").capitalize())
+        yield f"<article>{heading}{_tag('p', proposal.reason)}<ul>{listed}</ul></article>\n"
+    yield "</body></html>\n"
+
+
+def _tag(name: str, text: str | None) -> str:
+    return f"<{name}>{html.escape(text)}</{name}>\n" if text else ""

@@ -1,0 +1,182 @@
+"""The review file: memories as `- field: value (fact, seq 42)` under `## topic`, to edit and import again.
+
+`seq` names the version that a line shows. A comment at the end lists the lines that were written, so that
+a deleted one is noticed and another store's numbers are not mistaken for this one's.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from memgui import phrases, times
+from memgui.formats.entries import Skip
+from memgui.formats.escaping import bullet, escape, inline, unescape
+from memgui.model import DEFAULT_NAMESPACE, Proposal, Record, short_id
+
+NO_TOPIC = "(no topic)"
+MARK = "<!-- memgui review:"
+_PROPOSALS = "Pending proposals"
+_LISTED = "<!-- memgui lines, by which deleted ones are noticed; leave as it is:"
+_SHOWN_AT_MOST = 10
+TITLE = re.compile(r"#\s+Memory review\s+[—–-]+\s+(.*?)\s+\((user|repository|session) scope\)\s*$")
+_HEADING = re.compile(r"(#{1,6})\s+(.*)")
+_BULLET = re.compile(r"[-*+](?:[ \t](.*)|$)")
+_SUFFIX = re.compile(r"\s*\(([^()]*),\s+seq\s+([0-9]{1,18})\)")
+_KIND = re.compile(
+    r"\s+\((fact|belief|preference|decision|procedure|pattern|config|progress|constraint)\)\s*$"
+)
+_FIELD = re.compile(r"([\w.\-/]+(?: [\w.\-/]+){0,2}): +(?=\S)")
+_BOX = re.compile(r"\[\s*([xX✓✔]?)\s*\].*\(proposal ([0-9a-f-]{36})\)", re.DOTALL)
+
+
+class Line(Struct, frozen=True):
+    """One bullet, still escaped."""
+
+    number: int
+    scope: str
+    namespace: str
+    topic: str
+    body: str
+    kind: str | None
+    seq: int | None
+
+
+class Document(Struct):
+    lines: list[Line] = []
+    ticked: dict[str, int] = {}
+    """The proposals' ids, with their line numbers."""
+    listed: dict[int, str] = {}
+    """The short id of the record behind each seq that was written."""
+    skipped: list[Skip] = []
+
+
+def _shown(record: Record, seq: int = 0) -> Line:
+    body = f"{inline(record.field)}: {escape(record.text)}" if record.field else escape(record.text)
+    kind = inline(record.kind.replace("(", "[").replace(")", "]"))
+    return Line(0, record.scope, inline(record.namespace), inline(record.topic or NO_TOPIC), body, kind, seq)
+
+
+def write(
+    versions: Iterable[tuple[int, Record]], proposals: Sequence[tuple[Proposal, list[Record]]]
+) -> Iterator[str]:
+    """`versions` are (seq, record), in order of scope, namespace and topic."""
+    generated = f"Generated: {times.now():%Y-%m-%dT%H:%M:%SZ}\n"
+    advice = f"{MARK} change, add or delete lines and tick proposals, then import this file. -->\n"
+    place, topic, listed = None, None, []
+    for seq, record in versions:
+        line = _shown(record, seq)
+        if place != (line.scope, line.namespace):
+            yield f"{chr(10) * bool(place)}# Memory review — {line.namespace} ({line.scope} scope)\n"
+            yield "" if place else f"{generated}\n{advice}"
+            place, topic = (line.scope, line.namespace), None
+        if topic != line.topic:
+            yield f"\n## {(topic := line.topic)}\n"
+        # After a code fence, the note would break the fence.
+        gap = "\n" if "\n" in line.body or "\r" in line.body else " "
+        yield bullet(f"{line.body}{gap}({line.kind}, seq {seq})")
+        listed.append(f"{seq}:{short_id(record.id)}")
+    if place is None:
+        yield f"# Memory review — {DEFAULT_NAMESPACE} (user scope)\n{generated}\n{advice}"
+    yield f"\n# {_PROPOSALS}\n\n" if proposals else ""
+    for proposal, records in proposals:
+        pick = " This one needs your pick, on the Review page." * proposal.needs_choice
+        yield f"- [ ] {inline(f'{proposal.kind}: {proposal.reason}{pick}')} (proposal {proposal.id})\n"
+        yield (
+            "" if any(one.text == proposal.text for one in records) else f"  - new: {inline(proposal.text)}\n"
+        )
+        for one in sorted(records, key=lambda one: one.id != proposal.keep)[:_SHOWN_AT_MOST]:
+            yield f"  - {'keep: ' * (one.id == proposal.keep)}{inline(phrases.one_line(one.text))}\n"
+        yield f"  - and {len(records) - _SHOWN_AT_MOST:,} more\n" * (len(records) > _SHOWN_AT_MOST)
+    yield f"\n{_LISTED}\n"
+    yield from (" ".join(listed[start : start + 8]) + "\n" for start in range(0, len(listed), 8))
+    yield "-->\n"
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each heading, comment, paragraph and bullet, the last without the indent of its further lines."""
+    start, block = 0, list[str]()
+    for number, line in enumerate((line.rstrip("\n") for line in lines), 1):
+        in_comment = (
+            bool(block) and block[0].startswith("<!--") and not any("-->" in one for one in block[-1:])
+        )
+        in_bullet = bool(block and _BULLET.match(block[0]))
+        opens = _BULLET.match(line) or _HEADING.match(line) or line.startswith("<!--")
+        if in_comment or (in_bullet and (not line.strip() or line[0] in " \t")):
+            block.append(re.sub(r"^( {1,2}|\t)", "", line))
+        elif in_bullet and not opens and block[-1].strip() and not _SUFFIX.search(block[-1]):
+            block.append(line)  # an editor has wrapped a long line
+        elif line.strip():
+            if block:
+                yield start, block
+            start, block = number, [line.lstrip()]
+    if block:
+        yield start, block
+
+
+def read(lines: Iterable[str], name: str) -> Document:
+    document = Document()
+    scope, namespace, topic, in_proposals = "user", DEFAULT_NAMESPACE, NO_TOPIC, False
+    for number, block in _blocks(lines):
+        if block[0].startswith(_LISTED[:17]):
+            document.listed |= {
+                int(seq): end for seq, end in re.findall(r"([0-9]{1,18}):([0-9a-f]{8})", " ".join(block))
+            }
+        elif title := TITLE.match(block[0]):
+            namespace, scope, topic, in_proposals = title[1], title[2], NO_TOPIC, False
+        elif heading := _HEADING.match(block[0]):
+            in_proposals = heading[1] == "#" and heading[2].strip() == _PROPOSALS
+            topic = " ".join(heading[2].split()) or NO_TOPIC
+        elif first := _BULLET.match(block[0]):
+            body = "\n".join([first[1] or "", *block[1:]]).rstrip()
+            if in_proposals and (box := _BOX.match(body)):
+                document.ticked |= {box[2]: number} if box[1] else {}
+            elif in_proposals:
+                document.skipped.append(
+                    Skip(f"{name}, line {number}", "it stands among the proposals; put it under a topic")
+                )
+            elif body:
+                document.lines.append(Line(number, scope, namespace, topic, *_taken_apart(body)))
+        elif not block[0].startswith(("<!--", "Generated:")):
+            document.skipped.append(Skip(f"{name}, line {number}", "it is no bullet; begin it with “- ”"))
+    return document
+
+
+def _taken_apart(body: str) -> tuple[str, str | None, int | None]:
+    for suffix in list(_SUFFIX.finditer(body))[-1:]:
+        return body[: suffix.start()] + body[suffix.end() :], " ".join(suffix[1].split()), int(suffix[2])
+    kind = _KIND.search(body)
+    return (body[: kind.start()], kind[1], None) if kind else (body, None, None)
+
+
+def words(text: str | None) -> list[str]:
+    """Editors trim, wrap and normalise as they save; that is no edit."""
+    return unicodedata.normalize("NFC", text or "").split()
+
+
+def values(line: Line, base: Record | None = None) -> dict[str, Any]:
+    """The fields that a line gives; with the record that it showed, only those that were edited."""
+    text, field = line.body, None
+    own = f"{inline(base.field)}:" if base and base.field else None
+    if base and own and text.startswith(own):
+        text, field = text.removeprefix(own).removeprefix(" "), base.field
+    elif (own or not base) and (named := _FIELD.match(text)):
+        text, field = text[named.end() :], named[1]
+    found = {
+        "scope": line.scope,
+        "namespace": unescape(line.namespace),
+        "topic": None if line.topic == NO_TOPIC else unescape(line.topic),
+        "kind": unescape(line.kind or "fact"),
+    }
+    content = {"text": unescape(text), "field": field}
+    if base is None:
+        return found | content
+    shown = _shown(base)
+    edited = {
+        name: value
+        for name, value in found.items()
+        if words(getattr(line, name)) != words(getattr(shown, name))
+    }
+    return edited | (content if words(line.body) != words(shown.body) else {})

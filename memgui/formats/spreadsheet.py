@@ -1,0 +1,114 @@
+"""CSV that a spreadsheet opens properly, and reads back as a spreadsheet saves it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import chain, islice
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from memgui import fields
+from memgui.errors import InvalidInputError
+from memgui.formats import jsonl
+from memgui.formats.entries import Entry, Skip
+from memgui.model import Record
+
+_FIRST = ("text", "title", "kind", "scope", "namespace", "topic", "field", "tags")
+COLUMNS = (*_FIRST, *(name for name in fields.RECORD if name not in _FIRST), "revision")
+_HEADER_WITHIN = 30
+# Apostrophes count too, so that exactly the one that was added comes off again.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+
+
+def write(records: Iterable[Record]) -> Iterator[bytes]:
+    yield "\ufeff".encode()  # without it Excel takes UTF-8 for the local code page
+    cells = ([_cell(name, getattr(record, name)) for name in COLUMNS] for record in records)
+    for row in chain([list(COLUMNS)], cells):
+        csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(row)
+        yield line.getvalue().encode()
+
+
+def _cell(name: str, value: Any) -> str:
+    if value in (None, (), {}):
+        return ""
+    if isinstance(value, datetime):
+        return value.isoformat().replace("+00:00", "Z")
+    if name == "tags" and not any("," in tag or tag.startswith("[") for tag in value):
+        value = ", ".join(value)
+    text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _name(heading: str) -> str:
+    name = re.sub(r"[\s-]+", "_", heading.strip().lower())
+    return name if name in COLUMNS else heading.strip()
+
+
+def find_header(lines: Sequence[str]) -> tuple[int, str, list[str]] | None:
+    """The header's index, the delimiter and the columns. A title or a `sep=` line may come before it."""
+    for index, line in enumerate(lines[:_HEADER_WITHIN]):
+        for delimiter in ",;\t|":
+            names = [
+                _name(cell)
+                for cell in next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
+            ]
+            if "text" in names:
+                return index, delimiter, names
+    return None
+
+
+def read(lines: Iterator[str], name: str) -> Iterator[Entry | Skip]:
+    head = list(islice(lines, _HEADER_WITHIN))
+    if (found := find_header(head)) is None:
+        raise InvalidInputError("it has no header row with a column named “text”")
+    index, delimiter, names = found
+    if repeated := [one for one in names if one and names.count(one) > 1]:
+        raise InvalidInputError(f"it has two columns named “{repeated[0]:.40}”")
+    csv.field_size_limit(16 * fields.MAX_TEXT_BYTES)
+    padded = f"{delimiter} " in head[index]
+    rows = csv.reader(
+        chain(head[index + 1 :], lines), delimiter=delimiter, skipinitialspace=padded, strict=True
+    )
+    while True:
+        number = index + rows.line_num + 2
+        try:
+            if (cells := next(rows, None)) is None:
+                return
+            if any(cell.strip() for cell in cells) and list(map(_name, cells)) != names:
+                yield _entry(names, cells, number)
+        except csv.Error as error:
+            yield Skip(f"{name}, line {number}", f"its quotation marks do not pair up ({error})")
+        except InvalidInputError as error:
+            yield Skip(f"{name}, line {number}", str(error))
+
+
+def _entry(names: list[str], cells: list[str], number: int) -> Entry:
+    if any(cell.strip() for cell in cells[len(names) :]):
+        raise InvalidInputError("has more cells than the header; put quotation marks around its text")
+    given = {
+        name or f"column {column}": _value(name, cell)
+        for column, (name, cell) in enumerate(zip(names, cells, strict=False), 1)
+        if cell.strip()
+    }
+    revision = str(given.pop("revision", "")).strip()
+    entry = jsonl.to_entry(given, number)
+    return replace(
+        entry, whole=set(names) >= set(COLUMNS), based_on=int(revision) if revision.isdecimal() else None
+    )
+
+
+def _value(name: str, cell: str) -> Any:
+    if cell.startswith("'") and _FORMULA.match(cell):
+        cell = cell[1:]
+    if name in ("trust", "intensity"):
+        return cell.replace(",", ".")
+    if name in ("metadata", "links") or (name == "tags" and cell.startswith("[")):
+        try:
+            return msgspec.json.decode(cell)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            raise InvalidInputError(f"{name} is not valid JSON") from None
+    return cell

@@ -1,0 +1,170 @@
+"""Exporting memories to a file, which appears whole or not at all."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, structs
+
+from memgui import fields, files, phrases, times
+from memgui.errors import InvalidInputError, PassphraseError, UnconfirmedError
+from memgui.formats import audit, cma, jsonl, report, review, spreadsheet
+from memgui.model import new_id
+from memgui.progress import SILENT, Progress
+from memgui.store import steps
+from memgui.store.database import Store
+from memgui.transfer.selection import CONCEALED, Reading, Selection
+
+
+class Format(Struct, frozen=True):
+    title: str
+    suffix: str
+    purpose: str
+    holds_journal: bool = False
+    encrypts: bool = False
+
+
+FORMATS = {
+    "jsonl": Format("JSON Lines", ".jsonl", "Every field and attachment, for memgui or a script.", True),
+    "cma": Format("CMA archive", ".cma", "For Cerememory. Loses nothing, and can be encrypted.", True, True),
+    "review": Format("Review file", ".md", "Markdown to edit and tick in any editor, then import again."),
+    "csv": Format("CSV", ".csv", "For a spreadsheet. Edited rows can be imported again."),
+    "html": Format("HTML report", ".html", "One page to read, print or send."),
+    "markdown": Format("Markdown", ".md", "Only the texts, under their topics."),
+    "audit": Format("Audit export", ".jsonl", "Every event with its values, and who made it."),
+}
+_EVERYTHING = Selection()
+
+
+class Exported(Struct, frozen=True):
+    archive_id: str
+    path: str
+    format: str
+    record_count: int
+    """Memories and journal entries; in an audit export, events."""
+    left_out: int
+    """Secret, sealed and private ones."""
+    size_bytes: int
+    sha256: str
+    """Of the file."""
+    checksum: str
+    """For a CMA archive the one in its footer, as Cerememory reports it; else `sha256`."""
+    encrypted: bool
+
+    @property
+    def counted(self) -> str:
+        return phrases.count(self.record_count, "event" if self.format == "audit" else "record")
+
+    @property
+    def message(self) -> str:
+        size = phrases.file_size(self.size_bytes) + ", encrypted" * self.encrypted
+        hidden = f" Left out {self.left_out:,} marked secret, sealed or private." * bool(self.left_out)
+        return f"Exported {self.counted} to {self.path} ({size}).{hidden}"
+
+
+def select(
+    file_format: str, filters: Mapping[str, Any], *, journal: bool = False, reveal: Iterable[str] = ()
+) -> Selection:
+    """A selection from filters as people give them. Only JSON Lines takes the archive along unasked."""
+    state = filters.get("state") or ("all" if file_format == "jsonl" else "active")
+    return Selection(
+        query=fields.query("", {**filters, "state": state}), journal=journal, reveal=tuple(reveal)
+    )
+
+
+def export(
+    store: Store,
+    path: Path,
+    file_format: str,
+    selection: Selection = _EVERYTHING,
+    *,
+    passphrase: str | None = None,
+    overwrite: bool = False,
+    progress: Progress = SILENT,
+) -> Exported:
+    """With a passphrase the file is encrypted and has the secrets too, or the export is refused."""
+    path = path.expanduser().resolve()
+    _check(store, path, file_format, selection, passphrase, overwrite)
+    if passphrase is not None:
+        selection = structs.replace(selection, reveal=CONCEALED)
+    reading, digest, checksum = Reading(store, selection, progress), hashlib.sha256(), None
+    with steps.no_open_steps(store, progress), ExitStack() as stack:  # half an import may yet be rolled back
+        target = stack.enter_context(files.written_whole(path, replace=overwrite))
+        if file_format == "cma":
+            spool = stack.enter_context(files.nameless(store.private))
+            chunks, checksum = cma.write(reading.items(), reading.blob, spool, with_journal=selection.journal)
+        else:
+            chunks = _chunks(file_format, reading, selection)
+        if passphrase is not None:
+            from memgui.formats.cma.sealing import seal
+
+            progress.report("Encrypting")
+            chunks = seal(chunks, passphrase)
+        for chunk in chunks:
+            digest.update(chunk)
+            target.write(chunk)
+        progress.report("Finishing")
+        size = target.tell()
+    sha256 = digest.hexdigest()
+    return Exported(
+        new_id(),
+        str(path),
+        file_format,
+        reading.count,
+        reading.left_out,
+        size,
+        sha256,
+        checksum or sha256,
+        passphrase is not None,
+    )
+
+
+def _check(
+    store: Store, path: Path, name: str, selection: Selection, passphrase: str | None, overwrite: bool
+) -> None:
+    if (chosen := FORMATS.get(name)) is None:
+        raise InvalidInputError(f"The format must be one of {', '.join(FORMATS)}.")
+    if passphrase is not None and not chosen.encrypts:
+        raise PassphraseError(
+            "A passphrase was given, but only a CMA archive can be encrypted. Nothing was written."
+        )
+    if passphrase is not None and not passphrase.strip():
+        raise PassphraseError("The passphrase is empty.")
+    if selection.journal and not chosen.holds_journal:
+        raise InvalidInputError("Only JSON Lines and CMA archives can hold the raw journal.")
+    if name == "review" and selection.query.as_of is not None:
+        raise InvalidInputError("A review file shows the present, since its edits apply to it.")
+    if not set(selection.reveal) <= set(CONCEALED):
+        raise InvalidInputError(f"What can be included by name is {', '.join(CONCEALED)}.")
+    store.refuse_own_file(path)
+    if path.exists() and not path.is_file():
+        raise InvalidInputError(f"{path} is not a file. Give a file's name.")
+    if path.exists() and not overwrite:
+        raise UnconfirmedError(f"{path} exists already.")
+
+
+def _chunks(name: str, reading: Reading, selection: Selection) -> Iterator[bytes]:
+    match name:
+        case "jsonl":
+            return jsonl.write(reading.items(), reading.blob)
+        case "csv":
+            return spreadsheet.write(reading.records())
+        case "audit":
+            query = selection.query
+            header = audit.Header(
+                generated_at=times.now(),
+                since=query.created_from,
+                until=query.created_to,
+                scope=query.scope,
+                namespace=query.namespace,
+            )
+            return audit.write(header, reading.events(), reading.uses(), reading.blob)
+        case "review":
+            text = review.write(reading.versions(by_place=True), reading.proposals())
+        case "html":
+            text = report.page(reading.records(by_place=True), reading.proposals())
+        case _:
+            text = report.markdown(reading.records(by_place=True))
+    return map(str.encode, text)

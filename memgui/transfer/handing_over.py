@@ -1,0 +1,95 @@
+"""Importing an audit export: an empty store takes over the history in it."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from memgui.errors import InvalidInputError
+from memgui.formats import audit
+from memgui.formats.audit import Header, Logged, Use
+from memgui.formats.entries import Blobs, Skip
+from memgui.formats.text import open_text
+from memgui.store import attachments, handover, queries
+from memgui.store.database import Store
+from memgui.store.steps import OpenStep
+from memgui.store.tombstones import Tombstones
+from memgui.store.write import Replayed
+from memgui.transfer.inputs import ticker
+from memgui.transfer.tally import Tally
+
+
+class Handover:
+    """Making one reads and checks the whole file."""
+
+    def __init__(self, store: Store, path: Path, tally: Tally, report: Callable[[float], None]) -> None:
+        self._path, self._report = path, report
+        self._provenance: list[tuple[Any, ...]] = []
+        self._emptied: list[Logged] = []
+        self._uses: list[Use] = []
+        self._begun = False
+        self._wanted: set[str] = set()
+        self._last_seq = 0
+        with store.read() as tx:
+            forgotten, used = Tombstones(tx), handover.has_history(tx)
+        firsts: dict[str, tuple[str, dict[str, Any]]] = {}
+        stopped: set[str] = set()
+        for number, found in self._lines(lambda done: report(done / 2)):
+            if isinstance(found, Header) and found.since:
+                raise InvalidInputError(
+                    "it covers only the time since a date; a history is taken over from its start"
+                )
+            if isinstance(found, Use):
+                self._uses.append(found)
+            elif isinstance(found, Logged):
+                self._last_seq = found.seq
+                if (record := audit.record(found, number)[0]) is None:
+                    self._emptied.append(found)
+                    continue
+                firsts.setdefault(
+                    record.id,
+                    (f"{path.name}, line {number}", {"text": record.text[:300], "secrecy": record.secrecy}),
+                )
+                if record.id in forgotten.ids or forgotten.cover(record.text):
+                    stopped.add(record.id)
+        if used:
+            with store.read() as tx:
+                if len(queries.keys_of(tx, firsts.keys() - stopped)) < len(firsts) - len(stopped):
+                    raise InvalidInputError(
+                        "it is an audit export, whose history only an empty store can take over"
+                    )
+            self._emptied, self._uses = [], []
+        for record_id, (where, values) in firsts.items():
+            if record_id in stopped:
+                tally.skip(Skip(where, "it was forgotten"))
+            elif used:
+                tally.unchanged += 1
+            else:
+                tally.new(where, values)
+                self._wanted.add(record_id)
+
+    def _lines(self, report: Callable[[float], None]) -> Iterator[tuple[int, Header | Logged | Use]]:
+        with open_text(self._path) as stream:
+            tick = ticker(stream, report)
+            for found in audit.read(stream):
+                tick()
+                yield found
+
+    def events(self) -> Iterator[tuple[Replayed, Blobs]]:
+        for number, one in self._lines(lambda done: self._report((1 + done) / 2)) if self._wanted else ():
+            if isinstance(one, Logged):
+                record, blobs = audit.record(one, number)
+                if record and record.id in self._wanted:
+                    self._provenance.append((one.seq, one.actor, one.tool, one.request_id))
+                    yield Replayed(one.seq, one.action, one.reason, one.at, one.effective_at, record), blobs
+
+    def write(self, step: OpenStep, batch: list[tuple[Replayed, Blobs]]) -> None:
+        if not self._begun and (batch or self._emptied):
+            handover.begin(step, self._last_seq)
+            self._begun = True
+        for attachment, data in (blob for _, blobs in batch for blob in blobs):
+            attachments.put(step.tx, attachment, data)
+        handover.replay(step, [event for event, _ in batch])
+
+    def finish(self, step: OpenStep) -> None:
+        emptied = [(one.seq, one.actor, one.tool, one.request_id) for one in self._emptied]
+        handover.finish(step, self._provenance + emptied, self._emptied, self._uses)

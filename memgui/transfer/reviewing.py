@@ -1,0 +1,152 @@
+"""Works out what the edits to a review file ask for."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from memgui import fields
+from memgui.diff import changed_fields
+from memgui.errors import InvalidInputError
+from memgui.formats import review
+from memgui.formats.entries import Skip
+from memgui.formats.review import Document, Line
+from memgui.model import Create, Edit, Record, Update, short_id
+from memgui.store import exports, proposals, queries
+from memgui.store.database import Store
+from memgui.store.tombstones import Tombstones
+from memgui.transfer.plan import Resolution
+from memgui.transfer.replacing import archiving
+from memgui.transfer.tally import HELD, Tally
+
+_CHANGED_SINCE = "the memory has changed since the file was exported"
+
+
+def _subject(*parts: str | None) -> int:
+    return hash(tuple(" ".join(review.words(part)) for part in parts))
+
+
+class ReviewPlanner:
+    def __init__(
+        self, store: Store, document: Document, name: str, resolution: Resolution, tally: Tally
+    ) -> None:
+        self._store, self._document, self._name = store, document, name
+        self._resolution, self._tally = resolution, tally
+        self._touched: set[str] = set()
+        self._known: set[int] | None = None
+        with store.read() as tx:
+            found = exports.versions(tx, list(document.listed))
+            self._shown = {
+                seq: one for seq, one in found.items() if document.listed.get(seq) == short_id(one.id)
+            }
+            self._current = queries.by_id(tx, (record.id for record in self._shown.values()))
+            self._forgotten, self._now = Tombstones(tx), tx.now
+        self._forgotten_ids = set(map(short_id, self._forgotten.ids))
+
+    def edits(self, *, archive_deleted: bool) -> Iterator[Edit]:
+        for skip in self._document.skipped:
+            self._tally.skip(skip)
+        by_seq: dict[int, list[Line]] = defaultdict(list)
+        for line in self._document.lines:
+            by_seq[line.seq or 0].append(line)
+        # Of a line that was copied to start a new one, the least edited is the original.
+        originals = {
+            min(by_seq[seq], key=lambda line: len(review.values(line, base))).number: base
+            for seq, base in self._shown.items()
+            if seq in by_seq
+        }
+        for line in self._document.lines:
+            where = f"{self._name}, line {line.number}"
+            try:
+                base = originals.get(line.number)
+                yield from self._edited(line, base, where) if base else self._added(line, where)
+            except InvalidInputError as error:
+                self._tally.skip(Skip(where, str(error)))
+        for seq, base in self._shown.items():
+            if seq not in by_seq and self._current[base.id].state == "active":
+                yield from self._deleted(base, f"{self._name}, seq {seq}", archive_deleted)
+
+    def _edited(self, line: Line, base: Record, where: str) -> Iterator[Edit]:
+        current = self._current[base.id]
+        wanted = fields.clean_changes(review.values(line, base))
+        changes: dict[str, Any] = {
+            name: value for name, value in wanted.items() if getattr(current, name) != value
+        }
+        if not changes:
+            self._tally.unchanged += 1
+        elif "text" in changes and self._forgotten.cover(changes["text"]):
+            raise InvalidInputError("it was forgotten")
+        elif refusal := self._refusal(base, current):
+            self._tally.conflict(where, current, changes, refusal)
+        else:
+            self._tally.change(where, current, changes)
+            self._touched.add(current.id)
+            yield Update(current.id, changes, current.revision, reason="edited in a review file")
+
+    def _refusal(self, base: Record, current: Record) -> str | None:
+        if current.legal_hold:
+            return HELD
+        return (
+            _CHANGED_SINCE if self._resolution != "keep_imported" and changed_fields(base, current) else None
+        )
+
+    def _added(self, line: Line, where: str) -> Iterator[Edit]:
+        values = fields.clean(review.values(line))
+        if self._document.listed.get(line.seq or 0) in self._forgotten_ids or self._forgotten.cover(
+            values["text"]
+        ):
+            raise InvalidInputError("it was forgotten")
+        if self._known is None:
+            namespaces = {review.values(one)["namespace"] for one in self._document.lines}
+            with self._store.read() as tx:
+                # A line cannot say whether "note: …" is a field or the start of its text.
+                self._known = {
+                    _subject(*place, f"{field}: {text}" if field else text)
+                    for *place, field, text in exports.subjects(tx, namespaces)
+                }
+        record = fields.new_record(values, "user" if self._store.actor.is_person else "imported", self._now)
+        said = f"{record.field}: {record.text}" if record.field else record.text
+        if _subject(record.scope, record.namespace, record.topic, said) in self._known:
+            self._tally.unchanged += 1
+        else:
+            self._tally.new(where, values)
+            yield Create(record)
+
+    def _deleted(self, base: Record, where: str, archive: bool) -> Iterator[Edit]:
+        current = self._current[base.id]
+        if not archive:
+            self._tally.skip(
+                Skip(where, "its line was deleted; the replace strategy archives it"), current.text
+            )
+        elif refusal := self._refusal(base, current):
+            self._tally.conflict(where, current, {}, f"its line was deleted, but {refusal}")
+        else:
+            self._touched.add(current.id)
+            yield from archiving(current, where, "its line was deleted", self._tally)
+
+    def approvals(self) -> Iterator[str]:
+        """The ticked proposals that can still be approved once the edits are made."""
+        with self._store.read() as tx:
+            found = {one.id: one for one in proposals.by_id(tx, self._document.ticked)}
+        for proposal_id, number in self._document.ticked.items():
+            where, proposal = f"{self._name}, line {number}", found.get(proposal_id)
+            if proposal and proposal.state == "approved":
+                self._tally.unchanged += 1
+            elif proposal is None or proposal.state != "pending":
+                self._tally.skip(
+                    Skip(
+                        where,
+                        f"the proposal {f'was {proposal.state}' if proposal else 'is not in this store'}",
+                    )
+                )
+            elif proposal.needs_choice:
+                self._tally.skip(
+                    Skip(where, "the proposal needs your pick, on the Review page"), proposal.text
+                )
+            elif not self._touched.isdisjoint(proposal.record_ids):
+                self._tally.skip(Skip(where, "this file also changes the proposal's memories"), proposal.text)
+            elif not self._store.actor.is_person:
+                self._tally.skip(Skip(where, "only a person can approve a proposal"), proposal.text)
+            else:
+                self._touched.update(proposal.record_ids)
+                self._tally.approve(where, proposal)
+                yield proposal_id

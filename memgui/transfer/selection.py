@@ -1,0 +1,142 @@
+"""What goes into an export, and which secrets stay out of it."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from memgui.formats.audit import Use
+from memgui.model import Attachment, Event, JournalEntry, Proposal, Query, Record
+from memgui.progress import Progress
+from memgui.store import attachments, exports, history, journal, proposals, queries
+from memgui.store.database import Store
+from memgui.times import from_micros
+
+CONCEALED = ("secret", "sealed", "private_scratch")
+_AT_ONCE = 1000
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    query: Query = Query()
+    keys: Sequence[int] | None = None
+    """These memories, instead of the query's matches."""
+    layers: tuple[str, ...] = ()
+    """Only these; none means all."""
+    journal: bool = False
+    reveal: tuple[str, ...] = ()
+    """Those of `CONCEALED` that were asked for by name."""
+
+
+class Reading:
+    """Reads a selection in short transactions, and counts what it gives and what it leaves out."""
+
+    def __init__(self, store: Store, selection: Selection, progress: Progress) -> None:
+        self._store, self._selection, self._progress = store, selection, progress
+        self.count = self.left_out = 0
+        self._audited: Sequence[int] = ()
+
+    def _batches(self, keys: Sequence[int]) -> Iterator[Sequence[int]]:
+        for start in range(0, len(keys), _AT_ONCE):
+            self._progress.report("Exporting", start / len(keys))
+            yield keys[start : start + _AT_ONCE]
+
+    def _hidden(self, item: Record | JournalEntry) -> bool:
+        labels = item.secrecy, item.visibility if isinstance(item, JournalEntry) else ""
+        return any(label in CONCEALED and label not in self._selection.reveal for label in labels)
+
+    def _admits(self, item: Record | JournalEntry) -> bool:
+        hidden = self._hidden(item)
+        self.left_out += hidden
+        self.count += not hidden
+        return not hidden
+
+    def versions(self, *, by_place: bool) -> Iterator[tuple[int, Record]]:
+        """Each memory with the seq of its current version."""
+        chosen = self._selection
+        with self._store.read() as tx:
+            keys = exports.selected(tx, chosen.query, chosen.keys, by_place=by_place)
+        for batch in self._batches(keys):
+            with self._store.read() as tx:
+                records, seqs = queries.by_key(tx, batch, chosen.query.as_of), exports.current_seqs(tx, batch)
+                # A memory that has become secret since was no less so before.
+                now = queries.by_key(tx, batch) if chosen.query.as_of is not None else records
+            for key, record in records.items():
+                if (not chosen.layers or record.layer in chosen.layers) and self._admits(
+                    now[key] if self._hidden(now[key]) else record
+                ):
+                    yield seqs[key], record
+
+    def records(self, *, by_place: bool = False) -> Iterator[Record]:
+        return (record for _, record in self.versions(by_place=by_place))
+
+    def items(self) -> Iterator[Record | JournalEntry]:
+        """The memories, then the journal if it was asked for. Only session and time narrow the journal."""
+        yield from self.records()
+        if self._selection.journal:
+            with self._store.read() as tx:
+                keys = exports.journal_keys(tx, self._selection.query)
+            for batch in self._batches(keys):
+                with self._store.read() as tx:
+                    entries = journal.matching(tx, Query(), exports.journal_ids(tx, batch))
+                yield from filter(self._admits, entries)
+
+    def proposals(self) -> list[tuple[Proposal, list[Record]]]:
+        """The pending ones that concern the selection, with their memories, and that show no secret."""
+        chosen, found = self._selection, []
+        everything = chosen.keys is None and chosen.query == Query()
+        with self._store.read() as tx:
+            pending = proposals.pending(tx) if chosen.query.as_of is None else []
+            ids = [one for proposal in pending for one in proposal.record_ids]
+            records, entries = (
+                queries.by_id(tx, ids),
+                {one.id: one for one in journal.matching(tx, Query(), ids)},
+            )
+            inside = set(queries.ids_of(tx, exports.selected(tx, chosen.query, chosen.keys, by_place=False)))
+        for proposal in pending:
+            concerned = [records[one] for one in proposal.record_ids if one in records]
+            quoted = [entries[one] for one in proposal.record_ids if one in entries]
+            if any(
+                one.id in inside and one.layer in (chosen.layers or (one.layer,)) for one in concerned
+            ) or (everything and not concerned):
+                credential = proposal.kind == "secret" and "secret" not in chosen.reveal
+                if not (credential or any(map(self._hidden, concerned)) or any(map(self._hidden, quoted))):
+                    found.append((proposal, concerned))
+        return found
+
+    def events(self) -> Iterator[Event]:
+        chosen = self._selection
+        with self._store.read() as tx:
+            only = chosen.keys
+            if chosen.query.text.strip() or chosen.layers:
+                found = exports.selected(tx, chosen.query, only, by_place=False)
+                only = [
+                    key
+                    for key, one in queries.by_key(tx, found).items()
+                    if one.layer in (chosen.layers or (one.layer,))
+                ]
+            self._audited, self.left_out = exports.audited(
+                tx, chosen.query, only, secrets="secret" in chosen.reveal
+            )
+        for batch in self._batches(self._audited):
+            with self._store.read() as tx:
+                loaded = history.load(tx, batch)
+            self.count += len(loaded)
+            yield from loaded
+
+    def uses(self) -> Iterator[Use]:
+        """The recalls of the memories that `events` gave."""
+        with self._store.read() as tx:
+            found = exports.uses(tx, self._selection.query, self._audited)
+        for row in found:
+            yield Use(
+                record_id=row.record_id,
+                at=from_micros(row.at),
+                recall_count=row.recall_count,
+                recall_days=row.recall_days,
+                last_recalled_at=row.last_recalled_at and from_micros(row.last_recalled_at),
+                seq=row.seq,
+                actor=row.actor,
+            )
+
+    def blob(self, attachment: Attachment) -> bytes:
+        with self._store.read() as tx:
+            return attachments.get(tx, attachment)

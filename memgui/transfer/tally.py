@@ -1,0 +1,91 @@
+"""What an import does, counted, and for a preview described."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memgui import phrases
+from memgui.diff import changed_fields
+from memgui.formats.entries import Skip
+from memgui.model import Proposal, Record
+
+Fate = Literal["new", "changed", "conflict", "archived", "approved", "skipped"]
+
+HELD = "the memory is on legal hold"
+DESCRIBED_AT_MOST = 500
+"""Of each fate."""
+_TEXT_AT_MOST = 20_000
+
+
+class Change(Struct, frozen=True):
+    """One line of a preview."""
+
+    fate: Fate
+    where: str
+    text: str = ""
+    stored_text: str | None = None
+    fields: list[str] = []
+    reason: str = ""
+
+
+class Tally:
+    def __init__(self, *, describe: bool) -> None:
+        self.counts: Counter[Fate] = Counter()
+        self.unchanged = 0
+        self.skipped: list[Skip] = []
+        self.changes: list[Change] = []
+        self._described = DESCRIBED_AT_MOST if describe else 0
+
+    def _count(self, fate: Fate) -> bool:
+        """Whether this one is to be described too."""
+        self.counts[fate] += 1
+        return self.counts[fate] <= self._described
+
+    def new(self, where: str, values: Mapping[str, Any]) -> None:
+        if self._count("new"):
+            hidden = values.get("secrecy") == "secret" or values.get("visibility", "normal") != "normal"
+            named = [
+                f"{name}: {values[name]}"
+                for name in ("title", "kind", "namespace", "topic", "field", "speaker")
+                if values.get(name)
+            ]
+            text = "(secret or sealed, so not shown)" if hidden else values["text"][:_TEXT_AT_MOST]
+            self.changes.append(Change("new", where, text, fields=[] if hidden else named))
+
+    def change(self, where: str, stored: Record, changes: dict[str, Any]) -> None:
+        self._differing("changed", where, stored, changes, "")
+
+    def conflict(self, where: str, stored: Record, changes: dict[str, Any], reason: str) -> None:
+        self.skipped.append(Skip(where, reason))
+        self._differing("conflict", where, stored, changes, reason)
+
+    def archive(self, where: str, stored: Record, reason: str) -> None:
+        self._differing("archived", where, stored, {}, reason)
+
+    def approve(self, where: str, proposal: Proposal) -> None:
+        if self._count("approved"):
+            self.changes.append(
+                Change("approved", where, proposal.text[:_TEXT_AT_MOST], reason=proposal.reason)
+            )
+
+    def skip(self, skip: Skip, text: str = "") -> None:
+        self.skipped.append(skip)
+        if self._count("skipped"):
+            self.changes.append(Change("skipped", skip.where, text[:_TEXT_AT_MOST], reason=skip.reason))
+
+    def _differing(
+        self, fate: Fate, where: str, stored: Record, changes: dict[str, Any], reason: str
+    ) -> None:
+        if self._count(fate):
+            after = replace(stored, **changes)
+            others = [
+                phrases.field_change(name, *pair)
+                for name, pair in changed_fields(stored, after).items()
+                if name != "text"
+            ]
+            self.changes.append(
+                Change(fate, where, after.text[:_TEXT_AT_MOST], stored.text[:_TEXT_AT_MOST], others, reason)
+            )
