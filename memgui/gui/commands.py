@@ -1,29 +1,28 @@
-"""What the window does with files and the whole store: import, back up, restore, compact, settings."""
+"""What the window does with files and the whole store: import, export, backups, upkeep, settings."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from memgui import jobs, phrases
+from memgui import jobs
 from memgui.backup import setup
-from memgui.gui.dialogs.base import show_details
 from memgui.gui.dialogs.settings import SettingsDialog
 from memgui.gui.scheduler import Scheduler
-from memgui.gui.session import Session
+from memgui.gui.session import OnError, Session
+from memgui.gui.workers import Task
 from memgui.lifecycle.compact import compact
-from memgui.model import Outcome
+from memgui.model import Outcome, Query
 from memgui.progress import Progress
 from memgui.settings import Settings
 from memgui.store import config
 from memgui.store.database import Store
 
 if TYPE_CHECKING:
+    from memgui.gui.wizards.importing import ImportWizard
     from memgui.transfer.importing import Imported
-
-_FILE_KINDS = "Memory files (*.md *.mdc *.markdown *.sample *.jsonl *.ndjson);;All files (*)"
-_SKIPS_LISTED = 500
 
 
 class Commands:
@@ -31,50 +30,89 @@ class Commands:
         self._window, self._session, self._scheduler = window, session, scheduler
         self._backing_up = False
 
+    def start_import(self, then: Callable[["ImportWizard"], None] = lambda wizard: None) -> None:
+        def load(store: Store) -> type["ImportWizard"]:
+            from memgui.gui.wizards.importing import ImportWizard  # it loads every format, so on a worker
+
+            return ImportWizard
+
+        def show(make: type["ImportWizard"]) -> None:
+            wizard = make(self._window, self._session, self.take)
+            wizard.show()
+            then(wizard)
+
+        self._session.read("import", load, show)
+
     def choose_files(self) -> None:
-        self.take(
-            [
-                Path(name)
-                for name in QFileDialog.getOpenFileNames(self._window, "Import memories", "", _FILE_KINDS)[0]
-            ]
-        )
+        self.start_import(lambda wizard: wizard.files.choose_files())
 
     def choose_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self._window, "Import a memory folder"):
-            self.take([Path(folder)])
+        self.start_import(lambda wizard: wizard.files.choose_folder())
 
-    def take(self, paths: list[Path]) -> None:
-        """Import what was chosen or dropped; a backup is offered for restoring."""
+    def offer(self, paths: list[Path]) -> None:
+        """Show what was dropped in the import wizard, or a backup in the restore wizard."""
+        if len(paths) == 1 and paths[0].suffix == setup.SUFFIX:
+            self.restore(str(paths[0]))
+        elif paths:
+            self.start_import(lambda wizard: wizard.files.take(paths))
+
+    def take(
+        self,
+        paths: list[Path],
+        on_done: Callable[["Imported"], None] = lambda result: None,
+        on_error: OnError | None = None,
+        **options: Any,
+    ) -> Task:
+        """Import, then look for clean-ups among what came in."""
 
         def work(store: Store, progress: Progress) -> "Imported":
             from memgui.transfer.importing import import_paths
 
             progress.report("Importing")
-            return jobs.run_in_child(store, partial(import_paths, paths=paths), progress)
+            return jobs.run_in_child(store, partial(import_paths, paths=paths, **options), progress)
 
-        if len(paths) == 1 and paths[0].suffix == setup.SUFFIX:
-            self.restore(str(paths[0]))
-        elif paths:
-            self._session.job(work, self._on_imported)
+        def on_imported(result: "Imported") -> None:
+            self._session.said.emit(Outcome(f"Imported {result.message}", result.step))
+            if result.step:
+                self._scheduler.run("consolidate", announce=False)
+            on_done(result)
 
-    def _on_imported(self, result: "Imported") -> None:
-        self._session.said.emit(Outcome(f"Imported {result.message}", result.step))
-        if result.step:
-            self._scheduler.run("consolidate", announce=False)
-        if result.skipped:
-            lines = "\n".join(f"{skip.where}: {skip.reason}" for skip in result.skipped[:_SKIPS_LISTED])
-            title = f"{phrases.count(len(result.skipped), 'item')} skipped"
-            show_details(
-                self._window, title, "Everything else was imported. Fix these and import again.", lines
-            )
+        return self._session.job(work, on_imported, on_error)
 
-    def back_up(self, folder: Path | None = None) -> None:
+    def export(self, query: Query, shown: int, selected: Sequence[int]) -> None:
+        def load(store: Store) -> Callable[[], QWidget]:
+            from memgui.gui.wizards.exporting import ExportWizard, usual_folder
+
+            return partial(ExportWizard, self._window, self._session, query, shown, selected, usual_folder())
+
+        self._session.read("export", load, lambda make: make().show())
+
+    def _with_setup(self, then: Callable[[setup.Setup], None]) -> None:
         def look(store: Store) -> setup.Setup:
             import memgui.gui.dialogs.backup  # noqa: F401  (cryptography loads slowly, so not on the GUI thread)
 
             return setup.setup(store)
 
-        self._session.read("backup", look, partial(self._back_up, folder))
+        self._session.read("backup", look, then)
+
+    def back_up(self, folder: Path | None = None) -> None:
+        self._with_setup(partial(self._back_up, folder))
+
+    def change_passphrase(self) -> None:
+        def show(current: setup.Setup) -> None:
+            from memgui.gui.dialogs.backup import SetupDialog
+
+            SetupDialog(self._window, self._session, current.folder, changing=current.ready).open()
+
+        self._with_setup(show)
+
+    def test_restore(self, file: str) -> None:
+        def show(current: setup.Setup) -> None:
+            from memgui.gui.dialogs.backup import TrialDialog
+
+            TrialDialog(self._window, self._session, Path(file)).open()
+
+        self._with_setup(show)
 
     def _back_up(self, folder: Path | None, current: setup.Setup) -> None:
         from memgui.backup import create
@@ -97,10 +135,10 @@ class Commands:
             self.back_up(Path(folder))
 
     def restore(self, file: str = "") -> None:
-        from memgui.gui.dialogs.backup import RestoreDialog
+        from memgui.gui.wizards.restoring import RestoreWizard
 
         latest = self._session.overview and self._session.overview.last_backup
-        RestoreDialog(self._window, self._session, file or (latest.path if latest else "")).open()
+        RestoreWizard(self._window, self._session, file or (latest.path if latest else "")).begin()
 
     def compact(self) -> None:
         self._session.job(lambda store, progress: Outcome(compact(store, progress).message))

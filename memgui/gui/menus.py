@@ -21,14 +21,15 @@ class Menus:
     def __init__(self, window: "MainWindow") -> None:
         make, commands, bar = partial(action, window), window.commands, window.menuBar()
         imports = [
-            make("Import files…", commands.choose_files, "Ctrl+O"),
+            make("Import…", commands.start_import, "Ctrl+O"),
             make("Import a folder…", commands.choose_folder, "Ctrl+Shift+O"),
+            make("Export…", window.export, "Ctrl+E"),
         ]
         self.import_menu = fill_menu(QMenu(window), imports)
         backups = [
             make("Back up now", commands.back_up, "Ctrl+B"),
             make("Back up to another folder…", commands.back_up_elsewhere),
-            make("Verify or restore a backup…", commands.restore),
+            make("Restore a backup…", commands.restore),
         ]
         upkeep = [make("Compact the store", commands.compact), make("Settings…", commands.settings, "Ctrl+,")]
         new, close = make("New memory", window.new_memory, Key.New), make("Quit", window.close, "Ctrl+Q")

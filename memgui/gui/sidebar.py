@@ -7,15 +7,26 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QWidget
 
-from memgui import phrases, times
+from memgui import times
+from memgui.backup.status import Health
 from memgui.browsing import Overview
 from memgui.gui import theme
 from memgui.gui.widgets import painting
-from memgui.gui.widgets.basics import STRETCH, button, column, label, panel, refill, scrolling
+from memgui.gui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    label,
+    panel,
+    refill,
+    restyle,
+    scrolling,
+    tooltip,
+)
 from memgui.model import DEFAULT_NAMESPACE, Query
 from memgui.store.census import FADING_SOON
 
-PAGES = ("memories", "timeline", "review", "activity")
+PAGES = ("memories", "timeline", "review", "activity", "backups")
 _PROJECTS_AT_MOST = 8
 
 
@@ -152,10 +163,11 @@ class Sidebar(QFrame):
         for name, item in self.projects.items():
             item.count = census.namespaces[name]
         self._project_section.setVisible(names not in ([], [DEFAULT_NAMESPACE]))
-        backup = overview.last_backup
-        self.backup_note.setText(
-            f"Last backup {phrases.ago(backup.created_at)}, verified" if backup else "No backup yet"
-        )
+
+    def show_health(self, health: Health) -> None:
+        self.backup_note.setText(health.note)
+        self.backup_note.setToolTip(tooltip(health.cause))
+        restyle(self.backup_note, tone={"old": "warn", "failed": "bad"}.get(health.level, "muted"))
 
     def mark(self, page: str, query: Query) -> None:
         """Highlight the one entry that best says what is on show."""

@@ -47,7 +47,7 @@ class Welcome(QWidget):
                 self.folder_button,
             ),
             _way(
-                "backup",
+                "backups",
                 "Restore a backup",
                 "Bring everything back from a memgui backup. You need only the file and its passphrase.",
                 self.restore_button,

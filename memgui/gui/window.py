@@ -8,12 +8,15 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from memgui import phrases
+from memgui.backup import status
 from memgui.browsing import Overview
 from memgui.files import resource
 from memgui.gui import theme
 from memgui.gui.activity import ActivityPage
+from memgui.gui.backups import BackupsPage
 from memgui.gui.commands import Commands
 from memgui.gui.dialogs.base import Dialog
+from memgui.gui.drops import dropped_paths
 from memgui.gui.memories.page import MemoriesPage
 from memgui.gui.menus import Menus
 from memgui.gui.review.page import ReviewPage
@@ -61,6 +64,7 @@ class MainWindow(QMainWindow):
             ReviewPage(session, self.scheduler),
         )
         self.activity = ActivityPage(session)
+        self.backups = BackupsPage(session, commands)
         self.pages: dict[str, QWidget] = {name: getattr(self, name) for name in self.sidebar.pages}
         self.welcome = Welcome(
             commands.choose_files,
@@ -121,6 +125,10 @@ class MainWindow(QMainWindow):
         self.memories.toolbar.search.setFocus()
         self.memories.toolbar.search.selectAll()
 
+    def export(self) -> None:
+        table = self.memories.table
+        self.commands.export(self.memories.query, len(table.keys), table.selected_keys())
+
     def new_memory(self) -> None:
         self.memories.new_memory()
         self.show_page("memories")
@@ -167,16 +175,17 @@ class MainWindow(QMainWindow):
     def _on_overview(self, overview: Overview) -> None:
         self.sidebar.show_overview(overview)
         self.menus.show_overview(overview)
+        self.session.read("backup health", status.health, self.sidebar.show_health)
         self.activity.seen_seq = min(self.activity.seen_seq, overview.last_seq)  # a restore can go back
         self._arrange()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if dropped_paths(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self.commands.take([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        self.commands.offer(dropped_paths(event))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         pane = self.memories.pane

@@ -91,5 +91,6 @@ class Handover:
         handover.replay(step, [event for event, _ in batch])
 
     def finish(self, step: OpenStep) -> None:
+        self._report(1)  # the last moment at which Cancel leaves nothing
         emptied = [(one.seq, one.actor, one.tool, one.request_id) for one in self._emptied]
         handover.finish(step, self._provenance + emptied, self._emptied, self._uses)

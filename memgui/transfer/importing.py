@@ -146,15 +146,15 @@ class _Import:
 
     def run(self, dry_run: bool) -> Step | None:
         intent = Intent(f"Import {phrases.count(len(self._inputs.names), 'file')}")
-        step, actions = None, self._actions()
+        store, actions = self._store, self._actions()
         if dry_run:
             for _ in actions:
                 pass
             return None
-        step = change_in_batches(self._store, intent, actions, _write, self._progress, finish=self._finish)
+        step = change_in_batches(store, intent, actions, _write, self._progress, finish=self._finish)
         if history := self._handover:  # it came alone, so the step above was empty
-            step = change_in_batches(
-                self._store, intent, history.events(), history.write, self._progress, finish=history.finish
+            return change_in_batches(
+                store, intent, history.events(), history.write, self._progress, finish=history.finish
             )
         return step
 

@@ -1,5 +1,6 @@
 """Works out the edits that importing a file would make. It reads the store, and changes nothing."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
@@ -214,6 +215,8 @@ class Planner:
         given |= {name: value for name, value in entry.values.items() if name not in kept}
         if comparable(given.get("metadata", {})) == comparable(record.metadata):
             given.pop("metadata", None)
+        if entry.based_on and given["text"] == re.sub("\r\n?", "\n", record.text):
+            del given["text"]  # a spreadsheet's cell does not keep the kind of its line ends
         if "tags" in given and not entry.whole:
             given["tags"] = tuple(dict.fromkeys([*record.tags, *given["tags"]]))
         return {name: value for name, value in given.items() if getattr(record, name) != value}

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtWidgets import QApplication, QDialog, QWizard
 
 PLAIN = Qt.KeyboardModifier.NoModifier
 LEFT = Qt.MouseButton.LeftButton
@@ -73,6 +73,17 @@ class Driver:
     @property
     def dialog(self):
         return next((one for one in self.window.findChildren(QDialog) if one.isVisible()), None)
+
+    @property
+    def forward(self):
+        """The wizard's Next, or what stands in its place."""
+        names = ("NextButton", "CommitButton", "FinishButton")
+        return next(
+            one for name in names if (one := self.dialog.button(QWizard.WizardButton[name])).isVisible()
+        )
+
+    def onward(self):
+        self.click(self.forward)
 
     @property
     def said(self):

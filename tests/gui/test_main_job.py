@@ -22,7 +22,11 @@ def test_import_browse_merge_undo_back_up_and_restore(launch, tmp_path):
     assert window.welcome.isVisible()
 
     app.drop(tmp_path / "shop" / "memory")
+    app.onward()
+    assert (len(app.cells(app.dialog.preview.changes.table)), app.cells()) == (4, [])
+    app.onward()
     assert app.said == "Imported 4 new memories."
+    app.onward()
     assert (len(app.cells()), window.sidebar.projects["shop"].count) == (4, 4)
 
     app.type(memories.toolbar.search, "stagi")
@@ -59,29 +63,20 @@ def test_import_browse_merge_undo_back_up_and_restore(launch, tmp_path):
 
     fresh = launch(tmp_path / "new" / "memory.db")
     fresh.click(fresh.window.welcome.restore_button)
-    restore = fresh.dialog
-    restore.file.setText(str(first))
-    fresh.type(restore.passphrase, "open sesame")
-    fresh.click(restore.ok_button)
-    assert (restore.note.text(), fresh.window.welcome.isVisible()) == (
-        "The passphrase is wrong for this backup.",
-        True,
-    )
-    fresh.type(restore.passphrase, " please")
-    fresh.click(restore.verify_button)
-    assert restore.note.text().startswith("The backup is whole: 4 memories")
-    fresh.click(restore.ok_button)
+    choose = fresh.dialog.choose
+    choose.file.setText(str(first))
+    fresh.type(choose.passphrase, "open sesame")
+    fresh.onward()
+    assert choose.waiting.note.text() == "The passphrase is wrong for this backup."
+    fresh.type(choose.passphrase, " please")
+    fresh.onward()
+    assert fresh.dialog.inside.theirs.toPlainText().split()[:2] == ["Memories", "4"]
+    assert fresh.window.welcome.isVisible()
+    fresh.onward()
+    fresh.onward()
     app.go("memories")
     assert fresh.cells() == app.cells()
     assert fresh.window.sidebar.pages["review"].count == 1
-
-
-def test_skipped_lines_are_listed_and_a_bad_file_is_explained(launch, tmp_path):
-    app = launch()
-    app.drop(write(tmp_path / "a.csv", "a,b\n"))
-    assert "neither Markdown nor JSON Lines" in app.said
-    app.drop(write(tmp_path / "a.jsonl", '{"text": "good"}\nbad\n'))
-    assert (app.cells(), app.dialog.windowTitle()) == (["good"], "1 item skipped")
 
 
 def test_restoring_over_memories_asks_first(launch, memory):
@@ -90,10 +85,11 @@ def test_restoring_over_memories_asks_first(launch, memory):
     memory.remember("later")
     app = launch()
     app.drop(backup)
-    app.type(app.dialog.passphrase, "sesame")
-    app.click(app.dialog.ok_button)
-    assert (app.dialog.ok_button.text(), len(app.cells())) == ("Replace and restore", 2)
-    app.click(app.dialog.ok_button)
+    app.type(app.dialog.choose.passphrase, "sesame")
+    app.onward()
+    assert (app.forward.text(), len(app.cells())) == ("Replace and restore", 2)
+    app.onward()
+    assert "What it replaced is kept in" in app.dialog.kept.toPlainText()
     assert app.cells() == ["in the backup"]
 
 

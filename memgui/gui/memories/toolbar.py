@@ -75,7 +75,7 @@ class Toolbar(QWidget):
             self.search,
             self.filter_button,
             self.as_of_button,
-            menu_button("Import", import_menu),
+            menu_button("Import, export", import_menu),
             self.new_button,
         )
 

@@ -1,7 +1,8 @@
 """Form fields."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from PySide6.QtCore import QDateTime, Qt
 from PySide6.QtWidgets import (
@@ -16,7 +17,9 @@ from PySide6.QtWidgets import (
 )
 
 from memgui import times
-from memgui.gui.widgets.basics import label
+from memgui.gui.widgets.basics import button, label, row
+
+_ADVISED_LENGTH = 12
 
 
 def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
@@ -38,6 +41,14 @@ def combo(values: Iterable[str]) -> QComboBox:
     made = QComboBox()
     made.addItems(list(values))
     made.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    return made
+
+
+def choices(texts: Mapping[Any, str]) -> QComboBox:
+    """A list whose `currentData` is the key of the text that is chosen."""
+    made = combo(())
+    for value, text in texts.items():
+        made.addItem(text, value)
     return made
 
 
@@ -63,3 +74,16 @@ class MomentEdit(QDateTimeEdit):
 
     def moment(self) -> datetime:
         return datetime.fromtimestamp(self.dateTime().toSecsSinceEpoch(), UTC)
+
+
+def with_browse(field: QLineEdit, name: str, browse: Callable[[], str]) -> QLayout:
+    field.setAccessibleName(name)
+    return row(field, button("Choose…", lambda: field.setText(browse() or field.text())))
+
+
+def new_passphrase_advice(first: str, second: str) -> tuple[str, str]:
+    """What to say, and in which tone, while a passphrase is typed twice."""
+    if not first.startswith(second):
+        return "The two passphrases differ.", "bad"
+    short = 0 < len(first) < _ADVISED_LENGTH
+    return "That is short. A few unrelated words are much harder to guess." * short, "warn"

@@ -1,0 +1,45 @@
+"""The line under a form that shows a task's progress, or a problem."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from memgui.errors import CancelledError
+from memgui.gui.dialogs.base import show_fraction
+from memgui.gui.session import explanation
+from memgui.gui.widgets.basics import column, label, restyle
+from memgui.gui.workers import Task
+from memgui.progress import Status
+
+
+class Waiting(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.task: Task | None = None
+        self.note, self._bar = label(wrap=True), QProgressBar(textVisible=False)
+        self.setLayout(column(self.note, self._bar, spacing=6))
+        self.end()
+
+    def tell(self, message: str, tone: str = "bad") -> None:
+        self.note.setText(message)
+        restyle(self.note, tone=tone)
+        self.note.setVisible(bool(message))
+
+    def begin(self, task: Task) -> None:
+        self.task, task.on_status = task, self._on_status
+        self._bar.show()
+        self._on_status(Status("Starting"))
+        self.changed.emit()
+
+    def end(self, error: Exception | None = None) -> None:
+        self.task = None
+        self._bar.hide()
+        self.tell(
+            explanation(error) if error else "", "muted" if isinstance(error, CancelledError) else "bad"
+        )
+        self.changed.emit()
+
+    def _on_status(self, status: Status) -> None:
+        self.tell(f"{status.label}…", "muted")
+        show_fraction(self._bar, status.fraction)

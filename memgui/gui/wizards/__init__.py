@@ -1,0 +1,1 @@
+"""The wizards: import, export and restore."""

@@ -1,0 +1,171 @@
+"""What the wizards share: their look, and pages that move on only once their work has succeeded."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QRadioButton, QWidget, QWizard, QWizardPage
+
+from memgui.gui import theme
+from memgui.gui.session import OnError, Session
+from memgui.gui.widgets.basics import STRETCH, Item, column, label, literal, panel, restyle, row
+from memgui.gui.widgets.waiting import Waiting
+from memgui.gui.workers import Task
+
+T = TypeVar("T")
+Button = QWizard.WizardButton
+Start = Callable[[Callable[[T], None], OnError], Task]
+"""Starts a task, given what to call with its result and with its error."""
+
+
+class Step(QWizardPage):
+    """A heading, a sentence, the content, and a line for progress or a problem."""
+
+    def __init__(self, title: str, hint: str = "") -> None:
+        super().__init__()
+        self._passed = False
+        self.heading, self.hint = label(title, scale=1.25, strong=True), label(hint, "muted", wrap=True)
+        self.position, self.waiting = label(tone="muted", scale=0.92), Waiting()
+        self._content = column(spacing=10)
+        self.body = panel(self._content)
+        layout = column(
+            row(self.heading, STRETCH, self.position),
+            self.hint,
+            6,
+            self.body,
+            self.waiting,
+            margins=(0, 0, 0, 6),
+        )
+        self.setLayout(layout)
+        self._layout = layout
+        self.waiting.changed.connect(self.completeChanged)
+
+    def add(self, *items: Item) -> None:
+        """Content that ends in STRETCH keeps its height, so that a problem shows right under it."""
+        fills = items[-1] is not STRETCH
+        self._content.addLayout(column(*(items if fills else items[:-1]), spacing=10))
+        self._layout.setStretchFactor(self.body, int(fills))
+        if not fills:
+            self._layout.addStretch(1)
+
+    def commits(self, verb: str) -> None:
+        """Leaving this page does the work, so there is no way back to it."""
+        self.setCommitPage(True)
+        self.setButtonText(Button.CommitButton, verb)
+
+    def ready(self) -> bool:
+        return True
+
+    def leave(self) -> None:
+        """Called for Next. It ends in `advance`, at once or after some work."""
+        self.advance()
+
+    def advance(self) -> None:
+        self._passed = True
+        self.wizard().next()
+
+    def wait_for(
+        self, start: Start[T], on_done: Callable[[T], None], on_error: OnError | None = None
+    ) -> None:
+        def ended(error: Exception | None) -> None:
+            self.body.setEnabled(True)
+            self.waiting.end(error)
+            if focused:
+                focused.setFocus()
+
+        def done(result: T) -> None:
+            ended(None)
+            on_done(result)
+
+        def failed(error: Exception) -> None:
+            ended(error)
+            if on_error:
+                on_error(error)
+
+        focused = self.body.focusWidget()
+        self.body.setEnabled(False)
+        self.waiting.begin(start(done, failed))
+
+    def isComplete(self) -> bool:
+        return self.waiting.task is None and self.ready()
+
+    def validatePage(self) -> bool:
+        passed, self._passed = self._passed, False
+        if passed or self.isFinalPage():
+            return True
+        self.leave()
+        return False
+
+
+class Wizard(QWizard):
+    def __init__(self, parent: QWidget, session: Session, title: str, size: tuple[int, int]) -> None:
+        """`size` is in lines of text."""
+        super().__init__(parent.window())
+        self.session = session
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWizardStyle(QWizard.WizardStyle.ClassicStyle)
+        options = QWizard.WizardOption
+        self.setOptions(
+            options.NoBackButtonOnStartPage
+            | options.NoBackButtonOnLastPage
+            | options.NoCancelButtonOnLastPage
+        )
+        self.setButtonLayout(
+            [
+                Button.CancelButton,
+                Button.Stretch,
+                Button.BackButton,
+                Button.NextButton,
+                Button.CommitButton,
+                Button.FinishButton,
+            ]
+        )
+        for which, text in (
+            (Button.BackButton, "Back"),
+            (Button.NextButton, "Next"),
+            (Button.FinishButton, "Done"),
+        ):
+            self.setButtonText(which, text)
+        for which in (Button.NextButton, Button.CommitButton, Button.FinishButton):
+            restyle(self.button(which), look="primary")
+        self.setContentsMargins(11, 9, 11, 5)
+        self.resize(*(self.fontMetrics().height() * lines for lines in size))
+
+    def add_steps(self, *steps: Step) -> None:
+        for number, step in enumerate(steps, 1):
+            step.position.setText(f"Step {number} of {len(steps) - 1}" if step is not steps[-1] else "")
+            step.waiting.changed.connect(self._hold_back)
+            self.addPage(step)
+
+    @property
+    def step(self) -> Step:
+        page = self.currentPage()
+        assert isinstance(page, Step)
+        return page
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if frame := self.step.parentWidget():  # Qt indents the pages, and not the buttons
+            frame.setContentsMargins(0, 0, 0, 0)
+
+    def _hold_back(self) -> None:
+        if self.step.waiting.task:
+            self.button(Button.BackButton).setEnabled(False)
+
+    def reject(self) -> None:
+        """While a page works, Cancel stops the work and not the wizard."""
+        if task := self.step.waiting.task:
+            task.cancel()
+        else:
+            super().reject()
+
+
+def option(title: str, hint: str) -> tuple[QRadioButton, QWidget]:
+    """A radio button, and the widget that shows it above its explanation."""
+    radio = QRadioButton(literal(title))
+    radio.setFont(theme.font(strong=True))
+    explained = label(hint, "muted", wrap=True)
+    explained.setContentsMargins(24, 0, 0, 0)
+    return radio, panel(column(radio, explained, spacing=1))

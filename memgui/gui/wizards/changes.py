@@ -1,0 +1,87 @@
+"""The lines of an import's preview, beside the difference that the selected one makes."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRect, Slot
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QFrame
+
+from memgui import phrases
+from memgui.diff import word_diff
+from memgui.gui.page import split
+from memgui.gui.session import Session
+from memgui.gui.widgets import painting, richtext
+from memgui.gui.widgets.basics import STRETCH, column, panel, scrolling
+from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.richtext import RichText
+from memgui.gui.widgets.table import Column, LazyTable, Rows
+from memgui.transfer.tally import Change
+
+# In the order in which they need looking at.
+FATES = {
+    "conflict": ("Conflict", "bad"),
+    "archived": ("Archive", "warn"),
+    "changed": ("Changed", "accent"),
+    "approved": ("Approve", "accent"),
+    "skipped": ("Skipped", "muted"),
+    "new": ("New", "good"),
+}
+
+
+def _sentence(reason: str) -> str:
+    return reason[:1].upper() + reason[1:]
+
+
+def _headline(change: Change) -> str:
+    return phrases.one_line(change.text) or _sentence(change.reason)
+
+
+def _paint_fate(painter: QPainter, area: QRect, change: Change) -> None:
+    painting.pill(painter, area, *FATES[change.fate])
+
+
+def _paint_entry(painter: QPainter, area: QRect, change: Change) -> None:
+    painting.two_lines(
+        painter,
+        area,
+        Line.of(_headline(change)),
+        Line(" · ".join(filter(None, (change.where, change.reason if change.text else "")))),
+    )
+
+
+def _described(change: Change) -> str:
+    parts = word_diff(change.text if change.stored_text is None else change.stored_text, change.text)
+    reason = richtext.paragraph(f"{_sentence(change.reason).rstrip('.')}.", "muted") if change.reason else ""
+    fields = richtext.paragraph("\n".join(change.fields), "muted") if change.fields else ""
+    legend = '<p><span class="removed">Stored</span> <span class="added">In the file</span></p>'
+    difference = (
+        legend * (change.stored_text not in (None, change.text)) + f"<p>{richtext.difference(parts)}</p>"
+    )
+    return difference * bool(parts) + fields + reason + richtext.paragraph(change.where, "muted")
+
+
+class ChangeList(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        columns = [
+            Column[Change]("Result", 6.5, _paint_fate, lambda change: change.fate),
+            Column[Change]("Entry", 0, _paint_entry, _headline),
+        ]
+        self.table, self.details = LazyTable(session, "Changes", columns), RichText("Difference")
+        self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
+        side = scrolling(panel(column(self.details, STRETCH, margins=(14, 12, 12, 12))))
+        self.setLayout(column(split(self.table, side, (520, 330)), margins=(3, 3, 3, 3)))
+        self.table.selection_changed.connect(self._on_selection)
+
+    def show_changes(self, changes: Sequence[Change]) -> None:
+        ordered = dict(enumerate(sorted(changes, key=lambda change: list(FATES).index(change.fate))))
+        self.table.show_rows(Rows(list(ordered), lambda store, keys: ordered, ordered), keep_place=False)
+        self.details.show_html("")
+        self.table.go_to_row(0)
+
+    @Slot()
+    def _on_selection(self) -> None:
+        for key in self.table.selected_keys():
+            if change := self.table.item(key):
+                self.details.show_html(_described(change))

@@ -1,0 +1,248 @@
+"""The import wizard: the files, a preview with the choices that shape it, and the result."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QRect, Slot
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QPainter
+from PySide6.QtWidgets import QComboBox, QFileDialog, QStackedWidget, QWidget
+
+from memgui import jobs, phrases
+from memgui.gui.drops import dropped_paths
+from memgui.gui.session import Session
+from memgui.gui.widgets import painting
+from memgui.gui.widgets.basics import STRETCH, EmptyState, Pill, button, column, label, panel, refill, row
+from memgui.gui.widgets.forms import choices, form, passphrase_field
+from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.table import Column, LazyTable, Rows
+from memgui.gui.wizards.base import Step, Wizard
+from memgui.gui.wizards.changes import FATES, ChangeList
+from memgui.gui.workers import Task
+from memgui.transfer.importing import Found, Imported, import_paths, survey
+from memgui.transfer.tally import DESCRIBED_AT_MOST, Change
+
+_FILE_KINDS = (
+    "Memory files (*.md *.mdc *.markdown *.sample *.jsonl *.ndjson *.cma *.csv *.tsv);;All files (*)"
+)
+_FORMATS = "Markdown, JSON Lines, CSV, CMA archives, review files and audit exports are recognised."
+_STRATEGIES = {"merge": "Merge: keep what the file lacks", "replace": "Replace: archive what the file lacks"}
+_REVIEW_STRATEGIES = {
+    "merge": "Keep the memories of deleted lines",
+    "replace": "Archive the memories of deleted lines",
+}
+_RESOLUTIONS = {
+    "keep_newer": "Keep the newer one",
+    "keep_existing": "Keep the stored one",
+    "keep_imported": "Keep the file's",
+}
+
+
+def _about(found: Found) -> str:
+    return found.kind.title if found.kind else f"Cannot be read: {found.problem}"
+
+
+def _paint_file(painter: QPainter, area: QRect, found: Found) -> None:
+    painting.two_lines(painter, area, Line(found.name), Line(_about(found)), "text" if found.kind else "bad")
+
+
+class _Files(Step):
+    def __init__(self, wizard: "ImportWizard") -> None:
+        super().__init__(
+            "Choose what to import",
+            "Your files are only read, and nothing changes before you have seen a preview.",
+        )
+        self._wizard = wizard
+        self.paths: list[Path] = []
+        self.found: list[Found] = []
+        columns = [
+            Column[Found]("File", 0, _paint_file, lambda found: f"{found.name}: {_about(found)}"),
+            Column.of_text("Size", 6, lambda found: phrases.file_size(found.size)),
+        ]
+        self.table, self.empty = LazyTable(wizard.session, "Files", columns), EmptyState("import")
+        self.table.setSelectionMode(LazyTable.SelectionMode.NoSelection)
+        self.empty.say("Drop files or a folder here", _FORMATS)
+        self._list = QStackedWidget()
+        self._list.addWidget(self.empty)
+        self._list.addWidget(self.table)
+        self.passphrase = passphrase_field()
+        self.passphrase.setPlaceholderText("For the encrypted archive")
+        self._locked = panel(column(form(("Passphrase", self.passphrase))))
+        self.clear_button = button("Clear", lambda: self._show([], []))
+        buttons = row(
+            button("Add files…", self.choose_files),
+            button("Add a folder…", self.choose_folder),
+            STRETCH,
+            self.clear_button,
+        )
+        self.add(panel(column(self._list, margins=(3, 3, 3, 3)), "card"), buttons, self._locked)
+        self.passphrase.textChanged.connect(self.completeChanged)
+        self._show([], [])
+
+    def choose_files(self) -> None:
+        self.take(
+            [Path(name) for name in QFileDialog.getOpenFileNames(self, "Import memories", "", _FILE_KINDS)[0]]
+        )
+
+    def choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Import a memory folder"):
+            self.take([Path(folder)])
+
+    def take(self, added: list[Path]) -> None:
+        if added and self.waiting.task is None:
+            paths = [*self.paths, *added]
+            self.wait_for(
+                partial(self._wizard.session.job, lambda store, progress: survey(store, paths, progress)),
+                partial(self._show, paths),
+            )
+
+    def _show(self, paths: list[Path], found: list[Found]) -> None:
+        self.paths, self.found = paths, found
+        rows = dict(enumerate(found))
+        self.table.show_rows(Rows(list(rows), lambda store, keys: rows, rows), keep_place=False)
+        self._list.setCurrentIndex(bool(found))
+        self.clear_button.setVisible(bool(found))
+        self._locked.setVisible(self.encrypted)
+        if self.encrypted:
+            self.passphrase.setFocus()
+        self.completeChanged.emit()
+
+    @property
+    def encrypted(self) -> bool:
+        return any(one.kind and one.kind.encrypted for one in self.found)
+
+    def ready(self) -> bool:
+        return any(one.kind for one in self.found) and (not self.encrypted or bool(self.passphrase.text()))
+
+    def leave(self) -> None:
+        self._wizard.preview.prepare([one.kind.format for one in self.found if one.kind] == ["review"])
+        self._wizard.look_ahead(self, self.advance)
+
+
+class _Preview(Step):
+    def __init__(self, wizard: "ImportWizard") -> None:
+        super().__init__("Preview", "Nothing has changed yet. The import is one step, and can be undone.")
+        self._wizard = wizard
+        self._worthwhile = False
+        self.commits("Import")
+        self.changes, self.empty = ChangeList(wizard.session), EmptyState("import")
+        self._list = QStackedWidget()
+        self._list.addWidget(self.changes)
+        self._list.addWidget(self.empty)
+        self._counts, self._more = row(spacing=6), label(tone="muted", scale=0.92)
+        self.strategy, self.resolution = choices(_STRATEGIES), choices(_RESOLUTIONS)
+        self.add(
+            row(self._counts, STRETCH, self._more),
+            self._list,
+            row(form(("Strategy", self.strategy)), 12, form(("In a conflict", self.resolution))),
+        )
+        for choice in (self.strategy, self.resolution):
+            choice.activated.connect(self._look_again)
+
+    def prepare(self, is_review: bool) -> None:
+        for index, text in enumerate((_REVIEW_STRATEGIES if is_review else _STRATEGIES).values()):
+            self.strategy.setItemText(index, text)
+
+    @Slot()
+    def _look_again(self) -> None:
+        self._worthwhile = False  # until the preview shows what these choices would do
+        self._wizard.look_ahead(self, lambda: None)
+
+    def show_plan(self, plan: Imported) -> None:
+        numbers = {
+            "new": (plan.imported, "new"),
+            "changed": (plan.updated, "changed"),
+            "conflict": (plan.conflicts, "in conflict"),
+            "archived": (plan.archived, "to archive"),
+            "approved": (plan.approved, "to approve"),
+            "skipped": (len(plan.skipped) - plan.conflicts, "skipped"),
+        }
+        self.pills = [
+            Pill(f"{number:,} {what}", FATES[fate][1]) for fate, (number, what) in numbers.items() if number
+        ]
+        self.pills += [Pill(f"{plan.unchanged:,} already here")] * bool(plan.unchanged)
+        refill(self._counts, self.pills)
+        cut = any(number > DESCRIBED_AT_MOST for number, _ in numbers.values())
+        self._more.setText(f"The first {DESCRIBED_AT_MOST} of each are listed" * cut)
+        self.changes.show_changes(plan.changes)
+        self._list.setCurrentIndex(not plan.changes)
+        self.empty.say(
+            "Nothing to import",
+            "The store has all of this already." if plan.unchanged else "There are no memories in it.",
+        )
+        self._worthwhile = bool(plan.imported or plan.updated or plan.archived or plan.approved)
+        self.completeChanged.emit()
+
+    def ready(self) -> bool:
+        return self._worthwhile
+
+    def leave(self) -> None:
+        wizard = self._wizard
+        self.wait_for(partial(wizard.run_import, wizard.files.paths, **wizard.chosen()), self._on_imported)
+
+    def _on_imported(self, result: Imported) -> None:
+        self._wizard.summary.show_result(result)
+        self.advance()
+
+
+class _Summary(Step):
+    def __init__(self, wizard: "ImportWizard") -> None:
+        super().__init__("Imported")
+        self._wizard = wizard
+        self._step: int | None = None
+        self.skipped, self._done = ChangeList(wizard.session), EmptyState("done")
+        self.undo_button = button("Undo this import", self._undo)
+        self._list = QStackedWidget()
+        self._list.addWidget(self._done)
+        self._list.addWidget(self.skipped)
+        self.add(self._list, row(self.undo_button, STRETCH))
+
+    def show_result(self, result: Imported) -> None:
+        self._step = result.step.id if result.step else None
+        self.undo_button.setVisible(self._step is not None)
+        self.hint.setText(result.message if result.skipped else "")
+        self._done.say(result.message.rstrip("."), "Nothing was skipped.")
+        self.skipped.show_changes(
+            [Change("skipped", one.where, reason=one.reason) for one in result.skipped[:10_000]]
+        )
+        self._list.setCurrentIndex(bool(result.skipped))
+
+    def _undo(self) -> None:
+        self._wizard.session.undo(self._step)
+        self._wizard.accept()
+
+
+class ImportWizard(Wizard):
+    def __init__(self, parent: QWidget, session: Session, run_import: Callable[..., Task]) -> None:
+        super().__init__(parent, session, "Import memories", (54, 37))
+        self.run_import = run_import
+        self.setAcceptDrops(True)
+        self.files, self.preview, self.summary = _Files(self), _Preview(self), _Summary(self)
+        self.add_steps(self.files, self.preview, self.summary)
+
+    def chosen(self) -> dict[str, Any]:
+        picked: dict[str, QComboBox] = {
+            "strategy": self.preview.strategy,
+            "resolution": self.preview.resolution,
+        }
+        passphrase = self.files.passphrase.text() if self.files.encrypted else None
+        return {name: choice.currentData() for name, choice in picked.items()} | {"passphrase": passphrase}
+
+    def look_ahead(self, step: Step, then: Callable[[], None]) -> None:
+        def show(plan: Imported) -> None:
+            self.preview.show_plan(plan)
+            then()
+
+        job = partial(import_paths, paths=self.files.paths, dry_run=True, **self.chosen())
+        step.wait_for(
+            partial(self.session.job, lambda store, progress: jobs.run_in_child(store, job, progress)), show
+        )
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if self.step is self.files and dropped_paths(event):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.files.take(dropped_paths(event))
