@@ -30,12 +30,6 @@ def backup(memory, store, tmp_path):
     return memory.backup(tmp_path / "backups", PASSPHRASE)
 
 
-@pytest.fixture
-def other(tmp_path):
-    with memgui.open(tmp_path / "elsewhere" / "other.db") as opened:
-        yield opened
-
-
 def test_every_table_comes_back_from_the_file_and_passphrase_alone(store, backup, other):
     assert other.restore(backup, unicodedata.normalize("NFD", PASSPHRASE)).contents.records == 3
     assert dump(other._store.path, OWN_TABLES) == dump(store.path, OWN_TABLES)

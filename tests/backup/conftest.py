@@ -1,0 +1,3 @@
+from tests.transfer.conftest import other
+
+__all__ = ["other"]
