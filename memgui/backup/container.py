@@ -52,7 +52,11 @@ def write(
     preamble = packed + _SUITE.encrypt(file_key, key.public_key(), info=packed)
     target.write(preamble + zlib.crc32(preamble).to_bytes(4))
     encryptor = Cobblestone256Encryptor(file_key, context=packed)
-    compressor = zstandard.ZstdCompressor(level=3, write_checksum=True, threads=2).compressobj(header.size)
+    # At its own job size, zstd's buffers take more memory than all the rest of a backup.
+    parameters = zstandard.ZstdCompressionParameters.from_level(
+        3, write_checksum=1, threads=2, job_size=2 * _CHUNK
+    )
+    compressor = zstandard.ZstdCompressor(compression_params=parameters).compressobj(header.size)
     while chunk := plain.read(_CHUNK):
         on_fraction(plain.tell() / header.size)
         target.write(encryptor.update(compressor.compress(chunk)))

@@ -38,6 +38,7 @@ class Logged(Struct, tag="event", kw_only=True):
     reason: str | None
     at: _Time
     effective_at: _Time
+    before: dict[str, Any] | None
     after: dict[str, Any] | None
 
 
@@ -104,13 +105,11 @@ def read(lines: Iterable[str]) -> Iterator[tuple[int, Header | Logged | Use]]:
         raise InvalidInputError("it is cut short, or events are missing from it")
 
 
-def record(event: Logged, line: int) -> tuple[Record | None, Blobs]:
-    if event.after is None:
-        return None, ()
+def record(values: dict[str, Any], line: int) -> tuple[Record, Blobs]:
     try:
-        entry = jsonl.to_entry(dict(event.after), line)
-        if not entry.whole or "id" not in entry.values:
+        entry = jsonl.to_entry(dict(values), line)
+        if not entry.whole or not entry.values.keys() >= {"id", "created_at"}:
             raise InvalidInputError("is not a whole memory")
     except InvalidInputError as error:
         raise InvalidInputError(f"line {line}: {error}") from None
-    return fields.new_record(entry.values, "imported", event.at), entry.blobs
+    return fields.new_record(entry.values, "imported", entry.values["created_at"]), entry.blobs

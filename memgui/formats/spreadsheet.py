@@ -78,7 +78,8 @@ def read(lines: Iterator[str], name: str) -> Iterator[Entry | Skip]:
         try:
             if (cells := next(rows, None)) is None:
                 return
-            if any(cell.strip() for cell in cells) and list(map(_name, cells)) != names:
+            # Not rows: blank lines, the fence of a pasted code block, and the header where files were joined.
+            if "".join(cells).strip() not in ("", "```") and list(map(_name, cells)) != names:
                 yield _entry(names, cells, number)
         except csv.Error as error:
             yield Skip(f"{name}, line {number}", f"its quotation marks do not pair up ({error})")

@@ -13,6 +13,11 @@ from memgui.store.transaction import Transaction
 from memgui.store.write import Replayed
 from memgui.times import to_micros
 
+_SET_PAST_USAGE = (
+    "UPDATE past SET recall_count = ?, recall_days = ?, last_recalled_at = ?, fades_at = ? "
+    "WHERE seq = (SELECT previous FROM events WHERE seq = ?)"
+)
+
 
 def has_history(tx: Transaction) -> bool:
     return tx.scalar(select(events.c.seq).limit(1)) is not None
@@ -32,6 +37,9 @@ def begin(step: OpenStep, last_seq: int) -> None:
 def replay(step: OpenStep, batch: Sequence[Replayed]) -> None:
     write.replay(step.tx, step.id, batch)
     step.size += len(batch)
+    figures = [(*usage.figures(step.tx, one.recalled), one.seq) for one in batch if one.recalled]
+    if figures:
+        step.tx.sql(_SET_PAST_USAGE, figures)
 
 
 def finish(

@@ -58,22 +58,23 @@ def take(store: Store, target: Path, progress: Progress) -> None:
     ):
         copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
         with steps.no_open_steps(store, progress):
+            source.execute("PRAGMA cache_size = -2000")  # each page is read once
             source.execute("BEGIN")
             source.execute(_LAST_CHANGE).fetchall()  # the first read fixes what the copy sees
         source.backup(copy, pages=_PAGES_AT_ONCE, progress=report)
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[Any]:
+def _reading(path: Path, cache_kib: int) -> Iterator[Any]:
     with closing(sqlite.connect(f"{path.as_uri()}?immutable=1", uri=True)) as connection:
-        connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA cache_size = -64000")
+        connection.executescript(f"PRAGMA trusted_schema = OFF; PRAGMA cache_size = -{cache_kib}")
         yield connection
 
 
 def check_own(path: Path) -> int:
     """Check a snapshot of this store. Returns its number of active memories."""
     try:
-        with _reading(path) as copy:
+        with _reading(path, 2000) as copy:
             if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
                 return int(
                     copy.execute("SELECT count(*) FROM records WHERE archived_reason IS NULL").fetchone()[0]
@@ -86,7 +87,7 @@ def check_own(path: Path) -> int:
 def open_foreign(path: Path, actor: Actor) -> Store:
     """Open a database from a backup. Anyone with the public key could have made it, so trust nothing."""
     try:
-        with _reading(path) as copy:
+        with _reading(path, 64_000) as copy:
             if copy.execute("PRAGMA user_version").fetchone()[0] > len(migrations.MIGRATIONS):
                 raise BackupError("This backup was made by a newer memgui. Upgrade memgui to open it.")
             with (

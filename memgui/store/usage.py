@@ -79,7 +79,12 @@ def _figures(record: Record) -> tuple[int, int, int | None]:
     return record.recall_count, record.recall_days, to_micros(last) if last else None
 
 
+def figures(tx: Transaction, record: Record) -> tuple[int | None, ...]:
+    """The columns that a recall changes."""
+    fades_at = tx.settings.decay.fades_at(record)
+    return *_figures(record), to_micros(fades_at) if fades_at else None
+
+
 def _store(tx: Transaction, versions: list[Version]) -> None:
     if versions:
-        fading = ((one, tx.settings.decay.fades_at(one.record)) for one in versions)
-        tx.sql(_SET_USAGE, [(*_figures(one.record), at and to_micros(at), one.key) for one, at in fading])
+        tx.sql(_SET_USAGE, [(*figures(tx, one.record), one.key) for one in versions])

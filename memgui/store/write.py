@@ -57,6 +57,8 @@ class Replayed(NamedTuple):
     at: datetime
     effective_at: datetime
     record: Record
+    recalled: Record | None
+    """The version before, if it had been recalled: recalls change a version in place."""
 
 
 def replay(tx: Transaction, step: int, happened: Sequence[Replayed]) -> None:

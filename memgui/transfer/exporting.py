@@ -134,8 +134,8 @@ def _check(
         raise PassphraseError("The passphrase is empty.")
     if selection.journal and not chosen.holds_journal:
         raise InvalidInputError("Only JSON Lines and CMA archives can hold the raw journal.")
-    if name == "review" and selection.query.as_of is not None:
-        raise InvalidInputError("A review file shows the present, since its edits apply to it.")
+    if name in ("review", "audit") and selection.query.as_of is not None:
+        raise InvalidInputError("A review file or an audit export cannot be made as of an earlier moment.")
     if not set(selection.reveal) <= set(CONCEALED):
         raise InvalidInputError(f"What can be included by name is {', '.join(CONCEALED)}.")
     store.refuse_own_file(path)

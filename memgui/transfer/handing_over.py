@@ -42,9 +42,10 @@ class Handover:
                 self._uses.append(found)
             elif isinstance(found, Logged):
                 self._last_seq = found.seq
-                if (record := audit.record(found, number)[0]) is None:
+                if found.after is None:
                     self._emptied.append(found)
                     continue
+                record, _ = audit.record(found.after, number)
                 firsts.setdefault(
                     record.id,
                     (f"{path.name}, line {number}", {"text": record.text[:300], "secrecy": record.secrecy}),
@@ -76,11 +77,19 @@ class Handover:
 
     def events(self) -> Iterator[tuple[Replayed, Blobs]]:
         for number, one in self._lines(lambda done: self._report((1 + done) / 2)) if self._wanted else ():
-            if isinstance(one, Logged):
-                record, blobs = audit.record(one, number)
-                if record and record.id in self._wanted:
+            if isinstance(one, Logged) and one.after:
+                record, blobs = audit.record(one.after, number)
+                if record.id in self._wanted:
                     self._provenance.append((one.seq, one.actor, one.tool, one.request_id))
-                    yield Replayed(one.seq, one.action, one.reason, one.at, one.effective_at, record), blobs
+                    recalled = (
+                        audit.record(one.before, number)[0]
+                        if one.before and one.before.get("recall_count")
+                        else None
+                    )
+                    yield (
+                        Replayed(one.seq, one.action, one.reason, one.at, one.effective_at, record, recalled),
+                        blobs,
+                    )
 
     def write(self, step: OpenStep, batch: list[tuple[Replayed, Blobs]]) -> None:
         if not self._begun and (batch or self._emptied):

@@ -11,7 +11,7 @@ from memgui import files, phrases
 from memgui.errors import InvalidInputError, explain
 from memgui.formats import review
 from memgui.formats.entries import Skip
-from memgui.formats.markdown import places
+from memgui.formats.markdown import document, places
 from memgui.formats.text import open_text
 from memgui.model import Edit, Step
 from memgui.progress import SILENT, Progress
@@ -189,12 +189,13 @@ class _Import:
         if kind.format == "audit":
             self._handover = Handover(self._store, path, self._tally, report)
         elif kind.format == "review":
+            if path.stat().st_size > document.MAX_BYTES:
+                raise InvalidInputError("it is over the limit of 50 MiB for a Markdown file")
             with open_text(path) as stream:
                 planner = ReviewPlanner(
                     self._store, review.read(stream, name), name, self._resolution, self._tally
                 )
-            report(0.5)
-            yield from planner.edits(archive_deleted=self._coverage is not None)
+            yield from planner.edits(report, archive_deleted=self._coverage is not None)
             self._approvals += planner.approvals()
         else:
             real, digest = str(path.resolve()), self._inputs.digest(path)

@@ -26,6 +26,7 @@ _SIGNATURES = {
     b"MEMGUIBK": "it is a memgui backup; restore it instead",
     b"SQLite format 3": "it is a SQLite database, not a text file",
     b"PK\x03\x04": "it is a workbook or a ZIP file, not text; save it as CSV, or unpack it",
+    b"\x1f\x8b\x08": "it is compressed, not text; unpack it first",
     b"%PDF-": "it is a PDF, not a text file",
 }
 _SMALLEST_SEALED = 100
@@ -58,11 +59,11 @@ def _binary(path: Path, given: str | None) -> Kind:
     with path.open("rb") as stream:
         start = stream.read(_SMALLEST_SEALED)
     for signature, reason in _SIGNATURES.items():
-        if start.startswith(signature):
+        if start.startswith(signature) and not given:
             raise InvalidInputError(reason)
     media = (mimetypes.guess_type(path.name)[0] or "").startswith(("image/", "audio/", "video/"))
     # Ciphertext has hardly two bytes alike, unlike text in an encoding that memgui does not read.
-    if len(set(start)) < 0.6 * _SMALLEST_SEALED or (media and not given):
+    if len(set(start)) < 0.6 * _SMALLEST_SEALED or (not given and (media or places.is_markdown(path))):
         raise InvalidInputError("it is not text in UTF-8, UTF-16 or Windows-1252")
     return Kind("cma", encrypted=True)
 

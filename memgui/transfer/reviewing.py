@@ -1,7 +1,7 @@
 """Works out what the edits to a review file ask for."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from memgui import fields
@@ -42,7 +42,7 @@ class ReviewPlanner:
             self._forgotten, self._now = Tombstones(tx), tx.now
         self._forgotten_ids = set(map(short_id, self._forgotten.ids))
 
-    def edits(self, *, archive_deleted: bool) -> Iterator[Edit]:
+    def edits(self, report: Callable[[float], None], *, archive_deleted: bool) -> Iterator[Edit]:
         for skip in self._document.skipped:
             self._tally.skip(skip)
         by_seq: dict[int, list[Line]] = defaultdict(list)
@@ -54,7 +54,9 @@ class ReviewPlanner:
             for seq, base in self._shown.items()
             if seq in by_seq
         }
-        for line in self._document.lines:
+        for index, line in enumerate(self._document.lines):
+            if index % 500 == 0:
+                report(index / len(self._document.lines))
             where = f"{self._name}, line {line.number}"
             try:
                 base = originals.get(line.number)

@@ -60,7 +60,7 @@ def test_an_empty_store_takes_the_history_over(memory, agent, other, clock, tmp_
         for side in (memory, other)
     )
     assert ours == theirs
-    assert texts(other.search("port", as_of=moments[0])) == ["port 1"]
+    assert texts(other.search("1", as_of=moments[0], layer="semantic")) == ["port 1"]
     assert other.import_files(file).unchanged == 7
     other.remember("next")
     assert other.history()[0].seq == memory.history()[0].seq + 1

@@ -147,6 +147,7 @@ def test_any_text_survives_csv_but_for_its_line_ends(text):
     [
         ('text,created_at,trust\n"Zoë, a\nb",2026-03-15,0.5\n', "utf-8"),
         ('My notes\n\nText;Created At;Trust\n\n"Zoë, a\nb";15.03.2026;0,5\n;;\n', "cp1252"),
+        ('```csv\ntext,created_at,trust\n"Zoë, a\nb",2026-03-15,0.5\n```\n', "utf-8"),
         ('text\tcreated_at\ttrust\t\n"Zoë, a\nb"\tMarch 15, 2026\t0.5\t\n', "utf-16"),
         (
             'sep=;\ntext; created_at; trust\n"Zoë, a\nb"; 2026/03/15; 0.5\ntext; created_at; trust',

@@ -244,3 +244,9 @@ def test_two_imports_of_one_file_at_once_add_it_once(memory, tmp_path):
     file = write_jsonl(tmp_path / "a.jsonl", [f"note {number}" for number in range(500)])
     with ThreadPoolExecutor(2) as pool:
         assert sorted(result.imported for result in pool.map(memory.import_files, [file, file])) == [0, 500]
+
+
+def test_a_garbled_note_in_a_folder_is_skipped_and_not_taken_for_an_encrypted_archive(memory, tmp_path):
+    write(tmp_path / "notes" / "good.md", "- good\n").with_name("bad.md").write_bytes(bytes(range(256)))
+    result = memory.import_files(tmp_path / "notes")
+    assert (result.imported, [skip.where for skip in result.skipped]) == (1, ["bad.md"])

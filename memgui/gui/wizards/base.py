@@ -130,7 +130,6 @@ class Wizard(QWizard):
             self.setButtonText(which, text)
         for which in (Button.NextButton, Button.CommitButton, Button.FinishButton):
             restyle(self.button(which), look="primary")
-        self.setContentsMargins(11, 9, 11, 5)
         self.resize(*(self.fontMetrics().height() * lines for lines in size))
 
     def add_steps(self, *steps: Step) -> None:
@@ -147,8 +146,14 @@ class Wizard(QWizard):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        if frame := self.step.parentWidget():  # Qt indents the pages, and not the buttons
+        # Qt's own margins are tighter than a dialog's, and indent the pages but not the buttons.
+        if (
+            (frame := self.step.parentWidget())
+            and (around := frame.parentWidget())
+            and (grid := around.layout())
+        ):
             frame.setContentsMargins(0, 0, 0, 0)
+            grid.setContentsMargins(22, 20, 22, 18)
 
     def _hold_back(self) -> None:
         if self.step.waiting.task:

@@ -70,15 +70,16 @@ class _Files(Step):
         self.passphrase.setPlaceholderText("For the encrypted archive")
         self._locked = panel(column(form(("Passphrase", self.passphrase))))
         self.clear_button = button("Clear", lambda: self._show([], []))
+        self._add_button = button("Add files…", self.choose_files)
         buttons = row(
-            button("Add files…", self.choose_files),
-            button("Add a folder…", self.choose_folder),
-            STRETCH,
-            self.clear_button,
+            self._add_button, button("Add a folder…", self.choose_folder), STRETCH, self.clear_button
         )
         self.add(panel(column(self._list, margins=(3, 3, 3, 3)), "card"), buttons, self._locked)
         self.passphrase.textChanged.connect(self.completeChanged)
         self._show([], [])
+
+    def initializePage(self) -> None:
+        self._add_button.setFocus()
 
     def choose_files(self) -> None:
         self.take(
