@@ -1,6 +1,9 @@
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import memgui
@@ -9,7 +12,7 @@ from memgui.model import Actor
 from memgui.progress import Progress
 from memgui.store import steps
 from memgui.transfer.importing import import_paths
-from tests.support import dump, texts, write
+from tests.support import dump, fresh_store, texts, write
 from tests.transfer.samples import fill
 
 
@@ -53,7 +56,7 @@ def test_an_empty_store_takes_the_history_over(memory, agent, other, clock, tmp_
         change()
     file = memory.export(tmp_path / "a.jsonl", "audit", include=["secret"]).path
     assert other.import_files(file).imported == 7
-    for as_of in (*moments, *range(memory.history()[0].seq + 1), None):
+    for as_of in (*moments, *range(memory.history()[-1].seq + 1), None):
         assert other.list(state="all", as_of=as_of) == memory.list(state="all", as_of=as_of), as_of
     ours, theirs = (
         [replace(one, step=0, step_label="", step_size=0, undone=False) for one in side.history()]
@@ -63,7 +66,7 @@ def test_an_empty_store_takes_the_history_over(memory, agent, other, clock, tmp_
     assert texts(other.search("1", as_of=moments[0], layer="semantic")) == ["port 1"]
     assert other.import_files(file).unchanged == 7
     other.remember("next")
-    assert other.history()[0].seq == memory.history()[0].seq + 1
+    assert other.history()[-1].seq == memory.history()[-1].seq + 1
 
 
 def test_a_handover_is_one_step_and_cancelled_it_leaves_nothing(memory, other, tmp_path, monkeypatch):
@@ -96,3 +99,29 @@ def test_what_cannot_be_handed_over_is_refused_with_the_cause(memory, other, tmp
     other.remember("mine")
     with pytest.raises(InvalidInputError, match="only an empty store"):
         other.import_files(whole)
+
+
+@settings(max_examples=12)
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["remember", "edit", "archive", "unarchive", "undo", "recall"]), st.integers(0, 3)
+        ),
+        max_size=15,
+    )
+)
+def test_any_history_gives_the_same_answers_afterwards(actions):
+    with fresh_store() as (store, memory), fresh_store() as (_, other):
+        ids = [memory.remember("note").id]
+        for number, (name, pick) in enumerate(actions):
+            chosen = ids[pick % len(ids)]
+            with suppress(memgui.MemguiError):
+                if name == "remember":
+                    ids.append(memory.remember(f"note {number}").id)
+                elif name == "edit":
+                    memory.edit(chosen, text=f"note {number}")
+                else:
+                    getattr(memory, name)(*{"undo": (), "recall": ("note",)}.get(name, (chosen,)))
+        other.import_files(memory.export(store.path.with_name("audit"), "audit").path)
+        for as_of in (moment for event in memory.history() for moment in (event.seq, event.at)):
+            assert other.list(state="all", as_of=as_of) == memory.list(state="all", as_of=as_of)
