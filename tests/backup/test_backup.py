@@ -30,12 +30,6 @@ def backup(memory, store, tmp_path):
     return memory.backup(tmp_path / "backups", PASSPHRASE)
 
 
-@pytest.fixture
-def other(tmp_path):
-    with memgui.open(tmp_path / "elsewhere" / "other.db") as opened:
-        yield opened
-
-
 def test_every_table_comes_back_from_the_file_and_passphrase_alone(store, backup, other):
     assert other.restore(backup, unicodedata.normalize("NFD", PASSPHRASE)).contents.records == 3
     assert dump(other._store.path, OWN_TABLES) == dump(store.path, OWN_TABLES)
@@ -47,7 +41,7 @@ def test_later_backups_need_no_secret_and_none_is_kept(memory, store, backup):
     second = memory.backup()
     assert second.parent == backup.parent
     assert memory.verify(second, PASSPHRASE).records == 3
-    assert all(one.opened_at for one in setup.backups(store))
+    assert all(one.opened_at for one in memory.backups())
     assert (
         files_holding(store.path.parent, "horse")
         == files_holding(backup.parent, "horse", "qzjxkvbwpf", "SQLite")
@@ -88,7 +82,7 @@ def test_restoring_over_memories_takes_confirmation_and_keeps_them(memory, agent
         memory.restore(backup, PASSPHRASE)
     kept = memory.restore(backup, PASSPHRASE, confirm=True).replaced_kept_at
     assert agent.search("written") == []  # a process that was attached sees the restored store
-    assert len(setup.backups(store)) == 2
+    assert len(memory.backups()) == 2
     other.restore(kept, PASSPHRASE)
     assert other.search("written")
 
