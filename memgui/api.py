@@ -6,10 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from memgui import browsing, editing, fields, times
+from memgui import browsing, editing, fields, meaning, times
 from memgui.lifecycle import forget, recall, tick
 from memgui.model import Actor, Event, EventQuery, JournalEntry, Outcome, Proposal, Record
-from memgui.proposals import consolidate, deciding
+from memgui.proposals import cases, deciding
 from memgui.store.census import Census
 from memgui.store.database import Store
 from memgui.store.opening import open_store
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from memgui.backup.restore import Contents, Restored
     from memgui.backup.rotation import Rotation
     from memgui.backup.status import Listed
+    from memgui.proposals.consolidate import Strategy as Looking
     from memgui.transfer.exporting import Exported
     from memgui.transfer.importing import Imported, Strategy
     from memgui.transfer.plan import Resolution
@@ -112,7 +113,9 @@ class Memory:
         return tick.tick(self._store)
 
     def end_session(self, session: str) -> Outcome:
-        return tick.end_session(self._store, session)
+        from memgui.proposals.dream import end_session_and_dream
+
+        return end_session_and_dream(self._store, session)
 
     def forget(
         self, *ids: str, cascade: bool = False, confirm: bool = False, **filters: Any
@@ -121,11 +124,26 @@ class Memory:
         preview = forget.preview(self._store, ids, fields.query("", filters), cascade=cascade)
         return forget.forget(self._store, preview.ids) if confirm else preview
 
-    def consolidate(self, *, dry_run: bool = False) -> Sequence[Proposal]:
-        return consolidate.consolidate(self._store, dry_run=dry_run).proposals
+    def index(self, model: PathLike | None = None) -> meaning.Indexed:
+        """Turn on search by meaning. Without `model`, a folder, this downloads it."""
+        return meaning.index(self._store, Path(model) if model else None)
+
+    def consolidate(
+        self, strategy: "Looking" = "full", filters: dict[str, Any] | None = None, **options: Any
+    ) -> Sequence[Proposal]:
+        """Options: min_age_hours, min_access_count, dry_run."""
+        from memgui.proposals.consolidate import consolidate
+
+        return consolidate(self._store, strategy, fields.query("", filters or {}), **options).proposals
+
+    def dream(self, session_id: str | None = None, **options: Any) -> Sequence[Proposal]:
+        """The options are those of the command, with underscores."""
+        from memgui.proposals.dream import dream
+
+        return dream(self._store, session_id, **options).proposals
 
     def proposals(self) -> Sequence[Proposal]:
-        return deciding.pending(self._store)
+        return cases.pending(self._store)
 
     def approve(self, *ids: str, keep: str | None = None, text: str | None = None) -> Outcome:
         return deciding.approve(self._store, ids, keep, text)

@@ -113,7 +113,11 @@ def properties(record: Record) -> dict[str, str]:
         "Tags": ", ".join(record.tags),
         "Session": record.session_id or "",
         "Source": f"{record.source.path}, line {record.source.line}" if record.source else "",
-        "Metadata": "; ".join(f"{name}: {value}" for name, value in record.metadata.items()),
+        "Metadata": "; ".join(
+            f"{name}: {value}"
+            for name, value in record.metadata.items()
+            if not name.startswith("_cerememory")
+        ),
     }
     return {name: value for name, value in described.items() if value}
 

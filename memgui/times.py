@@ -50,7 +50,11 @@ def parse_as_of(value: str | int | datetime | None) -> datetime | int | None:
     """A moment in history: a whole number is an event's `seq`, anything else a time."""
     if value is None:
         return None
-    if isinstance(value, int) or (isinstance(value, str) and re.fullmatch(r"[0-9]{1,18}", value)):
+    if isinstance(value, str) and re.fullmatch(r"20[0-9]{2}[01][0-9][0-3][0-9]|[0-9]{10,}", value):
+        raise InvalidInputError(
+            f"“{value:.40}” could be a time or an event's seq; write a time like 2026-01-15"
+        )
+    if isinstance(value, int) or (isinstance(value, str) and re.fullmatch(r"[0-9]+", value)):
         return int(value)
     return parse(value)
 

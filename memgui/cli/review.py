@@ -15,9 +15,7 @@ _ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 _finding_options = options(
     click.option("--dry-run", is_flag=True, help="Show what would be proposed, and store nothing."),
     click.option("--approve", is_flag=True, help="Also approve what is safe with no one looking."),
-    click.option(
-        "--export-review", type=PATH, metavar="FILE", help="Then write what waits as review Markdown."
-    ),
+    click.option("--export-review", type=PATH, metavar="FILE", help="Then write, or replace, a review file."),
 )
 
 
@@ -26,6 +24,10 @@ def _find(run: Run, operation: Callable[..., "Found"], export_review: Path | Non
 
     with run.progress() as progress:
         found = operation(run.store, progress=progress, **arguments)
+        if export_review:
+            from memgui.transfer.exporting import export
+
+            export(run.store, export_review, "review", overwrite=True, progress=progress)
     run.emit(found, lambda: f"{render.proposals(found.proposals)}\n\n{found.message}".lstrip())
 
 

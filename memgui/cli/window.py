@@ -9,7 +9,7 @@ from memgui.cli.base import PATH, Run, command, options
 _window_options = options(
     click.option(
         "--page",
-        type=click.Choice(["memories", "timeline", "review", "activity", "backups"]),
+        type=click.Choice(["memories", "timeline", "review", "journal", "activity", "backups"]),
         default="memories",
     ),
     click.option(

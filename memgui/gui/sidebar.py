@@ -26,7 +26,7 @@ from memgui.gui.widgets.basics import (
 from memgui.model import DEFAULT_NAMESPACE, Query
 from memgui.store.census import FADING_SOON
 
-PAGES = ("memories", "timeline", "review", "activity", "backups")
+PAGES = ("memories", "timeline", "review", "journal", "activity", "backups")
 _PROJECTS_AT_MOST = 8
 
 
@@ -144,6 +144,7 @@ class Sidebar(QFrame):
     def show_overview(self, overview: Overview) -> None:
         census = overview.census
         self.pages["memories"].count, self.pages["review"].count = census.records, census.proposals
+        self.pages["journal"].count = census.journal_entries
         for name, item in self.views.items():
             item.count = getattr(census, name)
         names = sorted(

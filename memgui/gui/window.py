@@ -17,6 +17,7 @@ from memgui.gui.backups import BackupsPage
 from memgui.gui.commands import Commands
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.drops import dropped_paths
+from memgui.gui.journal import JournalPage
 from memgui.gui.memories.page import MemoriesPage
 from memgui.gui.menus import Menus
 from memgui.gui.review.page import ReviewPage
@@ -28,7 +29,7 @@ from memgui.gui.timeline.page import TimelinePage
 from memgui.gui.welcome import Welcome
 from memgui.gui.widgets.basics import EmptyState, button, column, panel, row
 from memgui.gui.widgets.toast import Toast
-from memgui.model import AsOf, Query
+from memgui.model import AsOf, JournalEntry, Query
 from memgui.store import config
 
 _STATE = "window"
@@ -58,12 +59,12 @@ class MainWindow(QMainWindow):
         self.commands = commands = Commands(self, session, self.scheduler)
         self.menus = Menus(self)
         self.sidebar, self.status = Sidebar(), StatusLine(session, self.scheduler)
-        self.memories = MemoriesPage(session, self.menus.import_menu)
+        self.memories = MemoriesPage(session, self.scheduler, self.menus.import_menu)
         self.timeline, self.review = (
             TimelinePage(session, self.scheduler),
             ReviewPage(session, self.scheduler),
         )
-        self.activity = ActivityPage(session)
+        self.journal, self.activity = JournalPage(session), ActivityPage(session)
         self.backups = BackupsPage(session, commands)
         self.pages: dict[str, QWidget] = {name: getattr(self, name) for name in self.sidebar.pages}
         self.welcome = Welcome(
@@ -100,9 +101,13 @@ class MainWindow(QMainWindow):
             opened_query.connect(self._show_query)
         for opened_memory in (self.timeline.opened_memory, self.activity.opened_memory):
             opened_memory.connect(self._show_memory)
+        for opened_entry in (self.review.pane.opened_entry, self.memories.pane.detail.opened_entry):
+            opened_entry.connect(self._show_entry)
 
     @Slot(str)
     def show_page(self, name: str) -> None:
+        if name != self._page:
+            self.toast.leave_page()
         self._page = name
         self._arrange()
         self.pages[name].setFocus()
@@ -116,6 +121,9 @@ class MainWindow(QMainWindow):
         welcoming = self._page == "memories" and empty and not self.memories.pane.editing
         self.stack.setCurrentWidget(self.welcome if welcoming else self.pages[self._page])
         self.sidebar.mark(self._page, self.memories.query)
+        in_the_past = self._page == "memories" and self.memories.query.as_of is not None
+        for item in (self.menus.undo, self.menus.redo):
+            item.setEnabled(not in_the_past)
         total = phrases.count(census.records) if census else "Opening…"
         listed = self._page == "memories" and self._counted not in ("", total) and not welcoming
         self.status.summary.setText(f"{self._counted} shown · {total}" if listed else total)
@@ -147,6 +155,11 @@ class MainWindow(QMainWindow):
     def _show_memory(self, record_id: str) -> None:
         self.show_page("memories")
         self.memories.reveal(record_id)
+
+    @Slot(object)
+    def _show_entry(self, entry: JournalEntry) -> None:
+        self.show_page("journal")
+        self.journal.reveal(entry)
 
     @Slot(str)
     def _on_counted(self, counted: str) -> None:
@@ -189,8 +202,12 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         pane = self.memories.pane
-        if pane.editing and pane.editor.modified and not self._discard_edit:
+        unsaved = (
+            "memories" if pane.editing and pane.editor.modified else "review" * self.review.pane.modified
+        )
+        if unsaved and not self._discard_edit:
             event.ignore()
+            self.show_page(unsaved)
             self._ask_about_edit()
             return
         if self.session.is_open and not self._unattended:
@@ -206,7 +223,6 @@ class MainWindow(QMainWindow):
             self._discard_edit = True
             self.close()
 
-        self.show_page("memories")
         dialog = Dialog(
             self, "Your edit is not saved", "If you quit now, it is lost.", "Discard and quit", 400
         )

@@ -11,23 +11,12 @@ from memgui.lifecycle import forget
 from memgui.model import Edit, Outcome, Proposal, Step, Update, short_id
 from memgui.progress import SILENT, Progress
 from memgui.proposals import cases, effects
-from memgui.proposals.cases import pending
 from memgui.proposals.effects import Case
 from memgui.proposals.finders import secrets
 from memgui.store import expiry, proposals, queries, redaction, schema, undo, usage
 from memgui.store.database import Store
 from memgui.store.proposals import Stored
 from memgui.store.steps import Intent, OpenStep, change, change_in_batches, no_open_steps
-
-__all__ = [
-    "approve",
-    "approve_many",
-    "approve_within",
-    "may_approve_unattended",
-    "pending",
-    "reject",
-    "reopen",
-]
 
 
 def approve(
@@ -122,19 +111,6 @@ def _forget_secret(store: Store, proposal_id: str, progress: Progress) -> Outcom
         f"Erased the secret from {phrases.count(places, 'place')}. Source files "
         "and earlier backups still hold it, so change it too."
     )
-
-
-def approve_within(step: OpenStep, ids: Sequence[str]) -> int:
-    """Approve inside a step that the caller holds, leaving out what needs a person's pick."""
-    approved = 0
-    for one in ids:  # each may withdraw a later one
-        for proposal in _pending(step.tx, [one], alone=False):
-            if not proposal.needs_choice:
-                records = _records(proposal, queries.by_id(step.tx, proposal.record_ids))
-                step.apply(effects.edits(proposal, records, proposal.keep, None))
-                proposals.decide(step.tx, [proposal.id], "approved", step.id)
-                approved += 1
-    return approved
 
 
 def reject(store: Store, ids: Sequence[str]) -> Outcome:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from memgui import fields
+from memgui.formats.cma.kept import is_suppressed
 from memgui.lifecycle.tick import end_session
 from memgui.model import Outcome
 from memgui.progress import SILENT, Progress
@@ -39,7 +40,7 @@ def dream(
         entries = [
             one
             for one in journal.undreamed(tx, session_id)
-            if one.secrecy in levels and visible[one.visibility]
+            if one.secrecy in levels and visible[one.visibility] and not is_suppressed(one)
         ]
         due = [one for one in sessions.due_for_a_dream(tx) if session_id in (None, one)]
     groups = summaries.groups(entries)

@@ -134,6 +134,8 @@ class Store:
             if (problem := self._problem(str(getattr(error, "orig", error)))) is None:
                 raise
             raise problem from None
+        except OverflowError:
+            raise InvalidInputError("A number is too large.") from None
         except UnicodeEncodeError:
             raise InvalidInputError("A value holds bytes that are not valid text.") from None
 

@@ -55,11 +55,19 @@ def within(table: FromClause, place: str) -> ColumnElement[bool]:
 
 
 def known_path(tx: Transaction, path: str, digest: str) -> str | None:
-    """The path under which this file was imported before: its own, or that of an exact copy."""
-    same = (sources.c.path == path) | (sources.c.digest == digest)
-    found = select(sources.c.path).where(same).order_by((sources.c.path == path).desc()).limit(1)
-    known: str | None = tx.scalar(found)
-    return known
+    """The path under which this file was imported before: its own, a copy's, or the one it moved from.
+
+    The same rules in another project are other memories, unless the first project's file is gone.
+    """
+    if tx.scalar(select(sources.c.id).where(sources.c.path == path)):
+        return path
+    content = digest.partition(":")[0]
+    same = select(sources.c.path, sources.c.digest).where(
+        sources.c.digest.between(f"{content}:", f"{content};")
+    )
+    return next(
+        (row.path for row in tx.execute(same) if row.digest == digest or not Path(row.path).exists()), None
+    )
 
 
 def imported_from(tx: Transaction, path: str) -> dict[int, list[Imported]]:

@@ -105,12 +105,13 @@ class Inputs:
                 yield stream
 
     def digest(self, path: Path) -> str:
-        """Equal for a copy of a file, unless its name or project gives it another meaning."""
+        """Equal for a copy of a file under the same name. After a colon comes its project."""
         with path.open("rb") as stream:
             content = hashlib.file_digest(stream, "sha256")
         if places.is_markdown(path):
-            content.update(f"{places.name_of(path)}\n{self._markdown.project(path)}".encode(errors="replace"))
-        return content.hexdigest()
+            content.update(places.name_of(path).encode(errors="replace"))
+            return f"{content.hexdigest()}:{self._markdown.project(path)}"
+        return f"{content.hexdigest()}:"
 
 
 def _may_hold_memories(folder: str) -> bool:

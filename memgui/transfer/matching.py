@@ -1,25 +1,27 @@
 """Recognises the entries that were edited in a file since it was last imported."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
-from difflib import SequenceMatcher
 
+from memgui import words
 from memgui.formats.entries import Entry
 from memgui.model import Record
 
-_ALIKE = 0.6
+# Shares of key words in common: for an edit in place, and for one that also moved or begins differently.
+_ALIKE, _UNMISTAKABLE = 0.5, 0.75
 _NEARBY = 10
-_COMPARED_CHARACTERS = 600
-_IDENTITY = ("scope", "namespace", "field", "session_id")
+_IDENTITY = ("field", "session_id")
+_WORD = re.compile(rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+")
 
 
 def pair(entries: list[Entry], records: list[Record], *, alone: bool) -> dict[int, Record]:
     """For entries that are new to a file, by position: the record, now gone from it, that each was.
 
-    `alone` says that the file is one memory, which it stays whatever was rewritten.
+    `records` are as the file last gave them. `alone` says that the file has one entry, and had one.
     """
-    if alone and len(entries) == len(records) == 1:
-        return {0: records[0]}
+    if alone and len(entries) == len(records) == 1 and records[0].title and entries[0].values.get("title"):
+        return {0: records[0]}  # a topic file is one memory, whatever was rewritten
     by_text: dict[str, list[Record]] = defaultdict(list)
     for record in reversed(records):
         by_text[record.text].append(record)
@@ -30,15 +32,21 @@ def pair(entries: list[Entry], records: list[Record], *, alone: bool) -> dict[in
             paired[position] = same.pop()
 
     left = sorted((record for same in by_text.values() for record in same), key=_line)
+    key_words = {record.id: _key_words(record.text) for record in left}
     candidates = []
     for position, entry in enumerate(entries):
-        middle = bisect_left(left, entry.line, key=_line)
-        for record in () if position in paired else left[max(0, middle - _NEARBY) : middle + _NEARBY]:
-            if _may_be(entry, record) and entry.values.get("topic") == record.topic:
-                candidates.append((_likeness(entry.values["text"], record.text), position, record))
+        if position not in paired and left:
+            middle, own = bisect_left(left, entry.line, key=_line), _key_words(entry.values["text"])
+            for record in left[max(0, middle - _NEARBY) : middle + _NEARBY]:
+                likeness = _likeness(key_words[record.id], own)
+                in_place = entry.values.get("topic") == record.topic and set(key_words[record.id][:1]) <= set(
+                    own
+                )
+                if likeness >= (_ALIKE if in_place else _UNMISTAKABLE) and _may_be(entry, record):
+                    candidates.append((likeness, position, record))
     taken = set()
-    for likeness, position, record in sorted(candidates, key=lambda candidate: -candidate[0]):
-        if likeness >= _ALIKE and position not in paired and record.id not in taken:
+    for _, position, record in sorted(candidates, key=lambda candidate: -candidate[0]):
+        if position not in paired and record.id not in taken:
             paired[position] = record
             taken.add(record.id)
     return paired
@@ -55,8 +63,12 @@ def _may_be(entry: Entry, record: Record) -> bool:
     return bool(values.get("metadata", {}).get("id") == record.metadata.get("id"))
 
 
-def _likeness(first: str, second: str) -> float:
-    matcher = SequenceMatcher(
-        None, first[:_COMPARED_CHARACTERS], second[:_COMPARED_CHARACTERS], autojunk=False
-    )
-    return matcher.ratio() if matcher.quick_ratio() >= _ALIKE else 0.0
+def _key_words(text: str) -> list[str]:
+    """In order: the first is usually what the memory is about."""
+    return [word for word in _WORD.findall(text[:2000].lower()) if word not in words.STOP_WORDS]
+
+
+def _likeness(old: list[str], new: list[str]) -> float:
+    shared = 2 * len(set(old) & set(new)) / max(1, len(set(old)) + len(set(new)))
+    only_grown = len(old) > 1 and new[: len(old)] == old
+    return max(shared, _ALIKE * only_grown)

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from memgui import fields
 from memgui.diff import USAGE_FIELDS
@@ -16,6 +17,7 @@ from memgui.model import UNDONE, Create, Edit, Record, Source, Update
 from memgui.store import history, journal, queries, sources
 from memgui.store.database import Store
 from memgui.store.tombstones import Tombstones
+from memgui.store.transaction import Transaction
 from memgui.transfer import matching
 from memgui.transfer.tally import HELD, Tally
 
@@ -165,24 +167,34 @@ class Planner:
         if not entries:
             return
         with self._store.read() as tx:
-            records = [
-                one for one in queries.by_id(tx, gone).values() if one.archived_reason in (None, UNDONE)
-            ]
-        paired = matching.pair(entries, records, alone=alone)
+            stored = queries.by_id(tx, gone)
+            as_imported = [_as_imported(tx, record) for record in stored.values()]
+        paired = matching.pair(entries, as_imported, alone=alone)
         for position, entry in enumerate(entries):
-            record = paired.get(position)
-            # In JSON Lines a date is part of what an entry is: the same words on another day are news.
-            if (
-                record
-                and not self._is_markdown
-                and entry.values.get("created_at", record.created_at) != record.created_at
-            ):
-                record = None
-            yield from self._update(entry, record) if record else [self._new(entry)]
+            base = paired.get(position)
+            if base is None or self._is_news(entry, base, stored[base.id]):
+                yield self._new(entry)
+            else:
+                yield from self._update(entry, stored[base.id], base)
 
-    def _update(self, entry: Entry, record: Record) -> Iterator[Action]:
+    def _is_news(self, entry: Entry, base: Record, record: Record) -> bool:
+        """An entry that resembles an earlier one, and is a memory of its own all the same."""
+        if (
+            record.archived_reason not in (None, UNDONE, sources.REPLACED)
+            and entry.values["text"] != base.text
+        ):
+            return True  # what was archived was the old wording
+        # In JSON Lines, the same words on another day or in another project.
+        own = ("created_at", "scope", "namespace")
+        return not self._is_markdown and any(
+            entry.values.get(name, getattr(base, name)) != getattr(base, name) for name in own
+        )
+
+    def _update(self, entry: Entry, record: Record, base: Record | None = None) -> Iterator[Action]:
         self.present.add(record.id)
         changes = self._changes(entry, record)
+        if base and self._resolution != "keep_imported":
+            changes = _changed_in_file(changes, base, record)
         written_at: datetime | None = entry.values.get("updated_at") or entry.values.get("created_at")
         if entry.values.get("date_estimated") or entry.undated:
             written_at = None
@@ -193,7 +205,7 @@ class Planner:
         elif not changes:
             self._tally.unchanged += 1
             return
-        elif refusal := self._refusal(entry, record, written_at):
+        elif refusal := self._refusal(entry, record, changes, written_at):
             self._tally.conflict(self._where(entry), record, changes, refusal)
             return
         else:
@@ -221,7 +233,9 @@ class Planner:
             given["tags"] = tuple(dict.fromkeys([*record.tags, *given["tags"]]))
         return {name: value for name, value in given.items() if getattr(record, name) != value}
 
-    def _refusal(self, entry: Entry, record: Record, written_at: datetime | None) -> str | None:
+    def _refusal(
+        self, entry: Entry, record: Record, changes: dict[str, Any], written_at: datetime | None
+    ) -> str | None:
         if record.legal_hold:
             return HELD
         if entry.values.get("origin") == "inferred" and record.origin == "user":
@@ -239,14 +253,33 @@ class Planner:
             and "updated_at" in entry.values
             and not self._is_markdown
         )
-        if from_this_file and not older and not self._edited_here(record):
+        if from_this_file and not older and not self._edited_here(record, changes):
             return None
         return "the stored memory differs, and the file's version is not known to be newer"
 
-    def _edited_here(self, record: Record) -> bool:
+    def _edited_here(self, record: Record, changes: dict[str, Any]) -> bool:
         with self._store.read() as tx:
-            imported = next(event.after for event in history.of_record(tx, record.id) if event.source)
-        return imported is None or (imported.text, imported.title) != (record.text, record.title)
+            imported = _as_imported(tx, record)
+        return any(
+            getattr(imported, name) != getattr(record, name) for name in ("text", "title") if name in changes
+        )
+
+
+def _as_imported(tx: Transaction, record: Record) -> Record:
+    """A record as its file last gave it, standing on the line that it has now."""
+    if record.revision == 1:
+        return record
+    from_file = (event.after for event in history.of_record(tx, record.id) if event.source)
+    return replace(next(from_file, None) or record, source=record.source)
+
+
+def _changed_in_file(changes: dict[str, Any], base: Record, record: Record) -> dict[str, Any]:
+    """Only what the file itself has changed, so that the user's other edits stay."""
+    kept = {name: value for name, value in changes.items() if getattr(base, name) != value}
+    if "metadata" in kept:
+        added_here = {key: value for key, value in record.metadata.items() if base.metadata.get(key) != value}
+        kept["metadata"] = kept["metadata"] | added_here
+    return kept
 
 
 def _has_own_identity(entry: Entry) -> bool:

@@ -11,6 +11,7 @@ from memgui.formats import review
 from memgui.formats.entries import Skip
 from memgui.formats.review import Document, Line
 from memgui.model import Create, Edit, Record, Update, short_id
+from memgui.proposals import cases
 from memgui.store import exports, proposals, queries
 from memgui.store.database import Store
 from memgui.store.tombstones import Tombstones
@@ -128,7 +129,8 @@ class ReviewPlanner:
     def approvals(self) -> Iterator[str]:
         """The ticked proposals that can still be approved once the edits are made."""
         with self._store.read() as tx:
-            found = {one.id: one for one in proposals.by_id(tx, self._document.ticked)}
+            ticked = cases.of(tx, proposals.by_id(tx, self._document.ticked))
+            found = {case.proposal.id: cases.presented(case) for case in ticked}
         for proposal_id, number in self._document.ticked.items():
             where, proposal = f"{self._name}, line {number}", found.get(proposal_id)
             if proposal and proposal.state == "approved":

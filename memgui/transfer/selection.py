@@ -7,6 +7,7 @@ from msgspec import Struct
 from memgui.formats.audit import Use
 from memgui.model import Attachment, Event, JournalEntry, Proposal, Query, Record
 from memgui.progress import Progress
+from memgui.proposals import cases
 from memgui.store import attachments, exports, history, journal, proposals, queries
 from memgui.store.database import Store
 from memgui.times import from_micros
@@ -84,16 +85,11 @@ class Reading:
         chosen, found = self._selection, []
         everything = chosen.keys is None and chosen.query == Query()
         with self._store.read() as tx:
-            pending = proposals.pending(tx) if chosen.query.as_of is None else []
-            ids = [one for proposal in pending for one in proposal.record_ids]
-            records, entries = (
-                queries.by_id(tx, ids),
-                {one.id: one for one in journal.matching(tx, Query(), ids)},
-            )
+            keys = proposals.pending_keys(tx) if chosen.query.as_of is None else []
+            pending = cases.of(tx, proposals.by_key(tx, keys).values())
             inside = set(queries.ids_of(tx, exports.selected(tx, chosen.query, chosen.keys, by_place=False)))
-        for proposal in pending:
-            concerned = [records[one] for one in proposal.record_ids if one in records]
-            quoted = [entries[one] for one in proposal.record_ids if one in entries]
+        for case in pending:
+            proposal, concerned, quoted = cases.presented(case), case.records, case.entries.values()
             if any(
                 one.id in inside and one.layer in (chosen.layers or (one.layer,)) for one in concerned
             ) or (everything and not concerned):

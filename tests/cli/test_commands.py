@@ -36,7 +36,9 @@ def test_the_main_job(run, data, tmp_path):
         data("import", file).items() >= {"imported": 4, "updated": 0, "unchanged": 0, "skipped": []}.items()
     )
     assert data("search", "redis", "--namespace", "shop", "--limit", 1)["total"] == 2
-    (proposal,) = data("consolidate")["proposals"]
+    conflict, proposal = data("consolidate")["proposals"]
+    assert (conflict["kind"], conflict["keep"]) == ("conflict", None)
+    run("reject", conflict["id"])
     assert proposal.keys() >= {"id", "kind", "confidence", "reason", "record_ids", "keep", "text"}
     assert proposal["id"][-8:] in run("proposals").stdout
     assert "Merged 2 memories" in run("approve", proposal["id"][-8:]).stdout

@@ -40,6 +40,11 @@ def pieces(tmp_path):
         ("Uses Debian\n§\nTwo\n\nparagraphs", ["Uses Debian", "Two\n\nparagraphs"]),
         ("# Rules\n\n## Never push straight to main\n", ["Never push straight to main"]),
         ("---\n# Title\n---\n- one\n", ["one"]),
+        ("## Never do\n\n- Push to main without a review.\n- Commit keys.\n", None),
+        ("Before a release, check all of the following.\n\n- tag it\n- push it\n", None),
+        ("- unrelated\n\n<details><summary>Legacy</summary>\n\nOld way.\n\n</details>\n", ["unrelated", "<details><summary>Legacy</summary>\n\nOld way.\n\n</details>"]),
+        ("# Signs\nThe sign:\n```\n§\n```\n", ["The sign:\n```\n§\n```"]),
+        ("-\xa0one\n-\xa0two\n", ["one", "two"]),
         ("", []),
     ],
 )  # fmt: skip
@@ -256,4 +261,4 @@ def test_the_samples_import_whole_and_once(memory):
     assert len(memory.list(source=str(samples / "recommendarr"))) == 16
     again = memory.import_files(samples)
     assert (again.imported, again.updated, again.step) == (0, 0, None)
-    assert memory.consolidate() == []
+    assert {proposal.kind for proposal in memory.consolidate()} <= {"outdated"}

@@ -4,10 +4,11 @@ import shutil
 from datetime import timedelta
 
 import pytest
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QUrl
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
 
-from memgui import times
+from memgui import demo, times
 from memgui.store import config
 from tests.gui.driver import LEFT, PLAIN
 from tests.support import sql, texts, write_jsonl
@@ -36,7 +37,7 @@ def test_review_from_the_keyboard(review, memory):
     app.type(page.pane.editor, " are joined")  # its letters must not act as shortcuts
     app.press("Ctrl+Return")
     assert sorted(texts(memory.list())) == ["Gamma copy!", "alpha copy", "alpha copy", "beta copy are joined"]
-    assert "were checked" in page.empty.hint.text()
+    assert "secrets: checked just now" in page.empty.hint.text()
     for _ in range(3):
         app.press("Ctrl+Z")
     assert len(app.cells(page.table)) == 3
@@ -177,3 +178,86 @@ def test_an_import_shows_progress_and_stopping_it_leaves_nothing(launch, memory,
     else:
         app.window.close()
     assert memory.list(state="all") == []
+
+
+def select(app, page, kind):
+    app.choose(page.kind.menu(), next(text for text, value in page._kinds() if value == kind))
+
+
+def test_every_kind_in_the_demo_can_be_decided_and_reopened(launch, store, memory):
+    demo.fill(store)
+    app = launch()
+    page = app.go("review")
+    waiting = [proposal.kind for proposal in memory.proposals()]
+    assert app.cells(page.table)[:3] == waiting[:3] == ["secret", "conflict", "correction"]
+    assert "tulip" not in page.pane.passage.toPlainText() + app.cells(page.table, 1)[0]
+    app.press("A")
+    assert memory.search("tulip")
+    app.click(app.dialog.ok_button)
+    assert memory.search("tulip") == []
+    for kind in dict.fromkeys(waiting[1:]):
+        select(app, page, kind)
+        before = len(memory.proposals())
+        app.press("A")
+        assert len(memory.proposals()) < before, kind
+    select(app, page, "decided")
+    app.click(page.pane.reopen_button)
+    assert app.said.startswith("Undid")
+
+
+def test_a_conflict_without_dates_waits_for_a_choice_and_typing_is_not_lost(launch, memory, clock):
+    for port in (5432, 5433):
+        memory.remember(f"Staging listens on port {port}")
+    memory.consolidate()
+    app = launch()
+    page = app.go("review")
+    app.press("A")
+    assert (len(memory.list()), page.pane.approve_button.isEnabled()) == (2, False)
+    app.click(list(page.pane.keep_buttons.values())[1])
+    app.press("E")
+    app.type(page.pane.editor, " now")
+    app.press("Esc")
+    assert not app.window.close()
+    app.click(app.dialog.cancel_button)
+    app.click(page.pane.save_button)
+    assert texts(memory.list()) == ["Staging listens on port 5433 now"]
+
+
+def test_the_journal_masks_dreams_and_is_reached_from_a_summary(launch, memory, tmp_path):
+    turns = [{"text": "We moved billing to Postgres today."}, {"text": "qzjxkvbwpf", "visibility": "sealed"}]
+    lines = [{"type": "journal", "session_id": "old", "created_at": "2025-01-01"} | turn for turn in turns]
+    memory.import_files(
+        write_jsonl(tmp_path / "a.jsonl", [*lines, {"type": "journal", "session_id": "new", "text": "Hello"}])
+    )
+    app = launch()
+    page = app.go("journal")
+    app.click_cell(page.table, 1)
+    assert "This entry is sealed" in page.transcript.toPlainText()
+    first, sealed = memory.journal("old")
+    page.transcript.commanded.emit(f"reveal/{sealed.id}")
+    app.settle()
+    assert "qzjxkvbwpf" in page.transcript.toPlainText()
+    app.click(page.dream_button)
+    app.click_cell(page.table, 0)
+
+    app.go("review").pane.passage.anchorClicked.emit(QUrl(f"memgui:{first.id}"))
+    app.settle()
+    shown = page.transcript.toPlainText()
+    assert (page.isVisible(), "billing" in shown, "qzjxkvbwpf" in shown) == (True, True, False)
+    page.transcript.commanded.emit(f"forget/{sealed.id}")
+    app.settle()
+    app.click(app.dialog.ok_button)
+    assert app.said == "Erased 1 journal entry."
+
+
+def test_meaning_is_offered_turned_on_and_follows_new_memories(launch, memory, agent, model, monkeypatch):
+    memory.remember("The user is allergic to peanuts")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(model))
+    app = launch()
+    page = app.window.memories
+    app.type(page.toolbar.search, "food intolerance")
+    assert (app.cells(), page.meaning.isVisible()) == ([], True)
+    app.click(page.meaning.folder_button)
+    assert (len(app.cells()), page.meaning.isVisible()) == (1, False)
+    agent.remember("The user cannot eat nuts")
+    app.until(lambda: len(page.table.keys) == 2 and page.pane.detail.similar.isVisible())

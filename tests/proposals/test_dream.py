@@ -1,9 +1,11 @@
 from datetime import timedelta
 
 import pytest
+from click.testing import CliRunner
 
 from benchmarks import quality
 from memgui import schedule
+from memgui.cli import root
 from memgui.proposals.dream import cleanup_sessions, dream, end_session_and_dream
 from tests.support import SHARED, START, dump, files_holding, needs_samples, sql, texts, write_jsonl
 
@@ -222,3 +224,14 @@ def test_summaries_and_search_on_a_long_conversation(model):
         True,
         True,
     )
+
+
+def test_a_nightly_job_writes_a_review_file_without_what_is_concealed(memory, store, talk, tmp_path):
+    talk(TURNS)
+    command = ["dream", "--include-sealed", "--export-review", tmp_path / "review.md", "--store", store.path]
+    for _ in range(2):
+        assert CliRunner().invoke(root, list(map(str, command))).exit_code == 0
+    written = (tmp_path / "review.md").read_text(encoding="utf-8")
+    assert ("billing to Postgres" in written, "wwkkzzqq" in written) == (True, False)
+    (tmp_path / "review.md").write_text(written.replace("- [ ]", "- [x]"), encoding="utf-8")
+    assert memory.import_files(tmp_path / "review.md").approved == len(memory.list(kind="summary")) == 1

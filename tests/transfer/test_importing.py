@@ -250,3 +250,44 @@ def test_a_garbled_note_in_a_folder_is_skipped_and_not_taken_for_an_encrypted_ar
     write(tmp_path / "notes" / "good.md", "- good\n").with_name("bad.md").write_bytes(bytes(range(256)))
     result = memory.import_files(tmp_path / "notes")
     assert (result.imported, [skip.where for skip in result.skipped]) == (1, ["bad.md"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_an_edit"),
+    [
+        ("Port: 5432", "Port: 5433", True),
+        ("Tests need Redis", "Tests need Redis, and take about ten minutes on a laptop", True),
+        ("缓存保留十分钟", "缓存保留五分钟", True),
+        ("The intern is allergic to peanuts.", "The courier is allergic to peanuts.", False),
+        ("Staging listens on port 5432", "Production listens on port 6000", False),
+        ("Tests need Redis", "Lunch is at noon", False),
+    ],
+)
+def test_only_an_edited_line_takes_a_memory_over(memory, tmp_path, old, new, is_an_edit):
+    for text in (old, new):
+        memory.import_files(write(tmp_path / "MEMORY.md", f"- {text}\n"))
+    assert set(texts(memory.list())) == ({new} if is_an_edit else {old, new})
+
+
+def test_renaming_a_heading_keeps_what_the_user_did(memory, tmp_path):
+    bullets = "- Archive me\n- The proxy is on 8080\n- twin copy\n- twin copy\n- The cache lasts 5 minutes\n"
+    memory.import_files(file := write(tmp_path / "MEMORY.md", f"## Old\n{bullets}"))
+    archived, edited, *_, annotated = memory.list()
+    memory.archive(archived.id)
+    memory.edit(edited.id, text="The proxy is on 9090")
+    memory.edit(annotated.id, metadata={"ticket": "OPS-1"})
+    memory.approve(memory.consolidate()[0].id)
+    assert counts(
+        memory.import_files(write(file, f"## New\n{bullets.replace('5 minutes', '9 minutes')}"))
+    ) == (0, 5, 0, 0)
+    assert {(one.text, one.topic) for one in memory.list()} == {
+        (text, "New") for text in ("The proxy is on 9090", "twin copy", "The cache lasts 9 minutes")
+    }
+    assert memory.show(annotated.id).metadata == {"ticket": "OPS-1"}
+    assert counts(memory.import_files(file)) == (0, 0, 5, 0)
+
+
+def test_a_project_that_was_renamed_adds_nothing(memory, tmp_path):
+    memory.import_files(write(tmp_path / "old" / "MEMORY.md", "- Tests need Redis\n"))
+    assert counts(memory.import_files((tmp_path / "old").rename(tmp_path / "new"))) == (0, 0, 1, 0)
+    assert memory.list()[0].source.path == str(tmp_path.resolve() / "new" / "MEMORY.md")

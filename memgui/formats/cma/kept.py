@@ -7,6 +7,7 @@ import msgspec
 
 from memgui import times
 from memgui.formats.cma.schema import Meta
+from memgui.model import JournalEntry
 
 T = TypeVar("T")
 
@@ -73,3 +74,9 @@ def exact(moment: datetime, written: str | None) -> str:
 def finer(**written: str | None) -> dict[str, str]:
     """Those of the times that a datetime cannot hold."""
     return {name: one for name, one in written.items() if one and stamp(times.parse(one)) != one}
+
+
+def is_suppressed(entry: JournalEntry) -> bool:
+    """Cerememory marks the raw entries that no dream may read."""
+    theirs = entry.metadata.get(THEIRS)
+    return isinstance(theirs, dict) and theirs.get("suppressed") is True

@@ -18,6 +18,9 @@ MAX_BYTES = 50 << 20
 _FRONT_MATTER = re.compile(
     r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*(?:[\w-]+[ \t]*:.*\n(?:.*\n)*?)?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
 )
+_HARD_SPACE_AFTER_MARK = re.compile(
+    r"^([ \t]*(?:[-*+]|#{1,6}|\d+\.))\xa0", re.MULTILINE
+)  # easily typed on a Mac
 _KEY_LINE = re.compile(r"([\w-]+)[ \t]*:[ \t]*(.*?)\s*")
 
 
@@ -45,6 +48,7 @@ def _parser() -> MarkdownIt:
 
 class Document:
     def __init__(self, text: str) -> None:
+        text = _HARD_SPACE_AFTER_MARK.sub(r"\1 ", text)
         front = _FRONT_MATTER.match(text)
         if front and not re.search(r"^[\w-]+[ \t]*:", front[1], re.MULTILINE) and front[1].strip():
             front = None  # a heading between two rules

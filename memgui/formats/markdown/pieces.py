@@ -16,7 +16,15 @@ from memgui.words import UNSPACED
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)")
 _CHECKBOX = re.compile(r"\[[ xX]\] ")
 _WORD = re.compile(rf"`[^`]+`|[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]*\w[^\s{UNSPACED}]*")
-_LEADS_IN = re.compile(r"(?:[:：][*_]*|\A\*\*[^*\n]+\*\*)\Z")
+_LEADS_IN = re.compile(r"(?:[:：][*_]*|\A\*\*[^*\n]+\*\*|\b(?:following|follows|below)\b[^.\n]{0,40}\.?)\Z")
+# Under such a heading a bullet on its own would say the opposite of what is meant.
+_FORBIDDING = re.compile(
+    (
+        r"\W*(?:things to |what )?(?:never|do not|don['’]?ts?|not to"
+        r"|must not|avoid|forbidden|prohibited|anti-?patterns?)\b"
+    ),
+    re.IGNORECASE,
+)
 _LOOKS_BACK = re.compile(
     r"[*_]*(?:why|how to apply|reason|rationale|example|fix|solution|impact)\b[*_]*[:：]"
     r"|(?:it|they|that|those|otherwise|however|instead|then|therefore|for example)\b"
@@ -52,7 +60,9 @@ class Piece(Struct, frozen=True):
 
 def split(parsed: Document, role: Role, without_lines: Set[int] = frozenset()) -> list[Piece]:
     """`without_lines` are the list items that belong to other files' memories."""
-    if any(line.strip() == "§" for line in parsed.lines):
+    if any(line.strip() == "§" for line in parsed.lines) and not any(
+        section.headings for section in parsed.sections
+    ):
         return list(_between_separators(parsed))
     found: list[Piece] = []
     empty: list[str] = []
@@ -99,6 +109,8 @@ def _groups(parsed: Document, section: Section, role: Role) -> list[list[Block]]
     """The section's blocks, joined where one needs the other. A list's items are groups of their own."""
     heading = section.headings[-1] if section.headings else ""
     blocks = [block for block in section.blocks if block.kind != "hr"]
+    if any(block.items for block in blocks) and _FORBIDDING.match(heading):
+        return [[Block("heading", section.line, blocks[0].start), *blocks]]
     if blocks and (heading.endswith(("?", "？")) or _is_fragments(parsed, blocks, heading, role)):
         return [blocks]
     groups: list[list[Block]] = []
@@ -117,8 +129,12 @@ def _belongs_to(parsed: Document, previous: Block, block: Block) -> bool:
     before, text = (parsed.text(one.start, one.end) for one in (previous, block))
     if _LEADS_IN.search(before) and previous.kind == "paragraph":
         return True
-    if previous.kind == "html_block" and before.startswith("<!--"):
+    if previous.kind == "html_block" and (
+        before.startswith("<!--") or before.count("<details") > before.count("</details")
+    ):
         return True
+    if block.kind == "html_block" and text.startswith("<details"):
+        return False
     if block.kind == "paragraph":
         return previous.kind != "item" and bool(_LOOKS_BACK.match(text))
     if block.kind == "ordered_list":

@@ -4,16 +4,17 @@ from typing import Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import QPoint, Qt, Signal, Slot
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from memgui import browsing, phrases
 from memgui.gui import record_rows
+from memgui.gui.meaning_offer import MeaningOffer
 from memgui.gui.memories.pane import Pane
 from memgui.gui.memories.toolbar import Toolbar
 from memgui.gui.page import Page, split
 from memgui.gui.record_actions import RecordActions
 from memgui.gui.record_rows import RecordRow
+from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
 from memgui.gui.widgets.basics import EmptyState, action, button, column
 from memgui.gui.widgets.table import LazyTable, Rows
@@ -21,14 +22,13 @@ from memgui.model import Query, Sort
 from memgui.store.database import Store
 
 _SORTS: tuple[Sort, ...] = ("text", "kind", "fidelity", "changed")
-_KIND_COLUMN_FROM = 900
 
 
 class MemoriesPage(Page):
     query_changed = Signal()
     counted = Signal(str)
 
-    def __init__(self, session: Session, import_menu: QMenu) -> None:
+    def __init__(self, session: Session, scheduler: Scheduler, import_menu: QMenu) -> None:
         super().__init__(session)
         self.query = Query(typing=True)
         self._shown: Query | None = None
@@ -43,7 +43,9 @@ class MemoriesPage(Page):
         self._list.addWidget(self.table)
         self._list.addWidget(self.empty)
         self._list.setMinimumWidth(380)
-        layout = column(self.toolbar, split(self._list, self.pane, (750, 400)), spacing=0)
+        self.meaning = MeaningOffer(session, scheduler)
+        self.meaning.want(False)
+        layout = column(self.toolbar, split(self._list, self.pane, (750, 400)), self.meaning, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -137,6 +139,7 @@ class MemoriesPage(Page):
             self.table.go_to_row(0)
         self._on_selection()
         self._list.setCurrentWidget(self.table if rows.keys else self.empty)
+        self.meaning.want(bool(query.text.strip()) and not rows.keys)
         if query.text.strip():
             self.empty.say("No memory matches", "Try fewer or other words, or clear the filters.")
         elif query.as_of is not None:
@@ -158,6 +161,3 @@ class MemoriesPage(Page):
     def _context_menu(self, point: QPoint) -> None:
         if self.query.as_of is None and self.table.indexAt(point).isValid():
             self._menu.popup(self.table.viewport().mapToGlobal(point))
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.table.setColumnHidden(1, self.width() < _KIND_COLUMN_FROM)

@@ -51,7 +51,8 @@ class Pane(QStackedWidget):
         self.keys, self._query = keys, query
         read_only = query.as_of is not None
         self._session.cancel(self)
-        if self.editing and (self.editor.modified or not moved):
+        self.editor.setEnabled(not read_only)
+        if self.editing and (self.editor.modified or not (moved or read_only)):
             self._actions.offer(enabled=not read_only)
             return  # an unsaved edit stays until it is saved or cancelled
         if len(keys) == 1:

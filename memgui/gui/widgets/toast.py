@@ -55,6 +55,10 @@ class Toast(QFrame):
         self.raise_()
         self._place()
 
+    def leave_page(self) -> None:
+        if self.property("failed"):
+            self.hide()
+
     def _undo(self) -> None:
         if self._step:
             self._session.undo(self._step.id)
@@ -66,9 +70,10 @@ class Toast(QFrame):
 
     def _place(self) -> None:
         wanted = self.fontMetrics().horizontalAdvance(self.message.text()) + 80 + 60 * bool(self._step)
-        width = min(wanted, _WIDEST, self._over.width() - 48)
+        width = min(wanted, _WIDEST, self._over.width() * 55 // 100)
         height = self.heightForWidth(width)
-        self.setGeometry((self._over.width() - width) // 2, self._over.height() - height - 18, width, height)
+        # On the left, over a list: the panes on the right have their buttons at the bottom.
+        self.setGeometry(18, self._over.height() - height - 18, width, height)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
