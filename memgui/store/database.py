@@ -17,6 +17,7 @@ from memgui import files
 from memgui.errors import CancelledError, DamagedStoreError, InvalidInputError, MemguiError, StoreError
 from memgui.model import Actor
 from memgui.store import migrations
+from memgui.store.presence import Presence
 from memgui.store.transaction import Transaction
 
 BUSY_SECONDS = 30
@@ -75,8 +76,10 @@ class Store:
             isolation_level="AUTOCOMMIT",  # transactions are begun by hand, to choose their lock
             hide_parameters=True,  # or error messages would quote memories
         )
+        self._presence = Presence.at(self.path)
         try:
             self._bring_up_to_date()
+            self._presence.join(self._engine, self.path)
         except BaseException:
             self.close()
             raise
@@ -99,7 +102,8 @@ class Store:
         return other
 
     def close(self) -> None:
-        self._engine.dispose()
+        with self._presence.leaving(self._engine):
+            self._engine.dispose()
 
     def __enter__(self) -> Self:
         return self

@@ -1,5 +1,7 @@
 import os
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,7 +11,7 @@ from memgui.errors import DamagedStoreError, StoreError
 from memgui.store import migrations
 from memgui.store.database import ChangeWatcher
 from memgui.store.opening import locate
-from tests.support import sql, write
+from tests.support import ROOT, sql, texts, write
 
 
 def test_a_new_store_is_wal_on_a_current_sqlite(store):
@@ -98,3 +100,21 @@ def test_the_watcher_sees_writes_and_not_reads(store, agent):
     agent.remember("news")
     assert watcher.changed()
     watcher.close()
+
+
+def test_opening_the_store_as_a_plain_file_loses_no_later_write(memory, store):
+    def add_elsewhere(text):
+        command = [sys.executable, "-m", "memgui", "add", text, "--store", store.path]
+        subprocess.run(command, check=True, capture_output=True, cwd=ROOT)
+
+    memory.remember("before")
+    memgui.open(store.path).close()
+    for file in store.path.parent.glob(f"{store.path.name}*"):  # as a file dialog does, to guess its type
+        if file.is_file():
+            file.read_bytes()
+    add_elsewhere("first")
+    memory.remember("here")
+    add_elsewhere("second")
+    assert sorted(texts(memory.list())) == ["before", "first", "here", "second"]
+    store.close()
+    assert [file.name for file in store.path.parent.iterdir() if file.is_file()] == [store.path.name]
