@@ -10,14 +10,28 @@ from typing import NamedTuple
 
 FORGOTTEN = "[forgotten]"
 _MASK = "••••••••"
+_UNMISTAKABLE_LENGTH = 16
+_MAY_BE_A_WORD = re.compile(r"[A-Za-z][a-z_.-]{0,18}|[A-Za-z]{1,12}|\d{1,6}")
 # Most notes have neither a long token nor one of these words, and are not looked at further.
-_WORTH_A_LOOK = re.compile(r"[\w+/=-]{18}|passw|passphrase|pwd|secret|token|key|://\S*@", re.IGNORECASE)
+_WORTH_A_LOOK = re.compile(
+    (
+        r"[\w+/=-]{18}|passw|passphrase|pwd|secret"
+        r"|token|key|://\S*@| -[up]|--user"
+    ),
+    re.IGNORECASE,
+)
 _NEWER_KEYS = {
     "Anthropic key": r"\bsk-ant-[\w-]{20,}",
     "OpenAI key": r"\bsk-(?:proj-|svcacct-|admin-)?[\w-]{32,}",
     "GitHub token": r"\bgithub_pat_\w{30,}",
     "Google API key": r"\bAIza[\w-]{35}",
     "Hugging Face token": r"\bhf_[A-Za-z0-9]{30,}",
+}
+_IN_COMMANDS = {
+    r"://:([^\s:/@]+)@": "password in an address",
+    r"\bBearer ((?=\S*\d)[\w.~+/=-]{19,}[\w=])": "key or token",
+    r"""\bcurl\b.*? (?:-u ?|--user )["']?[\w.@-]+:([^\s"'`]+)""": "password",
+    r"""\b(?:mysql|mariadb)\w*\b.*? -p["']?([^\s"'`]+)""": "password",
 }
 _PRIVATE_KEY = re.compile(
     (
@@ -30,7 +44,7 @@ _PRIVATE_KEY = re.compile(
 _STATED = re.compile(
     r"""(?:pass(?:word|phrase|wd)|pwd|secret|token|(?:api|access|secret|private|licen[cs]e)[ _-]?key)[*"'`]*
     (?:\s+(?:for|of|to|on)(?:\s+[\w.@-]+){1,4}?)?
-    \s*(?:\s(?:is|was)(?:\snow)?\s|[:=])[*\s]*
+    \s*(?:\s(?:is|was)(?:\snow)?\s|[:=]|\|(?=[^|\n]*\d[^|\n]*\|))[*\s]*
     (?:(?P<quote>["'`])(?P<quoted>[^\s"'`]{6,})(?P=quote)|(?P<bare>[^\s"'`]{5,}[^\s"'`.,;)]))""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -38,10 +52,13 @@ _PLACEHOLDER = re.compile(
     r"^[$<{\[(%~/.]|^[A-Z]+(_[A-Z0-9]+)+$|^\w+://|[(*•]|x{4}|\.\.\."
     r"|…|\.(?:env|json|ya?ml|toml|txt|py|ts|js|pem)\b"
     r"|(?i:^(?:pass(?:word)?|secret|changeme|redacted|\d+-\w+)$|^your"
-    r"|example|^(?:os|process|self|config|settings)\.)"
+    r"|-(?:[a-z]{4,}ed|name|id|bits?)$|example|^(?:os|process|self|config|settings)\.)"
 )
 _PERSONAL = {
-    "e-mail address": r"(?<![\w.:/+-])(?!git@)[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b",
+    "e-mail address": (
+        r"(?<![\w.:/+-])(?!git@)[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.(?!png"
+        r"|jpe?g|svg|webp|gif)[A-Za-z]{2,}\b"
+    ),
     "phone number": (
         r"(?<![\w.])(?:\+\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,5}(?<=\d\d)"
         r"|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4})(?!\w)"
@@ -62,17 +79,19 @@ def _key_patterns() -> list[tuple[str, re.Pattern[str]]]:
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
     patterns = [(what, re.compile(pattern)) for what, pattern in _NEWER_KEYS.items()]
+    patterns += [(what, re.compile(pattern)) for pattern, what in _IN_COMMANDS.items()]
     for what, plugin in get_mapping_from_secret_type_to_class().items():
         # Addresses are no secret, private keys are taken whole above, and the last fires on plain words.
         if what not in ("Public IP (ipv4)", "Private Key", "Artifactory Credentials"):
-            patterns += [(what, pattern) for pattern in getattr(plugin, "denylist", ())]
+            name = "password in an address" if what.startswith("Basic Auth") else what
+            patterns += [(name, pattern) for pattern in getattr(plugin, "denylist", ())]
     return patterns
 
 
 def find(text: str, *, personal_data: bool = False) -> list[Secret]:
     found: list[Secret] = []
     candidates = [
-        *(_credentials(text) if _WORTH_A_LOOK.search(text) else ()),
+        *(secret for secret, _ in (_credentials(text) if _WORTH_A_LOOK.search(text) else ())),
         *(_personal(text) if personal_data else ()),
     ]
     for secret in sorted(candidates, key=lambda one: -len(one.value)):
@@ -81,18 +100,23 @@ def find(text: str, *, personal_data: bool = False) -> list[Secret]:
     return found
 
 
-def _credentials(text: str) -> Iterator[Secret]:
-    yield from (Secret(match[0].strip(), "private key") for match in _PRIVATE_KEY.finditer(text))
+def _credentials(text: str) -> Iterator[tuple[Secret, int]]:
+    """Each with the place where it starts."""
+    for match in _PRIVATE_KEY.finditer(text):
+        yield Secret(match[0].strip(), "private key"), match.start()
     for what, pattern in _key_patterns():
         for match in pattern.finditer(text):
             # Where a pattern captures, that is the secret, unless it is only the key's short prefix.
             value = max(match.groups(""), key=len, default="")
-            if len(value) < 6 and "://" not in match[0]:
+            start = match.start() + match[0].rfind(value)
+            if len(value) < 6 and not what.startswith("password"):
+                start = match.start()
                 value = match[0] + re.match(r"[\w-]*", text[match.end() :])[0]  # type: ignore[index]
             if len(value) >= 4 and not _PLACEHOLDER.search(value.replace("EXAMPLE", "").replace("xxxx", "")):
-                yield Secret(value, "password in an address" if what.startswith("Basic Auth") else what)
+                yield Secret(value, what), start
     for match in _STATED.finditer(text):
-        value = match["quoted"] or match["bare"]
+        group = "quoted" if match["quoted"] else "bare"
+        value = match[group]
         mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
         is_password = match[0][:2].lower() in ("pa", "pw")
         if (
@@ -100,7 +124,7 @@ def _credentials(text: str) -> Iterator[Secret]:
             and (is_password or len(value) >= 12)
             and not _PLACEHOLDER.search(value)
         ):
-            yield Secret(value, "password" if is_password else "key or token")
+            yield Secret(value, "password" if is_password else "key or token"), match.start(group)
 
 
 def _personal(text: str) -> Iterator[Secret]:
@@ -112,7 +136,19 @@ def _personal(text: str) -> Iterator[Secret]:
                 yield Secret(value, what)
 
 
+def without(text: str, value: str, replacement: str = FORGOTTEN) -> str:
+    """The text with one secret taken out, and with everything that only resembles it left in."""
+    may_be_a_word = _MAY_BE_A_WORD.fullmatch(value)  # "postgres" is a secret only where it stands as one
+    if len(value) >= _UNMISTAKABLE_LENGTH and not may_be_a_word:
+        return text.replace(value, replacement)
+    starts = {start for secret, start in _credentials(text) if secret.value == value}
+    if not may_be_a_word:
+        whole = rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])){re.escape(value)}(?![A-Za-z0-9])"
+        starts.update(match.start() for match in re.finditer(whole, text))
+    return re.sub(re.escape(value), lambda match: replacement if match.start() in starts else match[0], text)
+
+
 def masked(text: str, *, personal_data: bool = True) -> str:
     for secret in find(text, personal_data=personal_data):
-        text = text.replace(secret.value, _MASK)
+        text = without(text, secret.value, _MASK)
     return text

@@ -100,16 +100,18 @@ def _forget_secret(store: Store, proposal_id: str, progress: Progress) -> Outcom
     with no_open_steps(store, progress), change(store, Intent("Forget a secret", kind="final")) as step:
         proposal, details = _still_pending(*proposals.by_id(step.tx, [proposal_id]))
         written = redaction.written_in(step.tx, list(proposal.record_ids), list(proposal.entry_ids))
-        found = {one for text in written for one in credentials.find(text, personal_data=True)}
-        places = sum(
-            redaction.redact(step, one.value) for one in found if secrets.mark(one) == details["mark"]
-        )
+        found = (one for text in written for one in credentials.find(text, personal_data=True))
+        values = {one.value for one in found if secrets.mark(one) == details["mark"]}
+        places = sum(redaction.redact(step, value) for value in values)
+        attached = sum(redaction.attachments_holding(step.tx, value) for value in values)
         proposals.delete(step.tx, proposal_id)
     if not forget.finish_erasing(store, progress):
         raise StoreError(f"The secret is out of every memory, but {forget.NOT_ERASED_YET}")
     return Outcome(
         f"Erased the secret from {phrases.count(places, 'place')}. Source files "
         "and earlier backups still hold it, so change it too."
+        + f" It is also in {phrases.count(attached, 'attached file')}, left unchanged."
+        * bool(attached)
     )
 
 
@@ -132,7 +134,7 @@ def reject(store: Store, ids: Sequence[str]) -> Outcome:
 
 
 def reopen(store: Store, given: str, progress: Progress = SILENT) -> Outcome:
-    """Put a decided proposal back in the queue. For an approval, that undoes the step that applied it."""
+    """Put a decided proposal back in the queue. For an approval, that undoes what it did, and no more."""
     (proposal_id,) = _resolved(store, [given])
     with store.write() as tx:
         ((proposal, _),), step = proposals.by_id(tx, [proposal_id]), proposals.deciding_step(tx, proposal_id)
@@ -146,8 +148,13 @@ def reopen(store: Store, given: str, progress: Progress = SILENT) -> Outcome:
             )
         if proposal.state != "approved" or step is None:
             raise ConflictError(f"Proposal {short_id(proposal_id)} has not been decided.")
-        step = undo.standing_for(tx, step)
-    return editing.undo(store, step, progress)
+        alone, step = proposals.count_decided_by(tx, step) == 1, undo.standing_for(tx, step)
+    if alone:
+        return editing.undo(store, step, progress)
+    with change(store, Intent("Reopen 1 proposal")) as reopening:
+        undo.revert_part(reopening, step, {*proposal.record_ids, *proposal.entry_ids})
+        proposals.reopen_one(reopening.tx, proposal_id)
+    return Outcome("It is back in the queue. Those approved with it stay approved.", reopening.done)
 
 
 def _resolved(store: Store, ids: Iterable[str]) -> list[str]:

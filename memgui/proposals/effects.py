@@ -77,7 +77,9 @@ class Case(Struct, frozen=True):
                         for one in self.texts()
                         if credentials.find(one, personal_data=True)
                     ),
-                    "A secret in an old revision",
+                    "A secret in a hidden entry"
+                    if not self.records
+                    else "A secret in a memory's details or past",
                 )
             case "noise":
                 return "\n".join("- " + record.text.replace("\n", "\n  ") for record in self.records)
@@ -92,7 +94,8 @@ class Case(Struct, frozen=True):
         return self.part(self.kept if self.keep else self.records[0])
 
     def texts(self) -> list[str]:
-        return [record.text for record in self.records] + [entry.text for entry in self.entries.values()]
+        shown = (entry.text for entry in self.entries.values() if not entry.concealed)
+        return [*(record.text for record in self.records), *shown]
 
 
 def edits(case: Case, now: datetime) -> list[Edit]:
@@ -169,17 +172,20 @@ def _highest_secrecy(sources: Sequence[Record | JournalEntry]) -> Secrecy:
 
 def _supersede(case: Case, now: datetime) -> list[Edit]:
     kept, reason = case.kept, f"superseded by {short_id(case.kept.id)}"
-    (loser,) = case.others
-    if case.span(loser):
-        # Not "supersedes": the rest of that memory stands, and a dream would offer to archive it.
-        removal, link = _without_its_part(case, loser, reason), Link("related", loser.id)
-    else:
-        removal, link = (
-            Update(loser.id, {"archived_reason": "superseded"}, reason=reason),
-            Link("supersedes", loser.id),
-        )
-    linked = {} if any(one.target == loser.id for one in kept.links) else {"links": (*kept.links, link)}
-    return [Update(kept.id, linked | _reworded(case), reason="kept over another memory"), removal]
+    removals = (
+        _without_its_part(case, loser, reason)
+        if case.span(loser)
+        else Update(loser.id, {"archived_reason": "superseded"}, reason=reason)
+        for loser in case.others
+    )
+    links = [
+        # Where the rest of that memory stands, "supersedes" would make a dream offer to archive it.
+        Link("related" if case.span(loser) else "supersedes", loser.id)
+        for loser in case.others
+        if not any(one.target == loser.id for one in kept.links)
+    ]
+    linked = {"links": (*kept.links, *links)} if links else {}
+    return [Update(kept.id, linked | _reworded(case), reason="kept over another memory"), *removals]
 
 
 def _outdated(case: Case, now: datetime) -> list[Edit]:

@@ -249,6 +249,10 @@ def deciding_step(tx: Transaction, proposal_id: str) -> int | None:
     return step
 
 
+def count_decided_by(tx: Transaction, step: int) -> int:
+    return int(tx.scalar(select(func.count()).where(proposals.c.decided_by == step)))
+
+
 def by_key(tx: Transaction, keys: Iterable[int]) -> dict[int, Stored]:
     return _load(tx, among(proposals.c.key, keys))
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Column, func, or_, select
+from sqlalchemy import Column, Table, case, func, or_, select, union
 
-from memgui.credentials import FORGOTTEN
+from memgui import credentials
 from memgui.model import Update
 from memgui.store import erasure, fulltext, proposals, rows, schema, tombstones, write
 from memgui.store.schema import events, journal, past, records, steps, texts, vectors
@@ -69,26 +69,50 @@ def _spelling(column: Column[Any], secret: str) -> str:
     return to_json(secret)[1:-1] if column.name in _JSON_COLUMNS else secret
 
 
+def _cleaned(column: Column[Any], secret: str) -> Any:
+    return func.without_secret(column, _spelling(column, secret))
+
+
 def _holds(secret: str, *columns: Column[Any]) -> Any:
-    return or_(*(func.instr(column, _spelling(column, secret)) > 0 for column in columns))
+    return or_(
+        *(
+            case((func.instr(column, _spelling(column, secret)) > 0, _cleaned(column, secret) != column))
+            for column in columns
+        )
+    )
+
+
+def _versions_holding(secret: str, table: Table) -> Any:
+    holding = select(texts.c.id).where(_holds(secret, *texts.c["text", "title", "metadata"]))
+    return table.c.text_id.in_(holding) | _holds(secret, *table.c["topic", "field", "tags"])
+
+
+def holders(tx: Transaction, secret: str) -> list[int | str]:
+    """The keys of the records, and the ids of the entries, that `redact` would change."""
+    tx.define("without_secret", credentials.without)
+    keys = (select(table.c.key).where(_versions_holding(secret, table)) for table in (records, past))
+    entries = select(journal.c.id).where(_holds(secret, *journal.c["text", "topic", "metadata"]))
+    return tx.column(union(*keys)) + tx.column(entries)
 
 
 def _without(value: Any, secret: str) -> Any:
     if value is None or isinstance(value, str):
-        return value and value.replace(secret, FORGOTTEN)
-    cleaned = msgspec.json.decode(to_json(value).replace(to_json(secret)[1:-1], FORGOTTEN))
+        return value and credentials.without(value, secret)
+    cleaned = msgspec.json.decode(credentials.without(to_json(value), to_json(secret)[1:-1]))
     return tuple(cleaned) if isinstance(value, tuple) else cleaned
+
+
+def attachments_holding(tx: Transaction, secret: str) -> int:
+    """Attached files are never altered: a changed byte would ruin most kinds."""
+    return int(tx.scalar(select(func.count()).where(func.instr(schema.blobs.c.data, secret.encode()) > 0)))
 
 
 def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     """Replace a secret everywhere. Returns the number of memories and entries that held it."""
     tx = step.tx
-    holding = select(texts.c.id).where(_holds(secret, *texts.c["text", "title", "metadata"]))
+    tx.define("without_secret", credentials.without)
     versions = {
-        table: rows.load(
-            tx, table.c.text_id.in_(holding) | _holds(secret, *table.c["topic", "field", "tags"]), table=table
-        )
-        for table in (records, past)
+        table: rows.load(tx, _versions_holding(secret, table), table=table) for table in (records, past)
     }
     everything = [*versions[records], *versions[past]]
     keys = {version.key for version in everything}
@@ -113,7 +137,7 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     step.apply(edits, may_release=despite_holds)
 
     for column in _COLUMNS:
-        cleaned = func.replace(column, _spelling(column, secret), FORGOTTEN)
+        cleaned = _cleaned(column, secret)
         tx.execute(column.table.update().where(_holds(secret, column)).values({column: cleaned}))
     text_ids = {version.text_id for version in everything}
     scrubbed = {

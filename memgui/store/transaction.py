@@ -1,6 +1,6 @@
 """One transaction, with one reading of the clock and of the settings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -42,6 +42,11 @@ class Transaction:
 
     def sql(self, text: str, values: Any = None) -> Rows:
         return self.connection.exec_driver_sql(text, values)
+
+    def define(self, name: str, function: Callable[..., Any]) -> None:
+        """Let this connection's SQL call a Python function."""
+        driver: Any = self.connection.connection.driver_connection
+        driver.create_function(name, -1, function, deterministic=True)
 
     def scalar(self, statement: Executable) -> Any:
         return self.execute(statement).scalar()

@@ -53,23 +53,11 @@ def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
     with store.read() as tx:
         target = _revertible(tx, step_id)
         root = tx.execute(select(steps).where(steps.c.id == (target.root or target.id))).one()
-        in_step = events.c.seq.between(target.first_seq, target.last_seq) & (events.c.step == step_id)
-        seqs: Sequence[int] = queries.integers(
-            tx, select(events.c.seq).where(in_step).order_by(events.c.seq.desc())
-        )
+        seqs = _latest_first(tx, target)
     redoing = target.kind == "undo"
 
     def write_batch(step: OpenStep, batch: list[int]) -> None:
-        found = [event for event in history.load(step.tx, batch) if event.record_id]
-        current = {
-            key: one.record for key, one in rows.by_id(step.tx, (e.record_id or "" for e in found)).items()
-        }
-        edits = []
-        for event in found:
-            record = current[event.record_id or ""]
-            edits.append(Update(record.id, changes := _opposite(event, record)))
-            current[record.id] = replace(record, **changes)
-        step.apply(edits)
+        _take_back(step, [event for event in history.load(step.tx, batch) if event.record_id])
 
     def finish(step: OpenStep) -> None:
         _revertible(step.tx, step_id)  # another process may have been quicker
@@ -82,6 +70,35 @@ def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
     done = change_in_batches(store, intent, seqs, write_batch, progress, total=len(seqs), finish=finish)
     assert done is not None
     return done
+
+
+def revert_part(step: OpenStep, step_id: int, ids: set[str]) -> None:
+    """Undo what a step did to these records, and what it derived from these records or entries."""
+
+    def belongs(event: Event) -> bool:
+        made = event.after and (event.before is None or event.before.archived_reason == UNDONE)
+        links = event.after.links if event.after and made else ()
+        return event.record_id in ids or any(link.target in ids for link in links)
+
+    seqs = _latest_first(step.tx, _revertible(step.tx, step_id))
+    _take_back(step, list(filter(belongs, history.load(step.tx, list(seqs)))))
+
+
+def _latest_first(tx: Transaction, step: Any) -> Sequence[int]:
+    in_step = events.c.seq.between(step.first_seq, step.last_seq) & (events.c.step == step.id)
+    return queries.integers(tx, select(events.c.seq).where(in_step).order_by(events.c.seq.desc()))
+
+
+def _take_back(step: OpenStep, found: list[Event]) -> None:
+    current = {
+        key: one.record for key, one in rows.by_id(step.tx, (e.record_id or "" for e in found)).items()
+    }
+    edits = []
+    for event in found:
+        record = current[event.record_id or ""]
+        edits.append(Update(record.id, changes := _opposite(event, record)))
+        current[record.id] = replace(record, **changes)
+    step.apply(edits)
 
 
 def _revertible(tx: Transaction, step_id: int) -> Any:
@@ -118,7 +135,7 @@ def _opposite(event: Event, current: Record) -> dict[str, Any]:
         changes["source"] = before.source
     # Recalls since the step are kept; only what the step itself added is taken off.
     for name in ("recall_count", "recall_days"):
-        changes[name] = max(0, getattr(current, name) + getattr(before, name) - getattr(after, name))
+        changes[name] = getattr(before, name) + max(0, getattr(current, name) - getattr(after, name))
     if current.last_recalled_at == after.last_recalled_at:
         changes["last_recalled_at"] = before.last_recalled_at
     return changes

@@ -52,6 +52,15 @@ def kinds(proposals):
             "conflict",
             "changed places",
         ),
+        ("Cron runs at 0 5 * * *", "Cron runs at 5 0 * * *", "conflict", "other places"),
+        ("Don't use mocks, use real databases.", "Use mocks, don't use real databases.", "similar", "claim"),
+        ("Mia lived in Berlin", "Mia lives in Berlin", "similar", "claim"),
+        ("Check with x == null", "Check with x === null", "similar", "claim"),
+        ("His wife is a doctor", "Her wife is a doctor", "similar", "claim"),
+        ("Logs go to /var/log/app", "Logs go to /var/log/App", "similar", "claim"),
+        ("The phone number is 555-0101", "The phone number is 555-0199", "conflict", "“555-0101”"),
+        ("The phone number is 555-0101", "The work phone number is 555-0199", "similar", "“work”"),
+        ("The auth service listens on port 80", "The user service listens on port 81", "similar", "“auth”"),
         ("The auth service listens on port 81", "The mail service listens on port 82", None, ""),
         (
             "Run Postgres locally with `make up`",
@@ -312,3 +321,13 @@ def test_ordinary_text_does_not_flood_the_queue(memory, store, model, clock):
     assert {(one.kind, memory.show(one.record_ids[0]).namespace) for one in found} == {
         ("outdated", "recommendarr")
     }
+
+
+def test_a_value_that_changed_many_times_is_one_proposal(memory, clock):
+    for count in range(20):
+        clock.advance(days=1)
+        latest = memory.remember(f"The retry count is {count}")
+    (proposal,) = memory.consolidate()
+    assert (proposal.kind, proposal.keep, len(proposal.record_ids)) == ("conflict", latest.id, 20)
+    memory.approve(proposal.id)
+    assert (texts(memory.list()), len(memory.show(latest.id).links)) == ([latest.text], 19)

@@ -139,3 +139,15 @@ def test_auto_approve_takes_only_the_chosen_kinds(memory, store, clock):
         "semantic",
         ["duplicate"],
     )
+
+
+def test_reopening_one_of_a_batch_leaves_the_others_approved(memory, store):
+    for text in ("one", "one", "two", "two"):
+        memory.remember(text)
+    first, second = memory.consolidate()
+    step = memory.approve(first.id, second.id).step
+    deciding.reopen(store, first.id)
+    assert [one.id for one in memory.proposals()] == [first.id]
+    assert sorted(texts(memory.list())) == sorted([first.text, first.text, second.text])
+    memory.undo(step.id)
+    assert (len(memory.list()), len(memory.proposals())) == (4, 2)

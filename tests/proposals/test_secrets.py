@@ -4,7 +4,7 @@ from memgui import credentials, editing, meaning
 from memgui.errors import HeldError
 from memgui.proposals.consolidate import consolidate
 from memgui.store import config
-from tests.support import files_holding, sql, texts, write_jsonl
+from tests.support import files_holding, sql, texts, write, write_jsonl
 
 # Put together here, so that no scanner takes this file for a leak.
 TOKEN = "ghp" + "_" + "qZ7x" * 9
@@ -24,6 +24,12 @@ PRIVATE = (
         ("bot: ", "xoxb" + "-1234567890-1234567890-qZ7xqZ7xqZ7xqZ7xqZ7x", ""),
         ("postgres://app:", "s3cr3tpw", "@db/shop"),
         ("The password for the staging database is ", "tulip-4471", "."),
+        ("redis://:", "r3d1sPw77", "@cache:6379"),
+        ("postgres://postgres:", "postgres", "@localhost/app"),
+        ("Authorization: Bearer ", "9f8e7d6c5b4a39281706f5e4d3c2b1a0ffee", ""),
+        ("curl -u bob:", "Pa55w0rdzz", " localhost"),
+        ("mysql -u root -p", "S3cr3tPw99", " shop"),
+        ("| password | ", "Xk29$mmq1", " |"),
         ("DB_PASSWORD=", "hunter2zz", ""),
         ('password: "', "correcthorse", '"'),
         ("deploy key:\n", PRIVATE, "\nRotate it yearly."),
@@ -41,6 +47,11 @@ def test_the_whole_secret_is_found_and_nothing_else(before, secret, after):
         "password: ${DB_PASSWORD}",
         "Set the API key: `STRIPE_API_KEY`",
         "The token is 256-bit",
+        "The password is SHA256-hashed",
+        "The secret is base64-encoded.",
+        "secret: my-k8s-secret-name",
+        "| password | varchar(255) |",
+        "Log in with mysql -u root -p shop",
         "postgres://user:password@localhost/db",
         "Commit 3f786850e387550fdab836ed7e6dc881de23001b fixed it",
         "The secret is in config/secrets2.yaml",
@@ -53,7 +64,7 @@ def test_talk_of_secrets_is_no_secret(text):
 
 def test_personal_data_counts_only_when_switched_on(memory, store):
     memory.remember(
-        "Reach me at ops@example.com, +1 415 555 0100; card 4111 1111 1111 1111, order 4111111111111112"
+        "Reach me at ops@example.com, +1 415 555 0100; card 4111 1111 1111 1111, order 4111111111111112, a@2x.png"
     )
     assert memory.consolidate() == []
     config.save(store, {"review.personal_data": "true"})
@@ -110,3 +121,43 @@ def test_a_hold_stops_it_and_a_rejection_is_remembered(memory):
         memory.approve(proposal.id)
     memory.reject(proposal.id)
     assert (memory.consolidate(), memory.show(record.id).text) == ([], TOKEN)
+
+
+def test_a_password_that_is_also_a_word_goes_only_where_it_is_a_password(memory):
+    memory.remember("postgres://postgres:postgres@localhost/app", topic="postgres")
+    other = memory.remember("We use postgres 16; see /etc/postgresql", topic="postgres", tags=["postgres"])
+    (proposal,) = memory.consolidate()
+    memory.approve(proposal.id)
+    changed = memory.show(proposal.record_ids[0])
+    assert (changed.text, changed.topic) == ("postgres://postgres:[forgotten]@localhost/app", "postgres")
+    assert (memory.show(other.id).revision, memory.show(other.id).text) == (1, other.text)
+
+
+def test_the_proposal_lists_every_memory_that_approving_changes(memory, store, tmp_path):
+    listed = [
+        memory.remember("The password is tulip44"),
+        memory.remember("Sign in with tulip44.", metadata={"note": "try\ntulip44"}),
+    ]
+    editing.attach(store, listed[0].id, [write(tmp_path / "login.txt", "tulip44")])
+    memory.remember("The host is tulip4471")
+    (proposal,) = memory.consolidate()
+    assert set(proposal.record_ids) == {one.id for one in listed}
+    assert "1 attached file" in memory.approve(proposal.id).message
+    assert sorted(texts(memory.list())) == [
+        "Sign in with [forgotten].",
+        "The host is tulip4471",
+        "The password is [forgotten]",
+    ]
+    assert memory.show(listed[1].id).metadata == {"note": "try\n[forgotten]"}
+
+
+def test_a_sealed_entry_is_not_quoted(memory, tmp_path):
+    entry = {"type": "journal", "visibility": "sealed", "text": "My diagnosis; the password is hunter2zz"}
+    memory.import_files(write_jsonl(tmp_path / "a.jsonl", [entry]))
+    assert texts(memory.consolidate()) == ["A secret in a hidden entry"]
+
+
+def test_a_hold_does_not_hide_a_secret(memory):
+    memory.hold(memory.remember(f"held {TOKEN}").id)
+    (proposal,) = memory.consolidate()
+    assert "legal hold" in proposal.reason

@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from memgui import words
 from memgui.model import DEFAULT_NAMESPACE, Record
 from memgui.progress import Progress
@@ -96,9 +98,11 @@ def find(
         for group in groups
         if len(group.records) > 1 and group.records[0].id not in taken
     )
+    series = list(_series([pair for pair in judged if pair.verdict.kind == "conflict"], space))
+    yield from series
     taken_by_kind = {
         "duplicate": taken | {one.id for group in groups if len(group.records) > 1 for one in group.records},
-        "conflict": set(),
+        "conflict": {record.id for finding in series for record in finding.records},
         "similar": set(),
     }
     for pair in judged:
@@ -250,6 +254,27 @@ def _cliques(pairs: list[_Pair], space: "Space | None") -> list[Finding]:
             records = [record for unit in members for record in unit.group.records]
             findings.append(_finding(pair, records, any(unit.group.unclear for unit in members)))
     return findings
+
+
+def _series(conflicts: list[_Pair], space: "Space | None") -> Iterator[Finding]:
+    """A value that changed again and again is one proposal, which keeps the latest."""
+    group_of: dict[Unit, list[Unit]] = {}
+    for pair in (pair for pair in conflicts if _is_whole(pair) and not _finding(pair).needs_choice):
+        first, second = (group_of.setdefault(unit, [unit]) for unit in (pair.first, pair.second))
+        if first is not second:
+            small, large = sorted((first, second), key=len)
+            large += small
+            group_of |= dict.fromkeys(small, large)
+    for group in {id(group): group for group in group_of.values() if len(group) > 2}.values():
+        latest = max(group, key=lambda unit: (unit.record.origin == "user", unit.record.updated_at))
+        pairs = (_judged(unit, latest, space) for unit in group)
+        won = [
+            finding
+            for finding in (_finding(pair) for pair in pairs if pair and pair.verdict.kind == "conflict")
+            if finding.keep == latest.record.id and not finding.needs_choice
+        ]
+        if len(won) > 1:
+            yield replace(won[0], records=[latest.record, *(finding.records[0] for finding in won)])
 
 
 def _finding(pair: _Pair, records: list[Record] | None = None, unclear: bool = False) -> Finding:

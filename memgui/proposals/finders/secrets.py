@@ -11,6 +11,9 @@ from memgui.store.database import Store
 from memgui.store.proposals import Finding
 
 _AT_ONCE = 5000
+# These can stand elsewhere with nothing that marks them, and the proposal must show those places too.
+_KNOWN_BY_CONTEXT = ("password", "password in an address", "key or token")
+_HELD = " A legal hold must be released before it can be erased."
 
 
 def mark(secret: Secret) -> int:
@@ -38,10 +41,14 @@ def find(
                     holders[secret][written.owner] = None
     for secret, owners in holders.items():
         with store.read() as tx:
+            if secret.what in _KNOWN_BY_CONTEXT:
+                owners.update(dict.fromkeys(redaction.holders(tx, secret.value)))
             records = list(queries.by_key(tx, [owner for owner in owners if isinstance(owner, int)]).values())
             entries = list(journal.by_id(tx, (owner for owner in owners if isinstance(owner, str))).values())
-        if (records or entries) and not any(record.legal_hold for record in records):
-            current = sum(secret.value in f"{one.text}{one.title}{one.metadata}" for one in records)
+        if records or entries:
+            current = sum(
+                secret.value in f"{one.text}{one.title}{one.topic}{one.tags}{one.metadata}" for one in records
+            )
             places = [
                 (current, "memory"),
                 (len(records) - current, "old revision"),
@@ -53,7 +60,7 @@ def find(
                 confidence=0.9,
                 reason=(
                     f"What looks like {'an' if secret.what[0] in 'AEIOaeio' else 'a'} "
-                    f"{secret.what} is written in {where}."
+                    f"{secret.what} is written in {where}.{_HELD * any(one.legal_hold for one in records)}"
                 ),
                 records=records,
                 entries=entries,

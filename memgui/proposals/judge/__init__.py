@@ -55,13 +55,38 @@ def _same_words(first: Statement, second: Statement) -> Verdict:
         return opposed
     if roles.swapped(first, second):
         return Verdict("conflict", 0.75, "They have the same words, but two of them have changed places.")
-    if first.signs != second.signs or any(
-        first.content[one.key] != second.content[one.key] for one in first.terms if one.kind == "number"
+    if roles.numbers_swapped(first, second):
+        return Verdict("conflict", 0.8, "They have the same numbers, but in other places.")
+    if (
+        not _same_claim(first, second)
+        or _other_tense(first, second)
+        or any(
+            first.content[one.key] != second.content[one.key] for one in first.terms if one.kind == "number"
+        )
     ):
         return Verdict("similar", 0.6, "They have the same words, but may not make the same claim.")
     return Verdict(
         "duplicate", 0.9, "They have the same names, numbers and key words; only the phrasing differs."
     )
+
+
+def _same_claim(first: Statement, second: Statement) -> bool:
+    """Whether all that key words leave out agrees: signs, persons, tense, and what is denied."""
+    persons = [
+        {lexicon.PERSONS[word] for word in one.words & lexicon.PERSONS.keys()} for one in (first, second)
+    ]
+    tenses = [one.words & {"is", "are", "was", "were", "will"} for one in (first, second)]
+    return (
+        first.signs == second.signs
+        and not (all(persons) and persons[0] != persons[1])
+        and not (all(tenses) and tenses[0].isdisjoint(tenses[1]) and (tenses[0] | tenses[1]) - {"is", "are"})
+        and not roles.denials_swapped(first, second)
+    )
+
+
+def _other_tense(first: Statement, second: Statement) -> bool:
+    """One sentence in the past and in the present. In another order, "-ed" is more likely a passive."""
+    return list(first.content) == list(second.content) and _is_past(first) != _is_past(second)
 
 
 def _is_past(statement: Statement) -> bool:
@@ -104,7 +129,7 @@ def _nearly_the_same(
         term.kind == "word" and term.lower.isalpha() and term.lower not in lexicon.QUALIFIERS
         for term in differing
     )
-    if harmless and first.signs == second.signs and not roles.swapped(first, second):
+    if harmless and _same_claim(first, second) and not roles.swapped(first, second):
         return Verdict(
             "duplicate",
             0.8,
@@ -132,7 +157,7 @@ def _paraphrased(
     agreeing = not (
         negated_differently(first, second) or opposites(first.surplus(second), second.surplus(first))
     )
-    if closeness >= _SAME_MEANING and lost and gained and plain and agreeing and first.signs == second.signs:
+    if closeness >= _SAME_MEANING and lost and gained and plain and agreeing and _same_claim(first, second):
         reason = "They have the same names and numbers, and seem to say the same in other words."
         return Verdict("duplicate", 0.7, reason, by_meaning_only=True)
     both = first.content.keys() & second.content.keys()

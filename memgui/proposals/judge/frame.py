@@ -72,6 +72,8 @@ def judge(first: Statement, second: Statement, found: list[Change]) -> Verdict |
             return None
         what = "date" if change.old[0].kind == "date" else "number"
         reason = f"They have the same subject and wording, but another {what}: {change.quoted}."
+        if qualifier := _qualifier(first, second, change):
+            return Verdict("similar", 0.6, f"They give another {what}, but only one speaks of “{qualifier}”.")
         return Verdict("similar", 0.6, reason) if negated else Verdict("conflict", 0.9, reason)
     if single and (
         opposed := opposites({one.lower for one in change.old}, {one.lower for one in change.new})
@@ -93,6 +95,21 @@ def judge(first: Statement, second: Statement, found: list[Change]) -> Verdict |
     if not single and (found[-1].is_quantity or found[-1].old[0].kind == "name"):
         return None  # another property, with its own value
     return Verdict("similar", 0.55, f"They differ only in {' and '.join(one.quoted for one in found[:2])}.")
+
+
+def _qualifier(first: Statement, second: Statement, change: Change) -> str | None:
+    """A word that narrows only one subject: "phone number" and "work phone number"."""
+    for one, other, value in ((first, second, change.old[0]), (second, first, change.new[0])):
+        for term in one.terms[1:]:
+            if (
+                term is value
+                or term.lower in lexicon.LINKING
+                or (_is_verb(term) and term.lower.endswith("s"))
+            ):
+                break
+            if term.kind in ("word", "name") and term.key not in other.content:
+                return term.written
+    return None
 
 
 def _is_unit(term: Term) -> bool:

@@ -155,3 +155,4 @@ LISTS = _set(
     "idea ideas issue bug todo task goal wish wishlist tip note "
     "hobby skill allergy interest risk question gotcha"
 )
+PERSONS = _first_stands_for_all("he his him, she her hers, i my me mine, you your yours")

@@ -22,6 +22,43 @@ def swapped(first: Statement, second: Statement) -> bool:
     return any(new == [*old[at + 1 :], key, *old[:at]] for at, key in enumerate(old[1:-1], 1) if key in verbs)
 
 
+def numbers_swapped(first: Statement, second: Statement) -> bool:
+    """The same sentence, with its numbers in another order: "0 5 * * *" and "5 0 * * *"."""
+    numbers, rest = (
+        [[term.key for term in one.terms if term.kind in kinds] for one in (first, second)]
+        for kinds in (("number", "date"), ("name", "word"))
+    )
+    is_list = re.search(r"\d,? (?:and|or) \d", first.text)
+    dates_only = not any(term.kind == "number" for term in first.terms) and len(numbers[0]) <= 3
+    return (
+        rest[0] == rest[1]
+        and numbers[0] != numbers[1]
+        and sorted(numbers[0]) == sorted(numbers[1])
+        and _shape(first) == _shape(second)
+        and not (is_list or dates_only)
+    )
+
+
+def _shape(statement: Statement) -> list[bool]:
+    return [term.kind in ("number", "date") for term in statement.terms if term.kind in CONTENT]
+
+
+def denials_swapped(first: Statement, second: Statement) -> bool:
+    """Each denies what the other affirms: "not A, but B" and "A, not B"."""
+    (denied, affirmed), (other_denied, other_affirmed) = _by_polarity(first), _by_polarity(second)
+    return bool((denied - affirmed) & (other_affirmed - other_denied)) and bool(
+        (other_denied - other_affirmed) & (affirmed - denied)
+    )
+
+
+def _by_polarity(statement: Statement) -> tuple[set[str], set[str]]:
+    denied, affirmed = set[str](), set[str]()
+    if statement.negations:
+        for clause in map(Statement, re.split(r"[,;.!]\s|\s(?:but|and|—|-)\s", statement.text)):
+            (denied if clause.negations else affirmed).update(clause.content)
+    return denied, affirmed
+
+
 def _are_listed(statement: Statement, *keys: str) -> bool:
     """Whether two terms are items of one enumeration, whose order means nothing."""
     one, other = (

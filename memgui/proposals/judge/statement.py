@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     rf"""
     `(?P<code>[^`\s=]+)`
     | (?P<date>\b\d{{4}}-\d\d(?:-\d\d)?\b|\b\d\d?[./]\d\d?[./]\d{{4}}\b|\b[QH][1-4]\b|\d+[年月日])
-    | (?P<number>(?:(?<![\w.])-)?(?:\bv)?\d+(?:[.,:]\d+)*)(?:st|nd|rd|th)?
+    | (?P<number>(?:(?<![\w.])-)?(?:\bv)?\d+(?:[.,:]\d+|-\d{{3,}})*)(?:st|nd|rd|th)?
         (?![\w.]*[_/-][A-Za-z_]\w*[_/.-]|[A-Za-z]+\d)
     | (?P<unspaced_negation>{lexicon.UNSPACED_NEGATION})
     | (?P<katakana>[\u30a1-\u30fa\u30fc]+)
@@ -39,6 +39,7 @@ _SIGNS = re.compile(
     r"\?\W*$|~~|\[[ xX]\]|(?<=\d)['\"²³]|\((?=\d)|(?<=\w)-(?=\s|$)|\s--\s"
     r"|(?<!\w)!(?=\w)|\s[-+*/] ?(?=\d)|\*(?=[./])|(?<=/)\*"
     r"|(?<!\S)-[A-Za-z]\b|\b(?=\w*\d)(?=\w*[a-z][A-Z])\w+|(?<=\d)\s?[KMG]b\b|\b(?i:no), |\b(?i:a few)\b|__"
+    r"|[=!]==?|&&|\|\||[-+]=|(?<![\w/])[~.]*/[\w./-]*[A-Z]\w*"
 )
 _local = threading.local()
 
