@@ -1,6 +1,7 @@
 """Helpers that tests share."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import closing, contextmanager
@@ -21,6 +22,8 @@ SHARED = ROOT.parent / "shared"
 needs_samples = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the sample files are not beside this checkout"
 )
+THOROUGH = bool(os.environ.get("THOROUGH"))
+"""The long run of the tests in `faults/`."""
 START = datetime(2026, 1, 1, 12, tzinfo=UTC)
 
 
