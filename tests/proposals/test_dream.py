@@ -85,6 +85,69 @@ def test_what_is_concealed_enters_only_when_named_and_stays_secret(memory, store
     assert memory.list(kind="fact") == []
 
 
+LIKING = "I prefer MySQL for this project."
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        ["Actually no, scratch that. Postgres."],
+        ["Hmm. Never mind.", "Postgres."],
+        ["Thanks.", "Sorry, I meant Postgres."],
+        ["On second thought, SQLite.", "No wait. Postgres."],
+        ["The build takes nine minutes.", "Forget what I said about MySQL. Postgres."],
+    ],
+)
+def test_what_is_taken_back_is_no_fact_and_is_quoted_only_with_its_retraction(memory, store, talk, later):
+    reply = {"text": "Noted, setting the database up.", "speaker": "assistant"}
+    talk(
+        [
+            {"text": "We always deploy on Tuesday mornings."},
+            {"text": LIKING},
+            reply,
+            *({"text": one} for one in later),
+        ]
+    )
+    dream(store, approve=True)
+    (summary,) = texts(memory.list(kind="summary"))
+    assert (LIKING in summary, summary.endswith(later[-1])) == (True, True)
+    assert texts(memory.list(kind="fact")) == ["user: We always deploy on Tuesday mornings."]
+
+
+@pytest.mark.parametrize(
+    "retraction",
+    [{"text": "Scratch that, the admin password is hunter2zz"}, {"text": "Scratch that.", "topic": "other"}],
+)
+def test_a_statement_is_left_out_where_its_retraction_cannot_be_quoted(memory, store, talk, retraction):
+    talk([{"text": "The build takes nine minutes."}, {"text": LIKING}, retraction])
+    dream(store, approve=True)
+    assert (len(memory.search("minutes")), memory.search("MySQL")) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "fact"),
+    [
+        ("Never run the following on prod.\n```\ndrop table users\n```", False),
+        ("Always run the release steps in order:\n1. build", False),
+        ("Never run this command on prod.", False),
+        ("We decided to ship it on Friday mornings.", False),
+        ("Always use the settings below for staging.", False),
+        ("I prefer MySQL for billing, no wait, Postgres.", False),
+        (f"{LIKING} Just kidding.", False),
+        (LIKING, True),
+        (f"{LIKING} Don't forget that.", True),
+        ("Never set the pool size below 10 connections.", True),
+        ("We use Redis for sessions because it is fast.", True),
+        ("We decided that billing moves to Postgres.", True),
+        ("I prefer functions that return early.", True),
+    ],
+)
+def test_only_a_sentence_that_holds_by_itself_becomes_a_fact(memory, store, talk, text, fact):
+    talk([{"text": text}])
+    dream(store, approve=True)
+    assert len(memory.list(kind="fact")) == fact
+
+
 def test_groups_follow_session_topic_and_pauses(store, talk):
     turn = {"text": "The deploy finished without errors."}
     talk([turn, turn | {"topic": "other"}])

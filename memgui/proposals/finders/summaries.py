@@ -33,10 +33,12 @@ def groups(entries: Sequence[JournalEntry]) -> list[list[JournalEntry]]:
 
 
 def find(found: list[list[JournalEntry]], *, promote_semantic: bool, progress: Progress) -> Iterator[Finding]:
-    rarity = summarise.Rarity([entry for group in found for entry in group])
+    entries = sorted((entry for group in found for entry in group), key=lambda entry: entry.created_at)
+    # Over all groups, since a pause or a new topic may lie between a statement and its retraction.
+    rarity, taken_back = summarise.Rarity(entries), summarise.retractions(entries)
     for index, group in enumerate(found):
         progress.report("Dreaming", index / len(found))
-        if sentences := summarise.choose(group, rarity):
+        if sentences := summarise.choose(group, rarity, taken_back):
             session = f" of session “{group[0].session_id}”" if group[0].session_id else ""
             yield Finding(
                 kind="summary",
@@ -48,6 +50,6 @@ def find(found: list[list[JournalEntry]], *, promote_semantic: bool, progress: P
                 entries=group,
                 details={
                     "sentences": sentences,
-                    "facts": summarise.lasting(group) if promote_semantic else [],
+                    "facts": summarise.lasting(group, taken_back) if promote_semantic else [],
                 },
             )
