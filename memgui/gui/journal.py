@@ -55,14 +55,18 @@ def _key(one: Conversation) -> int:
     return hash(one.session_id)
 
 
-def _turn(entry: JournalEntry, *, dreamed: bool, revealed: bool, marked: bool) -> str:
+def _turn(entry: JournalEntry, *, dreamed: bool, revealed: bool, whole: bool, marked: bool) -> str:
     name = summarise.speaker(entry)
     text = entry.text.removeprefix(f"{name}: ")
     why = "secret" if entry.secrecy == "secret" else entry.visibility.replace("_", " ")
     masked = text if revealed else credentials.masked(text, personal_data=False)
-    body = richtext.escaped(masked[:_TURN_AT_MOST]) + "…" * (len(masked) > _TURN_AT_MOST)
+    if whole or len(masked) <= _TURN_AT_MOST:
+        body = richtext.markdown(masked, "")
+    else:
+        rest = richtext.command_link("Show the rest", f"whole/{entry.id}")
+        body = f"{richtext.markdown(masked[:_TURN_AT_MOST] + '…')}<p>{rest}</p>"
     if entry.concealed and not revealed:
-        body = f'<span class="muted">This entry is {why}.</span>'
+        body = richtext.paragraph(f"This entry is {why}.", "muted")
     links = [richtext.command_link("Show", f"reveal/{entry.id}")] * (
         not revealed and (entry.concealed or masked != text)
     )
@@ -78,14 +82,19 @@ def _turn(entry: JournalEntry, *, dreamed: bool, revealed: bool, marked: bool) -
     )
     look = "marked" if marked else "own" if name == "user" else ""
     bubble = (
-        f'<td class="{look}" style="padding: 9px 12px"><a '
-        f'name="{entry.id}"></a><small>{header}</small><br>{body}</td>'
+        f'<td class="{look}" style="padding: 9px 12px"><p style="margin-bottom: 3px"><a '
+        f'name="{entry.id}"></a><small>{header}</small></p>{body}</td>'
     )
     return f'<table width="100%" cellspacing="0" style="margin-bottom: 4px"><tr>{bubble}</tr></table>'
 
 
 def _transcript(
-    session: str | None, start: int | None, wanted: str | None, revealed: frozenset[str], store: Store
+    session: str | None,
+    start: int | None,
+    wanted: str | None,
+    revealed: frozenset[str],
+    whole: str | None,
+    store: Store,
 ) -> tuple[int, str]:
     """The first turn shown, and the markup. Without `start` it begins at the wanted entry."""
     entries, dreamed = browsing.conversation(store, session)
@@ -94,7 +103,13 @@ def _transcript(
     start = min(start, max(0, len(entries) - 1))
     end = start + _TURNS_AT_ONCE
     turns = (
-        _turn(one, dreamed=one.id in dreamed, revealed=one.id in revealed, marked=one.id == wanted)
+        _turn(
+            one,
+            dreamed=one.id in dreamed,
+            revealed=one.id in revealed,
+            whole=one.id == whole,
+            marked=one.id == wanted,
+        )
         for one in entries[start:end]
     )
     earlier = richtext.command_link(
@@ -113,6 +128,7 @@ class JournalPage(Page):
         self._wanted: JournalEntry | None = None
         self._start: int | None = None
         self._revealed: set[str] = set()
+        self._whole: str | None = None  # one at a time, since laying out many long turns would stall
         self.summary = ElidedLabel()
         self.dream_button, self.end_button = (
             button("Dream this session", self._dream),
@@ -132,7 +148,7 @@ class JournalPage(Page):
             [Column[Conversation]("Session", 0, _paint, lambda one: one.session_id or _NO_SESSION)],
         )
         self.table.header.hide()
-        self.table.setMinimumWidth(220)
+        self.table.setMinimumWidth(180)
         self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
         self.transcript = RichText("Conversation", 1.04)
         self._scroll = scrolling(panel(column(self.transcript, STRETCH, margins=(20, 16, 20, 16))))
@@ -145,7 +161,7 @@ class JournalPage(Page):
             ),
         )
         self._body = QStackedWidget()
-        self._body.addWidget(split(self.table, self._scroll, (300, 850)))
+        self._body.addWidget(split(self.table, self._scroll, (220, 930)))
         self._body.addWidget(self.empty)
         self.setLayout(column(bar, self._body, spacing=0))
         self.table.selection_changed.connect(self._on_selection)
@@ -196,7 +212,12 @@ class JournalPage(Page):
         if self._conversation:
             wanted = self._wanted.id if self._wanted else None
             work = partial(
-                _transcript, self._conversation.session_id, self._start, wanted, frozenset(self._revealed)
+                _transcript,
+                self._conversation.session_id,
+                self._start,
+                wanted,
+                frozenset(self._revealed),
+                self._whole,
             )
             self.session.read(self, work, self._show_transcript)
 
@@ -219,6 +240,8 @@ class JournalPage(Page):
             return
         if verb == "reveal":
             self._revealed.add(value)
+        elif verb == "whole":
+            self._whole = value
         else:
             self._start = int(value)
             self._scroll.verticalScrollBar().setValue(0)

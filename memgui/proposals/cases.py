@@ -123,11 +123,27 @@ def _described(case: Case, edits: list[Edit]) -> list[str]:
             changes["recall_count"] = before.recall_count, recalls
         if changes.pop("text", None):
             lines.append(
-                "Rewords the memory that is kept."
+                "Rewords the original."
+                if case.proposal.kind == "correction"
+                else "Rewords the memory that is kept."
                 if before.id == case.keep
                 else "Removes that one paragraph from the longer memory."
             )
-        lines += [
-            f"The kept memory's {phrases.field_change(name, *values)}" for name, values in changes.items()
-        ]
+        lines += [_change(case, name, *values) for name, values in changes.items()]
     return lines
+
+
+def _change(case: Case, name: str, old: Any, new: Any) -> str:
+    if name == "layer":
+        return f"Moves it from the {old} to the {new} layer."
+    if name == "recall_count":
+        return f"The kept memory takes over {phrases.count(new - old, 'recall')}."
+    if name != "links":
+        return f"The kept memory's {phrases.field_change(name, old, new)}"
+    gained, dropped = [link for link in new if link not in old], [link for link in old if link not in new]
+    if len(gained) == 1 and gained[0].target in case.proposal.record_ids:
+        relation = "replaces" if gained[0].type == "supersedes" else "is related to"
+        return f"Notes that the kept memory {relation} the other."
+    parts = [f"takes over {phrases.count(len(gained), 'link')}"] * bool(gained)
+    parts += [f"drops {phrases.count(len(dropped), 'link')} to what is merged into it"] * bool(dropped)
+    return f"The kept memory {' and '.join(parts) or 'has its links tidied'}."

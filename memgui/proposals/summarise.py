@@ -38,7 +38,8 @@ _TAKES_BACK = re.compile(
     r"(?<!never )(?<!not )(?<!n['’]t )\b(?:scratch|strike|scrap|forget|ignore|disregard|cancel) "
     r"(?:(?:all )?(?:that|this|it)(?=\s*(?:[^\w\s]|$)| I\b| last\b)"
     r"|what I (?:just )?(?:said|wrote)|(?:my|the) (?:last|previous|earlier) (?:message|remark|answer))"
-    r"|\b(?:never ?mind|on second thoughts?|changed? (?:my|our) minds?|change of plans?|I take (?:that|it) back"
+    r"|\b(?:never ?mind|on second thoughts?|changed? (?:my|our) minds?|change of plans?"
+    r"|I take (?:that|it) back"
     r"|I misspoke|I was wrong|my mistake|just kidding|no,? wait|wait,? no|actually,? no|or rather)\b"
     r"|^(?:(?:oh|oops|sorry|no|wait|hm+|well|ok|okay)\W+)*(?:actually|correction|I meant|make that)\b",
     re.IGNORECASE,
@@ -46,10 +47,12 @@ _TAKES_BACK = re.compile(
 _NAMES_ITS_TARGET = re.compile(r"\b(?:about|regarding|earlier|before|that I)\b(.*)", re.IGNORECASE)
 # What such a sentence is about stands somewhere else, so alone it says nothing.
 _POINTS = re.compile(
-    r"[:：]$|\b(?:the (?:following|above|former|latter)|as follows|like (?:this|that|so)|th(?:is|at) (?:one|way)"
+    r"[:：]$|\b(?:the (?:following|above|former|latter)|as follows|like (?:this|that|so)"
+    r"|th(?:is|at) (?:one|way)"
     r"|(?:above|below)(?=\W*$| (?:on|in|at|for|to|when|before|after|without)\b)|remember that (?:for|next)"
     r"|(?:(?:always|never|from now on,?|(?:decided|agreed|prefer) to) "
-    r"(?!(?:remember|forget|ensure|assume|check|verify|confirm) that)\w+|prefer|we use|(?:decided|agreed) on) "
+    r"(?!(?:remember|forget|ensure|assume|check|verify|confirm) that)\w+"
+    r"|prefer|we use|(?:decided|agreed) on) "
     r"(?:it(?! when| if)|them|this|that|these|those|there))\b",
     re.IGNORECASE,
 )

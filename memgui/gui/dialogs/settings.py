@@ -103,6 +103,7 @@ class SettingsDialog(Dialog):
         grid = QGridLayout()
         for index, (kind, box) in enumerate(self.automatic.items()):
             box.setChecked(kind in settings.review.auto_approve)
+            box.setToolTip(KINDS[kind].heading)
             grid.addWidget(box, *divmod(index, 3))
         limits = (
             "Even then, whatever needs a choice, touches a forever memory or removes knowledge waits for you."
@@ -113,6 +114,7 @@ class SettingsDialog(Dialog):
             label("Approve by itself", strong=True),
             grid,
             label(limits, "muted", wrap=True),
+            label("What is looked for", strong=True),
             self.personal_data,
             offer,
         )

@@ -40,7 +40,7 @@ class _Row(Struct, frozen=True):
 
 def _load(store: Store, keys: Sequence[int]) -> dict[int, _Row]:
     return {
-        key: _Row(case.proposal, Line.of(phrases.one_line(case.suggested)), Line.of(shown.note(case)))
+        key: _Row(case.proposal, Line.of(shown.headline(case)), Line.of(shown.note(case)))
         for key, case in cases.load(store, keys).items()
     }
 
@@ -48,10 +48,6 @@ def _load(store: Store, keys: Sequence[int]) -> dict[int, _Row]:
 def _paint_kind(painter: QPainter, area: QRect, row: _Row) -> None:
     look = KINDS[row.proposal.kind]
     painting.pill(painter, area.adjusted(0, 0, 10, 0), look.name, look.tone)
-
-
-def _paint_text(painter: QPainter, area: QRect, row: _Row) -> None:
-    painting.two_lines(painter, area, row.headline, row.note)
 
 
 class ReviewPage(Page):
@@ -68,8 +64,8 @@ class ReviewPage(Page):
         controls = self.kind, self.approve_all, self.dream, self.consolidate
         bar = top_bar(label("Review", scale=1.35, strong=True), self.summary, *controls)
         columns = [
-            Column[_Row]("Kind", 7, _paint_kind, lambda row: row.proposal.kind),
-            Column[_Row]("Proposal", 0, _paint_text, lambda row: row.headline.text),
+            Column[_Row]("Kind", 7, _paint_kind, lambda row: row.proposal.kind, optional=True),
+            Column[_Row]("Proposal", 0, self._paint_text, lambda row: row.headline.text),
         ]
         self.table = LazyTable(session, "Proposals", columns)
         self.table.header.hide()
@@ -97,6 +93,12 @@ class ReviewPage(Page):
             self.addAction(shortcut)
         self.setFocusProxy(self.table)
         self._show_jobs()
+
+    def _paint_text(self, painter: QPainter, area: QRect, row: _Row) -> None:
+        # A narrow queue has no column for the kind, so that the headline gets the whole width.
+        look = KINDS[row.proposal.kind]
+        badge = (look.name, look.tone) if self.table.isColumnHidden(0) else None
+        painting.two_lines(painter, area, row.headline, row.note, badge=badge)
 
     def _kinds(self) -> list[tuple[str, str]]:
         waiting = [(f"{KINDS[kind].name} ({count:,})", kind) for kind, count in self._queue.counts.items()]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal, Slot
-from PySide6.QtGui import QPainter, QPaintEvent, QTextCursor
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QPushButton, QWidget
 
 from memgui.gui import theme
@@ -37,6 +37,9 @@ from memgui.proposals import deciding
 from memgui.proposals.effects import Case
 from memgui.store.database import Store
 
+_MARGIN = 24
+_GAP = 8
+
 
 class _KeyedButton(QPushButton):
     """A button that shows its key."""
@@ -57,7 +60,7 @@ class _KeyedButton(QPushButton):
         super().paintEvent(event)
         with QPainter(self) as painter:
             painter.setOpacity(0.75)
-            tone = "on_accent" if self.property("look") == "primary" else "muted"
+            tone = "on_accent" if self.property("look") == "primary" and self.isEnabled() else "muted"
             painting.text(
                 painter,
                 self.rect().adjusted(0, 1, -12, 0),
@@ -86,6 +89,7 @@ class ProposalPane(QWidget):
         self._cards.setSpacing(12)
         for index in (0, 1):
             self._cards.setColumnStretch(index, 1)
+        self.cards: list[QWidget] = []
         self._passage_title, self.passage = label(strong=True, wrap=True), RichText("Wording")
         self._passage_card = card(self._passage_title, self.passage)
         self.effects = RichText("What approving does")
@@ -105,16 +109,17 @@ class ProposalPane(QWidget):
         )
         self.reopen_button = button("Reopen", self._reopen)
         self._deciding_row = panel(
-            row(self.approve_button, self.edit_button, self.reject_button, self.later_button)
+            row(self.approve_button, self.edit_button, self.reject_button, self.later_button, spacing=_GAP)
         )
         self._editing_row = panel(row(self.save_button, self._cancel_button))
         # The buttons stay in one place above the content, however long that is.
         buttons = row(self._deciding_row, self._editing_row, self.reopen_button, STRETCH, spacing=0)
         top = column(row(self._pill, self._standing, STRETCH), self.heading, self.reason, spacing=6)
         parts = top, buttons, self._edit_box, self._cards, self._passage_card, self._effects_card
-        self._content = panel(column(*parts, STRETCH, spacing=14, margins=(24, 20, 24, 70)))
-        self.setLayout(column(scrolling(self._content)))
-        self.setMinimumWidth(self.fontMetrics().height() * 31)
+        self._content = panel(column(*parts, STRETCH, spacing=14, margins=(_MARGIN, 20, _MARGIN, 70)))
+        self._scroll = scrolling(self._content)
+        self.setLayout(column(self._scroll))
+        self.setMinimumWidth(self._width_for_buttons())
         for keys, respond in (("Ctrl+Return", self._approve_edited), ("Esc", self._escape)):
             shortcut = action(self.editor, keys, respond, keys)
             shortcut.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
@@ -122,6 +127,17 @@ class ProposalPane(QWidget):
         self.passage.commanded.connect(self._open_entry)
         self._set_editing(False)
         self._content.hide()
+
+    def _width_for_buttons(self) -> int:
+        """Room for the longest row of buttons of any kind, in whatever font is in use."""
+        advance = self.fontMetrics().horizontalAdvance
+        padding = self.reject_button.sizeHint().width() - advance(self.reject_button.text())
+        rows = (
+            [look.approve, look.reject, self.later_button.text(), *[self.edit_button.text()] * look.editable]
+            for look in KINDS.values()
+        )
+        buttons = max(sum(advance(text) + padding + _GAP for text in texts) for texts in rows)
+        return buttons + 2 * _MARGIN + self._scroll.verticalScrollBar().sizeHint().width()
 
     @property
     def case(self) -> Case | None:
@@ -158,7 +174,12 @@ class ProposalPane(QWidget):
             return  # a refresh must not rebuild the cards under the pointer
         proposal = new.review.case.proposal
         look = KINDS[proposal.kind]
-        refill(self._pill, [Pill(look.name, look.tone)])
+        case = new.review.case
+        # Cards carry their own badges.
+        badges = [] if new.cards else shown.secrecy([*case.records, *case.entries.values()])
+        badges = [name for name in badges if name != proposal.kind]
+        refill(self._pill, [Pill(look.name, look.tone), *(Pill(name, "warn") for name in badges)])
+        chosen = not look.chooses or case.keep is not None
         sureness = (
             "exact copy"
             if proposal.confidence == 1
@@ -169,6 +190,8 @@ class ProposalPane(QWidget):
         self._standing.setText(
             proposal.state
             if proposal.state != "pending"
+            else "choose which to keep"
+            if not chosen
             else "your call"
             if proposal.needs_choice
             else sureness
@@ -177,24 +200,38 @@ class ProposalPane(QWidget):
         self.reason.setText(proposal.reason)
         refill(self._cards, [])
         self.keep_buttons.clear()
-        for index, one in enumerate(new.cards):
-            made = self._card(one, choosing=look.chooses and proposal.state == "pending")
-            self._cards.addWidget(made, *divmod(index, 2), 1, 2 if len(new.cards) == 1 else 1)
+        self.cards = [
+            self._card(one, choosing=look.chooses and proposal.state == "pending") for one in new.cards
+        ]
+        self._place_cards()
         self._passage_card.setVisible(new.passage is not None)
         if new.passage:
             self._passage_title.setText(new.passage[0])
             self.passage.show_html(new.passage[1])
         self._effects_card.setVisible(bool(new.effects))
         self.effects.show_html(
-            f'<span class="muted">{"<br>".join(map(richtext.escaped, new.effects))}</span>'
+            f'<span class="muted">{"<br>".join(map(richtext.with_code, new.effects))}</span>'
         )
-        chosen = not look.chooses or new.review.case.keep is not None
-        self.approve_button.setText(look.approve if chosen else "Choose one below")
+        self.approve_button.setText(look.approve)
         self.approve_button.setEnabled(chosen)
         self.edit_button.setEnabled(chosen)
         self.edit_button.setVisible(look.editable)
         self.reject_button.setText(look.reject)
         self._set_editing(self.editing)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_cards()
+
+    def _place_cards(self) -> None:
+        """Side by side where two fit, and otherwise one below the other."""
+        for one in self.cards:
+            self._cards.removeWidget(one)
+            one.ensurePolished()
+        room = self.width() - 2 * _MARGIN - self._scroll.verticalScrollBar().sizeHint().width()
+        widest = max((one.minimumSizeHint().width() for one in self.cards), default=0)
+        across = 2 if len(self.cards) > 1 and 2 * widest + self._cards.spacing() <= room else 1
+        for index, one in enumerate(self.cards):
+            self._cards.addWidget(one, *divmod(index, across), 1, 2 // across)
 
     def _card(self, one: Card, *, choosing: bool) -> QWidget:
         title: QWidget = label(one.title, "muted", strong=True)
@@ -205,6 +242,7 @@ class ProposalPane(QWidget):
                 "link" if one.kept else "quiet",
             )
             title.setFont(theme.font(strong=True))
+            title.setStyleSheet("padding: 2px 0; text-align: left")  # in line with the text below
             title.setToolTip("" if one.kept else "Keep this one (S)")
             self.keep_buttons[one.record_id] = title
         text, notes = RichText("Text", 1.08), [ElidedLabel(scale=0.94) for _ in one.notes]
@@ -216,12 +254,13 @@ class ProposalPane(QWidget):
             if one.lost
             else []
         )
+        date, badges = label(one.date, "muted", 0.94), [Pill(name, "warn") for name in one.secrecy]
         made = card(
-            row(title, STRETCH, label(one.date, "muted", 0.94)),
+            *[row(title, STRETCH, date)] if one.title else [],
             text,
             *lost,
             STRETCH,
-            column(*notes, spacing=2),
+            row(column(*notes, spacing=2), *badges, *[] if one.title else [date]),
         )
         restyle(made, chosen=one.kept and bool(one.title))
         return made

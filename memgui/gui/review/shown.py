@@ -1,5 +1,6 @@
 """A proposal as the pane shows it, prepared on a worker."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -27,6 +28,7 @@ class Card(Struct, frozen=True):
     notes: list[str]
     lost: list[str]
     kept: bool
+    secrecy: list[str]
 
 
 class Shown(Struct, frozen=True):
@@ -76,38 +78,46 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
     if len(shown) > 1:
         going = "Remove this paragraph" if case.span(record) else "Archive"
         title = "Keep" if kept else going if case.keep else "Keep this one"
+        if case.proposal.kind == "correction":
+            title = "Original" if kept else "Correction"
     source = (
         f"{Path(record.source.path).name}, line {record.source.line}"
         if record.source
         else phrases.ORIGINS[record.origin]
     )
     markup = (
-        richtext.difference(parts, _TEXT_AT_MOST)
+        richtext.difference(parts, _TEXT_AT_MOST, code=True)
         if len(shown) > 1
         else richtext.markdown(record.text[:_TEXT_AT_MOST])
     )
     notes = [phrases.short_place(record) + f" › {record.title}" * bool(record.title), source]
-    return Card(
-        record.id, title, phrases.changed(record), markup, notes, review.lost.get(record.id, []), kept
-    )
+    lost = review.lost.get(record.id, [])
+    # The highlight says "this one is right", which a corrected original is not.
+    kept = kept and case.proposal.kind != "correction"
+    return Card(record.id, title, phrases.changed(record), markup, notes, lost, kept, secrecy([record]))
+
+
+def secrecy(sources: Iterable[Record | JournalEntry]) -> list[str]:
+    """The badges for whatever among them is not public."""
+    found: set[str] = set()
+    for one in sources:
+        found |= {one.secrecy, one.visibility} if isinstance(one, JournalEntry) else {one.secrecy}
+    return sorted(name.replace("_", " ") for name in found - {"public", "normal"})
 
 
 def _passage(case: Case) -> tuple[str, str] | None:
     match case.proposal.kind:
         case "summary":
-            return "Summary · a sentence leads to its journal entry", _summary(case)
+            return "Click a sentence to see it in the journal", _summary(case)
         case "correction" if case.proposal.state == "pending":
             return "The original then reads", richtext.difference(
-                word_diff(case.kept.text, case.suggested), _TEXT_AT_MOST
+                word_diff(case.kept.text, case.suggested), _TEXT_AT_MOST, code=True
             )
         case "noise" | "session_rollup":
             return "The memory that replaces them", richtext.markdown(case.suggested)
         case "stale_progress" | "stale_inferred":
-            lines = (
-                f"{richtext.escaped(phrases.headline(one, 160))} {_muted(phrases.changed(one))}"
-                for one in case.records
-            )
-            return phrases.count(len(case.records)), "<br>".join(lines)
+            rows = "".join(map(_listed, case.records))
+            return phrases.count(len(case.records)), f'<table width="100%" cellspacing="0">{rows}</table>'
         case "secret":
             holders: list[Record | JournalEntry] = [*case.records, *case.entries.values()]
             return "Where it is", "".join(map(_holder, holders[:_LISTED_AT_MOST]))
@@ -116,6 +126,15 @@ def _passage(case: Case) -> tuple[str, str] | None:
 
 def _muted(text: str) -> str:
     return f'<span class="muted">{richtext.escaped(text)}</span>'
+
+
+def _listed(record: Record) -> str:
+    facts = " · ".join([*secrecy([record]), phrases.changed(record)])
+    return (
+        f'<tr><td style="padding: 3px 0">{richtext.with_code(phrases.headline(record, 160))}</td>'
+        '<td align="right" style="padding: 3px 0 3px 16px; white-space: nowrap">'
+        f"{_muted(facts)}</td></tr>"
+    )
 
 
 def _holder(holder: Record | JournalEntry) -> str:
@@ -131,12 +150,18 @@ def _holder(holder: Record | JournalEntry) -> str:
 
 def _summary(case: Case) -> str:
     def linked(span: summarise.Span) -> str:
-        return richtext.command_link(summarise.sentence(span, case.entries), span[0]).replace(
-            "<a ", '<a class="plain" '
-        )
+        sentence = summarise.sentence(span, case.entries)
+        return richtext.command_link(phrases.one_line(sentence, len(sentence)), span[0])
 
     lines = summarise.lines(case.details.get("sentences", ()), case.entries)
     return "".join(f"<p>{_muted(name + ':')} {' '.join(map(linked, spans))}</p>" for name, spans in lines)
+
+
+def headline(case: Case) -> str:
+    """The first line in the queue."""
+    if case.proposal.kind in ("noise", "session_rollup", "stale_progress", "stale_inferred"):
+        return " · ".join(phrases.headline(one, 100) for one in case.records[:5])
+    return phrases.one_line(case.suggested)
 
 
 def note(case: Case) -> str:

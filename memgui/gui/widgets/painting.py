@@ -94,11 +94,23 @@ def _laid_out(shown: str, value: Line, scale: float) -> QTextLayout:
     return layout
 
 
-def two_lines(painter: QPainter, area: QRect, first: Line, second: Line, tone: str = "text") -> None:
+def two_lines(
+    painter: QPainter,
+    area: QRect,
+    first: Line,
+    second: Line,
+    tone: str = "text",
+    badge: tuple[str, str] | None = None,
+) -> None:
+    """`badge` is the text and tone of a pill before the second line."""
     upper, lower = QFontMetrics(theme.font()).height(), QFontMetrics(theme.font(SMALL)).height()
     top = area.top() + (area.height() - upper - lower - 3) // 2
     line(painter, QRect(area.left(), top, area.width(), upper), first, tone)
-    line(painter, QRect(area.left(), top + upper + 3, area.width(), lower), second, "muted", SMALL)
+    below = QRect(area.left(), top + upper + 3, area.width(), lower)
+    if badge:
+        pill(painter, below.adjusted(0, -1, 0, 1), *badge)
+        below.setLeft(below.left() + pill_size(badge[0]).width() + 6)
+    line(painter, below, second, "muted", SMALL)
 
 
 def rounded(painter: QPainter, area: QRect | QRectF, tone: str, radius: float, alpha: float = 1.0) -> None:

@@ -1,8 +1,10 @@
 """Markdown and differences as rich text. Whatever a memory holds is escaped, and loads nothing."""
 
 import html
+import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSizeF, Qt, QUrl, Signal, Slot
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 SHOWN_AT_MOST = 20_000
 """Laying out more text than this would stall the window."""
 _COMMAND = "memgui"
+_CODE = re.compile(r"^ *```[^`\n]*\n(.*?)\n *```|`([^`\n]+)`", re.DOTALL | re.MULTILINE)
 _SHEET = """
     p, ul, ol, pre, table, blockquote {{ margin-top: 0; margin-bottom: 8px; }}
     li, li p, li ul, li ol {{ margin-bottom: 2px; }}
@@ -30,7 +33,7 @@ _SHEET = """
     blockquote {{ margin-left: 12px; color: {muted}; }}
     table.grid {{ border-collapse: collapse; }}
     table.grid td, table.grid th {{ border: 1px solid {line}; padding: 3px 6px; }}
-    a.plain {{ color: {text}; }}
+    code {{ white-space: pre-wrap; }}
     .muted, a.muted {{ color: {muted}; }}
     td.own {{ background: {sidebar}; }}
     td.marked {{ background: {selection}; }}
@@ -48,13 +51,13 @@ def _renderer() -> "MarkdownIt":
     return renderer
 
 
-def markdown(text: str) -> str:
+def markdown(text: str, if_cut: str = "Edit shows them all.") -> str:
     """Call it on a worker."""
     rendered: str = _renderer().render(text[:SHOWN_AT_MOST])
     if len(text) > SHOWN_AT_MOST:
-        rendered += paragraph(
-            f"… and {len(text) - SHOWN_AT_MOST:,} more characters. Edit shows them all.", "muted"
-        )
+        rendered += paragraph(f"… and {len(text) - SHOWN_AT_MOST:,} more characters. {if_cut}", "muted")
+    # Only the app's own links may give commands.
+    rendered = re.sub(f'<a href="{_COMMAND}:[^"]*"', "<a", rendered, flags=re.IGNORECASE)
     return (
         rendered.replace("<table>", '<table class="grid">')
         .replace("\n</code></pre>", "</code></pre>")
@@ -83,18 +86,44 @@ def facts(values: dict[str, str], at_most: int = 400, gap: int = 0) -> str:
 
 def command_link(text: str, command: str) -> str:
     """A link that makes its `RichText` emit `commanded`."""
-    return f'<a href="{_COMMAND}:{html.escape(command)}">{escaped(text)}</a>'
+    return f'<a href="{_COMMAND}:{html.escape(command)}">{with_code(text)}</a>'
 
 
-def difference(parts: Iterable[Part], at_most: int = SHOWN_AT_MOST) -> str:
+def with_code(text: str) -> str:
+    """Text as it is, but for what backticks mark as code."""
+    return _styled(text, _roles(text))
+
+
+def _roles(text: str) -> list[str]:
+    """What each character is: "text", "code", or a "mark" around code."""
+    roles = ["text"] * len(text)
+    for match in _CODE.finditer(text):
+        start, end = match.span(match.lastindex or 0)
+        roles[match.start() : match.end()] = ["mark"] * len(match[0])
+        roles[start:end] = ["code"] * (end - start)
+    return roles
+
+
+def _styled(text: str, roles: list[str]) -> str:
+    shown = ""
+    for role, run in groupby(zip(text, roles, strict=False), key=lambda pair: pair[1]):
+        if role != "mark":
+            part = escaped("".join(character for character, _ in run))
+            shown += f"<code>{part}</code>" if role == "code" else part
+    return shown
+
+
+def difference(parts: Iterable[Part], at_most: int = SHOWN_AT_MOST, *, code: bool = False) -> str:
+    """With `code`, backticks mark code. Without it every character shows."""
+    parts = list(parts)
+    roles = _roles("".join(text for _, text in parts)[:at_most]) if code else []
     shown, previous = [], ""
     for kind, text in parts:
         if at_most > 0:
+            inside = _styled(text, roles) if code else escaped(text[:at_most])
             shown += ["&#8202;"] * ((previous, kind) == ("removed", "added"))
-            shown.append(
-                f'<span class="{kind}">{escaped(text[:at_most])}{"…" * (len(text) > at_most)}</span>'
-            )
-        at_most, previous = at_most - len(text), kind
+            shown.append(f'<span class="{kind}">{inside}{"…" * (len(text) > at_most)}</span>')
+        at_most, previous, roles = at_most - len(text), kind, roles[len(text) :]
     return "".join(shown)
 
 
