@@ -60,6 +60,7 @@ def back_up_through(
     progress: Progress,
     *,
     new_key: bool = False,
+    before_restore: bool = False,
 ) -> Backup:
     """`back_up` for a caller that already holds the scratch folder."""
     with store.read() as tx:
@@ -87,7 +88,8 @@ def back_up_through(
         partial.unlink(missing_ok=True)
         copy.unlink()
 
-    backup = Backup(str(path), created_at, path.stat().st_size, records, None if stored_key else times.now())
+    opened_at = None if stored_key else times.now()
+    backup = Backup(str(path), created_at, path.stat().st_size, records, opened_at, before_restore)
     with store.write() as tx:
         ledger.add(tx, backup)
         tx.set_local(_PARTIAL, None)

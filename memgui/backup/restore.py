@@ -140,7 +140,8 @@ def _safety_copy(store: Store, scratch: Path, progress: Progress) -> Path:
     usual = setup.setup(store)
     if usual.ready:
         folder = usual.folder if usual.folder.is_dir() else store.private
-        return Path(create.back_up_through(scratch, store, folder, None, False, progress).path)
+        made = create.back_up_through(scratch, store, folder, None, False, progress, before_restore=True)
+        return Path(made.path)
     snapshot.take(store, scratch / "replaced.db", progress)
     return (scratch / "replaced.db").rename(_aside(store.path))
 

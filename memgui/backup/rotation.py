@@ -63,10 +63,12 @@ def configure(store: Store, changes: Mapping[str, Any]) -> Rotation:
 
 def reasons(backups: Sequence[Backup], rotation: Rotation) -> dict[str, str]:
     """Why each path stays. `backups` are the files of one folder, newest first."""
-    kept = {backup.path: "recent" for backup in backups[: rotation.recent]}
+    kept = {backup.path: "pre-restore" for backup in backups if backup.before_restore}
+    regular = [backup for backup in backups if not backup.before_restore]
+    kept |= {backup.path: "recent" for backup in regular[: rotation.recent]}
     for name, period_of in _PERIODS.items():
         newest: dict[Hashable, Backup] = {}
-        for backup in backups:
+        for backup in regular:
             newest.setdefault(period_of(backup.created_at.astimezone()), backup)
         for backup in list(newest.values())[: getattr(rotation, name)]:
             kept.setdefault(backup.path, name)

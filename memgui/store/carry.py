@@ -1,13 +1,14 @@
 """What a restore must not take from the backup, or must not lose, moved into the staged copy."""
 
 import os
+from typing import get_args
 
 from sqlalchemy import select
 
 from memgui import credentials
 from memgui.diff import changed_fields
-from memgui.model import Actor, Create, Edit, Event, Update
-from memgui.store import attachments, erasure, history, redaction, rows, schema
+from memgui.model import Actor, Create, Edit, Event, Secrecy, Update, Visibility
+from memgui.store import attachments, erasure, history, proposals, redaction, rows, schema
 from memgui.store.database import Store
 from memgui.store.schema import journal, records, texts
 from memgui.store.steps import Intent, OpenStep, change
@@ -29,6 +30,7 @@ def into(staged: Store, current: Store | None) -> None:
             _keep_own_tables(source, staged)
             _keep_forgotten(source, staged)
             _keep_held(source, staged)
+            _keep_secrecy(source, staged)
     with staged.write() as tx:
         tx.set_local(GENERATION, os.urandom(8).hex())
     erasure.finish(staged)
@@ -78,6 +80,33 @@ def _keep_held(source: Transaction, staged: Store) -> None:
             ]
             for event in later or events[-1:]:
                 _replay(source, staged, tx, event)
+
+
+def _keep_secrecy(source: Transaction, staged: Store) -> None:
+    """What has been concealed since the backup was made stays concealed."""
+    with change(staged, Intent("Keep secrecy through a restore", kind="final")) as step:
+        levels = get_args(Secrecy)
+        for rank, level in enumerate(levels[1:], 1):
+            ids = source.column(select(records.c.id).where(records.c.secrecy == level))
+            edits: list[Edit] = []
+            for version in rows.load(
+                step.tx, among(records.c.id, ids) & records.c.secrecy.in_(levels[:rank])
+            ):
+                record = version.record
+                raised = Update(record.id, {"secrecy": level}, reason="marked so after the backup was made")
+                # A hold that only the backup has was released since, and comes back with it.
+                release, hold = (Update(record.id, {"legal_hold": held}) for held in (False, True))
+                edits += [release, raised, hold] if record.legal_hold else [raised]
+            step.apply(edits, may_release=True)
+        for column, levels in (
+            (journal.c.secrecy, get_args(Secrecy)),
+            (journal.c.visibility, get_args(Visibility)),
+        ):
+            for rank, level in enumerate(levels[1:], 1):
+                ids = source.column(select(journal.c.id).where(column == level))
+                lower = journal.update().where(among(journal.c.id, ids), column.in_(levels[:rank]))
+                keys = step.tx.column(lower.values({column: level}).returning(journal.c.key))
+                proposals.withdraw_for_entries(step.tx, keys)  # their summaries quote them
 
 
 def _replay(source: Transaction, staged: Store, tx: Transaction, event: Event) -> None:

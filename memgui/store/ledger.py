@@ -18,6 +18,8 @@ class Backup(Struct, frozen=True):
     records: int
     opened_at: datetime | None = None
     """When it was last opened with the passphrase."""
+    before_restore: bool = False
+    """It holds what a restore replaced, which may be nowhere else."""
 
     @property
     def message(self) -> str:
@@ -27,7 +29,8 @@ class Backup(Struct, frozen=True):
 
 def add(tx: Transaction, backup: Backup) -> None:
     opened_at = backup.opened_at and to_micros(backup.opened_at)
-    row = backup.path, to_micros(backup.created_at), backup.size, backup.records, opened_at
+    created_at = to_micros(backup.created_at)
+    row = backup.path, created_at, backup.size, backup.records, backup.before_restore, opened_at
     tx.insert(ledger, [row], verb="REPLACE")
 
 
@@ -43,6 +46,7 @@ def newest_first(tx: Transaction, limit: int | None = None) -> list[Backup]:
             row.size,
             row.records,
             row.opened_at and from_micros(row.opened_at),
+            bool(row.before_restore),
         )
         for row in tx.execute(select(ledger).order_by(ledger.c.created_at.desc()).limit(limit))
     ]

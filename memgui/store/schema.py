@@ -164,7 +164,7 @@ tombstones = _table(
 ledger = _table(
     "ledger",
     _key("path", Text),
-    *_required(Integer, "created_at", "size", "records"),
+    *_required(Integer, "created_at", "size", "records", "before_restore"),
     *_optional(Integer, "opened_at"),
 )
 

@@ -96,3 +96,18 @@ def test_a_new_passphrase_counts_only_once_its_backup_is_made(memory, store, tmp
     folder.mkdir()
     memory.verify(memory.backup(), "old")
     assert status.health(store).level == "good"
+
+
+def test_rotation_never_takes_what_a_restore_replaced(memory, clock):
+    memory.rotation(**NOTHING)
+    memory.remember("one")
+    old = memory.backup(passphrase="sesame")
+    memory.remember("only in the safety copy")
+    clock.advance(1)
+    kept = memory.restore(old, "sesame", confirm=True).replaced_kept_at
+    for _ in range(2):
+        clock.advance(1)
+        memory.backup()
+    assert [one.kept_as for one in memory.backups()] == ["recent", "pre-restore", "last tested"]
+    memory.restore(kept, "sesame", confirm=True)
+    assert "only in the safety copy" in texts(memory.list())
