@@ -33,6 +33,7 @@ def test_the_preview_follows_the_choices_and_the_result_lists_what_was_skipped(l
     app.onward()
     changes = wizard.preview.changes
     assert app.cells(changes.table) == ["conflict", "new"]
+    assert changes.details.toPlainText().startswith("Only in the store  ·  Only in the file\n")
     assert "5432" in changes.details.toPlainText()
     assert "<b>5433" in changes.details.toPlainText()
     next_choice(app, wizard.preview.strategy)

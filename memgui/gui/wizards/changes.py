@@ -26,6 +26,10 @@ FATES = {
     "skipped": ("Skipped", "muted"),
     "new": ("New", "good"),
 }
+_LEGEND = (
+    '<p><span class="removed">Only in the store</span> &nbsp;·&nbsp; '
+    '<span class="added">Only in the file</span></p>'
+)
 
 
 def _sentence(reason: str) -> str:
@@ -53,9 +57,8 @@ def _described(change: Change) -> str:
     parts = word_diff(change.text if change.stored_text is None else change.stored_text, change.text)
     reason = richtext.paragraph(f"{_sentence(change.reason).rstrip('.')}.", "muted") if change.reason else ""
     fields = richtext.paragraph("\n".join(change.fields), "muted") if change.fields else ""
-    legend = '<p><span class="removed">Stored</span> <span class="added">In the file</span></p>'
     difference = (
-        legend * (change.stored_text not in (None, change.text)) + f"<p>{richtext.difference(parts)}</p>"
+        _LEGEND * (change.stored_text not in (None, change.text)) + f"<p>{richtext.difference(parts)}</p>"
     )
     return difference * bool(parts) + fields + reason + richtext.paragraph(change.where, "muted")
 
