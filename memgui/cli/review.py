@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memgui.cli.base import PATH, Run, command, filter_options, options
+from memgui.cli.base import PATH, Run, command, filter_options, options, passphrase
+from memgui.errors import PassphraseError
 
 if TYPE_CHECKING:
     from memgui.proposals.filing import Found
@@ -15,19 +16,30 @@ _ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 _finding_options = options(
     click.option("--dry-run", is_flag=True, help="Show what would be proposed, and store nothing."),
     click.option("--approve", is_flag=True, help="Also approve what is safe with no one looking."),
-    click.option("--export-review", type=PATH, metavar="FILE", help="Then write, or replace, a review file."),
+    click.option(
+        "--export-review",
+        type=PATH,
+        metavar="FILE",
+        help="Then write a review file, or renew an unedited one.",
+    ),
 )
 
 
 def _find(run: Run, operation: Callable[..., "Found"], export_review: Path | None, **arguments: Any) -> None:
     from memgui.cli import render
 
+    secret = passphrase(None, ask=False)
+    if export_review:
+        from memgui.transfer import exporting
+
+        try:
+            exporting.check_refresh(run.store, export_review, secret)
+        except PassphraseError as error:
+            raise PassphraseError(f"{error} For a plain file, unset MEMGUI_PASSPHRASE.") from None
     with run.progress() as progress:
         found = operation(run.store, progress=progress, **arguments)
         if export_review:
-            from memgui.transfer.exporting import export
-
-            export(run.store, export_review, "review", overwrite=True, progress=progress)
+            exporting.refresh_review(run.store, export_review, secret, progress)
     run.emit(found, lambda: f"{render.proposals(found.proposals)}\n\n{found.message}".lstrip())
 
 

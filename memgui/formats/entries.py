@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from memgui import fields
 from memgui.errors import InvalidInputError
+from memgui.formats.part import Part
 from memgui.model import Attachment, JournalEntry, Record, Source
 
 Item = Record | JournalEntry
@@ -34,6 +35,8 @@ class Entry(Struct, frozen=True, gc=False):
     """Its `updated_at` may be that of a recall, and so cannot show it to be newer."""
     based_on: int | None = None
     """The revision that someone had before them when they edited the file."""
+    part: Part | None = None
+    """The filters of the export that wrote it."""
 
 
 class Skip(Struct, frozen=True):

@@ -7,8 +7,9 @@ import msgspec
 
 from memgui import fields
 from memgui.errors import InvalidInputError
-from memgui.formats import entries
+from memgui.formats import entries, part
 from memgui.formats.entries import Blobs, Entry, Item, LoadBlob, Skip, fingerprint
+from memgui.formats.part import Part
 from memgui.model import JournalEntry
 
 NO_TEXT = "has no “text”"
@@ -16,9 +17,11 @@ NO_TEXT = "has no “text”"
 _DERIVED = frozenset(("revision", "state", "fidelity", "fades_at"))
 
 
-def write(items: Iterable[Item], load: LoadBlob) -> Iterator[bytes]:
+def write(items: Iterable[Item], load: LoadBlob, only: Part | None) -> Iterator[bytes]:
+    # On every line, since lines get sorted, deleted and joined with those of other files.
+    mark = {part.KEY: only} if only else {}
     for item in items:
-        yield msgspec.json.encode(to_object(item, load)) + b"\n"
+        yield msgspec.json.encode(to_object(item, load) | mark) + b"\n"
 
 
 def to_object(item: Item, load: LoadBlob) -> dict[str, Any]:
@@ -43,6 +46,7 @@ def to_entry(given: dict[str, Any], number: int) -> Entry:
     is_journal = given.get("type") == "journal"
     cleaners = fields.JOURNAL if is_journal else fields.RECORD
     whole, own = False, {}
+    only = part.load(given.pop(part.KEY, None))
     blobs: Blobs = ()
     if not given.keys() <= cleaners.keys() or ("id" in given and not fields.is_id(given["id"])):
         if whole := not is_journal and given.keys() >= _DERIVED:
@@ -55,7 +59,7 @@ def to_entry(given: dict[str, Any], number: int) -> Entry:
     if "text" not in given:
         raise InvalidInputError(NO_TEXT)
     values = fields.clean(given, cleaners) | own
-    return Entry(values, number, fingerprint(values), is_journal, blobs, whole)
+    return Entry(values, number, fingerprint(values), is_journal, blobs, whole, part=only)
 
 
 def _carries_files(attachments: object) -> bool:

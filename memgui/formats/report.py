@@ -1,11 +1,10 @@
-"""Memories for people to read: plain Markdown, and one HTML file that needs no other."""
+"""Memories for people to read: one HTML file that needs no other."""
 
 import html
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from memgui import files, phrases, times
-from memgui.formats.escaping import bullet, escape, inline
 from memgui.model import Proposal, Record
 
 _HEAD = """<!doctype html>
@@ -17,23 +16,11 @@ _HEAD = """<!doctype html>
 """
 
 
-def _sections(
+def sections(
     records: Iterable[Record],
 ) -> Iterator[tuple[str, Iterator[tuple[str | None, Iterator[Record]]]]]:
     for (namespace, scope), within in groupby(records, lambda one: (one.namespace, one.scope)):
         yield f"{namespace} ({scope} scope)", groupby(within, lambda one: one.topic)
-
-
-def markdown(records: Iterable[Record]) -> Iterator[str]:
-    """`records` are in order of scope, namespace and topic."""
-    for index, (place, topics) in enumerate(_sections(records)):
-        yield f"{chr(10) * bool(index)}# {inline(place)}\n"
-        for topic, within in topics:
-            yield f"\n## {inline(topic)}\n\n" if topic else "\n"
-            for record in within:
-                title = f"**{inline(record.title)}**\n" if record.title else ""
-                field = f"{inline(record.field)}: " if record.field else ""
-                yield bullet(f"{title}{field}{escape(record.text.strip())}")
 
 
 def page(records: Iterable[Record], proposals: Sequence[tuple[Proposal, list[Record]]]) -> Iterator[str]:
@@ -43,7 +30,7 @@ def page(records: Iterable[Record], proposals: Sequence[tuple[Proposal, list[Rec
     renderer.enable(["table", "strikethrough"]).disable("image")
     style = files.resource("report.css").read_text(encoding="utf-8")
     yield _HEAD.format(style=style, generated=f"{times.now():%Y-%m-%d %H:%M} UTC")
-    for place, topics in _sections(records):
+    for place, topics in sections(records):
         yield _tag("h2", place)
         for topic, within in topics:
             yield _tag("h3", topic)

@@ -1,12 +1,15 @@
 """The review file: memories as `- field: value (fact, seq 42)` under `## topic`, to edit and import again.
 
 `seq` names the version that a line shows. A comment at the end lists the lines that were written, so that
-a deleted one is noticed and another store's numbers are not mistaken for this one's.
+a deleted one is noticed and another store's numbers are not mistaken for this one's. The last line
+is a checksum of the rest, which tells a file that nobody has edited.
 """
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -20,15 +23,17 @@ NO_TOPIC = "(no topic)"
 MARK = "<!-- memgui review:"
 _PROPOSALS = "Pending proposals"
 _LISTED = "<!-- memgui lines, by which deleted ones are noticed; leave as it is:"
+_CHECKSUM = b"<!-- memgui checksum: %b -->\n"
 _SHOWN_AT_MOST = 10
 TITLE = re.compile(r"#\s+Memory review\s+[—–-]+\s+(.*?)\s+\((user|repository|session) scope\)\s*$")
-_HEADING = re.compile(r"(#{1,6})\s+(.*)")
-_BULLET = re.compile(r"[-*+](?:[ \t](.*)|$)")
+HEADING = re.compile(r"(#{1,6})\s+(.*)")
+BULLET = re.compile(r"[-*+](?:[ \t](.*)|$)")
 _SUFFIX = re.compile(r"\s*\(([^()]*),\s+seq\s+([0-9]{1,18})\)")
 _KIND = re.compile(
     r"\s+\((fact|belief|preference|decision|procedure|pattern|config|progress|constraint)\)\s*$"
 )
 _FIELD = re.compile(r"([\w.\-/]+(?: [\w.\-/]+){0,2}): +(?=\S)")
+_LISTING = re.compile(r"([0-9]{1,18}):([0-9a-f]{8})(?:/([0-9]{1,6}))?")
 _BOX = re.compile(r"\[\s*([xX✓✔]?)\s*\].*\(proposal ([0-9a-f-]{36})\)", re.DOTALL)
 
 
@@ -50,6 +55,8 @@ class Document(Struct):
     """The proposals' ids, with their line numbers."""
     listed: dict[int, str] = {}
     """The short id of the record behind each seq that was written."""
+    colons: dict[int, int] = {}
+    """By seq, where the field ends, for the lines on which that cannot be seen."""
     skipped: list[Skip] = []
 
 
@@ -59,10 +66,46 @@ def _shown(record: Record, seq: int = 0) -> Line:
     return Line(0, record.scope, inline(record.namespace), inline(record.topic or NO_TOPIC), body, kind, seq)
 
 
+def colons(field: str | None) -> int:
+    """Which “: ” of a bullet ends its field; 0 where it has none."""
+    return field.count(": ") + 1 if field else 0
+
+
+def split(body: str, at_colon: int | None = None) -> tuple[str | None, str]:
+    """A bullet's field and text. Unless told, a few plain words before a colon are taken for a field."""
+    if at_colon is None:
+        return (named[1], body[named.end() :]) if (named := _FIELD.match(body)) else (None, body)
+    *field, text = body.split(": ", at_colon)
+    return ": ".join(field) or None, text
+
+
 def write(
     versions: Iterable[tuple[int, Record]], proposals: Sequence[tuple[Proposal, list[Record]]]
-) -> Iterator[str]:
+) -> Iterator[bytes]:
     """`versions` are (seq, record), in order of scope, namespace and topic."""
+    digest = hashlib.sha256()
+    for chunk in map(str.encode, _written(versions, proposals)):
+        digest.update(chunk)
+        yield chunk
+    yield _CHECKSUM % digest.hexdigest().encode()
+
+
+def is_unedited(path: Path) -> bool:
+    """Whether this is a review file, byte for byte as it was written."""
+    digest, last = hashlib.sha256(), b""
+    with path.open("rb") as stream:
+        if stream.read(15) != b"# Memory review":
+            return False
+        stream.seek(0)
+        for line in stream:
+            digest.update(last)
+            last = line
+    return last == _CHECKSUM % digest.hexdigest().encode()
+
+
+def _written(
+    versions: Iterable[tuple[int, Record]], proposals: Sequence[tuple[Proposal, list[Record]]]
+) -> Iterator[str]:
     generated = f"Generated: {times.now():%Y-%m-%dT%H:%M:%SZ}\n"
     advice = f"{MARK} change, add or delete lines and tick proposals, then import this file. -->\n"
     place, topic, listed = None, None, []
@@ -77,7 +120,9 @@ def write(
         # After a code fence, the note would break the fence.
         gap = "\n" if "\n" in line.body or "\r" in line.body else " "
         yield bullet(f"{line.body}{gap}({line.kind}, seq {seq})")
-        listed.append(f"{seq}:{short_id(record.id)}")
+        at_colon = colons(record.field and inline(record.field))
+        evident = split(line.body) == split(line.body, at_colon)
+        listed.append(f"{seq}:{short_id(record.id)}{'' if evident else f'/{at_colon}'}")
     if place is None:
         yield f"# Memory review — {DEFAULT_NAMESPACE} (user scope)\n{generated}\n{advice}"
     yield f"\n# {_PROPOSALS}\n\n" if proposals else ""
@@ -95,15 +140,15 @@ def write(
     yield "-->\n"
 
 
-def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+def blocks(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """Each heading, comment, paragraph and bullet, the last without the indent of its further lines."""
     start, block = 0, list[str]()
     for number, line in enumerate((line.rstrip("\n") for line in lines), 1):
         in_comment = (
             bool(block) and block[0].startswith("<!--") and not any("-->" in one for one in block[-1:])
         )
-        in_bullet = bool(block and _BULLET.match(block[0]))
-        opens = _BULLET.match(line) or _HEADING.match(line) or line.startswith("<!--")
+        in_bullet = bool(block and BULLET.match(block[0]))
+        opens = BULLET.match(line) or HEADING.match(line) or line.startswith("<!--")
         if in_comment or (in_bullet and (not line.strip() or line[0] in " \t")):
             block.append(re.sub(r"^( {1,2}|\t)", "", line))
         elif in_bullet and not opens and block[-1].strip() and not _SUFFIX.search(block[-1]):
@@ -119,17 +164,17 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
 def read(lines: Iterable[str], name: str) -> Document:
     document = Document()
     scope, namespace, topic, in_proposals = "user", DEFAULT_NAMESPACE, NO_TOPIC, False
-    for number, block in _blocks(lines):
+    for number, block in blocks(lines):
         if block[0].startswith(_LISTED[:17]):
-            document.listed |= {
-                int(seq): end for seq, end in re.findall(r"([0-9]{1,18}):([0-9a-f]{8})", " ".join(block))
-            }
+            for seq, end, at_colon in _LISTING.findall(" ".join(block)):
+                document.listed[int(seq)] = end
+                document.colons |= {int(seq): int(at_colon)} if at_colon else {}
         elif title := TITLE.match(block[0]):
             namespace, scope, topic, in_proposals = title[1], title[2], NO_TOPIC, False
-        elif heading := _HEADING.match(block[0]):
+        elif heading := HEADING.match(block[0]):
             in_proposals = heading[1] == "#" and heading[2].strip() == _PROPOSALS
             topic = " ".join(heading[2].split()) or NO_TOPIC
-        elif first := _BULLET.match(block[0]):
+        elif first := BULLET.match(block[0]):
             body = "\n".join([first[1] or "", *block[1:]]).rstrip()
             if in_proposals and (box := _BOX.match(body)):
                 document.ticked |= {box[2]: number} if box[1] else {}
@@ -156,14 +201,15 @@ def words(text: str | None) -> list[str]:
     return unicodedata.normalize("NFC", text or "").split()
 
 
-def values(line: Line, base: Record | None = None) -> dict[str, Any]:
+def values(line: Line, base: Record | None = None, at_colon: int | None = None) -> dict[str, Any]:
     """The fields that a line gives; with the record that it showed, only those that were edited."""
     text, field = line.body, None
     own = f"{inline(base.field)}:" if base and base.field else None
     if base and own and text.startswith(own):
         text, field = text.removeprefix(own).removeprefix(" "), base.field
-    elif (own or not base) and (named := _FIELD.match(text)):
-        text, field = text[named.end() :], named[1]
+    elif own or not base:
+        field, text = split(text, at_colon)
+        field = field and unescape(field)
     found = {
         "scope": line.scope,
         "namespace": unescape(line.namespace),
@@ -177,6 +223,6 @@ def values(line: Line, base: Record | None = None) -> dict[str, Any]:
     edited = {
         name: value
         for name, value in found.items()
-        if words(getattr(line, name)) != words(getattr(shown, name))
+        if getattr(line, name) is not None and words(getattr(line, name)) != words(getattr(shown, name))
     }
     return edited | (content if words(line.body) != words(shown.body) else {})

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 from memgui import fields
 from memgui.errors import InvalidInputError
-from memgui.formats import jsonl
+from memgui.formats import jsonl, part
 from memgui.formats.entries import Entry, Skip
+from memgui.formats.part import Part
 from memgui.model import Record
 
 _FIRST = ("text", "title", "kind", "scope", "namespace", "topic", "field", "tags")
@@ -24,10 +25,11 @@ _HEADER_WITHIN = 30
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 
 
-def write(records: Iterable[Record]) -> Iterator[bytes]:
+def write(records: Iterable[Record], only: Part | None) -> Iterator[bytes]:
     yield "\ufeff".encode()  # without it Excel takes UTF-8 for the local code page
-    cells = ([_cell(name, getattr(record, name)) for name in COLUMNS] for record in records)
-    for row in chain([list(COLUMNS)], cells):
+    heading, mark = ([part.KEY], [part.dump(only)]) if only else ([], [])
+    cells = ([_cell(name, getattr(record, name)) for name in COLUMNS] + mark for record in records)
+    for row in chain([[*COLUMNS, *heading]], cells):
         csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(row)
         yield line.getvalue().encode()
 
@@ -45,7 +47,7 @@ def _cell(name: str, value: Any) -> str:
 
 def _name(heading: str) -> str:
     name = re.sub(r"[\s-]+", "_", heading.strip().lower())
-    return name if name in COLUMNS else heading.strip()
+    return name if name in (*COLUMNS, part.KEY) else heading.strip()
 
 
 def find_header(lines: Sequence[str]) -> tuple[int, str, list[str]] | None:

@@ -44,9 +44,9 @@ def versions(tx: Transaction, seqs: Sequence[int]) -> dict[int, Record]:
     return {version.seq: version.record for version in found}
 
 
-def subjects(tx: Transaction, namespaces: Iterable[str]) -> Iterator[tuple[str | None, ...]]:
-    """Scope, namespace, topic, field and text of the active memories."""
-    found = select(*records.c["scope", "namespace", "topic", "field"], texts.c.text)
+def subjects(tx: Transaction, namespaces: Iterable[str]) -> Iterator[tuple[Any, ...]]:
+    """Id, scope, namespace, topic, field and text of the active memories."""
+    found = select(*records.c["id", "scope", "namespace", "topic", "field"], texts.c.text)
     found = found.join_from(records, texts, texts.c.id == records.c.text_id)
     return map(
         tuple,

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 
 from memgui import fields, files, phrases, times
 from memgui.errors import InvalidInputError, PassphraseError, UnconfirmedError
-from memgui.formats import audit, cma, jsonl, report, review, spreadsheet
+from memgui.formats import audit, bullets, cma, jsonl, report, review, spreadsheet
 from memgui.model import new_id
 from memgui.progress import SILENT, Progress
 from memgui.store import steps
@@ -94,7 +94,9 @@ def export(
         target = stack.enter_context(files.written_whole(path, replace=overwrite))
         if file_format == "cma":
             spool = stack.enter_context(files.nameless(store.private))
-            chunks, checksum = cma.write(reading.items(), reading.blob, spool, with_journal=selection.journal)
+            chunks, checksum = cma.write(
+                reading.items(), reading.blob, spool, selection.part, with_journal=selection.journal
+            )
         else:
             chunks = _chunks(file_format, reading, selection)
         if passphrase is not None:
@@ -121,6 +123,22 @@ def export(
     )
 
 
+def check_refresh(store: Store, path: Path, passphrase: str | None) -> None:
+    """Refuse what `refresh_review` would, so that a job can ask before it does its work."""
+    path = path.expanduser().resolve()
+    _check(store, path, "review", _EVERYTHING, passphrase, overwrite=True)
+    if path.exists() and not review.is_unedited(path):
+        raise UnconfirmedError(
+            f"{path} exists already, and is not an unedited review file. Move it, or give another name."
+        )
+
+
+def refresh_review(store: Store, path: Path, passphrase: str | None, progress: Progress = SILENT) -> Exported:
+    """Write a review file, replacing nothing but an earlier one that nobody has edited."""
+    check_refresh(store, path, passphrase)
+    return export(store, path, "review", overwrite=path.expanduser().exists(), progress=progress)
+
+
 def _check(
     store: Store, path: Path, name: str, selection: Selection, passphrase: str | None, overwrite: bool
 ) -> None:
@@ -139,6 +157,8 @@ def _check(
     if not set(selection.reveal) <= set(CONCEALED):
         raise InvalidInputError(f"What can be included by name is {', '.join(CONCEALED)}.")
     store.refuse_own_file(path)
+    if not path.parent.is_dir():
+        raise InvalidInputError(f"The folder {path.parent} does not exist.")
     if path.exists() and not path.is_file():
         raise InvalidInputError(f"{path} is not a file. Give a file's name.")
     if path.exists() and not overwrite:
@@ -148,9 +168,9 @@ def _check(
 def _chunks(name: str, reading: Reading, selection: Selection) -> Iterator[bytes]:
     match name:
         case "jsonl":
-            return jsonl.write(reading.items(), reading.blob)
+            return jsonl.write(reading.items(), reading.blob, selection.part)
         case "csv":
-            return spreadsheet.write(reading.records())
+            return spreadsheet.write(reading.records(), selection.part)
         case "audit":
             query = selection.query
             header = audit.Header(
@@ -162,9 +182,9 @@ def _chunks(name: str, reading: Reading, selection: Selection) -> Iterator[bytes
             )
             return audit.write(header, reading.events(), reading.uses(), reading.blob)
         case "review":
-            text = review.write(reading.versions(by_place=True), reading.proposals())
+            return review.write(reading.versions(by_place=True), reading.proposals())
         case "html":
             text = report.page(reading.records(by_place=True), reading.proposals())
         case _:
-            text = report.markdown(reading.records(by_place=True))
+            text = bullets.write(reading.records(by_place=True), selection.part)
     return map(str.encode, text)

@@ -11,9 +11,9 @@ from typing import IO
 
 from memgui import files
 from memgui.errors import InvalidInputError, PassphraseError
-from memgui.formats import cma, jsonl, markdown, spreadsheet
+from memgui.formats import bullets, cma, jsonl, markdown, spreadsheet
 from memgui.formats.entries import Entry, Skip
-from memgui.formats.markdown import places
+from memgui.formats.markdown import dates, document, places
 from memgui.formats.text import open_text
 from memgui.transfer.recognising import FORMATS, JSONL_ENDINGS, Kind, recognise
 
@@ -70,7 +70,7 @@ class Inputs:
         """A file's entries. Raises if the file as a whole cannot be read."""
         name = self.names[path]
         if kind.format == "markdown":
-            yield from self._markdown.read(path, name)
+            yield from _own_export(path, name) or self._markdown.read(path, name)
             return
         if kind.format == "cma" and path.stat().st_size > cma.MAX_BYTES + 44:
             raise InvalidInputError(f"it {cma.TOO_LARGE}")
@@ -112,6 +112,17 @@ class Inputs:
             content.update(places.name_of(path).encode(errors="replace"))
             return f"{content.hexdigest()}:{self._markdown.project(path)}"
         return f"{content.hexdigest()}:"
+
+
+def _own_export(path: Path, name: str) -> Iterator[Entry | Skip] | None:
+    """The entries of a Markdown export, or None for any other file."""
+    if path.stat().st_size > document.MAX_BYTES:
+        return None
+    with open_text(path) as stream:
+        head = list(islice(stream, 5))
+        if not bullets.is_export(head):
+            return None
+        return bullets.read([*head, *stream], name, dates.Dates(path, {}, None).of(""))
 
 
 def _may_hold_memories(folder: str) -> bool:

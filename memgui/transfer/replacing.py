@@ -5,6 +5,7 @@ from itertools import islice
 
 from memgui import phrases
 from memgui.formats.entries import Entry, Skip
+from memgui.formats.part import Part
 from memgui.model import DEFAULT_NAMESPACE, Record, Update, short_id
 from memgui.store import exports, queries, sources
 from memgui.store.database import Store
@@ -20,35 +21,60 @@ def archiving(record: Record, where: str, reason: str, tally: Tally) -> Iterator
 
 
 class Coverage:
-    """A file covers what came from it and, unless it is Markdown, each scope, namespace and layer in it."""
+    """A file covers what came from it and, unless it is Markdown, each scope, namespace and layer in it.
+
+    An export covers no more than it could have held: what its filters match, and secrets only if it has some.
+    """
 
     def __init__(self, store: Store, tally: Tally) -> None:
         self._store, self._tally = store, tally
-        self._places: set[tuple[str, str, str, bool]] = set()
-        self._ids: set[str] = set()
+        self._covered: set[str] = set()
         self._in_doubt = False
         with store.read() as tx:
             self._last_seq = tx.last_seq()
+            self._active = list(exports.places(tx, self._last_seq))
+        self._secret = {row.id for row in self._active if row.secrecy == "secret"}
 
     def watch(
         self, entries: Iterable[Entry | Skip], path: str, *, is_markdown: bool
     ) -> Iterator[Entry | Skip]:
         with self._store.read() as tx:
-            earlier = [one.id for same in sources.imported_from(tx, path).values() for one in same]
+            earlier = {one.id for same in sources.imported_from(tx, path).values() for one in same}
+        places: set[tuple[str, str, str]] = set()
+        with_secrets: set[tuple[str, str, str]] = set()
+        parts: set[Part] = set()
         for entry in entries:
             if isinstance(entry, Skip):
                 self._in_doubt = True
-            elif not (is_markdown or entry.is_journal):
+            else:
                 values = entry.values
-                place = (
-                    values.get("scope", "user"),
-                    values.get("namespace", DEFAULT_NAMESPACE),
-                    values.get("layer", "semantic"),
-                )
-                # A plain export leaves the secrets out, which does not mean that they should go.
-                self._places |= {(*place, False), (*place, values.get("secrecy") == "secret")}
+                if entry.part:
+                    parts.add(entry.part)
+                if not (is_markdown or entry.is_journal):
+                    place = (
+                        values.get("scope", "user"),
+                        values.get("namespace", DEFAULT_NAMESPACE),
+                        values.get("layer", "semantic"),
+                    )
+                    places.add(place)
+                    # A line that was marked secret in the file does not show that the export had secrets.
+                    if values.get("secrecy") == "secret" and values.get("id") in self._secret:
+                        with_secrets.add(place)
             yield entry
-        self._ids.update(earlier)
+        matching = self._matching(parts) if parts else None
+        for row in self._active:
+            place = row.scope, row.namespace, row.layer
+            if row.secrecy == "secret" and place not in with_secrets:
+                continue
+            if (row.id in earlier or place in places) and (matching is None or row.id in matching):
+                self._covered.add(row.id)
+
+    def _matching(self, parts: set[Part]) -> set[str]:
+        found: set[str] = set()
+        with self._store.read() as tx:
+            for query in (part.query for part in parts if not part.picked):
+                found.update(queries.ids_of(tx, exports.selected(tx, query, None, by_place=False)))
+        return found
 
     def doubt(self) -> None:
         self._in_doubt = True
@@ -60,16 +86,8 @@ class Coverage:
             )
             return
         with self._store.read() as tx:
-            going = [
-                row.id
-                for row in exports.places(tx, self._last_seq)
-                if row.id not in present
-                and (
-                    row.id in self._ids
-                    or (row.scope, row.namespace, row.layer, row.secrecy == "secret") in self._places
-                )
-            ]
-        remaining = iter(going)
+            unchanged = [row.id for row in exports.places(tx, self._last_seq)]
+        remaining = (one for one in unchanged if one in self._covered and one not in present)
         while ids := list(islice(remaining, 1000)):
             with self._store.read() as tx:
                 records = queries.by_id(tx, ids).values()

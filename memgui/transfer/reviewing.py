@@ -1,6 +1,5 @@
 """Works out what the edits to a review file ask for."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,18 +11,16 @@ from memgui.formats.entries import Skip
 from memgui.formats.review import Document, Line
 from memgui.model import Create, Edit, Record, Update, short_id
 from memgui.proposals import cases
-from memgui.store import exports, proposals, queries
+from memgui.store import proposals, queries
 from memgui.store.database import Store
 from memgui.store.tombstones import Tombstones
 from memgui.transfer.plan import Resolution
 from memgui.transfer.replacing import archiving
+from memgui.transfer.review_lines import Lines
 from memgui.transfer.tally import HELD, Tally
 
 _CHANGED_SINCE = "the memory has changed since the file was exported"
-
-
-def _subject(*parts: str | None) -> int:
-    return hash(tuple(" ".join(review.words(part)) for part in parts))
+_SECOND_VALUE = "that field has another value already"
 
 
 class ReviewPlanner:
@@ -33,39 +30,28 @@ class ReviewPlanner:
         self._store, self._document, self._name = store, document, name
         self._resolution, self._tally = resolution, tally
         self._touched: set[str] = set()
-        self._known: set[int] | None = None
+        self._lines = lines = Lines(store, document)
         with store.read() as tx:
-            found = exports.versions(tx, list(document.listed))
-            self._shown = {
-                seq: one for seq, one in found.items() if document.listed.get(seq) == short_id(one.id)
-            }
-            self._current = queries.by_id(tx, (record.id for record in self._shown.values()))
+            self._current = queries.by_id(
+                tx, {one.id for one in (*lines.shown.values(), *lines.bases.values())}
+            )
             self._forgotten, self._now = Tombstones(tx), tx.now
         self._forgotten_ids = set(map(short_id, self._forgotten.ids))
 
     def edits(self, report: Callable[[float], None], *, archive_deleted: bool) -> Iterator[Edit]:
         for skip in self._document.skipped:
             self._tally.skip(skip)
-        by_seq: dict[int, list[Line]] = defaultdict(list)
-        for line in self._document.lines:
-            by_seq[line.seq or 0].append(line)
-        # Of a line that was copied to start a new one, the least edited is the original.
-        originals = {
-            min(by_seq[seq], key=lambda line: len(review.values(line, base))).number: base
-            for seq, base in self._shown.items()
-            if seq in by_seq
-        }
         for index, line in enumerate(self._document.lines):
             if index % 500 == 0:
                 report(index / len(self._document.lines))
             where = f"{self._name}, line {line.number}"
             try:
-                base = originals.get(line.number)
+                base = self._lines.bases.get(line.number)
                 yield from self._edited(line, base, where) if base else self._added(line, where)
             except InvalidInputError as error:
                 self._tally.skip(Skip(where, str(error)))
-        for seq, base in self._shown.items():
-            if seq not in by_seq and self._current[base.id].state == "active":
+        for seq, base in self._lines.deleted().items():
+            if self._current[base.id].state == "active":
                 yield from self._deleted(base, f"{self._name}, seq {seq}", archive_deleted)
 
     def _edited(self, line: Line, base: Record, where: str) -> Iterator[Edit]:
@@ -81,9 +67,7 @@ class ReviewPlanner:
         elif refusal := self._refusal(base, current):
             self._tally.conflict(where, current, changes, refusal)
         else:
-            self._tally.change(where, current, changes)
-            self._touched.add(current.id)
-            yield Update(current.id, changes, current.revision, reason="edited in a review file")
+            yield self._revised(current, changes, where)
 
     def _refusal(self, base: Record, current: Record) -> str | None:
         if current.legal_hold:
@@ -93,26 +77,44 @@ class ReviewPlanner:
         )
 
     def _added(self, line: Line, where: str) -> Iterator[Edit]:
-        values = fields.clean(review.values(line))
+        values = fields.clean(self._lines.values(line))
         if self._document.listed.get(line.seq or 0) in self._forgotten_ids or self._forgotten.cover(
             values["text"]
         ):
             raise InvalidInputError("it was forgotten")
-        if self._known is None:
-            namespaces = {review.values(one)["namespace"] for one in self._document.lines}
-            with self._store.read() as tx:
-                # A line cannot say whether "note: …" is a field or the start of its text.
-                self._known = {
-                    _subject(*place, f"{field}: {text}" if field else text)
-                    for *place, field, text in exports.subjects(tx, namespaces)
-                }
-        record = fields.new_record(values, "user" if self._store.actor.is_person else "imported", self._now)
-        said = f"{record.field}: {record.text}" if record.field else record.text
-        if _subject(record.scope, record.namespace, record.topic, said) in self._known:
+        if self._lines.stored_as(line):
             self._tally.unchanged += 1
+            return
+        record = fields.new_record(values, "user" if self._store.actor.is_person else "imported", self._now)
+        if rival := self._rival(line, record):
+            yield from self._contested(rival, record.text, where)
         else:
             self._tally.new(where, values)
             yield Create(record)
+
+    def _rival(self, line: Line, record: Record) -> Record | None:
+        """The memory beside which this one would be a second value of one field."""
+        if not (ids := self._lines.rivals(line)):
+            return None
+        with self._store.read() as tx:
+            found = queries.by_id(tx, ids).values()
+        return next((one for one in found if line.kind is None or one.kind == record.kind), None)
+
+    def _contested(self, rival: Record, text: str, where: str) -> Iterator[Edit]:
+        changes = {"text": text}
+        if rival.secrecy == "secret":  # a conflict would show its text
+            self._tally.skip(Skip(where, _SECOND_VALUE), text)
+        elif rival.legal_hold:
+            self._tally.conflict(where, rival, changes, HELD)
+        elif self._resolution != "keep_imported" or rival.id in self._current or rival.id in self._touched:
+            self._tally.conflict(where, rival, changes, _SECOND_VALUE)
+        else:
+            yield self._revised(rival, changes, where)
+
+    def _revised(self, current: Record, changes: dict[str, Any], where: str) -> Update:
+        self._tally.change(where, current, changes)
+        self._touched.add(current.id)
+        return Update(current.id, changes, current.revision, reason="edited in a review file")
 
     def _deleted(self, base: Record, where: str, archive: bool) -> Iterator[Edit]:
         current = self._current[base.id]

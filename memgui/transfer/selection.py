@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from memgui.formats.audit import Use
+from memgui.formats.part import FILTERS, PICKED, Part
 from memgui.model import Attachment, Event, JournalEntry, Proposal, Query, Record
 from memgui.progress import Progress
 from memgui.proposals import cases
@@ -25,6 +26,16 @@ class Selection(Struct, frozen=True, kw_only=True):
     journal: bool = False
     reveal: tuple[str, ...] = ()
     """Those of `CONCEALED` that were asked for by name."""
+
+    @property
+    def part(self) -> Part | None:
+        """None where it takes every active memory of each scope, namespace and layer that it touches."""
+        query = self.query
+        passing = query.text.strip() or query.held or query.fades_from or query.fades_to
+        if passing or self.keys is not None or query.as_of is not None or query.state == "archived":
+            return PICKED
+        part = Part(**{name: getattr(query, name) for name in FILTERS})
+        return None if part == Part() else part
 
 
 class Reading:

@@ -172,3 +172,30 @@ def test_doubtful_rows_are_named_with_the_cause(memory, tmp_path):
         result.skipped, ((3, "more than one date"), (4, "more cells"), (5, "quotation marks")), strict=True
     ):
         assert (skip.where, cause in skip.reason) == (f"a.csv, line {line}", True)
+
+
+@pytest.mark.parametrize("name", ["markdown", "review"])
+def test_markdown_comes_into_a_fresh_store_as_it_left(memory, other, tmp_path, name):
+    def said(side):
+        names = ["scope", "namespace", "topic", "field", "text"] + ["title"] * (name == "markdown")
+        return {tuple(getattr(one, name) for name in names) for one in side.list()}
+
+    awkward = ["<script>\\<b> ![a](x.png)", "Note: no field", "**Bold**\nno title", "a\n\n## b\n- c\n\n    d"]
+    for text in awkward:
+        memory.remember(text)
+        memory.remember(text, title="<i>A** title", scope="repository", namespace="<shop>", topic="A > <B>")
+        for field in ("port", "a: b", "more than three words", "<url>:"):
+            memory.remember(text, field=field, topic=f"Topic {awkward.index(text)}")
+    file = memory.export(tmp_path / "a.md", name).path
+    assert other.import_files(file).skipped == []
+    assert said(other) == said(memory)
+    assert other.import_files(file).unchanged == 24
+
+
+def test_an_edited_markdown_export_imports_again(memory, other, tmp_path):
+    memory.remember("Staging listens on port 5432", title="Port")
+    other.import_files(file := tmp_path / memory.export(tmp_path / "a.md", "markdown").path)
+    write(file, file.read_text(encoding="utf-8").replace("5432", "5433") + "\nA new\nparagraph\n")
+    result = other.import_files(file)
+    assert (result.imported, result.updated) == (1, 1)
+    assert sorted(texts(other.list())) == ["A new\nparagraph", "Staging listens on port 5433"]

@@ -1,6 +1,11 @@
+import json
+
 import pytest
 
 from memgui.errors import InvalidInputError
+from memgui.model import Query
+from memgui.transfer.exporting import export
+from memgui.transfer.selection import Selection
 from tests.support import dump, texts, write, write_jsonl
 
 
@@ -60,3 +65,51 @@ def test_the_preview_shows_the_differences_and_keep_imported_takes_them(memory, 
         write_jsonl(tmp_path / "b.jsonl", [{"text": "hunter2", "secrecy": "secret"}]), dry_run=True
     ).changes
     assert "hunter2" not in repr(hidden)
+
+
+@pytest.mark.parametrize("name", ["jsonl", "csv", "cma"])
+@pytest.mark.parametrize(
+    "only",
+    [{"tag": "db"}, {"topic": "A"}, {"kind": "belief"}, {"session": "s"}, {"created_to": "2021-01-01"}],
+)
+def test_a_filtered_export_covers_only_what_its_filter_matches(memory, other, tmp_path, name, only):
+    matching = {"tags": ["db"], "topic": "A", "kind": "belief", "session_id": "s", "created_at": "2020-01-01"}
+    memory.remember("in the file", **matching)
+    memory.remember("left out", secrecy="secret", **matching)
+    memory.remember("likes tabs", kind="preference")
+    file = memory.export(tmp_path / "a", name, **only).path
+    memory.remember("goes", **matching)
+    result = memory.import_files(file, strategy="replace")
+    assert (result.unchanged, texts(memory.list(state="archived"))) == (1, ["goes"])
+    other.import_files(file)
+    assert [one.metadata for one in other.list()] == [{}]
+
+
+@pytest.mark.parametrize("name", ["jsonl", "csv", "cma", "markdown"])
+@pytest.mark.parametrize(
+    "selection",
+    [Selection(keys=[1]), *(Selection(query=one) for one in (Query(text="first"), Query(as_of=1)))],
+)
+def test_a_selection_covers_nothing_else_even_under_a_known_name(memory, store, tmp_path, name, selection):
+    memory.import_files(file := write(tmp_path / "a", "- first\n- second\n"))
+    export(store, file, name, selection, overwrite=True)
+    assert memory.import_files(file, strategy="replace").archived == 0
+
+
+def test_secrets_are_covered_only_by_an_export_that_had_them(memory, tmp_path):
+    memory.import_files(file := write_jsonl(tmp_path / "a.jsonl", ["open", "hunter2"]))
+    memory.edit(memory.search("hunter2")[0].id, secrecy="secret")
+    memory.export(whole := tmp_path / "whole.jsonl", "jsonl", include=["secret"])
+    memory.export(file, "jsonl", overwrite=True)
+    write_jsonl(file, [json.loads(file.read_text()), {"text": "added", "secrecy": "secret"}])
+    assert memory.import_files(file, strategy="replace").archived == 0
+    memory.import_files(whole, strategy="replace")
+    assert texts(memory.list(state="archived")) == ["added"]
+
+
+@pytest.mark.parametrize("mark", ["torn", {"unknown": 1}, {"tag": ""}, 5])
+def test_a_filter_that_cannot_be_read_covers_nothing(memory, tmp_path, mark):
+    memory.remember("stays")
+    file = write_jsonl(tmp_path / "a.jsonl", [{"text": "new", "export_filter": mark}])
+    result = memory.import_files(file, strategy="replace")
+    assert (result.imported, result.archived) == (1, 0)

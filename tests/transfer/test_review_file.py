@@ -1,9 +1,11 @@
 import re
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memgui.cli import root
 from tests.support import dump, fresh_store, texts, write
 from tests.transfer.samples import TEXTS
 
@@ -135,3 +137,69 @@ def test_an_untouched_file_changes_nothing(memories):
             memory.export(store.path.with_name("a.md"), "review").path, strategy="replace"
         )
         assert (result.unchanged, result.skipped, result.step) == (len(memory.list()), [], None)
+
+
+def without_the_list(file):
+    return write(file, file.read_text(encoding="utf-8").partition("<!-- memgui lines")[0])
+
+
+@pytest.mark.parametrize(("seqs", "the_list"), [(False, True), (True, False)])
+def test_a_changed_line_is_a_revision_without_its_seq_or_the_list(memory, edited, seqs, the_list):
+    file = edited(("5432", "5444"), ("Old news", "Old news, retold"), ("make", "just"))
+    if not seqs:
+        write(file, re.sub(r"\(\w+, seq \d+\)", "", file.read_text(encoding="utf-8")))
+    result = memory.import_files(file if the_list else without_the_list(file), strategy="replace")
+    assert (result.imported, result.updated, result.archived, result.skipped) == (0, 3, 0, [])
+    assert (memory.get("db", "port").text, memory.search("seed")[0].kind) == ("5444", "belief")
+    again = memory.import_files(file, strategy="replace")
+    assert (again.unchanged, again.skipped, again.step) == (5, [], None)
+
+
+def test_a_line_without_its_seq_still_meets_a_later_change_as_a_conflict(memory, edited):
+    memory.edit(memory.get("db", "port").id, text="6000")
+    result = memory.import_files(edited(("5432 (fact, seq 1)", "5444")))
+    assert (result.imported, result.conflicts, memory.get("db", "port").text) == (0, 1, "6000")
+
+
+def test_a_field_never_gets_a_second_value(memory, edited):
+    assert memory.import_files(edited(("seq 1)", "seq 1)\n- port: 1"))).conflicts == 1
+    file = without_the_list(edited(("5432 (fact, seq 1)", "5444")))
+    assert memory.import_files(file).conflicts == 1
+    assert memory.import_files(file, conflict_resolution="keep_imported").updated == 1
+    assert (len(memory.list()), memory.get("db", "port").text) == (5, "5444")
+
+
+def test_without_the_list_another_stores_numbers_overwrite_nothing(other, edited):
+    other.remember("unrelated")
+    assert other.import_files(without_the_list(edited())).imported == 5
+    result = other.import_files(without_the_list(edited(("Old news", "Something else"))))
+    assert (result.imported, result.updated, "unrelated" in texts(other.list())) == (1, 0, True)
+
+
+@pytest.mark.parametrize("command", ["consolidate", "dream", "cleanup-sessions"])
+def test_a_job_replaces_only_an_unedited_review_file(memory, store, tmp_path, command):
+    def run(file, **environment):
+        arguments = [command, "--export-review", str(file), "--store", str(store.path)]
+        return CliRunner().invoke(root, arguments, env=environment)
+
+    memory.remember("a copy")
+    file = tmp_path / "review.md"
+    assert run(file).exit_code == 0
+    memory.remember("newer")
+    assert (run(file).exit_code, "newer" in file.read_text(encoding="utf-8")) == (0, True)
+    memory.remember("a copy")
+    before = dump(store.path)
+    for content in (file.read_bytes().replace(b"newer", b"edited"), file.read_bytes() + b"- x", b"\xff", b""):
+        file.write_bytes(content)
+        result = run(file)
+        assert (result.exit_code, "exists already" in result.output, file.read_bytes()) == (1, True, content)
+    result = run(new := tmp_path / "new.md", MEMGUI_PASSPHRASE="sesame")
+    assert (result.exit_code, "unset MEMGUI_PASSPHRASE" in result.output, new.exists()) == (1, True, False)
+    assert (run(tmp_path / "no" / "a.md").exit_code, dump(store.path)) == (1, before)
+
+
+def test_a_guessed_field_or_seq_neither_shows_nor_changes_a_secret(memory, tmp_path):
+    memory.remember("hunter2", field="password", secrecy="secret")
+    file = write(tmp_path / "a.md", "# Memory review — default (user scope)\n- password: x (fact, seq 1)\n")
+    preview = memory.import_files(file, conflict_resolution="keep_imported", dry_run=True)
+    assert ([one.fate for one in preview.changes], "hunter2" in repr(preview)) == (["skipped"], False)

@@ -12,6 +12,7 @@ from memgui.errors import InvalidInputError
 from memgui.formats.cma import journal, kept, records
 from memgui.formats.cma.schema import Header, MemoryRecord, RawRecord
 from memgui.formats.entries import Entry, Item, LoadBlob, Skip, decode_object
+from memgui.formats.part import Part
 from memgui.formats.text import numbered
 from memgui.model import Record
 
@@ -79,14 +80,14 @@ def _entry(line: str, number: int, version: str) -> Entry:
 
 
 def write(
-    items: Iterable[Item], load: LoadBlob, spool: IO[bytes], *, with_journal: bool
+    items: Iterable[Item], load: LoadBlob, spool: IO[bytes], only: Part | None, *, with_journal: bool
 ) -> tuple[Iterator[bytes], str]:
     """The archive and its checksum. The header counts the entries, so they wait in `spool`."""
     digest, curated, raw = hashlib.sha256(), 0, 0
     for item in items:
         data: object
         if isinstance(item, Record):
-            kind, data, curated = "memory_record", records.to_cma(item, load), curated + 1
+            kind, data, curated = "memory_record", records.to_cma(item, load, only), curated + 1
         else:
             kind, data, raw = "raw_journal_record", journal.to_cma(item), raw + 1
         line = msgspec.json.encode({"kind": kind, "data": data} if with_journal else data) + b"\n"

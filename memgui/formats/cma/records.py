@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from memgui import fields, times
 from memgui.errors import InvalidInputError
-from memgui.formats import entries
+from memgui.formats import entries, part
 from memgui.formats.cma import blocks, kept
 from memgui.formats.cma.blocks import Layout
 from memgui.formats.cma.schema import (
@@ -24,6 +24,7 @@ from memgui.formats.cma.schema import (
     sparse,
 )
 from memgui.formats.entries import Blobs, Entry, LoadBlob, fingerprint
+from memgui.formats.part import Part
 from memgui.model import Link, Record
 
 _CARRIED = tuple(
@@ -49,10 +50,10 @@ class _Ours(msgspec.Struct):
 def _parts(text: str, raw: MemoryRecord) -> dict[str, int]:
     content = text, raw.content.summary, len(raw.content.blocks), kept.split(raw.metadata, kept.OURS)[0]
     parts = {"store": raw.store, "emotion": raw.emotion, "associations": raw.associations, "meta": raw.meta}
-    return {name: fingerprint(part) for name, part in ({"content": content} | parts).items()}
+    return {name: fingerprint(one) for name, one in ({"content": content} | parts).items()}
 
 
-def to_cma(record: Record, load: LoadBlob) -> MemoryRecord:
+def to_cma(record: Record, load: LoadBlob, only: Part | None = None) -> MemoryRecord:
     metadata, theirs = kept.split(record.metadata, kept.THEIRS)
     layout: Layout | None = kept.value(theirs, "blocks", Layout, None)
     content, placed = blocks.write(record.text, record.attachments, layout, load)
@@ -102,7 +103,9 @@ def to_cma(record: Record, load: LoadBlob) -> MemoryRecord:
         for one in record.attachments
     ]
     ours = _Ours(carried, files, theirs, _parts(record.text, raw))
-    raw.metadata = metadata | {kept.OURS: msgspec.to_builtins(ours)}
+    raw.metadata = metadata | {
+        kept.OURS: msgspec.to_builtins(ours) | ({part.KEY: part.dump(only)} if only else {})
+    }
     return raw
 
 
@@ -139,7 +142,7 @@ def from_cma(raw: MemoryRecord, line: int) -> Entry:
         raw.content, frozenset(str(one.get("sha256")) for one in ours.attachments)
     )
     # From another writer everything is news. From memgui, only what Cerememory has changed since.
-    changed = {name for name, part in _parts(text, raw).items() if ours.written.get(name) != part}
+    changed = {name for name, one in _parts(text, raw).items() if ours.written.get(name) != one}
     given: dict[str, Any] = {"id": str(UUID(raw.id)), "text": text, "title": _title(raw.content.summary)}
     given |= {"created_at": raw.created_at, "recall_count": min(raw.access_count, 10**9)}
     if raw.access_count:
@@ -167,7 +170,10 @@ def from_cma(raw: MemoryRecord, line: int) -> Entry:
     values |= fields.clean(given) | {"attachments": tuple(one for one, _ in blobs)}
     values |= entries.bookkeeping(ours.record) if ours.record else {}
     undated = "content" in changed and _last_touched_without_an_edit(raw)
-    return Entry(values, line, fingerprint(values), blobs=blobs, whole=bool(ours.record), undated=undated)
+    only = part.load(carried.get(part.KEY))
+    return Entry(
+        values, line, fingerprint(values), blobs=blobs, whole=bool(ours.record), undated=undated, part=only
+    )
 
 
 def _unmapped(raw: MemoryRecord, layout: Layout | None) -> dict[str, Any]:
