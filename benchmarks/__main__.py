@@ -16,11 +16,14 @@ if __name__ == "__main__":
     parser.add_argument(
         "--model", type=Path, help="a folder with the model; without it, meaning is not timed"
     )
+    parser.add_argument("--skip-consolidation", action="store_true", help="at a million it takes minutes")
     arguments = parser.parse_args()
     timing.heading()
     for size in arguments.sizes:
         with tempfile.TemporaryDirectory() as folder:
-            store = core.run(Path(folder), size, arguments.seed)
+            store = core.run(
+                Path(folder), size, arguments.seed, consolidating=not arguments.skip_consolidation
+            )
             given = [store, str(size), str(arguments.seed)]
             if arguments.model:  # on a copy, since it adds vectors and proposals
                 copy = shutil.copy(store, store.with_name("meaning.db"))

@@ -134,6 +134,19 @@ def compact(run: Run) -> None:
     run.emit(result, result.message)
 
 
+@command("doctor")
+def doctor(run: Run) -> None:
+    """Check the store, its index, its sources and its backups. Exits with 1 if anything is damaged."""
+    from memgui.doctor import examine
+    from memgui.errors import DamagedStoreError
+
+    with run.progress() as progress:
+        diagnosis = examine(run.store, progress)
+    run.emit(diagnosis, diagnosis.message)
+    if not diagnosis.sound:
+        raise DamagedStoreError(next(one.finding for one in diagnosis.checks if one.level == "fault"))
+
+
 @command("config")
 @click.argument("name", required=False)
 @click.argument("value", required=False)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from memgui import jobs
 from memgui.backup import setup
+from memgui.gui.dialogs.doctor import DoctorDialog
 from memgui.gui.dialogs.settings import SettingsDialog
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import OnError, Session
@@ -139,6 +140,9 @@ class Commands:
 
         latest = self._session.overview and self._session.overview.last_backup
         RestoreWizard(self._window, self._session, file or (latest.path if latest else "")).begin()
+
+    def check(self) -> None:
+        DoctorDialog(self._window, self._session).open()
 
     def compact(self) -> None:
         self._session.job(lambda store, progress: Outcome(compact(store, progress).message))

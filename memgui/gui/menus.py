@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from memgui.browsing import Overview
 from memgui.gui import theme
+from memgui.gui.dialogs.palette import Palette
 from memgui.gui.sidebar import PAGES
 from memgui.gui.widgets.basics import action, fill_menu, literal
 
@@ -32,6 +33,7 @@ class Menus:
             make("Restore a backup…", commands.restore),
         ]
         upkeep = [make("Compact the store", commands.compact), make("Settings…", commands.settings, "Ctrl+,")]
+        upkeep.insert(0, make("Check the store…", commands.check))
         new, close = make("New memory", window.new_memory, Key.New), make("Quit", window.close, "Ctrl+Q")
         fill_menu(bar.addMenu("&File"), [new, *imports, None, *backups, None, *upkeep, None, close])
 
@@ -45,6 +47,7 @@ class Menus:
             make(name.capitalize(), partial(window.show_page, name), f"Ctrl+{number}")
             for number, name in enumerate(PAGES, 1)
         ]
+        pages.append(make("All commands…", lambda: Palette(window).open(), "Ctrl+K"))
         appearance = fill_menu(bar.addMenu("&View"), [*pages, None]).addMenu("Appearance")
         group = QActionGroup(window)
         self.schemes = {

@@ -5,15 +5,15 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from pysqlite3 import dbapi2 as sqlite
 
 from memgui import files
 from memgui.errors import BackupError, ConflictError, DamagedStoreError
-from memgui.model import Actor, Layer, Origin, Retention, Scope, Secrecy
+from memgui.model import Actor
 from memgui.progress import Progress
-from memgui.store import migrations, steps
+from memgui.store import migrations, soundness, steps
 from memgui.store.database import Store
 
 _PAGES_AT_ONCE = 8192
@@ -94,7 +94,8 @@ def open_foreign(path: Path, actor: Actor) -> Store:
                 Store(path.with_name("reference.db"), actor) as reference,
                 closing(reference.connect()) as ours,
             ):
-                sound = _shape(copy) == _shape(ours) and _has_sound_contents(copy)
+                sound = _shape(copy) == _shape(ours) and soundness.is_sound(copy)
+            sound = sound and not copy.execute("SELECT 1 FROM steps WHERE last_seq IS NULL").fetchone()
     except sqlite.DatabaseError:
         sound = False
     if not sound:
@@ -108,25 +109,6 @@ def _shape(connection: Any) -> object:
         set(connection.execute(_STRUCTURE)),
         [connection.execute(f"PRAGMA {name}").fetchone() for name in pragmas],
     )
-
-
-def _has_sound_contents(copy: Any) -> bool:
-    choices = {"layer": Layer, "scope": Scope, "retention": Retention, "secrecy": Secrecy, "origin": Origin}
-    rules = [f"{name} IN {get_args(kind)}" for name, kind in choices.items()]
-    rules += [f"coalesce(json_type({name}), 'array') = 'array'" for name in ("tags", "links", "attachments")]
-    rules += [
-        f"coalesce({name}, 0) BETWEEN 0 AND 1e17"
-        for name in ("created_at", "updated_at", "last_recalled_at", "expires_at")
-    ]
-    rules += ["intensity BETWEEN 0 AND 1", "recall_days >= 0", "text_id IN (SELECT id FROM texts)"]
-    faults = [f"SELECT 1 FROM {table} WHERE NOT ({' AND '.join(rules)})" for table in ("records", "past")]
-    faults += [
-        "SELECT 1 FROM texts WHERE json_type(metadata) != 'object'",
-        "SELECT 1 FROM steps WHERE last_seq IS NULL",
-    ]
-    faults += ["SELECT 1 FROM settings WHERE NOT json_valid(value)"]
-    intact = copy.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
-    return intact and not any(copy.execute(f"{fault} LIMIT 1").fetchone() for fault in faults)
 
 
 def last_change(store: Store) -> object:

@@ -1,0 +1,24 @@
+from memgui.doctor import examine
+from tests.support import sql
+
+
+def levels(store):
+    return {one.name: one.level for one in examine(store).checks if one.level != "good"}
+
+
+def test_it_says_what_is_left_to_do(memory, store, tmp_path):
+    memory.remember("one")
+    assert levels(store) == {"Backups": "warning"}
+    backup = memory.backup(tmp_path / "backups", "passphrase")
+    assert levels(store) == {}
+    backup.unlink()
+    store.path.chmod(0o644)
+    assert (levels(store), examine(store).sound) == ({"Backups": "warning", "Privacy": "warning"}, True)
+
+
+def test_it_finds_damage(memory, store):
+    memory.remember("one")
+    sql(store.path, "DELETE FROM fulltext WHERE rowid = 1")
+    sql(store.path, "UPDATE records SET layer = 'attic'")
+    assert levels(store).items() >= {"Store": "fault", "Index": "fault"}.items()
+    assert not examine(store).sound
