@@ -177,7 +177,6 @@ Index(
     records.c.key.desc(),
     records.c.due_at,
     records.c.archived_reason,
-    sqlite_where=_active,
 )
 Index("records_fading", records.c.fades_at, sqlite_where=_active & records.c.fades_at.is_not(None))
 Index("records_due", records.c.due_at, sqlite_where=records.c.due_at.is_not(None))
