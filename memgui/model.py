@@ -233,6 +233,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
 
 ProposalKind = Literal[
     "secret", "conflict", "correction", "outdated", "superseded", "replaced_config", "duplicate", "similar",
+    "agent_rewrite", "agent_archive", "agent_merge", "agent_summary",
     "summary", "promote", "session_rollup", "noise", "stale_progress", "stale_inferred",
 ]  # fmt: skip
 """From the one that does most harm while it waits, to the one that does least."""
@@ -256,6 +257,8 @@ class Query(Struct, frozen=True, kw_only=True):
     """A file or a folder, or "" for memories that came from none."""
     session: str | None = None
     held: bool = False
+    without_secrets: bool = False
+    """Leave out what is secret; beyond the active present, also what ever was."""
     created_from: datetime | None = None
     created_to: datetime | None = None
     fades_from: datetime | None = None

@@ -1,6 +1,6 @@
 """Using memories. A recall, or the user's "Still true", is all that reinforces one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 from memgui import fields, meaning, phrases
@@ -19,7 +19,7 @@ def recall(store: Store, query: Query, limit: int = 10) -> list[Record]:
     """Search as an agent does: ranked by each layer's mode, and reinforcing what is returned."""
     meaning.catch_up_briefly(store)
     with store.read() as tx:
-        found = _ranked(store, tx, query, limit)
+        found = [record for _, record in ranked(store, tx, query, limit)]
     if not found or query.as_of is not None:  # asking about the past is looking, not using
         return found
     with store.write() as tx:
@@ -27,9 +27,17 @@ def recall(store: Store, query: Query, limit: int = 10) -> list[Record]:
     return [reinforced.get(record.id, record) for record in found]
 
 
-def _ranked(store: Store, tx: Transaction, query: Query, limit: int) -> list[Record]:
-    human, decay = tx.settings.mode.human_layers(), tx.settings.decay
-    relevance, _ = meaning.ranking(store, tx)(tx, query, None if human else limit)
+def ranked(
+    store: Store,
+    tx: Transaction,
+    query: Query,
+    limit: int,
+    admits: Callable[[Record], bool] | None = None,
+    *,
+    perfect: bool = False,
+) -> list[tuple[float, Record]]:
+    human, decay = [] if perfect else tx.settings.mode.human_layers(), tx.settings.decay
+    relevance, _ = meaning.ranking(store, tx)(tx, query, None if human or admits else limit)
     keys = list(relevance)
     best: list[tuple[float, Record]] = []
     for start in range(0, len(keys), _CANDIDATES_AT_ONCE):
@@ -37,12 +45,14 @@ def _ranked(store: Store, tx: Transaction, query: Query, limit: int) -> list[Rec
         if len(best) == limit and best[-1][0] >= relevance[keys[start]]:
             break
         for key, record in queries.by_key(tx, keys[start : start + _CANDIDATES_AT_ONCE], query.as_of).items():
+            if admits and not admits(record):
+                continue
             if record.layer not in human:
                 best.append((relevance[key], record))
             elif decay.band(record) != "faded":
                 best.append((relevance[key] * record.fidelity, record))
         best = sorted(best, key=lambda scored: -scored[0])[:limit]
-    return [record for _, record in best]
+    return best
 
 
 def still_true(store: Store, keys: Sequence[int], progress: Progress = SILENT) -> Outcome:

@@ -125,6 +125,7 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     tx.execute(vectors.delete().where(among(vectors.c.text_id, text_ids)))
     # They point into the texts, or carry a hash of them.
     proposals.drop_details(tx, keys, (entry.key for entry in entries))
+    proposals.delete_quoting(tx, [secret])
     step.size += len(entries) + len(versions[past])
     erasure.mark_pending(step)
     return len(keys) + len(entries)
