@@ -40,6 +40,14 @@ class Review(Struct, frozen=True, forbid_unknown_fields=True):
     """The kinds that are approved as soon as they are found, within the limits on unattended approval."""
     personal_data: bool = False
     """Whether e-mail addresses, phone, card and account numbers count as secrets."""
+    agents_may_approve: bool = False
+    """Whether an agent may decide what memgui has found, within the limits on unattended approval."""
+
+
+class Http(Struct, frozen=True, forbid_unknown_fields=True):
+    with_window: bool = False
+    """Whether the HTTP API is served while a window is open."""
+    port: Annotated[int, Meta(ge=1, le=65535)] = 8420
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,6 +55,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     mode: Modes = Modes()
     every_hours: Intervals = Intervals()
     review: Review = Review()
+    http: Http = Http()
 
     def flat(self, only: str | None = None) -> dict[str, Any]:
         """All settings by dotted name, or `only` one setting or group."""

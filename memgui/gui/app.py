@@ -16,6 +16,7 @@ from memgui import files
 from memgui.errors import MemguiError
 from memgui.gui import theme
 from memgui.gui.dialogs.base import show_details
+from memgui.gui.server import Server
 from memgui.gui.window import MainWindow
 from memgui.store.database import Store
 from memgui.store.opening import locate
@@ -30,6 +31,8 @@ _windows: list[MainWindow] = []
 
 def open_window(path: Path, *, unattended: bool = False) -> MainWindow:
     window = _show(MainWindow(path, unattended=unattended))
+    if not unattended:
+        window.closed.connect(Server(window.session).stop)
     window.session.open()
     return window
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from memgui.browsing import Overview
 from memgui.gui import theme
+from memgui.gui.dialogs.connect import ConnectDialog
 from memgui.gui.sidebar import PAGES
 from memgui.gui.widgets.basics import action, fill_menu, literal
 
@@ -31,7 +32,11 @@ class Menus:
             make("Back up to another folder…", commands.back_up_elsewhere),
             make("Restore a backup…", commands.restore),
         ]
-        upkeep = [make("Compact the store", commands.compact), make("Settings…", commands.settings, "Ctrl+,")]
+        upkeep = [
+            make("Connect an agent…", lambda: ConnectDialog(window, window.session.path).open()),
+            make("Compact the store", commands.compact),
+            make("Settings…", commands.settings, "Ctrl+,"),
+        ]
         new, close = make("New memory", window.new_memory, Key.New), make("Quit", window.close, "Ctrl+Q")
         fill_menu(bar.addMenu("&File"), [new, *imports, None, *backups, None, *upkeep, None, close])
 

@@ -68,6 +68,8 @@ class Case(Struct, frozen=True):
     def suggested(self) -> str:
         """The text that the proposal is about, or that approving would write."""
         match self.proposal.kind:
+            case "agent_rewrite" | "agent_merge" | "agent_summary" if "text" in self.details:
+                return str(self.details["text"])
             case "summary":
                 return summarise.render(self.details.get("sentences", ()), self.entries)
             case "secret":
@@ -238,14 +240,41 @@ def _summary(case: Case, now: datetime) -> list[Edit]:
     ]
 
 
+def _rewrite(case: Case, now: datetime) -> list[Edit]:
+    changes = fields.clean_changes(case.details.get("changes", {})) | _reworded(case)
+    return [Update(case.kept.id, changes, reason="an agent proposed it")]
+
+
+def _retract(case: Case, now: datetime) -> list[Edit]:
+    return [
+        Update(one.id, {"archived_reason": "archived"}, reason="an agent proposed it") for one in case.records
+    ]
+
+
+def _written_summary(case: Case, now: datetime) -> list[Edit]:
+    sources: list[Record | JournalEntry] = [*case.records, *case.entries.values()]
+    shared = ("scope", "namespace", "topic", "layer") if case.records else ("session_id", "topic")
+    values: dict[str, Any] = {"layer": "semantic" if case.records else "episodic"} | {
+        name: getattr(sources[0], name)
+        for name in shared
+        if len({getattr(one, name) for one in sources}) == 1
+    }
+    values |= {"text": case.wording, "kind": "summary", "secrecy": _highest_secrecy(sources)}
+    values["links"] = tuple(Link("derived_from", one.id) for one in sources)
+    return [Create(fields.new_record(values, "inferred", now))]
+
+
 _EFFECTS: dict[str, Callable[[Case, datetime], list[Edit]]] = {
-    **dict.fromkeys(("duplicate", "similar", "correction"), _merge),
+    **dict.fromkeys(("duplicate", "similar", "correction", "agent_merge"), _merge),
     **dict.fromkeys(("conflict", "superseded", "replaced_config"), _supersede),
     **dict.fromkeys(("stale_progress", "stale_inferred"), _archive),
     **dict.fromkeys(("noise", "session_rollup"), _combine),
     "outdated": _outdated,
     "promote": _promote,
     "summary": _summary,
+    "agent_rewrite": _rewrite,
+    "agent_archive": _retract,
+    "agent_summary": _written_summary,
 }
 
 
@@ -253,7 +282,7 @@ def outcome(case: Case) -> str:
     """What approving did, in a sentence."""
     many, quoted = phrases.count(len(case.records)), f"“{phrases.one_line(case.wording, 60)}”"
     match case.proposal.kind:
-        case "duplicate" | "similar":
+        case "duplicate" | "similar" | "agent_merge":
             return f"Merged {many} into {quoted}."
         case "outdated":
             return (
@@ -261,6 +290,12 @@ def outcome(case: Case) -> str:
                 if case.text
                 else f"{'Still true:' if case.keep else 'Archived'} {quoted}."
             )
+        case "agent_rewrite":
+            return f"Changed {quoted}."
+        case "agent_archive":
+            return f"Archived {quoted}."
+        case "agent_summary":
+            return f"Added {quoted}."
         case "promote":
             return f"Moved {quoted} to the semantic layer."
         case "stale_progress" | "stale_inferred":

@@ -104,6 +104,34 @@ def of_session(tx: Transaction, session: str | None) -> list[JournalEntry]:
     return _load(tx, _PRESENT, journal.c.session_id == session)
 
 
+def search(
+    tx: Transaction, query: Query, wanted: Iterable[str], labels: Iterable[str], limit: int
+) -> tuple[list[JournalEntry], int]:
+    """The oldest entries with all these words and no secrecy or visibility but these, and how many match."""
+    labels = list(labels)
+    conditions = [
+        _PRESENT,
+        *_conditions(query),
+        journal.c.secrecy.in_(labels),
+        journal.c.visibility.in_(labels),
+    ]
+    conditions.append(
+        func.json_type(journal.c["metadata"], "$._cerememory.suppressed").is_distinct_from("true")
+    )
+    conditions += [func.instr(func.lower(journal.c.text), func.lower(word)) > 0 for word in wanted]
+    oldest = (
+        select(journal.c.key).where(*conditions).order_by(journal.c.created_at, journal.c.key).limit(limit)
+    )
+    return _load(tx, among(journal.c.key, tx.column(oldest))), tx.scalar(
+        select(func.count()).where(*conditions)
+    )
+
+
+def count_undreamed(tx: Transaction) -> int:
+    waiting = journal.c.key.not_in(proposals.summarised("approved", "rejected"))
+    return int(tx.scalar(select(func.count()).where(_PRESENT, waiting)))
+
+
 def last_key(tx: Transaction) -> int:
     return int(tx.scalar(select(func.max(journal.c.key))) or 0)
 

@@ -24,6 +24,9 @@ _ORDER = _HARM, proposals.c.confidence.desc(), proposals.c.key
 _DUE = select(members.c.proposal).join_from(records, members, members.c.record == records.c.key)
 # Between the same two memories these are one question, so an answer to one settles the others.
 _PAIR_KINDS = ("duplicate", "conflict", "similar")
+AGENT_KINDS = tuple(kind for kind in get_args(ProposalKind) if kind.startswith("agent_"))
+# One memory can hold several secrets, and get several suggestions.
+_TOLD_APART_BY_DETAILS = ("secret", *AGENT_KINDS)
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -37,7 +40,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     keep: str | None = None
     needs_choice: bool = False
     details: dict[str, Any] = {}
-    """The kind's own: positions and hashes, never memory text."""
+    """The kind's own: positions and hashes. Only an agent's proposal has text here."""
 
 
 class Stored(NamedTuple):
@@ -67,7 +70,9 @@ def summarised(*states: str) -> Select[Any]:
     found = select(entry_members.c.entry).join_from(
         proposals, entry_members, entry_members.c.proposal == proposals.c.key
     )
-    return found.where(proposals.c.kind == "summary", proposals.c.state.in_(states))
+    # Turning down an agent's summary leaves the entries to the dream.
+    by_an_agent = (proposals.c.kind == "agent_summary") & (proposals.c.state == "approved")
+    return found.where((proposals.c.kind == "summary") | by_an_agent, proposals.c.state.in_(states))
 
 
 class _Keys:
@@ -129,8 +134,8 @@ def unsettled(tx: Transaction, findings: list[Finding]) -> list[tuple[Finding, s
 
 
 def _same_question(row: Any, finding: Finding) -> bool:
-    if finding.kind == "secret":  # one memory can hold several
-        return bool(row.kind == "secret" and row.details == to_json(finding.details))
+    if finding.kind in _TOLD_APART_BY_DETAILS:
+        return bool(row.kind == finding.kind and row.details == to_json(finding.details))
     return bool(row.kind == finding.kind or (row.kind in _PAIR_KINDS and finding.kind in _PAIR_KINDS))
 
 
@@ -177,7 +182,7 @@ def file(tx: Transaction, findings: list[Finding]) -> list[Stored]:
     for kind in {finding.kind for finding in findings}:
         own = [finding for finding in findings if finding.kind == kind]
         same = proposals.c.kind == kind
-        if kind == "secret":
+        if kind in _TOLD_APART_BY_DETAILS:
             same &= among(proposals.c.details, (to_json(finding.details) for finding in own))
         involved = _involving(
             (keys.records[one.id].key for f in own for one in f.records),
@@ -275,11 +280,12 @@ def count_by_kind(tx: Transaction) -> dict[str, int]:
 
 
 def decide(tx: Transaction, ids: Iterable[str], state: str, step: int) -> None:
-    tx.execute(
-        proposals.update()
-        .where(among(proposals.c.id, ids))
-        .values(state=state, decision=state, decided_by=step)
-    )
+    chosen = among(proposals.c.id, ids)
+    tx.execute(proposals.update().where(chosen).values(state=state, decision=state, decided_by=step))
+    if state == "approved":  # the dream's summary and an agent's answer the same question
+        decided = select(proposals.c.key).where(chosen)
+        if entries := tx.column(select(entry_members.c.entry).where(entry_members.c.proposal.in_(decided))):
+            withdraw_for_entries(tx, entries)
 
 
 def _withdraw(tx: Transaction, involved: Any, *conditions: ColumnElement[bool]) -> None:
@@ -310,6 +316,21 @@ def _delete(tx: Transaction, doomed: list[int]) -> None:
 
 def delete_for(tx: Transaction, keys: Iterable[int], entries: Iterable[int] = ()) -> None:
     _delete(tx, tx.column(_involving(keys, entries)))
+
+
+def delete_quoting(tx: Transaction, erased: Iterable[str]) -> None:
+    """Delete agents' proposals that hold one of these texts, whichever memories they are about."""
+    written = select(*proposals.c["key", "reason", "details"]).where(proposals.c.kind.in_(AGENT_KINDS))
+    if found := tx.execute(written).all():
+        spellings = {one for text in erased for one in (text.strip(), to_json(text.strip())[1:-1])}
+        _delete(
+            tx,
+            [
+                key
+                for key, reason, details in found
+                if any(one in reason or one in details for one in spellings)
+            ],
+        )
 
 
 def delete(tx: Transaction, proposal_id: str) -> None:

@@ -15,12 +15,13 @@ from sqlalchemy import (
     func,
     literal_column,
     select,
+    union,
     union_all,
 )
 
 from memgui import times
 from memgui.errors import InvalidInputError, NotFoundError
-from memgui.model import AsOf, Query, Record
+from memgui.model import MERGED, AsOf, Query, Record
 from memgui.store import fulltext, rows, schema, sources, usage
 from memgui.store.schema import backlinks, events, past, records, texts
 from memgui.store.transaction import Transaction, among
@@ -74,6 +75,21 @@ def active(table: FromClause, at: int) -> ColumnElement[bool]:
     return table.c.archived_reason.is_(None) & (table.c.due_at.is_(None) | (table.c.due_at > at))
 
 
+def _ever_secret() -> Select[Any]:
+    """The keys of the records that are or were secret, and of the copies merged into those."""
+    marked = union(*(select(t.c.key).where(t.c.secrecy == "secret") for t in (records.alias(), past.alias())))
+    found = select(marked.subquery().c.key).cte(recursive=True, nesting=True)
+    kept, copy = records.alias(), records.alias()
+    copies = (
+        select(copy.c.key)
+        .join_from(found, kept, kept.c.key == found.c.key)
+        .join(backlinks, backlinks.c.target == kept.c.id)
+        .join(copy, copy.c.key == backlinks.c.record)
+        .where(copy.c.archived_reason == MERGED)
+    )
+    return select(found.union(copies).c.key)
+
+
 def filters(table: FromClause, query: Query, at: int) -> Conditions:
     """Everything in a query but its text and its moment."""
     equal = {"scope": query.scope, "namespace": query.namespace, "kind": query.kind, "layer": query.layer}
@@ -90,6 +106,9 @@ def filters(table: FromClause, query: Query, at: int) -> Conditions:
         conditions.append(sources.within(table, query.source))
     if query.held:
         conditions.append(table.c.legal_hold == 1)
+    if query.without_secrets:
+        now_only = query.state == "active" and query.as_of is None
+        conditions.append(table.c.secrecy != "secret" if now_only else table.c.key.not_in(_ever_secret()))
     for column, start, end in (
         (table.c.created_at, query.created_from, query.created_to),
         (table.c.fades_at, query.fades_from, query.fades_to),
@@ -285,9 +304,15 @@ def by_key(tx: Transaction, keys: Sequence[int], as_of: AsOf | None = None) -> d
     return {key: found[key] for key in keys if key in found}
 
 
-def by_subject(tx: Transaction, subject: dict[str, str | None], as_of: AsOf | None = None) -> Record | None:
+def by_subject(
+    tx: Transaction, subject: dict[str, str | None], as_of: AsOf | None = None, *, secrets: bool = True
+) -> Record | None:
     """The latest active record whose fields have exactly these values."""
     found = _seen(tx, as_of, lambda table: [table.c[name] == value for name, value in subject.items()])
+    if not secrets:
+        found = {
+            key: found[key] for key in _listed(tx, Query(as_of=as_of, without_secrets=True), None, found)
+        }
     candidates = [(record.updated_at, key) for key, record in found.items() if record.state == "active"]
     return found[max(candidates)[1]] if candidates else None
 
@@ -343,3 +368,32 @@ def expired(tx: Transaction) -> Sequence[int]:
     """The keys of the records that are due and not yet archived, earliest first."""
     due = select(records.c.key).where(records.c.due_at <= tx.now_micros)
     return integers(tx, due.order_by(records.c.due_at))
+
+
+def tally(tx: Transaction, query: Query, field: str) -> dict[str, int]:
+    """How many of the records that match now have each value of a field, the commonest first."""
+    counted = select(records.c[field], func.count()).where(*filters(records, query, tx.now_micros))
+    return dict(map(tuple, tx.execute(counted.group_by(records.c[field]).order_by(func.count().desc()))))
+
+
+class Cohort(NamedTuple):
+    """Records of one layer that decay alike."""
+
+    layer: str
+    size: int
+    fidelity: float
+    recalls: int
+    links: int
+
+
+def cohorts(tx: Transaction, query: Query) -> list[Cohort]:
+    idle_days = (tx.now_micros - schema.last_used(records)) / float(times.MICROS_PER_DAY)
+    idle = func.iif(records.c.fades_at.is_(None), 0, func.round(idle_days))
+    alike = records.c.layer, idle, records.c.intensity, records.c.recall_days
+    sums = func.count(), func.sum(records.c.recall_count), func.total(func.json_array_length(records.c.links))
+    found = select(*alike, *sums).where(*filters(records, query, tx.now_micros)).group_by(*alike)
+    decay = tx.settings.decay
+    return [
+        Cohort(layer, size, decay.fidelity_after(days, decay.stability(intensity, used)), recalls, int(links))
+        for layer, days, intensity, used, size, recalls, links in tx.execute(found)
+    ]

@@ -1,18 +1,22 @@
-"""Settings: the decay curve with a preview, recall modes, and the background jobs."""
+"""Settings: the decay curve with a preview, recall modes, the background jobs, review and agents."""
 
 from functools import partial
 from typing import Any, get_args
 
 from PySide6.QtCore import Qt, Slot
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QTabWidget, QWidget
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QSpinBox, QTabWidget, QWidget
 
 from memgui import phrases
+from memgui.agents import identity
 from memgui.decay import Band, Decay
 from memgui.errors import MemguiError
 from memgui.gui.dialogs.base import Dialog
+from memgui.gui.dialogs.connect import ConnectDialog
 from memgui.gui.meaning_offer import MeaningOffer
 from memgui.gui.review.kinds import KINDS
 from memgui.gui.scheduler import Scheduler
+from memgui.gui.server import Server
 from memgui.gui.session import Session
 from memgui.gui.widgets.basics import STRETCH, Item, button, card, column, label, panel, restyle, row
 from memgui.gui.widgets.forms import combo, form
@@ -64,6 +68,7 @@ class SettingsDialog(Dialog):
         self.tabs.addTab(self._recall_tab(), "Recall")
         self.tabs.addTab(self._jobs_tab(values), "Background jobs")
         self.tabs.addTab(self._review_tab(settings), "Review")
+        self.tabs.addTab(self._agents_tab(settings), "Agents")
         self.add(self.tabs)
         scheduler.jobs_changed.connect(self._show_jobs)
         self.finished.connect(self._stop_loading)
@@ -117,6 +122,50 @@ class SettingsDialog(Dialog):
             offer,
         )
 
+    def _agents_tab(self, settings: Settings) -> QWidget:
+        self.agents_may_approve = QCheckBox("Let agents accept and reject what memgui has found")
+        self.agents_may_approve.setChecked(settings.review.agents_may_approve)
+        self.serving = QCheckBox("Serve it while this window is open, on port")
+        self.serving.setChecked(settings.http.with_window)
+        self.port = QSpinBox(minimum=1, maximum=65535, value=settings.http.port)
+        self.port.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.port.setAccessibleName("Port")
+        self.token_button, self.server_state = button("Copy the token", self._copy_token), label(wrap=True)
+        self._server = self._session.findChild(Server)
+        if self._server:
+            self._server.state_changed.connect(self._show_server)
+        self._show_server()
+        connect = button("Connect an agent…", lambda: ConnectDialog(self, self._session.path).open())
+        limits = "An agent's own proposals, and whatever needs a choice, still wait for you."
+        reach = "For programs on this computer. Whoever has the token can read, change and erase."
+        return _tab(
+            "Agents use this store over MCP, and scripts over HTTP.",
+            card(
+                row(label("MCP", strong=True), STRETCH, connect),
+                self.agents_may_approve,
+                label(limits, "muted", wrap=True),
+            ),
+            card(
+                row(label("HTTP API", strong=True), STRETCH, self.token_button),
+                row(self.serving, self.port, STRETCH),
+                label(reach, "muted", wrap=True),
+                self.server_state,
+            ),
+        )
+
+    @Slot()
+    def _show_server(self) -> None:
+        self.server_state.setText(self._server.state if self._server else "")
+        self.server_state.setVisible(bool(self.server_state.text()))
+        restyle(self.server_state, tone="bad" if self._server and self._server.failed else "good")
+
+    def _copy_token(self) -> None:
+        def copy(token: str) -> None:
+            QGuiApplication.clipboard().setText(token)
+            self._session.say("Copied the token.")
+
+        self._session.write(lambda store, progress: identity.token(store), copy)
+
     def _jobs_tab(self, values: dict[str, Any]) -> QWidget:
         grid = QGridLayout()
         grid.setColumnStretch(0, 1)
@@ -135,7 +184,10 @@ class SettingsDialog(Dialog):
             )
             grid.addWidget(hours, index, 1, Qt.AlignmentFlag.AlignTop)
             grid.addWidget(self.run_buttons[job.name], index, 2, Qt.AlignmentFlag.AlignTop)
-        return _tab("They run while a window is open, and catch up after sleep. 0 hours turns one off.", grid)
+        return _tab(
+            "They run while a window or the HTTP API is open, and catch up after sleep. 0 hours turns one off.",
+            grid,
+        )
 
     @Slot()
     def _show_jobs(self) -> None:
@@ -150,6 +202,8 @@ class SettingsDialog(Dialog):
         values: dict[str, Any] = {name: number.value() for name, number in self.numbers.items()}
         values |= {name: choice.currentText() for name, choice in self.modes.items()}
         values["review.personal_data"] = self.personal_data.isChecked()
+        values["review.agents_may_approve"] = self.agents_may_approve.isChecked()
+        values |= {"http.with_window": self.serving.isChecked(), "http.port": self.port.value()}
         chosen, before = (
             [kind for kind, box in self.automatic.items() if box.isChecked()],
             self._settings.review.auto_approve,

@@ -48,6 +48,16 @@ KINDS = {
         chooses=True,
         always_asks=True,
     ),
+    "agent_rewrite": Look("Agent edit", "accent", "An agent wants to change a memory", always_asks=True),
+    "agent_archive": Look(
+        "Retraction", "warn", "An agent wants to archive a memory", "Archive", "Keep", False, always_asks=True
+    ),
+    "agent_merge": Look(
+        "Agent merge", "accent", "An agent wants to merge these", "Merge", "Keep apart", always_asks=True
+    ),
+    "agent_summary": Look(
+        "Agent digest", "good", "An agent wrote a summary", reject="Discard", always_asks=True
+    ),
     "summary": Look("Dream", "good", "A summary of a conversation", reject="Discard"),
     "promote": Look("Promote", "good", "An episode has become knowledge"),
     "session_rollup": Look("Roll-up", "muted", "Session summaries can become one"),

@@ -12,6 +12,7 @@ from memgui.proposals import cases, summarise
 from memgui.proposals.cases import Review
 from memgui.proposals.effects import Case
 from memgui.store.database import Store
+from memgui.store.proposals import AGENT_KINDS
 
 _CARDS_AT_MOST = 6
 _LISTED_AT_MOST = 200
@@ -42,12 +43,12 @@ def load(key: int, keep: str | None, store: Store) -> Shown | None:
     if (review := cases.review(store, key, keep)) is None:
         return None
     case, kind = review.case, review.case.proposal.kind
-    carded = case.records if kind in (*_COMPARED, "outdated", "promote") else []
+    carded = case.records if kind in (*_COMPARED, *AGENT_KINDS, "outdated", "promote") else []
     shown = sorted(carded, key=lambda record: record.id != case.keep)[:_CARDS_AT_MOST]
     cards = [_card(review, record, shown) for record in carded if record in shown]
     effects = [
         *review.effects,
-        *[f"{len(carded) - len(cards):,} more copies are not shown above."] * (len(carded) > len(cards)),
+        *[f"{len(carded) - len(cards):,} more memories are not shown above."] * (len(carded) > len(cards)),
     ]
     if kind == "secret":
         effects = [
@@ -73,7 +74,7 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
                 for kind, text in marked
             ]
     title = ""
-    if len(shown) > 1:
+    if len(shown) > 1 and case.proposal.kind != "agent_summary":
         going = "Remove this paragraph" if case.span(record) else "Archive"
         title = "Keep" if kept else going if case.keep else "Keep this one"
     source = (
@@ -100,6 +101,13 @@ def _passage(case: Case) -> tuple[str, str] | None:
             return "The original then reads", richtext.difference(
                 word_diff(case.kept.text, case.suggested), _TEXT_AT_MOST
             )
+        # An agent's wording is shown whole and as typed: Markdown could hide a part of it.
+        case "agent_rewrite" | "agent_merge" if case.suggested != case.kept.text:
+            changed = word_diff(case.kept.text, case.suggested)
+            return "It then reads", richtext.difference(changed, len(case.kept.text) + len(case.suggested))
+        case "agent_summary":
+            of = f" of {phrases.count(len(case.entries), 'journal entry')}" * bool(case.entries)
+            return f"The summary{of}", richtext.difference([("same", case.suggested)], len(case.suggested))
         case "noise" | "session_rollup":
             return "The memory that replaces them", richtext.markdown(case.suggested)
         case "stale_progress" | "stale_inferred":

@@ -1,0 +1,47 @@
+"""The configuration that makes each agent start memgui's MCP server."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Setup(NamedTuple):
+    agent: str
+    advice: str
+    text: str
+
+
+def command(store: Path, name: str) -> list[str]:
+    """Starts this very installation, from any folder and whatever the PATH."""
+    if getattr(sys, "frozen", False):
+        # An AppImage is mounted somewhere else each time.
+        start = [os.environ.get("APPIMAGE") or sys.executable]
+    else:
+        # pythonw has no standard streams. -P keeps a project's own files from shadowing a module.
+        start = [sys.executable.replace("pythonw.exe", "python.exe"), "-P", "-m", "memgui"]
+    return [*start, name, "--store", str(store)]
+
+
+def setups(store: Path) -> list[Setup]:
+    def quoted(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    program, *arguments = whole = command(store, "mcp")
+    line = subprocess.list2cmdline(whole) if os.name == "nt" else shlex.join(whole)
+    as_json = (
+        '{\n  "mcpServers": {\n    "memgui": {\n'
+        f'      "command": {quoted(program)},\n      "args": {quoted(arguments)}\n    }}\n  }}\n}}'
+    )
+    as_toml = f"[mcp_servers.memgui]\ncommand = {quoted(program)}\nargs = {quoted(arguments)}"
+    return [
+        Setup("Claude Code", "Run this in a terminal.", f"claude mcp add --scope user memgui -- {line}"),
+        Setup(
+            "Claude Desktop", "Add this under Settings › Developer › Edit Config, and restart it.", as_json
+        ),
+        Setup("Codex", "Add this to ~/.codex/config.toml.", as_toml),
+        Setup("Cursor", "Add this to ~/.cursor/mcp.json.", as_json),
+    ]

@@ -1,0 +1,102 @@
+"""An agent's own proposals, and how far it may decide those that memgui found."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from memgui import credentials, fields, phrases
+from memgui.agents import seeing
+from memgui.errors import ConflictError, InvalidInputError, UnconfirmedError
+from memgui.model import JournalEntry, Outcome, Proposal, ProposalKind, Record, short_id
+from memgui.progress import SILENT
+from memgui.proposals import deciding, filing
+from memgui.store import journal, write
+from memgui.store.database import Store
+from memgui.store.proposals import Finding
+
+_REASON_AT_MOST = 400
+
+
+def is_linked(record: Record) -> bool:
+    return bool(getattr(record.source, "linked", False))
+
+
+def file(
+    store: Store,
+    kind: ProposalKind,
+    records: Sequence[Record],
+    changes: dict[str, Any],
+    reason: str | None,
+    entries: Sequence[JournalEntry] = (),
+) -> Proposal:
+    """It always needs a person's choice, which keeps it from every bulk and unattended approval."""
+    for record in records:
+        write.refuse_if_held(record)
+        if record.state != "active":
+            raise ConflictError(f"Memory {short_id(record.id)} is archived.")
+    others = msgspec.to_builtins({name: value for name, value in changes.items() if name != "text"})
+    # No finder looks for secrets in the queue, and a review file would show them.
+    said = f"{changes.get('text', '')}\n{others}\n{reason or ''}"
+    known = "\n".join(record.text for record in records)
+    if others.get("secrecy") == "secret" or any(one.value not in known for one in credentials.find(said)):
+        raise InvalidInputError(
+            "A proposal cannot hold a secret. Remember it on its own, with secrecy “secret”."
+        )
+    why = phrases.one_line(reason or "", _REASON_AT_MOST)
+    kept = None
+    if kind in ("agent_rewrite", "agent_merge"):
+        kept = max(records, key=lambda record: (is_linked(record), record.origin == "user")).id
+    finding = Finding(
+        kind=kind,
+        confidence=0.5,
+        reason=f"From {store.actor.name}: “{why}”" if why else f"From {store.actor.name}.",
+        records=list(records),
+        entries=list(entries),
+        keep=kept,
+        needs_choice=True,
+        details={"changes": others} | ({"text": changes["text"]} if "text" in changes else {}),
+    )
+    for proposal in filing.file(store, [finding], 1, dry_run=False, approve=False, progress=SILENT).proposals:
+        return proposal
+    raise ConflictError("The user has decided this very proposal before, or its memories have just changed.")
+
+
+def propose(
+    store: Store, kind: str, ids: Sequence[str], text: str, reason: str | None, session: str | None = None
+) -> Proposal:
+    """A merge or rewrite of memories, or a summary of memories or of a session's journal."""
+    wording = fields.clean({"text": text})
+    with store.read() as tx:
+        records = list({(found := seeing.record(tx, one)).id: found for one in ids}.values())
+        entries = [one for one in journal.undreamed(tx, session) if not one.concealed] if session else []
+    if kind == "summary":
+        if bool(records) == bool(session):
+            raise InvalidInputError("A summary takes either record_ids or a session_id.")
+        if session and not entries:
+            raise InvalidInputError(f"Session “{session}” has no journal entries left to summarise.")
+        return file(store, "agent_summary", records, wording, reason, entries)
+    if kind == "rewrite":
+        if len(records) != 1 or records[0].text == text:
+            raise InvalidInputError("A rewrite takes one memory, and a text that differs from its own.")
+        return file(store, "agent_rewrite", records, wording, reason)
+    if len(records) < 2 or len({(one.scope, one.namespace) for one in records}) > 1:
+        raise InvalidInputError("A merge takes two or more memories of one scope and namespace.")
+    return file(store, "agent_merge", records, wording, reason)
+
+
+def decide(store: Store, given: str, *, accept: bool) -> Outcome:
+    with store.read() as tx:
+        if not tx.settings.review.agents_may_approve:
+            raise UnconfirmedError("Only the user decides proposals, unless they turn on agents_may_approve.")
+        case = seeing.case(tx, given)
+    if not accept:
+        return deciding.reject(store, [case.proposal.id])
+    if case.proposal.state != "pending":
+        raise ConflictError(f"Proposal {short_id(case.proposal.id)} is {case.proposal.state}.")
+    if any(map(is_linked, case.records)) or not deciding.may_approve_unattended(case, tx.now):
+        raise UnconfirmedError(
+            f"Proposal {short_id(case.proposal.id)} waits for the user: it is an agent's own, needs a choice, "
+            "touches a forever or linked memory, or removes knowledge."
+        )
+    return deciding.approve(store, [case.proposal.id])

@@ -1,0 +1,164 @@
+"""Reading as an agent. What is secret, sealed or scratch looks as if it were not there."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memgui import fields, meaning, words
+from memgui.errors import NotFoundError
+from memgui.lifecycle import recall
+from memgui.model import AsOf, Proposal, Query, Record
+from memgui.proposals import cases, context
+from memgui.proposals.effects import Case
+from memgui.proposals.judge import judge
+from memgui.proposals.judge.statement import Statement
+from memgui.store import journal, proposals, queries, schema
+from memgui.store.database import Store
+from memgui.store.transaction import Transaction
+
+_TELLING_WORDS = 6
+_CLOSE_AT_MOST = 4
+_CLOSE_FROM = 0.5
+_JUDGED_CHARACTERS = 1000
+
+
+class Close(NamedTuple):
+    record: Record
+    relation: Literal["duplicate", "conflict", "similar"]
+    reason: str
+
+
+class Status(Struct, frozen=True):
+    records: int
+    namespaces: dict[str, int]
+    kinds: dict[str, int]
+    journal_entries: int
+    proposals: int
+    search_by_meaning: bool
+    agents_may_approve: bool
+
+
+def query(text: str = "", filters: Mapping[str, Any] | None = None) -> Query:
+    return replace(fields.query(text, filters or {}), without_secrets=True)
+
+
+def among(tx: Transaction, ids: Iterable[str], as_of: AsOf | None = None) -> dict[str, Record]:
+    """Those of these memories that may be seen, archived ones included."""
+    keys = queries.keys_of(tx, ids)
+    seen = set(queries.find(tx, Query(as_of=as_of, without_secrets=True), only=keys).keys)
+    if rest := [key for key in keys if key not in seen]:
+        seen.update(queries.find(tx, Query(state="all", as_of=as_of, without_secrets=True), only=rest).keys)
+    return {record.id: record for record in queries.by_key(tx, sorted(seen), as_of).values()}
+
+
+def record(tx: Transaction, given: str, as_of: AsOf | None = None) -> Record:
+    for found in among(tx, [queries.resolve(tx, given)], as_of).values():
+        return found
+    raise NotFoundError(f"No memory has the id “{given}”.")
+
+
+def show(store: Store, given: str, as_of: AsOf | None = None) -> Record:
+    with store.read() as tx:
+        return record(tx, given, as_of)
+
+
+def get(store: Store, subject: Mapping[str, Any], as_of: AsOf | None = None) -> Record:
+    cleaned = fields.clean(subject)
+    if cleaned.keys() >= {"topic", "field"}:
+        with store.read() as tx:
+            if found := queries.by_subject(tx, cleaned, as_of, secrets=False):
+                return found
+    raise NotFoundError(f"Nothing is remembered for {subject['topic']} › {subject['field']}.")
+
+
+def search(store: Store, text: str, filters: Mapping[str, Any], limit: int) -> list[Record]:
+    """A search by an agent is a recall."""
+    return recall.recall(store, query(text, filters), limit)
+
+
+def page(store: Store, filters: Mapping[str, Any], limit: int, offset: int = 0) -> tuple[list[Record], int]:
+    """The latest changes first, and how many there are in all. Listing is looking, and reinforces nothing."""
+    wanted = query("", filters)
+    with store.read() as tx:
+        keys = queries.find(tx, wanted, offset + limit).keys[offset:]
+        return list(queries.by_key(tx, keys, wanted.as_of).values()), queries.count(tx, wanted)
+
+
+def close_to(store: Store, new: Record) -> list[Close]:
+    """What a new memory may repeat or contradict. It goes by words, so that storing waits for no model."""
+    text = new.text[:_JUDGED_CHARACTERS]
+    own = set(words.terms(text))
+    if not (telling := sorted(own, key=lambda word: (len(word), word))[-_TELLING_WORDS:]):
+        return []
+    with store.read() as tx:
+        keys = queries.scored(tx, query(" ".join(telling)), _CLOSE_AT_MOST + 1)[0]
+        others = [one for one in queries.by_key(tx, list(keys)).values() if one.id != new.id]
+    found = []
+    for other in others:
+        elsewhere = other.namespace != new.namespace and "user" not in (other.scope, new.scope)
+        theirs = set(words.terms(start := other.text[:_JUDGED_CHARACTERS]))
+        shared = len(own & theirs) / max(len(own), len(theirs))
+        if elsewhere or shared < _CLOSE_FROM / 2 or context.relation(new, other) == "counterparts":
+            continue
+        verdict = judge(Statement(start), Statement(text), None)
+        events = context.is_event(new) or context.is_event(other)
+        if verdict and not (verdict.kind == "conflict" and events):
+            found.append(Close(other, verdict.kind, verdict.reason))
+        elif shared >= _CLOSE_FROM:
+            found.append(Close(other, "similar", "They share most of their words."))
+    return found
+
+
+def _is_open(case: Case) -> bool:
+    """A proposal's text and reason quote its memories, so it is as secret as any of them."""
+    return not (
+        case.proposal.kind == "secret"
+        or any(one.secrecy == "secret" for one in case.records)
+        or any(entry.concealed for entry in case.entries.values())
+    )
+
+
+def case(tx: Transaction, given: str) -> Case:
+    whole = queries.resolve(tx, given, schema.proposals, noun="proposal")
+    for found in filter(_is_open, cases.of(tx, proposals.by_id(tx, [whole]))):
+        return found
+    raise NotFoundError(f"No proposal has the id “{given}”.")
+
+
+def pending(store: Store, scope: str | None = None, namespace: str | None = None) -> list[Proposal]:
+    """The most harmful first. Those about the journal belong to every place."""
+    place = fields.clean({"scope": scope, "namespace": namespace}).items()
+    with store.read() as tx:
+        waiting = cases.of(tx, proposals.by_key(tx, proposals.pending_keys(tx)).values())
+    return [
+        cases.presented(one)
+        for one in filter(_is_open, waiting)
+        if not one.records
+        or any(all(getattr(r, name) == value for name, value in place) for r in one.records)
+    ]
+
+
+def shown(store: Store, found: list[Proposal]) -> list[Proposal]:
+    """Of what a consolidation or a dream found, the part that may be seen."""
+    with store.read() as tx:
+        seen = set(among(tx, {one for proposal in found for one in proposal.record_ids}))
+        entries = journal.by_id(tx, {one for proposal in found for one in proposal.entry_ids})
+    seen.update(entry.id for entry in entries.values() if not entry.concealed)
+    return [one for one in found if one.kind != "secret" and seen >= {*one.record_ids, *one.entry_ids}]
+
+
+def status(store: Store, scope: str | None = None, namespace: str | None = None) -> Status:
+    wanted, waiting = query("", {"scope": scope, "namespace": namespace}), pending(store, scope, namespace)
+    with store.read() as tx:
+        kinds = queries.tally(tx, wanted, "kind")
+        return Status(
+            records=sum(kinds.values()),
+            namespaces=queries.tally(tx, wanted, "namespace"),
+            kinds=kinds,
+            journal_entries=journal.search(tx, Query(), (), ("normal", "public", "sensitive"), 0)[1],
+            proposals=len(waiting),
+            search_by_meaning=meaning.state(tx).enabled,
+            agents_may_approve=tx.settings.review.agents_may_approve,
+        )

@@ -1,0 +1,141 @@
+"""Writing as an agent. A change to what the user wrote, or to a linked memory, becomes a proposal."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, get_args
+
+from memgui import fields, phrases
+from memgui.agents import proposing, seeing
+from memgui.errors import ConflictError, HeldError, InvalidInputError
+from memgui.model import Create, JournalEntry, Link, Proposal, Record, Secrecy, Update
+from memgui.store import expiry, history, queries, write
+from memgui.store.database import Store
+from memgui.store.steps import Intent, change
+from memgui.store.transaction import Transaction
+
+_GIVEN = {name: fields.RECORD[name] for name in (*fields.EDITABLE, "legal_hold", "created_at")}
+_SECRECY = get_args(Secrecy)
+
+
+class Written(NamedTuple):
+    record: Record
+    proposal: Proposal | None = None
+    """Set where the memory stays as it is until the user approves."""
+
+
+def _checked(tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
+    given = dict(given)
+    if given.get("links"):
+        given["links"] = [Link(one.type, seeing.record(tx, one.target).id) for one in given["links"]]
+    values = fields.clean(given, _GIVEN)
+    if values.get("origin", "agent") not in ("agent", "inferred"):
+        raise InvalidInputError("An agent's memory has the origin “agent” or “inferred”.")
+    if values.get("created_at", tx.now) > tx.now:
+        raise InvalidInputError("created_at is in the future")
+    blanks = [name for name in given if name not in values and name in fields.EDITABLE and name != "origin"]
+    return fields.clean_changes(dict.fromkeys(blanks)) | values
+
+
+def _needs_the_user(tx: Transaction, record: Record) -> bool:
+    """It is the user's own or a linked file's, or the user has since reworded it or said how to keep it."""
+    return (
+        record.origin == "user"
+        or proposing.is_linked(record)
+        or any(
+            event.actor == "user" and event.action in ("supersede", "retain") and not event.source
+            for event in history.of_record(tx, record.id)
+        )
+    )
+
+
+def remember(store: Store, given: Mapping[str, Any]) -> Written:
+    """Add a memory. With `field` set, one with the same subject is changed instead."""
+    with change(store, Intent("Add a memory")) as step:
+        values = _checked(step.tx, given)
+        new = fields.new_record(values, "agent", step.tx.now)
+        subject = (*fields.SUBJECT, "session_id") if new.scope == "session" else fields.SUBJECT
+        known = new.field and queries.by_subject(step.tx, {name: getattr(new, name) for name in subject})
+        if not known:
+            step.apply([Create(new)])
+            return Written(new)
+
+    def current(tx: Transaction) -> Record:
+        found = queries.by_id(tx, [known.id]).get(known.id)
+        # An agent may replace a secret that an agent stored, but learns nothing of it.
+        if not found or (
+            found.secrecy == "secret" and (new.secrecy != "secret" or _needs_the_user(tx, found))
+        ):
+            raise ConflictError("An agent cannot change this topic and field. Use another field.")
+        return found
+
+    values.pop("created_at", None)
+    return _change(store, Intent("Edit a memory"), current, lambda tx: values)
+
+
+def update(
+    store: Store,
+    given_id: str,
+    given: Mapping[str, Any],
+    reason: str | None = None,
+    revision: int | None = None,
+) -> Written:
+    def current(tx: Transaction) -> Record:
+        found = seeing.record(tx, given_id)
+        if revision not in (None, found.revision):
+            raise ConflictError(f"The memory has changed meanwhile, and is at revision {found.revision}.")
+        return found
+
+    if not given:
+        raise InvalidInputError("Give at least one field to change.")
+    return _change(store, Intent("Edit a memory", reason), current, lambda tx: _checked(tx, given))
+
+
+def archive(store: Store, given_id: str, reason: str | None = None) -> Written:
+    def current(tx: Transaction) -> Record:
+        found = seeing.record(tx, given_id)
+        if found.state != "active":
+            raise ConflictError("The memory is archived already.")
+        return found
+
+    return _change(
+        store, Intent("Archive 1 memory", reason), current, lambda tx: {"archived_reason": "archived"}
+    )
+
+
+def _change(
+    store: Store,
+    intent: Intent,
+    current: Callable[[Transaction], Record],
+    wanted: Callable[[Transaction], dict[str, Any]],
+) -> Written:
+    """The check and the change share one transaction, so that nothing slips between them."""
+    expiry.archive_due(store)
+    with change(store, intent) as step:
+        record, values = current(step.tx), wanted(step.tx)
+        if values.get("important"):
+            values = {"retention": "forever"} | values
+        changes = {name: value for name, value in values.items() if getattr(record, name) != value}
+        if changes.get("legal_hold") is False:
+            raise HeldError("Only a person can release a legal hold, in the window or the command line.")
+        if _SECRECY.index(changes.get("secrecy", "secret")) < _SECRECY.index(record.secrecy):
+            raise InvalidInputError("Only the user can lower a memory's secrecy.")
+        if not changes or not _needs_the_user(step.tx, record):
+            step.apply([Update(record.id, changes)])
+            return Written(queries.by_id(step.tx, [record.id])[record.id])
+    write.refuse_if_held(record)
+    if changes.pop("archived_reason", None):
+        return Written(record, proposing.file(store, "agent_archive", [record], {}, intent.reason))
+    if "legal_hold" in changes:
+        raise InvalidInputError("Only the user can put their own memory on legal hold.")
+    changes.pop("origin", None)  # once approved, it is still the user's
+    return Written(
+        record, proposing.file(store, "agent_rewrite", [record], changes, intent.reason) if changes else None
+    )
+
+
+def journal(store: Store, turns: Iterable[Mapping[str, Any]]) -> list[JournalEntry]:
+    """Append turns as one step: all of them, or none if one is not valid."""
+    cleaned = [fields.clean(turn, fields.JOURNAL) for turn in turns]
+    with change(store, Intent(f"Add {phrases.count(len(cleaned), 'journal entry')}")) as step:
+        entries = [fields.new_entry(values, step.tx.now) for values in cleaned]
+        step.apply(entries)
+    return entries

@@ -1,0 +1,1 @@
+"""The HTTP API: Cerememory's protocol, and ekkOS's retention routes."""

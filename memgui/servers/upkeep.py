@@ -1,0 +1,85 @@
+"""What a server does between requests: it embeds new memories, and can run the scheduled jobs."""
+
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from functools import partial
+from typing import Self
+
+from memgui import jobs, meaning, schedule
+from memgui.errors import CancelledError, MemguiError, explain
+from memgui.progress import Progress
+from memgui.store.database import Store
+
+_JOBS_CHECKED_SECONDS = 15
+# Embedding waits for a lull in a burst of writes, but not for ever.
+_LULL_SECONDS = 0.05
+_PUT_OFF_AT_MOST = 40
+
+
+def report_bug(error: BaseException) -> str:
+    """Log where it happened, and not the message, which might quote a memory. Returns what to answer."""
+    print(type(error).__name__, "".join(traceback.format_tb(error.__traceback__)), sep="\n", file=sys.stderr)
+    return f"An unexpected {type(error).__name__} in memgui. The server's log says where."
+
+
+class Upkeep:
+    def __init__(self, store: Store, *, scheduled: bool) -> None:
+        self._store = store
+        self._written, self._stopping = threading.Event(), threading.Event()
+        self._progress = Progress(cancelled=self._stopping.is_set)
+        loops = [self._embed, self._run_jobs] if scheduled else [self._embed]
+        self._threads = [threading.Thread(target=loop, daemon=True) for loop in loops]
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stopping.set()
+        self._written.set()
+        for thread in self._threads:
+            thread.join()
+
+    def written(self) -> None:
+        self._written.set()
+
+    def _embed(self) -> None:
+        while not self._stopping.is_set():
+            self._attempt(partial(meaning.catch_up, self._store, self._progress))
+            self._written.wait()
+            for _ in range(_PUT_OFF_AT_MOST):
+                self._written.clear()
+                time.sleep(_LULL_SECONDS)
+                if not self._written.is_set():
+                    break
+
+    def _run_jobs(self) -> None:
+        while not self._stopping.is_set():
+            self._attempt(self._run_due)
+            self.written()  # other processes write too
+            self._stopping.wait(_JOBS_CHECKED_SECONDS)
+
+    def _run_due(self) -> None:
+        for name in schedule.due(self._store):
+            self._progress.report(name)
+            job = partial(schedule.run, name=name)
+            if name in schedule.PYTHON_HEAVY:
+                run = jobs.run_in_child(self._store, job, self._progress)
+            else:
+                run = job(self._store, progress=self._progress)
+            if run and run.failed:
+                print(f"memgui: {schedule.title(name)} failed: {run.message}", file=sys.stderr)
+
+    def _attempt(self, work: Callable[[], object]) -> None:
+        try:
+            work()
+        except CancelledError:
+            pass
+        except (MemguiError, OSError) as error:
+            print(f"memgui: {explain(error)}", file=sys.stderr)
+        except Exception as error:
+            report_bug(error)
