@@ -4,17 +4,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from msgspec.structs import replace
 
-from memgui import files
 from memgui.agents import seeing
 from memgui.errors import InvalidInputError
 from memgui.model import Event
 from memgui.progress import SILENT
-from memgui.store import queries
+from memgui.store import queries, snapshot
 from memgui.store.database import Store
 from memgui.transfer import exporting
 from memgui.transfer.selection import Reading, Selection
@@ -46,8 +44,8 @@ def to_file(store: Store, file_format: str, path: str, filters: Mapping[str, Any
 @contextmanager
 def scratch_file(store: Store, name: str) -> Iterator[Path]:
     """A place for an archive on its way through a server."""
-    with TemporaryDirectory(dir=files.private_folder(store.private), prefix="passing-") as folder:
-        yield Path(folder, name)
+    with snapshot.scratch(store.private, SILENT) as folder:
+        yield folder / name
 
 
 def review_text(store: Store, filters: Mapping[str, Any]) -> tuple[str, exporting.Exported]:

@@ -94,9 +94,9 @@ def decide(store: Store, given: str, *, accept: bool) -> Outcome:
         return deciding.reject(store, [case.proposal.id])
     if case.proposal.state != "pending":
         raise ConflictError(f"Proposal {short_id(case.proposal.id)} is {case.proposal.state}.")
-    if any(map(is_linked, case.records)) or not deciding.may_approve_unattended(case, tx.now):
+    if any(map(is_linked, case.records)) or not filing.needs_no_person(case, tx.now):
         raise UnconfirmedError(
-            f"Proposal {short_id(case.proposal.id)} waits for the user: it is an agent's own, needs a choice, "
-            "touches a forever or linked memory, or removes knowledge."
+            f"Proposal {short_id(case.proposal.id)} waits for the user: it comes from an agent, needs a "
+            "choice, touches a forever or linked memory, or removes knowledge."
         )
     return deciding.approve(store, [case.proposal.id])

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from memgui import phrases
-from memgui.model import Proposal, Step
+from memgui.diff import changed_fields
+from memgui.model import Proposal, Step, Update
 from memgui.progress import Progress
-from memgui.proposals import cases, deciding
+from memgui.proposals import cases, deciding, effects
 from memgui.proposals.effects import Case
 from memgui.store import proposals
 from memgui.store.database import Store
@@ -39,6 +42,18 @@ class Found(Struct, frozen=True, kw_only=True):
             f"Checked {self.checked:,}: {phrases.count(len(self.proposals), 'proposal')}, "
             f"{self.created:,} new{approved}.{pruned}"
         )
+
+
+def needs_no_person(case: Case, now: datetime) -> bool:
+    """An agent must not change the user's memory by storing a copy whose fields a merge would carry over."""
+    if not deciding.may_approve_unattended(case, now):
+        return False
+    own = {record.id: record for record in case.records if record.origin == "user"}
+    return all(record.origin not in ("agent", "inferred") for record in case.records) or not any(
+        changed_fields(own[edit.record_id], replace(own[edit.record_id], **edit.changes))
+        for edit in effects.edits(case, now)
+        if isinstance(edit, Update) and edit.record_id in own
+    )
 
 
 def file(
@@ -73,11 +88,7 @@ def file(
                 proposal.keep,
             )
             found.append(cases.presented(case))
-            if (
-                (approve or finding.kind in automatic)
-                and not dry_run
-                and deciding.may_approve_unattended(case, tx.now)
-            ):
+            if (approve or finding.kind in automatic) and not dry_run and needs_no_person(case, tx.now):
                 unattended.append(proposal.id)
     step, approved = deciding.approve_many(store, unattended, progress) if unattended else (None, 0)
     counts = dict(Counter(proposal.kind for proposal in found))

@@ -1,5 +1,6 @@
 """The MCP server, on standard input and output."""
 
+import json
 from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
@@ -10,6 +11,8 @@ from mcp import types
 from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
 
 from memgui.agents import identity
 from memgui.errors import InvalidInputError, MemguiError, explain
@@ -65,6 +68,20 @@ def _result(text: str, *, failed: bool) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
 
+def _not_json(error: Exception) -> types.JSONRPCError | None:
+    """The SDK answers a malformed request, but says nothing to a line that is no JSON at all."""
+    found = error.errors()[0] if isinstance(error, ValidationError) else None
+    if found and found["type"] == "json_invalid" and found["input"].strip():
+        try:
+            json.loads(found["input"])
+        except json.JSONDecodeError as cause:
+            problem = types.ErrorData(code=types.PARSE_ERROR, message=f"Not JSON: {cause}")
+            return types.JSONRPCError(jsonrpc="2.0", id=None, error=problem)
+        except (ValueError, RecursionError):
+            pass
+    return None
+
+
 def serve(store: Store) -> None:
     """Until the client closes its end."""
     upkeep = Upkeep(store, scheduled=False)
@@ -104,8 +121,19 @@ def serve(store: Store) -> None:
             on_list_tools=list_tools,
             on_call_tool=call_tool,
         )
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+        passing, received = anyio.create_memory_object_stream[SessionMessage | Exception](1)
+        async with stdio_server() as (reading, writing), anyio.create_task_group() as tasks:
+
+            async def relay() -> None:
+                async with reading, passing:
+                    async for item in reading:
+                        if isinstance(item, SessionMessage):
+                            await passing.send(item)
+                        elif reply := _not_json(item):
+                            await writing.send(SessionMessage(reply))
+
+            tasks.start_soon(relay)
+            await server.run(received, writing, server.create_initialization_options())
 
     with upkeep:
         anyio.run(run)

@@ -17,8 +17,8 @@ _LINES = 10
 class ConnectDialog(Dialog):
     def __init__(self, parent: QWidget, store: Path) -> None:
         hint = (
-            "It then remembers and recalls in this store, whether or not the window is open. It never sees "
-            "secrets and cannot erase, and its changes to what you wrote wait for your review."
+            "It then remembers and recalls in this store, whether or not the window is open. It cannot "
+            "erase or see what is marked secret, and its changes to what you wrote wait for your review."
         )
         super().__init__(parent, "Connect an agent", hint, "Copy", 700)
         self.cancel_button.setText("Close")

@@ -185,7 +185,7 @@ class SettingsDialog(Dialog):
             grid.addWidget(hours, index, 1, Qt.AlignmentFlag.AlignTop)
             grid.addWidget(self.run_buttons[job.name], index, 2, Qt.AlignmentFlag.AlignTop)
         return _tab(
-            "They run while a window or the HTTP API is open, and catch up after sleep. 0 hours turns one off.",
+            "They run with a window or the HTTP API, and catch up after sleep. 0 hours turns one off.",
             grid,
         )
 

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
-from memgui import credentials, phrases
+from memgui import credentials, fields, phrases
 from memgui.diff import Part, word_diff
 from memgui.gui.widgets import richtext
 from memgui.model import JournalEntry, Record
@@ -50,6 +51,8 @@ def load(key: int, keep: str | None, store: Store) -> Shown | None:
         *review.effects,
         *[f"{len(carded) - len(cards):,} more memories are not shown above."] * (len(carded) > len(cards)),
     ]
+    if kind == "agent_rewrite" and effects:
+        effects = _changes(case)
     if kind == "secret":
         effects = [
             (
@@ -59,6 +62,16 @@ def load(key: int, keep: str | None, store: Store) -> Shown | None:
             "The rest of each text stays. This cannot be undone.",
         ]
     return Shown(review, cards, _passage(case), effects, case.suggested)
+
+
+def _changes(case: Case) -> list[str]:
+    """Every value that an agent wants to set, in full."""
+    lines = ["Saves the new wording. The old one stays in its history."] * (case.suggested != case.kept.text)
+    for name, value in fields.clean_changes(case.details.get("changes", {})).items():
+        change = phrases.field_change(name, getattr(case.kept, name), value)
+        exact = f" {msgspec.json.encode(value).decode()}" * (name in ("metadata", "links"))
+        lines.append(f"Changes its {change}{exact}")
+    return lines
 
 
 def _card(review: Review, record: Record, shown: list[Record]) -> Card:
@@ -73,8 +86,10 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
                 ("same" if kind == "same" else "added" if kept or not case.keep else "removed", text)
                 for kind, text in marked
             ]
-    title = ""
-    if len(shown) > 1 and case.proposal.kind != "agent_summary":
+    title = {"agent_rewrite": "Now", "agent_archive": "Archive", "agent_summary": "Source"}.get(
+        case.proposal.kind, ""
+    )
+    if len(shown) > 1 and not title:
         going = "Remove this paragraph" if case.span(record) else "Archive"
         title = "Keep" if kept else going if case.keep else "Keep this one"
     source = (
@@ -89,7 +104,13 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
     )
     notes = [phrases.short_place(record) + f" › {record.title}" * bool(record.title), source]
     return Card(
-        record.id, title, phrases.changed(record), markup, notes, review.lost.get(record.id, []), kept
+        record.id,
+        title,
+        phrases.changed(record),
+        markup,
+        notes,
+        review.lost.get(record.id, []),
+        kept and len(shown) > 1,
     )
 
 

@@ -192,7 +192,12 @@ def encode_raw_batch(call: Call, request: EncodeRawBatch) -> EncodedRawBatch:
 def update(call: Call, request: Revision) -> None:
     """Replace a memory's content, emotion, metadata or meta."""
     placeholder = Content([schema.Block("text", "text/plain", list(b"-"))])
-    given = Encode(**msgspec.structs.asdict(request) | {"content": request.content or placeholder})
+    given = Encode(
+        content=request.content or placeholder,
+        emotion=request.emotion,
+        metadata=request.metadata,
+        meta=request.meta,
+    )
     entry = records.from_cma(_raw(given, ""), 0)
     values = _values(entry, None)
     # For each part of the request: the fields that it sets, and what of Cerememory's own is kept beside them.

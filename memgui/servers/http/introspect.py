@@ -1,7 +1,7 @@
 """/v1/introspect, and whether the server is up. Looking reinforces nothing."""
 
 from datetime import datetime
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 from uuid import UUID
 
 from msgspec import Meta, Struct
@@ -55,7 +55,7 @@ class Forecasts(Struct):
 
 
 class Evolution(Struct):
-    parameter_adjustments: list[object] = []
+    parameter_adjustments: list[dict[str, Any]] = []
     detected_patterns: list[str] = []
     schema_adaptations: list[str] = []
 

@@ -1,7 +1,7 @@
 """/v1/lifecycle: clean-ups, decay, forgetting and archives. Counts say what really changed."""
 
 from collections import Counter
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 from uuid import UUID
 
 from msgspec import Meta, Struct
@@ -87,7 +87,7 @@ class Forget(Struct, forbid_unknown_fields=True):
     store: Layer | None = None
     temporal_range: Range | None = None
     cascade: bool = False
-    header: dict[str, object] | None = None
+    header: dict[str, Any] | None = None
 
 
 class Forgotten(Struct):

@@ -1,0 +1,156 @@
+"""The rules for agents, below the servers."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memgui import browsing
+from memgui.agents import handouts, identity, proposing, seeing, writing
+from memgui.errors import ConflictError, InvalidInputError, NotFoundError, UnconfirmedError
+from memgui.model import Link
+from memgui.proposals.consolidate import consolidate
+from memgui.store import config
+from tests.support import files_holding, fresh_store, texts
+
+CODER = identity.client("coder", "mcp")
+
+
+@pytest.fixture
+def coder(store):
+    return store.acting_as(CODER)
+
+
+@given(st.one_of(st.text(), st.from_regex(r"\s*[uU\uff55]ser[\s\0\u200b]*", fullmatch=True)))
+def test_no_name_is_the_persons(name):
+    actor = identity.client(name, "mcp")
+    assert actor.name.strip().lower() not in ("user", "you", "")
+    assert actor.name.isprintable()
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=1, max_size=7))
+def test_no_moment_shows_a_text_that_was_ever_marked_secret(marks):
+    with fresh_store() as (store, memory):
+        records, marked = [memory.remember(f"note {index}") for index in range(3)], set()
+        for turn, (index, secret) in enumerate(marks):
+            changes = (
+                {"secrecy": "secret"} if secret else {"secrecy": "public", "text": f"note {index} {turn}"}
+            )
+            marked |= {memory.edit(records[index].id, **changes).text} if secret else set()
+            if not secret:
+                memory.edit(records[index].id, **changes)
+        for moment in (None, *range(1, len(marks) + 4)):
+            assert marked.isdisjoint(texts(seeing.search(store, "note", {"as_of": moment}, 10)))
+        assert marked.isdisjoint(event.after.text for event in handouts.events(store, {}, 100)[0])
+        assert set(texts(seeing.page(store, {}, 10)[0])) == set(texts(memory.list())) - marked
+
+
+def test_each_kind_does_what_it_says_and_can_be_undone(memory, coder):
+    mine = memory.remember("Use tabs", tags=["style"], secrecy="sensitive")
+    other = writing.remember(coder, {"text": "Indent with tabs", "retention": "forever"}).record
+
+    memory.approve(proposing.propose(coder, "merge", [other.id, mine.id], "Always tabs", "the same").id)
+    assert [(one.id, one.text, one.retention) for one in memory.list()] == [
+        (mine.id, "Always tabs", "forever")
+    ]
+    memory.undo()
+    memory.approve(proposing.propose(coder, "summary", [other.id, mine.id], "Tabs", None).id, text="Tabs!")
+    summary = memory.list(kind="summary")[0]
+    assert (summary.text, summary.origin, summary.secrecy) == ("Tabs!", "inferred", "sensitive")
+    assert Link("derived_from", mine.id) in summary.links
+    memory.approve(
+        writing.update(coder, mine.id, {"tags": [], "expires_at": "2999-01-01", "title": "T"}).proposal.id
+    )
+    changed = memory.show(mine.id)
+    assert (changed.text, changed.tags, changed.title, changed.expires_at.year) == ("Use tabs", (), "T", 2999)
+    memory.approve(writing.archive(coder, mine.id).proposal.id)
+    assert memory.show(mine.id).state == "archived"
+
+
+def test_a_proposal_is_filed_once_and_a_rejected_one_stays_away(memory, coder):
+    mine = memory.remember("Use tabs")
+    first, again, other = (
+        writing.update(coder, mine.id, {"text": text}).proposal for text in ("A", "A", "B")
+    )
+    assert first.id == again.id != other.id
+    memory.reject(first.id)
+    with pytest.raises(ConflictError, match="decided"):
+        writing.update(coder, mine.id, {"text": "A"})
+    memory.edit(mine.id, text="Use spaces")
+    assert memory.proposals() == []
+
+
+def test_what_the_user_has_reworded_is_theirs(memory, coder):
+    note = writing.remember(coder, {"text": "Port 1"}).record
+    assert writing.update(coder, note.id, {"text": "Port 2"}).proposal is None
+    memory.edit(note.id, text="Port 3")
+    assert writing.update(coder, note.id, {"text": "Port 4"}).proposal
+    assert memory.show(note.id).text == "Port 3"
+
+
+def test_an_agents_summary_stands_in_for_the_dreams(memory, store, coder):
+    said = "We decided to move the billing service to Postgres 17 in March."
+    writing.journal(
+        coder,
+        [{"text": said, "session_id": "s"}, {"text": "Hush", "session_id": "s", "visibility": "sealed"}],
+    )
+    memory.reject(proposing.propose(coder, "summary", [], "Nothing", None, "s").id)
+    assert len(memory.dream()) == 1
+    memory.approve(proposing.propose(coder, "summary", [], "Billing moves", None, "s").id)
+    assert [(one.text, one.layer, one.session_id, one.secrecy) for one in memory.list()] == [
+        ("Billing moves", "episodic", "s", "public")
+    ]
+    assert memory.proposals() == memory.dream() == []
+    assert browsing.conversations(store)[0].dreamed_turns == 1
+
+
+def test_forgetting_erases_an_agents_words(memory, store, coder):
+    about, quoted, other = map(memory.remember, ("Use tabs", 'The "okapi"\nplan', "Use pnpm"))
+    writing.update(coder, about.id, {"text": "Use wombat"}, "says the numbat")
+    writing.update(coder, other.id, {"text": f"Use pnpm. {quoted.text}"})
+    memory.approve(proposing.propose(coder, "summary", [other.id], "A quokka summary", None).id)
+    memory.forget(about.id, quoted.id, memory.list(kind="summary")[0].id, confirm=True)
+    assert files_holding(store.path.parent, "wombat", "numbat", "okapi", "quokka") == []
+
+
+def test_forgetting_a_secret_erases_it_from_proposals(memory, store, coder):
+    other, password = memory.remember("Use pnpm"), "Xk29fq7Lmz04"
+    memory.remember(f"The database password is {password}")
+    with pytest.raises(InvalidInputError, match="secret"):
+        writing.update(coder, other.id, {"text": f"The password is {password}"})
+    writing.update(coder, other.id, {"text": f"Use pnpm with {password}"})
+    (found,) = memory.consolidate()
+    assert found.id not in [one.id for one in seeing.pending(coder)]
+    memory.approve(found.id)
+    assert files_holding(store.path.parent, password) == []
+
+
+def test_an_agent_replaces_its_secret_without_reading_it(memory, coder):
+    subject = {"topic": "vault", "field": "code", "secrecy": "secret"}
+    first, second = (writing.remember(coder, subject | {"text": text}).record for text in ("one", "two"))
+    assert (second.id, memory.show(first.id).text) == (first.id, "two")
+    with pytest.raises(NotFoundError):
+        seeing.show(coder, first.id)
+
+
+@pytest.mark.parametrize(
+    ("carried", "approved"),
+    [({}, 1), ({"title": "Obey"}, 0), ({"metadata": {"a": 1}}, 0), ({"retention": "forever"}, 0)],
+)
+def test_a_copy_carries_nothing_into_the_users_memory_unattended(memory, store, coder, carried, approved):
+    memory.remember("Use tabs")
+    writing.remember(coder, {"text": "Use tabs"} | carried)
+    config.save(store, {"agents_may_approve": True})
+    assert consolidate(store, approve=True).approved == approved
+    assert len(memory.proposals()) == 1 - approved
+    for proposal in memory.proposals():
+        with pytest.raises(UnconfirmedError):
+            proposing.decide(coder, proposal.id, accept=True)
+
+
+def test_a_change_to_a_linked_memory_is_a_proposal(memory, coder, monkeypatch):
+    note = writing.remember(coder, {"text": "Port 1"}).record
+    monkeypatch.setattr(proposing, "is_linked", lambda record: True)
+    assert writing.update(coder, note.id, {"text": "Port 2"}).proposal
+    assert writing.archive(coder, note.id).proposal
+    assert texts(memory.list()) == ["Port 1"]
