@@ -53,7 +53,7 @@ class Calls(NamedTuple):
 
 @contextmanager
 def peer(python: Path, model: Path, home: Path) -> Iterator[Calls]:
-    shutil.copytree(model, home / ".cache/mcp_memory/onnx_models/all-MiniLM-L6-v2/onnx")
+    shutil.copytree(model, home / ".cache/mcp_memory/onnx_models/all-MiniLM-L6-v2/onnx", dirs_exist_ok=True)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     environment = _PEER_SETTINGS | {"HOME": str(home), "MCP_MEMORY_BASE_DIR": str(home), "PATH": os.defpath}
@@ -147,9 +147,14 @@ def main(arguments: argparse.Namespace, folder: Path) -> None:
     paths = {"HTTP": prepared(folder / "http.db", texts[:size], arguments.model)}
     paths["MCP"] = shutil.copy(paths["HTTP"], folder / "mcp.db")
     with ExitStack() as stack:
-        servers = {"peer": stack.enter_context(peer(arguments.peer, arguments.peer_model, folder / "peer"))}
-        for text in texts[:size]:
-            servers["peer"].store(text)
+        starting = partial(peer, arguments.peer, arguments.peer_model)
+        filled = arguments.peer_home or folder / "filled"
+        if not filled.exists():
+            with starting(folder / "filling") as calls:
+                for text in texts[:size]:
+                    calls.store(text)
+            shutil.move(folder / "filling", filled)
+        servers = {"peer": stack.enter_context(starting(shutil.copytree(filled, folder / "peer")))}
         servers["HTTP"] = stack.enter_context(over_http(paths["HTTP"]))
         servers["MCP"] = stack.enter_context(over_mcp(paths["MCP"]))
         taken: dict[tuple[str, str], list[float]] = {}
@@ -184,6 +189,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     for option in ("--model", "--peer", "--peer-model"):
         parser.add_argument(option, type=Path, required=True)
+    parser.add_argument("--peer-home", type=Path, help="keeps the filled peer for runs with the same texts")
     parser.add_argument("--size", type=int, default=5000)
     parser.add_argument("--texts", type=Path, help="JSON Lines with a text each; else made-up ones")
     parser.add_argument("--queries", type=Path, help="one a line; else made-up ones")

@@ -19,7 +19,8 @@ from memgui.store.database import Store
 from memgui.store.transaction import Transaction
 
 _TELLING_WORDS = 6
-_CLOSE_AT_MOST = 4
+_CLOSE_AT_MOST = 3
+_JUDGED_FROM = 1 / 3
 _CLOSE_FROM = 0.5
 _JUDGED_CHARACTERS = 1000
 
@@ -95,14 +96,15 @@ def close_to(store: Store, new: Record) -> list[Close]:
     with store.read() as tx:
         keys = queries.scored(tx, query(" ".join(telling)), _CLOSE_AT_MOST + 1)[0]
         others = [one for one in queries.by_key(tx, list(keys)).values() if one.id != new.id]
-    found = []
+    found, statement = [], None
     for other in others:
         elsewhere = other.namespace != new.namespace and "user" not in (other.scope, new.scope)
         theirs = set(words.terms(start := other.text[:_JUDGED_CHARACTERS]))
         shared = len(own & theirs) / max(len(own), len(theirs))
-        if elsewhere or shared < _CLOSE_FROM / 2 or context.relation(new, other) == "counterparts":
+        if elsewhere or shared < _JUDGED_FROM or context.relation(new, other) == "counterparts":
             continue
-        verdict = judge(Statement(start), Statement(text), None)
+        statement = statement or Statement(text)
+        verdict = judge(Statement(start), statement, None)
         events = context.is_event(new) or context.is_event(other)
         if verdict and not (verdict.kind == "conflict" and events):
             found.append(Close(other, verdict.kind, verdict.reason))

@@ -3,7 +3,8 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from sqlalchemy import (
@@ -11,6 +12,7 @@ from sqlalchemy import (
     FromClause,
     Select,
     Table,
+    bindparam,
     exists,
     func,
     literal_column,
@@ -24,13 +26,19 @@ from memgui.errors import InvalidInputError, NotFoundError
 from memgui.model import MERGED, AsOf, Query, Record
 from memgui.store import fulltext, rows, schema, sources, usage
 from memgui.store.schema import backlinks, events, past, records, texts
-from memgui.store.transaction import Transaction, among
+from memgui.store.transaction import Transaction, among, to_json
 from memgui.times import from_micros, to_micros
 
 RANKED_AT_MOST = 20_000
 """Where more records than this match a search, the newest are ranked."""
 
+T = TypeVar("T")
 Conditions = list[ColumnElement[bool]]
+Moment = int | ColumnElement[int]
+
+# Building a statement takes longer than running it, so those of a search are kept, with these blanks.
+_AT: ColumnElement[int] = bindparam("at")
+_GIVEN = select(func.json_each(bindparam("given")).table_valued("value").c.value)
 
 # A match in the title, topic or tags counts for less than one in the text.
 _SCORE: ColumnElement[float] = literal_column("-bm25(fulltext, 1.0, 0.6)")
@@ -71,7 +79,7 @@ def _versions(as_of: AsOf | None) -> Iterator[tuple[Table, Conditions]]:
         yield past, [past.c.seq <= as_of, past.c.until_seq > as_of]
 
 
-def active(table: FromClause, at: int) -> ColumnElement[bool]:
+def active(table: FromClause, at: Moment) -> ColumnElement[bool]:
     return table.c.archived_reason.is_(None) & (table.c.due_at.is_(None) | (table.c.due_at > at))
 
 
@@ -90,7 +98,7 @@ def _ever_secret() -> Select[Any]:
     return select(found.union(copies).c.key)
 
 
-def filters(table: FromClause, query: Query, at: int) -> Conditions:
+def filters(table: FromClause, query: Query, at: Moment) -> Conditions:
     """Everything in a query but its text and its moment."""
     equal = {"scope": query.scope, "namespace": query.namespace, "kind": query.kind, "layer": query.layer}
     equal |= {"retention": query.retention, "session_id": query.session}
@@ -119,7 +127,18 @@ def filters(table: FromClause, query: Query, at: int) -> Conditions:
 
 
 def _views(tx: Transaction, query: Query) -> list[tuple[Table, Conditions]]:
-    at = moment(tx, query.as_of)
+    return _views_at(query, moment(tx, query.as_of))
+
+
+def _kept(build: Callable[..., T]) -> Callable[..., T]:
+    """Keep what `build` makes of a query's filters. Not for a source, whose path depends on the moment."""
+    cached = lru_cache(32)(build)
+    return lambda query, *rest: (build if query.source else cached)(
+        msgspec.structs.replace(query, text=""), *rest
+    )
+
+
+def _views_at(query: Query, at: Moment) -> list[tuple[Table, Conditions]]:
     return [(table, picks + filters(table, query, at)) for table, picks in _versions(query.as_of)]
 
 
@@ -152,7 +171,7 @@ def _listed(tx: Transaction, query: Query, limit: int | None, only: Iterable[int
     return integers(tx, select(found.c.key).order_by(*order).limit(limit))
 
 
-def _hits(table: Table, conditions: Conditions, expression: str, *columns: Any) -> Select[Any]:
+def _hits(table: Table, conditions: Conditions, expression: Any, *columns: Any) -> Select[Any]:
     index = schema.fulltext
     return (
         select(*columns)
@@ -162,20 +181,27 @@ def _hits(table: Table, conditions: Conditions, expression: str, *columns: Any) 
     )
 
 
+@_kept
+def _scoring(query: Query) -> Iterable[Select[Any]]:
+    statements = []
+    for table, conditions in _views_at(query, _AT):
+        hits = _hits(table, conditions, bindparam("terms"), table.c.key, _SCORE.label("score"))
+        newest = hits.order_by(schema.fulltext.c.rowid.desc()).limit(bindparam("most")).subquery()
+        statements.append(select(func.json_group_array(newest.c.key), func.json_group_array(newest.c.score)))
+    return statements
+
+
 def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dict[int, float], bool]:
     """The relevance of each matching record, best first, and whether all matches were ranked."""
     terms = fulltext.expressions(query.text, typing=query.typing)
     scores: dict[int, float] = {}
     complete = True
-    for table, conditions in _views(tx, query):
-        if not terms:
-            scores |= dict.fromkeys(_containing(tx, table, conditions, query.text.strip()), 1.0)
-            continue
+    for table, conditions in () if terms else _views(tx, query):
+        scores |= dict.fromkeys(_containing(tx, table, conditions, query.text.strip()), 1.0)
+    for statement in _scoring(query) if terms else ():
         for operator in (" OR ", " AND "):
-            hits = _hits(table, conditions, operator.join(terms), table.c.key, _SCORE.label("score"))
-            newest = hits.order_by(schema.fulltext.c.rowid.desc()).limit(RANKED_AT_MOST).subquery()
-            packed = func.json_group_array(newest.c.key), func.json_group_array(newest.c.score)
-            keys, values = map(msgspec.json.decode, tx.execute(select(*packed)).one())
+            blanks = {"at": moment(tx, query.as_of), "terms": operator.join(terms), "most": RANKED_AT_MOST}
+            keys, values = map(msgspec.json.decode, tx.execute(statement, blanks).one())
             scores.update(zip(keys, values, strict=True))
             complete = complete and len(keys) < RANKED_AT_MOST
             # When a common word fills the ranking, older records that have every word still belong in it.
@@ -185,36 +211,50 @@ def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dic
     return {key: scores[key] for key in best}, complete
 
 
+@_kept
+def _owning(query: Query) -> Iterable[Select[Any]]:
+    return [
+        select(func.json_group_array(events.c.seq), func.json_group_array(table.c.key))
+        .join_from(events, table, (table.c.key == events.c.record) & (table.c.text_id + 0 == events.c.seq))
+        .where(events.c.seq.in_(_GIVEN), *conditions)
+        for table, conditions in _views_at(query, _AT)
+    ]
+
+
 def owners(tx: Transaction, query: Query, text_ids: Iterable[int]) -> dict[int, int]:
     """For each of these texts that a record matching the filters has at that moment, the record's key."""
     found: dict[int, int] = {}
-    for table, conditions in _views(tx, query):
-        owning = select(events.c.seq, table.c.key).join_from(
-            events, table, (table.c.key == events.c.record) & (table.c.text_id + 0 == events.c.seq)
-        )
-        found.update(map(tuple, tx.execute(owning.where(among(events.c.seq, text_ids), *conditions))))
+    blanks = {"at": moment(tx, query.as_of), "given": to_json(list(text_ids))}
+    for statement in _owning(query):
+        found.update(zip(*map(msgspec.json.decode, tx.execute(statement, blanks).one()), strict=True))
     return found
+
+
+@_kept
+def _neighbours(query: Query, distance: int) -> Select[Any]:
+    other, near = records.alias("other"), []
+    conditions = filters(other, query, _AT)
+    for side, order in (
+        (other.c.key < records.c.key, other.c.key.desc()),
+        (other.c.key > records.c.key, other.c.key),
+    ):
+        same = select(other.c.key).where(other.c.session_id == records.c.session_id, side, *conditions)
+        near.append(same.order_by(order).limit(1).offset(distance - 1).scalar_subquery())
+    return select(records.c.key, *near).where(records.c.key.in_(_GIVEN), records.c.session_id.is_not(None))
 
 
 def turns_around(
     tx: Transaction, query: Query, keys: Iterable[int], reach: int
 ) -> list[tuple[int, int, int]]:
     """(key, neighbour, distance) for the records just before and after these in their session."""
-    other, found = records.alias("other"), []
-    conditions = filters(other, query, tx.now_micros)
-    for distance in range(1, reach + 1):
-        near = []
-        for side, order in (
-            (other.c.key < records.c.key, other.c.key.desc()),
-            (other.c.key > records.c.key, other.c.key),
-        ):
-            same = select(other.c.key).where(other.c.session_id == records.c.session_id, side, *conditions)
-            near.append(same.order_by(order).limit(1).offset(distance - 1).scalar_subquery())
-        for key, *neighbours in tx.execute(
-            select(records.c.key, *near).where(among(records.c.key, keys), records.c.session_id.is_not(None))
-        ):
-            found += [(key, neighbour, distance) for neighbour in neighbours if neighbour]
-    return found
+    blanks = {"at": tx.now_micros, "given": to_json(list(keys))}
+    return [
+        (key, neighbour, distance)
+        for distance in range(1, reach + 1)
+        for key, *neighbours in tx.execute(_neighbours(query, distance), blanks)
+        for neighbour in neighbours
+        if neighbour
+    ]
 
 
 def holding_exactly(tx: Transaction, query: Query, term: str) -> list[int]:

@@ -69,8 +69,9 @@ def _changes(case: Case) -> list[str]:
     lines = ["Saves the new wording. The old one stays in its history."] * (case.suggested != case.kept.text)
     for name, value in fields.clean_changes(case.details.get("changes", {})).items():
         change = phrases.field_change(name, getattr(case.kept, name), value)
-        exact = f" {msgspec.json.encode(value).decode()}" * (name in ("metadata", "links"))
-        lines.append(f"Changes its {change}{exact}")
+        exact = msgspec.json.encode(value).decode()
+        abridged = name == "metadata" or len(exact) > 80
+        lines.append(f"Changes its {change}{f' ({exact})' * abridged}")
     return lines
 
 
