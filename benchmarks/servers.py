@@ -176,12 +176,12 @@ def main(arguments: argparse.Namespace, folder: Path) -> None:
                     taken.setdefault((name, "lag"), []).append(
                         timing.seconds(partial(until_embedded, paths[name]))
                     )
-    timing.heading()
+    print("| Work | Records | memgui | mcp-memory-service | Times as fast |\n|---|--:|--:|--:|--:|")
     for name in paths:
         for work, title in (("store", "Store"), ("search", "Search"), ("list", "List 100")):
-            timing.report(
-                f"{title} over {name}", size, median(taken[name, work]), median(taken["peer", work])
-            )
+            ours, theirs = median(taken[name, work]), median(taken["peer", work])
+            both = f"{timing.duration(ours)} | {timing.duration(theirs)}"
+            print(f"| {title} over {name} | {size:,} | {both} | {theirs / ours:.1f} |")
         timing.report(f"From the reply until embedded, over {name}", size, median(taken[name, "lag"]))
 
 

@@ -10,8 +10,8 @@ from memgui.store.database import Store
 
 _TOKEN = "http_token"
 _NAME_AT_MOST = 60
-# History calls the person "user", the window shows that as "You", and memgui's own jobs have names too.
-_TAKEN = ("user", "you", "memgui", "system")
+# History calls the person "user", the window shows that as "you", and the other two are memgui's own.
+_TAKEN = ("user", "you", "memgui", "operator")
 
 
 def client(name: str | None, tool: str) -> Actor:

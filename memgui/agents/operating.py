@@ -4,15 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from memgui import fields, meaning, phrases
 from memgui.agents import seeing
 from memgui.errors import NotFoundError
 from memgui.formats.entries import Blobs
 from memgui.lifecycle import forget, recall
 from memgui.model import Create, Event, EventQuery, JournalEntry, Query, Record, Step, Update
-from memgui.store import attachments, history, journal, queries, usage
+from memgui.store import attachments, expiry, history, journal, queries, usage
 from memgui.store.database import Store
 from memgui.store.steps import Intent, change
 
@@ -41,6 +39,7 @@ def add(
 
 def revise(store: Store, given: str, revised: Callable[[Record], Mapping[str, Any]], blobs: Blobs) -> None:
     """Change a memory by what it holds at that moment."""
+    expiry.archive_due(store)
     with change(store, Intent("Edit a memory")) as step:
         (record,) = queries.by_id(step.tx, [queries.resolve(step.tx, given)]).values()
         for attachment, data in blobs:
@@ -132,7 +131,7 @@ def erase(
         known = [*queries.by_id(tx, ids or ()), *journal.by_id(tx, ids or ())]
     if not known and (ids is not None or query == Query()):
         return forget.Forgotten(0, 0, erasure_pending=False), 0
-    preview = forget.preview(store, known, replace(query, state="all"), cascade=cascade)
+    preview = forget.preview(store, known, query, cascade=cascade)
     return forget.forget(store, preview.ids), len(preview.held)
 
 

@@ -30,9 +30,7 @@ _windows: list[MainWindow] = []
 
 
 def open_window(path: Path, *, unattended: bool = False) -> MainWindow:
-    window = _show(MainWindow(path, unattended=unattended))
-    if not unattended:
-        window.closed.connect(Server(window.session).stop)
+    window = _show(MainWindow(path, unattended=unattended), serves=not unattended)
     window.session.open()
     return window
 
@@ -47,14 +45,17 @@ def open_demo(*, unattended: bool = False) -> MainWindow:
     window = _show(
         MainWindow(
             Path(folder.name, "demo.db"), "memgui demo (thrown away on closing)", unattended=unattended
-        )
+        ),
+        serves=not unattended,
     )
     window.closed.connect(lambda: folder.cleanup())  # a bound method would not keep the folder alive
     window.session.open(fill)
     return window
 
 
-def _show(window: MainWindow) -> MainWindow:
+def _show(window: MainWindow, *, serves: bool) -> MainWindow:
+    if serves:
+        window.closed.connect(Server(window.session).stop)
     _windows.append(window)
     window.demo_requested.connect(open_demo)
     window.show()

@@ -61,7 +61,9 @@ def _waiting(proposal: Proposal) -> Reply:
 def _written(written: writing.Written, status: str) -> Reply:
     if written.proposal:
         return {"id": written.record.id} | _waiting(written.proposal)
-    return {"status": status, "id": written.record.id, "revision": written.record.revision}
+    reply: Reply = {"status": status, "id": written.record.id}
+    # Whether the revision moved would tell whether a guess at a secret was right.
+    return reply if written.record.secrecy == "secret" else reply | {"revision": written.record.revision}
 
 
 def _found(store: Store, found: Found) -> Reply:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Self
 
-from memgui import jobs, meaning, schedule
+from memgui import files, jobs, meaning, schedule
 from memgui.errors import CancelledError, MemguiError, explain
 from memgui.progress import Progress
 from memgui.store.database import Store
@@ -49,13 +49,19 @@ class Upkeep:
 
     def _embed(self) -> None:
         while not self._stopping.is_set():
-            self._attempt(partial(meaning.catch_up, self._store, self._progress))
+            self._attempt(self._catch_up)
             self._written.wait()
             for _ in range(_PUT_OFF_AT_MOST):
                 self._written.clear()
                 time.sleep(_LULL_SECONDS)
                 if not self._written.is_set():
                     break
+
+    def _catch_up(self) -> None:
+        # After a large import, one server embeds it and not all of them.
+        with files.locked(self._store.private / "embedding.lock", wait=False) as ours:
+            if ours:
+                meaning.catch_up(self._store, self._progress)
 
     def _run_jobs(self) -> None:
         while not self._stopping.is_set():

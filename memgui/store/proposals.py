@@ -1,6 +1,7 @@
 """Proposals as stored. They refer to records and journal entries, and go when one of those is erased."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple, get_args
@@ -10,7 +11,7 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Select, case, func, select, union
 
 from memgui.model import JournalEntry, Proposal, ProposalKind, Record, new_id
-from memgui.store.schema import journal, proposals, records, texts
+from memgui.store.schema import events, journal, proposals, records, texts
 from memgui.store.schema import proposal_entries as entry_members
 from memgui.store.schema import proposal_records as members
 from memgui.store.transaction import Transaction, among, to_json
@@ -27,6 +28,7 @@ _PAIR_KINDS = ("duplicate", "conflict", "similar")
 AGENT_KINDS = tuple(kind for kind in get_args(ProposalKind) if kind.startswith("agent_"))
 # One memory can hold several secrets, and get several suggestions.
 _TOLD_APART_BY_DETAILS = ("secret", *AGENT_KINDS)
+_TELLING_LENGTH = 6
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -315,22 +317,40 @@ def _delete(tx: Transaction, doomed: list[int]) -> None:
 
 
 def delete_for(tx: Transaction, keys: Iterable[int], entries: Iterable[int] = ()) -> None:
-    _delete(tx, tx.column(_involving(keys, entries)))
+    keys = list(keys)
+    # An agent's summary also goes with the memory that approving it made.
+    creating = select(events.c.step).where(among(events.c.seq, keys))
+    made = select(proposals.c.key).where(
+        proposals.c.kind == "agent_summary", proposals.c.decided_by.in_(creating)
+    )
+    _delete(tx, tx.column(_involving(keys, entries)) + tx.column(made))
+
+
+def _quotes(said: str, text: str) -> bool:
+    """Forgetting "ok" must not take every proposal that says "look"."""
+    return text in said and (
+        len(text) >= _TELLING_LENGTH
+        or re.search(rf"(?<![a-zA-Z]){re.escape(text)}(?![a-zA-Z])", said) is not None
+    )
 
 
 def delete_quoting(tx: Transaction, erased: Iterable[str]) -> None:
     """Delete agents' proposals that hold one of these texts, whichever memories they are about."""
     written = select(*proposals.c["key", "reason", "details"]).where(proposals.c.kind.in_(AGENT_KINDS))
-    if found := tx.execute(written).all():
-        spellings = {one for text in erased for one in (text.strip(), to_json(text.strip())[1:-1])}
-        _delete(
-            tx,
-            [
-                key
-                for key, reason, details in found
-                if any(one in reason or one in details for one in spellings)
-            ],
-        )
+    found = {
+        key: "\n".join([reason, *_strings(msgspec.json.decode(details))])
+        for key, reason, details in tx.execute(written)
+    }
+    wanted = [text.strip() for text in erased] if found else []
+    _delete(tx, [key for key, said in found.items() if any(_quotes(said, text) for text in wanted)])
+
+
+def _strings(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        value = list(value.items())
+    return (
+        [one for item in value for one in _strings(item)] if isinstance(value, list | tuple) else [str(value)]
+    )
 
 
 def delete(tx: Transaction, proposal_id: str) -> None:

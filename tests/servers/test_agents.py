@@ -108,9 +108,12 @@ def test_forgetting_erases_an_agents_words(memory, store, coder):
     about, quoted, other = map(memory.remember, ("Use tabs", 'The "okapi"\nplan', "Use pnpm"))
     writing.update(coder, about.id, {"text": "Use wombat"}, "says the numbat")
     writing.update(coder, other.id, {"text": f"Use pnpm. {quoted.text}"})
-    memory.approve(proposing.propose(coder, "summary", [other.id], "A quokka summary", None).id)
+    memory.approve(proposing.propose(coder, "summary", [other.id], "A quokka summary", None).id, text="Mine")
+    staying = writing.update(coder, other.id, {"text": "Look at pnpm"}).proposal
+    memory.forget(memory.remember("ok").id, confirm=True)
     memory.forget(about.id, quoted.id, memory.list(kind="summary")[0].id, confirm=True)
     assert files_holding(store.path.parent, "wombat", "numbat", "okapi", "quokka") == []
+    assert memory.proposals() == [staying]
 
 
 def test_forgetting_a_secret_erases_it_from_proposals(memory, store, coder):
@@ -154,3 +157,12 @@ def test_a_change_to_a_linked_memory_is_a_proposal(memory, coder, monkeypatch):
     assert writing.update(coder, note.id, {"text": "Port 2"}).proposal
     assert writing.archive(coder, note.id).proposal
     assert texts(memory.list()) == ["Port 1"]
+
+
+def test_meaning_and_neighbouring_turns_lead_to_no_secret(memory, coder, model):
+    memory.index(model)
+    memory.remember("My dog is called Rex", session_id="s")
+    memory.remember("My puppy has the chip A-771", session_id="s", secrecy="secret")
+    for query in ("dog", "pet", "puppy", "A-771"):
+        assert "My puppy has the chip A-771" in texts(memory.search(query))
+        assert "My puppy has the chip A-771" not in texts(seeing.search(coder, query, {}, 10))

@@ -7,9 +7,10 @@ from uuid import UUID
 from msgspec import Meta, Struct
 
 from memgui.agents import operating
+from memgui.errors import StoreError
 from memgui.formats.cma.schema import MemoryRecord
 from memgui.model import Layer
-from memgui.servers.http.routing import Call, Nothing, Routes
+from memgui.servers.http.routing import ApiError, Call, Nothing, Routes
 from memgui.servers.http.shapes import Moment, outward, path_id
 from memgui.store import config
 from memgui.store.queries import Cohort
@@ -69,7 +70,10 @@ def health(call: Call, request: Nothing) -> Health:
 @routes.on("GET", "/readiness", public=True)
 def readiness(call: Call, request: Nothing) -> Health:
     """The store can be read."""
-    config.read(call.store)
+    try:
+        config.read(call.store)
+    except StoreError:
+        raise ApiError(503, "NOT_READY", "The store cannot be read.") from None
     return Health("ready")
 
 

@@ -1,10 +1,11 @@
 """/v1/lifecycle: clean-ups, decay, forgetting and archives. Counts say what really changed."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from uuid import UUID
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct, json
 from msgspec.structs import replace
 
 from memgui import fields, files
@@ -210,6 +211,13 @@ def lifecycle_forget(call: Call, request: Forget) -> Forgotten:
     return Forgotten(gone.records_deleted, gone.journal_entries_deleted, held, gone.erasure_pending)
 
 
+def _as_numbers(path: Path) -> Any:
+    """A file as a JSON array, made in pieces: as one list it would take eight times its size."""
+    with path.open("rb") as file:
+        pieces = [json.encode(list(chunk))[1:-1] for chunk in iter(lambda: file.read(1 << 20), b"")]
+    return Raw(b"[%b]" % b",".join(pieces))
+
+
 @routes.on("POST", "/v1/lifecycle/export")
 def lifecycle_export(call: Call, request: Export) -> Archive:
     """A CMA archive. With a key it is encrypted, and holds the secrets too."""
@@ -219,7 +227,7 @@ def lifecycle_export(call: Call, request: Export) -> Archive:
     selection = replace(selection, layers=tuple(request.stores or ()))
     with handouts.scratch_file(call.store, "archive.cma") as path:
         made = exporting.export(call.store, path, "cma", selection, passphrase=request.encryption_key)
-        data = list(path.read_bytes())
+        data = _as_numbers(path)
     return Archive(made.archive_id, made.size_bytes, made.record_count, made.left_out, made.checksum, data)
 
 
