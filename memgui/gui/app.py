@@ -16,6 +16,7 @@ from memgui import files
 from memgui.errors import MemguiError
 from memgui.gui import theme
 from memgui.gui.dialogs.base import show_details
+from memgui.gui.server import Server
 from memgui.gui.window import MainWindow
 from memgui.store.database import Store
 from memgui.store.opening import locate
@@ -29,7 +30,7 @@ _windows: list[MainWindow] = []
 
 
 def open_window(path: Path, *, unattended: bool = False) -> MainWindow:
-    window = _show(MainWindow(path, unattended=unattended))
+    window = _show(MainWindow(path, unattended=unattended), serves=not unattended)
     window.session.open()
     return window
 
@@ -44,14 +45,17 @@ def open_demo(*, unattended: bool = False) -> MainWindow:
     window = _show(
         MainWindow(
             Path(folder.name, "demo.db"), "memgui demo (thrown away on closing)", unattended=unattended
-        )
+        ),
+        serves=not unattended,
     )
     window.closed.connect(lambda: folder.cleanup())  # a bound method would not keep the folder alive
     window.session.open(fill)
     return window
 
 
-def _show(window: MainWindow) -> MainWindow:
+def _show(window: MainWindow, *, serves: bool) -> MainWindow:
+    if serves:
+        window.closed.connect(Server(window.session).stop)
     _windows.append(window)
     window.demo_requested.connect(open_demo)
     window.show()

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
-from memgui import credentials, phrases
+from memgui import credentials, fields, phrases
 from memgui.diff import Part, word_diff
 from memgui.gui.widgets import richtext
 from memgui.model import JournalEntry, Record
@@ -13,6 +14,7 @@ from memgui.proposals import cases, summarise
 from memgui.proposals.cases import Review
 from memgui.proposals.effects import Case
 from memgui.store.database import Store
+from memgui.store.proposals import AGENT_KINDS
 
 _CARDS_AT_MOST = 6
 _LISTED_AT_MOST = 200
@@ -44,13 +46,15 @@ def load(key: int, keep: str | None, store: Store) -> Shown | None:
     if (review := cases.review(store, key, keep)) is None:
         return None
     case, kind = review.case, review.case.proposal.kind
-    carded = case.records if kind in (*_COMPARED, "outdated", "promote") else []
+    carded = case.records if kind in (*_COMPARED, *AGENT_KINDS, "outdated", "promote") else []
     shown = sorted(carded, key=lambda record: record.id != case.keep)[:_CARDS_AT_MOST]
     cards = [_card(review, record, shown) for record in carded if record in shown]
     effects = [
         *review.effects,
-        *[f"{len(carded) - len(cards):,} more copies are not shown above."] * (len(carded) > len(cards)),
+        *[f"{len(carded) - len(cards):,} more memories are not shown above."] * (len(carded) > len(cards)),
     ]
+    if kind == "agent_rewrite" and effects:
+        effects = _changes(case)
     if kind == "secret":
         effects = [
             (
@@ -60,6 +64,17 @@ def load(key: int, keep: str | None, store: Store) -> Shown | None:
             "The rest of each text stays. This cannot be undone.",
         ]
     return Shown(review, cards, _passage(case), effects, case.suggested)
+
+
+def _changes(case: Case) -> list[str]:
+    """Every value that an agent wants to set, in full."""
+    lines = ["Saves the new wording. The old one stays in its history."] * (case.suggested != case.kept.text)
+    for name, value in fields.clean_changes(case.details.get("changes", {})).items():
+        change = phrases.field_change(name, getattr(case.kept, name), value)
+        exact = msgspec.json.encode(value).decode()
+        abridged = name == "metadata" or len(exact) > 80
+        lines.append(f"Changes its {change}{f' ({exact})' * abridged}")
+    return lines
 
 
 def _card(review: Review, record: Record, shown: list[Record]) -> Card:
@@ -74,8 +89,10 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
                 ("same" if kind == "same" else "added" if kept or not case.keep else "removed", text)
                 for kind, text in marked
             ]
-    title = ""
-    if len(shown) > 1:
+    title = {"agent_rewrite": "Now", "agent_archive": "Archive", "agent_summary": "Source"}.get(
+        case.proposal.kind, ""
+    )
+    if len(shown) > 1 and not title:
         going = "Remove this paragraph" if case.span(record) else "Archive"
         title = "Keep" if kept else going if case.keep else "Keep this one"
         if case.proposal.kind == "correction":
@@ -93,7 +110,7 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
     notes = [phrases.short_place(record) + f" › {record.title}" * bool(record.title), source]
     lost = review.lost.get(record.id, [])
     # The highlight says "this one is right", which a corrected original is not.
-    kept = kept and case.proposal.kind != "correction"
+    kept = kept and len(shown) > 1 and case.proposal.kind != "correction"
     return Card(record.id, title, phrases.changed(record), markup, notes, lost, kept, secrecy([record]))
 
 
@@ -113,6 +130,13 @@ def _passage(case: Case) -> tuple[str, str] | None:
             return "The original then reads", richtext.difference(
                 word_diff(case.kept.text, case.suggested), _TEXT_AT_MOST, code=True
             )
+        # An agent's wording is shown whole and as typed: Markdown could hide a part of it.
+        case "agent_rewrite" | "agent_merge" if case.suggested != case.kept.text:
+            changed = word_diff(case.kept.text, case.suggested)
+            return "It then reads", richtext.difference(changed, len(case.kept.text) + len(case.suggested))
+        case "agent_summary":
+            of = f" of {phrases.count(len(case.entries), 'journal entry')}" * bool(case.entries)
+            return f"The summary{of}", richtext.difference([("same", case.suggested)], len(case.suggested))
         case "noise" | "session_rollup":
             return "The memory that replaces them", richtext.markdown(case.suggested)
         case "stale_progress" | "stale_inferred":
