@@ -160,12 +160,13 @@ def _sort_value(tx: Transaction, table: Table, query: Query) -> ColumnElement[An
 
 
 def _listed(tx: Transaction, query: Query, limit: int | None, only: Iterable[int] | None) -> Sequence[int]:
-    parts = [
-        select(table.c.key, _sort_value(tx, table, query).label("value")).where(
-            *conditions, *([] if only is None else [among(table.c.key, only)])
-        )
-        for table, conditions in _views(tx, query)
-    ]
+    parts = []
+    for table, conditions in _views(tx, query):
+        value = _sort_value(tx, table, query)
+        conditions += [] if only is None else [among(table.c.key, only)]
+        if value is table.c.updated_at and limit is None and len(conditions) > 1:
+            value += 0  # to filter every row, reading the table is ten times as fast as following the dates
+        parts.append(select(table.c.key, value.label("value")).where(*conditions))
     found = (union_all(*parts) if len(parts) > 1 else parts[0]).subquery()
     order = (found.c.value.desc(), found.c.key) if query.descending else (found.c.value, found.c.key.desc())
     return integers(tx, select(found.c.key).order_by(*order).limit(limit))
