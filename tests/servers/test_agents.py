@@ -163,6 +163,6 @@ def test_meaning_and_neighbouring_turns_lead_to_no_secret(memory, coder, model):
     memory.index(model)
     memory.remember("My dog is called Rex", session_id="s")
     memory.remember("My puppy has the chip A-771", session_id="s", secrecy="secret")
-    for query in ("dog", "pet", "puppy", "A-771"):
+    for query in ("Rex", "young dog with a microchip", "puppy", "A-771"):
         assert "My puppy has the chip A-771" in texts(memory.search(query))
         assert "My puppy has the chip A-771" not in texts(seeing.search(coder, query, {}, 10))
