@@ -36,7 +36,7 @@ def test_the_main_job(run, data, tmp_path):
         data("import", file).items() >= {"imported": 4, "updated": 0, "unchanged": 0, "skipped": []}.items()
     )
     assert data("search", "redis", "--namespace", "shop", "--limit", 1)["total"] == 2
-    conflict, proposal = data("consolidate")["proposals"]
+    conflict, proposal = sorted(data("consolidate")["proposals"], key=lambda one: one["kind"])
     assert (conflict["kind"], conflict["keep"]) == ("conflict", None)
     run("reject", conflict["id"])
     assert proposal.keys() >= {"id", "kind", "confidence", "reason", "record_ids", "keep", "text"}
