@@ -17,6 +17,10 @@ from memgui.times import to_micros
 
 GENERATION = "generation"
 """Changes with every restore, so that open windows know that keys now mean other records."""
+# A backup is not trusted to say who may act without the user.
+_PERMISSIONS = schema.settings.c.name.in_(
+    ["review.auto_approve", "review.agents_may_approve", "http.with_window"]
+)
 
 
 def into(staged: Store, current: Store | None) -> None:
@@ -24,6 +28,7 @@ def into(staged: Store, current: Store | None) -> None:
     with staged.write() as tx:
         tx.execute(schema.local.delete())
         tx.execute(schema.ledger.delete())
+        tx.execute(schema.settings.delete().where(_PERMISSIONS))
     if current:
         with current.read() as source:
             _keep_own_tables(source, staged)
@@ -38,6 +43,9 @@ def _keep_own_tables(source: Transaction, staged: Store) -> None:
     with staged.write() as tx:
         for table in (schema.local, schema.ledger, schema.tombstones):
             tx.insert(table, [tuple(row) for row in source.execute(select(table))], verb="REPLACE")
+        tx.insert(
+            schema.settings, list(map(tuple, source.execute(select(schema.settings).where(_PERMISSIONS))))
+        )
 
 
 def _keep_forgotten(source: Transaction, staged: Store) -> None:

@@ -166,3 +166,20 @@ def test_meaning_and_neighbouring_turns_lead_to_no_secret(memory, coder, model):
     for query in ("Rex", "young dog with a microchip", "puppy", "A-771"):
         assert "My puppy has the chip A-771" in texts(memory.search(query))
         assert "My puppy has the chip A-771" not in texts(seeing.search(coder, query, {}, 10))
+
+
+def test_a_restore_grants_no_permission(memory, store, tmp_path):
+    config.save(store, {"agents_may_approve": True, "with_window": True, "grace_days": 5})
+    backup = memory.backup(tmp_path / "backups", "sesame")
+    config.save(
+        store,
+        {"agents_may_approve": False, "with_window": False, "auto_approve": ["promote"], "grace_days": 9},
+    )
+    memory.restore(backup, "sesame", confirm=True)
+    now = config.read(store)
+    assert (
+        now.review.agents_may_approve,
+        now.http.with_window,
+        now.review.auto_approve,
+        now.decay.grace_days,
+    ) == (False, False, ("promote",), 5)
