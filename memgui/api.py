@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from memgui.backup.rotation import Rotation
     from memgui.backup.status import Listed
     from memgui.proposals.consolidate import Strategy as Looking
+    from memgui.sources.api import Sources
     from memgui.transfer.exporting import Exported
     from memgui.transfer.importing import Imported, Strategy
     from memgui.transfer.plan import Resolution
@@ -30,7 +31,12 @@ Records = list[Record]
 
 def open(path: PathLike | None = None, *, actor: str = "agent") -> "Memory":
     """Open a store, creating it if need be. `actor` is the name that history gives to your changes."""
-    return Memory(open_store(path, Actor(actor, "api")))
+    store = open_store(path, Actor(actor, "api"))
+    if store.actor.is_person:
+        from memgui.sources import staging
+
+        staging.repair(store)
+    return Memory(store)
 
 
 class Memory:
@@ -190,6 +196,12 @@ class Memory:
         return exporting.export(
             self._store, Path(path), format, selection, passphrase=passphrase, overwrite=overwrite
         )
+
+    def sources(self) -> "Sources":
+        """Agents' own files and databases: discover, link, sync and write back."""
+        from memgui.sources.api import Sources
+
+        return Sources(self._store)
 
     def backup(self, to: PathLike | None = None, passphrase: str | None = None) -> Path:
         """Write an encrypted backup. Only the first needs the passphrase."""

@@ -32,6 +32,7 @@ MERGED = "merged"
 MERGED_INTO = "merged_into"
 """The link from a copy that was merged to the memory that was kept."""
 EXPIRED = "expired"
+REMOVED = "removed from its source"
 
 
 def new_id() -> str:
@@ -58,12 +59,20 @@ class Attachment(Struct, frozen=True):
 
 
 class Source(Struct, frozen=True):
-    """Where an imported memory came from."""
+    """The file or database that a memory came from."""
 
     path: str
     line: int
     fingerprint: int
     """Identifies the entry as the file gave it, whatever has happened to the memory since."""
+    # The store derives these when it reads the record.
+    linked: bool = False
+    read_only: bool = False
+    """It is linked, and a change to the memory stays in memgui."""
+    past_cut: bool = False
+    """Its agent stops reading before it gets this far."""
+    collection: int | None = None
+    """The same for linked memories that one agent reads together."""
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -111,6 +120,11 @@ class Record(Struct, frozen=True, kw_only=True):
     def permanent(self) -> bool:
         """It neither decays nor expires."""
         return self.legal_hold or self.retention == "forever"
+
+    @property
+    def linked(self) -> bool:
+        """An agent reads it from a file of its own, where memgui cannot see it being used."""
+        return self.source is not None and self.source.linked
 
 
 class JournalEntry(Struct, frozen=True, kw_only=True):

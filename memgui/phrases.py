@@ -90,6 +90,8 @@ def outlook(record: Record, seen_at: datetime | None = None) -> str:
         return "archived" if record.archived_reason == "archived" else f"archived: {record.archived_reason}"
     if record.fades_at is None:
         return "frozen by a legal hold" if record.legal_hold else "kept forever"
+    if record.linked and not record.expires_at:
+        return "since last change"
     if record.expires_at:
         return f"expires on {day_and_time(record.expires_at)}"
     if record.retention == "session":
@@ -169,6 +171,12 @@ def happened(event: Event) -> str:
     through = {"window": "", "cli": " on the command line", "api": " through the API"}.get(
         event.tool, f" ({event.tool})"
     )
+    if event.tool == "sync":
+        what = "first seen" if event.before is None else what
+        where = f" in {Path(event.after.source.path).name}" if event.after and event.after.source else ""
+        return f"{what}{where}" + f" by {event.actor}" * (event.before is not None)
+    if event.source and event.step_label.startswith("Save to"):
+        return f"saved to {Path(event.source).name} by {actor(event.actor)}"
     if event.source and not event.step_label.startswith(("Undo", "Redo")):
         what = "imported" if event.before is None else "updated"
         return f"{what} from {Path(event.source).name} by {actor(event.actor)}"

@@ -12,10 +12,21 @@ from memgui.errors import ModelError
 from memgui.meaning import download
 from memgui.model import CLI_USER
 from memgui.progress import SILENT
+from memgui.sources import discovery
 from memgui.store.opening import open_store
 from tests.support import ROOT, Clock
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("MEMGUI_TEST_PLATFORM", "offscreen")
+AGENTS_VARIABLES = (
+    "CLAUDE_",
+    "CODEX_",
+    "HERMES_",
+    "GEMINI_",
+    "LAPIS_",
+    "BASIC_MEMORY_",
+    "MCP_MEMORY_",
+    "MEMORY_FILE",
+)
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -32,12 +43,13 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     folder.mkdir()
     for name in list(os.environ):
-        if name.startswith(("MEMGUI_", "XDG_")) or name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME"):
+        if name.startswith(("MEMGUI_", "XDG_", *AGENTS_VARIABLES)):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(folder))
     # Real Argon2, with less memory. One test of the command line uses the full amount.
     monkeypatch.setattr(keys, "MEMORY_KIB", 1024)
+    monkeypatch.setattr(discovery, "MANAGED", folder / "managed")
     return folder
 
 

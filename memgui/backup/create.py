@@ -7,12 +7,15 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from memgui import files, times
 from memgui.backup import container, rotation, setup
 from memgui.backup.container import Header
 from memgui.backup.keys import BackupKey
 from memgui.errors import BackupError, CancelledError, MemguiError, PassphraseError, explain
 from memgui.progress import SILENT, Progress
+from memgui.sources import syncing
 from memgui.store import ledger, snapshot
 from memgui.store.database import Store
 from memgui.store.ledger import Backup
@@ -31,6 +34,7 @@ def back_up(
 ) -> Backup:
     """Write an encrypted backup. The first needs the passphrase, and sets the folder for later ones."""
     try:
+        offline = syncing.sync(store, progress=progress)
         with snapshot.scratch(store.private, progress) as scratch:
             made = back_up_through(scratch, store, folder, passphrase, remember_folder, progress)
             rotation.rotate(store, made)
@@ -40,7 +44,7 @@ def back_up(
         with suppress(MemguiError), store.write() as tx:  # a full disk may refuse this too
             tx.set_local(setup.FAILURE, explain(error))
         raise
-    return made
+    return replace(made, offline=tuple(one.path for one in offline))
 
 
 def change_passphrase(

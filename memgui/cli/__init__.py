@@ -3,10 +3,10 @@
 Commands import what they need when they run, so that `--help` loads neither SQLAlchemy nor Qt.
 """
 
-from memgui.cli import backups, lifecycle, reading, review, transfer, window, writing
+from memgui.cli import backups, lifecycle, reading, review, sources, transfer, window, writing
 from memgui.cli.base import root
 
-__all__ = ["backups", "lifecycle", "main", "reading", "review", "transfer", "window", "writing"]
+__all__ = ["backups", "lifecycle", "main", "reading", "review", "sources", "transfer", "window", "writing"]
 
 
 def main() -> None:

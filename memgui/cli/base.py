@@ -50,7 +50,7 @@ filter_options = options(
     click.option("--layer", type=click.Choice(LAYERS)),
     click.option("--retention", type=click.Choice(RETENTIONS)),
     click.option("--tag"),
-    click.option("--source", metavar="PATH", help="The file or folder that it was imported from."),
+    click.option("--source", metavar="PATH", help="The file or folder that it came from."),
     click.option("--session"),
 )
 
@@ -62,13 +62,22 @@ class Run:
         self._context = context
         self.given_store = store_path
         self.as_json = as_json
+        self._write_back: Callable[[], None] | None = None
 
     @functools.cached_property
     def store(self) -> "Store":
+        from memgui.cli import write_back
         from memgui.model import CLI_USER
         from memgui.store.opening import open_store
 
-        return self._context.with_resource(open_store(self.given_store, CLI_USER))
+        store = self._context.with_resource(open_store(self.given_store, CLI_USER))
+        self._write_back = write_back.begin(store)
+        return store
+
+    def finish(self) -> None:
+        """Carry what the command changed in linked memories into their files."""
+        if self._write_back:
+            self._write_back()
 
     def emit(self, data: object, for_people: str | Callable[[], str]) -> None:
         if self.as_json:
@@ -145,7 +154,7 @@ def root(context: click.Context, /, store_path: Path | None, as_json: bool, **wi
         raise click.UsageError("--page and --screenshot go after the command.")
 
 
-def command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+def command(name: str, group: click.Group = root) -> Callable[[Callable[..., None]], click.Command]:
     """Register a command. Its function gets a `Run`, then its own arguments."""
 
     def register(function: Callable[..., None]) -> click.Command:
@@ -154,13 +163,14 @@ def command(name: str) -> Callable[[Callable[..., None]], click.Command]:
             context = click.get_current_context()
             shared_path, shared_json = context.obj
             try:
-                function(Run(context, store_path or shared_path, as_json or shared_json), **arguments)
+                function(run := Run(context, store_path or shared_path, as_json or shared_json), **arguments)
+                run.finish()
             except BrokenPipeError:
                 raise  # click ends quietly when the reader, such as `head`, has had enough
             except (MemguiError, OSError) as error:
                 click.echo(f"memgui: {' '.join(inert(explain(error)).split())}", err=True)
                 context.exit(1)
 
-        return _json_option(_store_option(root.command(name)(invoke)))
+        return _json_option(_store_option(group.command(name)(invoke)))
 
     return register

@@ -9,7 +9,7 @@ from memgui.cli.base import PATH, Run, command, options
 _window_options = options(
     click.option(
         "--page",
-        type=click.Choice(["memories", "timeline", "review", "journal", "activity", "backups"]),
+        type=click.Choice(["memories", "timeline", "review", "journal", "activity", "backups", "sources"]),
         default="memories",
     ),
     click.option(

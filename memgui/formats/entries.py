@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +15,8 @@ from memgui.model import Attachment, JournalEntry, Record, Source
 Item = Record | JournalEntry
 LoadBlob = Callable[[Attachment], bytes]
 Blobs = tuple[tuple[Attachment, bytes], ...]
+Form = Literal["item", "block", "heading", "separated", "whole", "interleaved"]
+"""How a memory stands in a Markdown file. An interleaved one has index lines between its own."""
 
 _MAX_ATTACHMENT_BYTES = 100 << 20
 _canonical = msgspec.json.Encoder(order="sorted").encode
@@ -34,6 +36,11 @@ class Entry(Struct, frozen=True, gc=False):
     """Its `updated_at` may be that of a recall, and so cannot show it to be newer."""
     based_on: int | None = None
     """The revision that someone had before them when they edited the file."""
+    end: int = 0
+    """Its last line."""
+    form: Form = "block"
+    earlier: tuple[dict[str, Any], ...] = ()
+    """The values that it had before, oldest first, where the source keeps a history."""
 
 
 class Skip(Struct, frozen=True):
@@ -44,6 +51,11 @@ class Skip(Struct, frozen=True):
 def fingerprint(content: object) -> int:
     """Tells one entry of a file from the others. 52 bits, so that JSON carries it exactly."""
     return int.from_bytes(hashlib.blake2b(_canonical(content), digest_size=7).digest()) >> 4
+
+
+def shape(text: str) -> int:
+    """Equal for texts that differ only in spacing."""
+    return fingerprint(text.split())
 
 
 def attachment(name: str, media_type: str, data: bytes) -> tuple[Attachment, bytes]:

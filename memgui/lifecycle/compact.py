@@ -72,7 +72,7 @@ def _lower_trust(step: OpenStep, keys: list[int]) -> None:
         used = last_used(record)
         charged = max(0, (last_lowered.get(key, used) - used) // TRUST_PERIOD)
         periods = (step.tx.now - used) // TRUST_PERIOD - charged
-        if periods > 0 and not record.permanent:
+        if periods > 0 and not (record.permanent or record.linked):
             trust = max(0.0, round(record.trust - periods * TRUST_LOST_PER_PERIOD, 6))
             edits.append(Update(record.id, {"trust": trust}, reason=_UNUSED))
     step.apply(edits)

@@ -33,6 +33,8 @@ class Remains(Struct, frozen=True, kw_only=True):
     records: list[Record]
     journal_entries: list[JournalEntry]
     files: list[str]
+    linked_files: list[str]
+    """These hold it until the removal is written back."""
     backups: list[str]
     complete: bool
     """False if there were too many texts to look for each in the other memories."""
@@ -146,7 +148,9 @@ def _remains(store: Store, tx: Transaction, going: dict[str, Record], entries: l
     }
     other_entries = erasure.entries_holding(tx, traced) - {entry.id for entry in entries}
     everything: list[Record | JournalEntry] = [*going.values(), *entries]
-    files = {one.source.path for one in everything if one.source}
+    origins = {one.source for one in everything if one.source}
+    linked = {one.path for one in origins if one.linked and not one.read_only and store.actor.is_person}
+    files = {one.path for one in origins} - linked
     first_stored = erasure.first_stored(tx, [one.id for one in everything])
     backups = [one.path for one in ledger.newest_first(tx) if first_stored and one.created_at >= first_stored]
     backups += [str(path) for path in store.private.glob(SET_ASIDE) if everything]
@@ -154,6 +158,7 @@ def _remains(store: Store, tx: Transaction, going: dict[str, Record], entries: l
         records=list(others.values()),
         journal_entries=journal.matching(tx, Query(), list(other_entries)),
         files=sorted(path for path in files if Path(path).exists()),
+        linked_files=sorted(linked),
         backups=[path for path in backups if Path(path).exists()],
         complete=len(texts) == len(traced),
     )
@@ -179,6 +184,7 @@ def sections(preview: Preview) -> list[tuple[str, list[str]]]:
             lines(remains.records, remains.journal_entries) + partial,
         ),
         ("Files that it was imported from, which memgui does not change", remains.files),
+        ("Linked files, from which it is taken out next", remains.linked_files),
         ("Earlier backups and copies that still hold it", remains.backups),
     ]
 

@@ -37,7 +37,7 @@ def _ranked(store: Store, tx: Transaction, query: Query, limit: int) -> list[Rec
         if len(best) == limit and best[-1][0] >= relevance[keys[start]]:
             break
         for key, record in queries.by_key(tx, keys[start : start + _CANDIDATES_AT_ONCE], query.as_of).items():
-            if record.layer not in human:
+            if record.layer not in human or record.linked:
                 best.append((relevance[key], record))
             elif decay.band(record) != "faded":
                 best.append((relevance[key] * record.fidelity, record))

@@ -12,6 +12,7 @@ from memgui.progress import SILENT, Progress
 from memgui.proposals import candidates, filing
 from memgui.proposals.filing import Found
 from memgui.proposals.finders import outdated, pairs, secrets, unused
+from memgui.sources import syncing
 from memgui.store import carry, journal, proposals, queries, vectors
 from memgui.store.database import Store
 from memgui.store.proposals import Finding
@@ -51,6 +52,7 @@ def consolidate(
     """`incremental` looks at what changed since the last run, `full` at all, `selective` at `query`."""
     query = query or Query()
     selective = query != Query()
+    syncing.sync(store, progress=progress)
     meaning.catch_up(store, progress)
     with store.read() as tx:
         space = meaning.space_of(store, tx)

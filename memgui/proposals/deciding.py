@@ -108,7 +108,7 @@ def _forget_secret(store: Store, proposal_id: str, progress: Progress) -> Outcom
     if not forget.finish_erasing(store, progress):
         raise StoreError(f"The secret is out of every memory, but {forget.NOT_ERASED_YET}")
     return Outcome(
-        f"Erased the secret from {phrases.count(places, 'place')}. Source files "
+        f"Erased the secret from {phrases.count(places, 'place')}. Imported files "
         "and earlier backups still hold it, so change it too."
     )
 
@@ -173,7 +173,7 @@ def _kept(proposal: Proposal, keep: str | None) -> str | None:
 
 
 def may_approve_unattended(case: Case, now: datetime) -> bool:
-    """With no one looking: nothing that needs a pick, touches a forever memory, or removes knowledge."""
+    """Nothing that needs a pick, touches a forever or linked memory, or removes knowledge."""
     if case.proposal.needs_choice:
         return False
     by_id = {record.id: record for record in case.records}
@@ -183,6 +183,6 @@ def may_approve_unattended(case: Case, now: datetime) -> bool:
         changed = {name for name, value in edit.changes.items() if getattr(record, name) != value}
         exact_copy = case.proposal.kind == "duplicate" and record.text.strip() == case.kept.text.strip()
         removes = bool(changed & {"archived_reason", "text"}) and record.layer == "semantic"
-        if (record.permanent and changed) or (removes and not (exact_copy or superseded)):
+        if ((record.permanent or record.linked) and changed) or (removes and not (exact_copy or superseded)):
             return False
     return True

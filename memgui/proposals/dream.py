@@ -13,6 +13,7 @@ from memgui.progress import SILENT, Progress
 from memgui.proposals import filing
 from memgui.proposals.filing import Found
 from memgui.proposals.finders import corrections, replaced, summaries, unused
+from memgui.sources import syncing
 from memgui.store import journal, sessions
 from memgui.store.database import Store
 
@@ -34,6 +35,7 @@ def dream(
     progress: Progress = SILENT,
 ) -> Found:
     """File the proposals. Secret, sealed and scratch entries are read only when asked for by name."""
+    syncing.sync(store, progress=progress)
     levels = {fields.clean({"secrecy": level}).get("secrecy") for level in secrecy_levels}
     visible = {"normal": True, "private_scratch": include_private_scratch, "sealed": include_sealed}
     with store.read() as tx:

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from memgui import credentials
 from memgui.diff import changed_fields
 from memgui.model import Actor, Create, Edit, Event, Update
-from memgui.store import attachments, erasure, history, redaction, rows, schema
+from memgui.store import attachments, erasure, file_versions, history, redaction, rows, schema
 from memgui.store.database import Store
 from memgui.store.schema import journal, records, texts
 from memgui.store.steps import Intent, OpenStep, change
@@ -24,6 +24,9 @@ def into(staged: Store, current: Store | None) -> None:
     with staged.write() as tx:
         tx.execute(schema.local.delete())
         tx.execute(schema.ledger.delete())
+        # Their paths are another computer's, or anyone's: nothing is read or written until the user says so.
+        tx.execute(schema.links.update().values(paused=1, problem=None))
+        tx.execute(schema.sources.update().values(stamp=None, read_to=None))
     if current:
         with current.read() as source:
             _keep_own_tables(source, staged)
@@ -61,6 +64,8 @@ def _keep_forgotten(source: Transaction, staged: Store) -> None:
         found = {one.value for text in marked for one in credentials.find(text, personal_data=True)}
         for secret in filter(forgotten.name, found):
             redaction.redact(step, secret, despite_holds=True)
+        if file_versions.scrub(step.tx):
+            erasure.mark_pending(step)
 
 
 def _keep_held(source: Transaction, staged: Store) -> None:

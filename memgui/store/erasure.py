@@ -8,7 +8,17 @@ from sqlalchemy import func, select, union
 
 from memgui import files, words
 from memgui.model import Record
-from memgui.store import attachments, proposals, queries, rows, sessions, sources, tombstones, write
+from memgui.store import (
+    attachments,
+    file_versions,
+    proposals,
+    queries,
+    rows,
+    sessions,
+    sources,
+    tombstones,
+    write,
+)
 from memgui.store import fulltext as index
 from memgui.store.database import BUSY_SECONDS, Store
 from memgui.store.schema import (
@@ -66,6 +76,7 @@ def erase(step: OpenStep, ids: Iterable[str], *, despite_holds: bool = False) ->
     tx.execute(texts.delete().where(among(texts.c.id, seqs)))
     for column in (records.c.key, past.c.key, usage.c.record, backlinks.c.record):
         tx.execute(column.table.delete().where(among(column, doomed)))
+    file_versions.forget(tx, versions, from_files_too=step.actor.is_person)
     if any(record.attachments for record in versions):
         attachments.delete_unused(tx)
     if entries or any(record.source for record in versions):

@@ -18,11 +18,14 @@ class Backup(Struct, frozen=True):
     records: int
     opened_at: datetime | None = None
     """When it was last opened with the passphrase."""
+    offline: tuple[str, ...] = ()
+    """The linked sources that could not be read just before it was made."""
 
     @property
     def message(self) -> str:
         size = phrases.file_size(self.size)
-        return f"Backed up {phrases.count(self.records)} to {self.path} ({size}, verified)."
+        offline = f" Offline, and so as last seen: {', '.join(self.offline)}." * bool(self.offline)
+        return f"Backed up {phrases.count(self.records)} to {self.path} ({size}, verified).{offline}"
 
 
 def add(tx: Transaction, backup: Backup) -> None:

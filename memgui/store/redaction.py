@@ -8,7 +8,7 @@ from sqlalchemy import Column, func, or_, select
 
 from memgui.credentials import FORGOTTEN
 from memgui.model import Update
-from memgui.store import erasure, fulltext, proposals, rows, schema, tombstones, write
+from memgui.store import erasure, file_versions, fulltext, proposals, rows, schema, tombstones, write
 from memgui.store.schema import events, journal, past, records, steps, texts, vectors
 from memgui.store.steps import OpenStep
 from memgui.store.transaction import Transaction, among, to_json
@@ -115,6 +115,7 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     for column in _COLUMNS:
         cleaned = func.replace(column, _spelling(column, secret), FORGOTTEN)
         tx.execute(column.table.update().where(_holds(secret, column)).values({column: cleaned}))
+    file_versions.redact(tx, secret)
     text_ids = {version.text_id for version in everything}
     scrubbed = {
         one.text_id: one.record

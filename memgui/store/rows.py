@@ -104,8 +104,13 @@ def _from_row(row: Any, decay: Decay, at: datetime) -> Version:
         legal_hold, important, date_estimated, trust, intensity,
         retention, layer, kind, scope, namespace, secrecy, origin, record_id,
         _source_id, line, fingerprint, session_id, field, topic, tags, links, attachments,
-        text, title, metadata, path,
+        text, title, metadata, path, collection, read_only, cut,
     ) = row  # fmt: skip
+    source = Source(path, line, fingerprint) if path else None
+    if collection is not None:
+        source = Source(
+            path, line, fingerprint, True, bool(read_only), cut is not None and line > cut, collection
+        )
     record = Record(
         id=record_id,
         revision=revision,
@@ -137,7 +142,7 @@ def _from_row(row: Any, decay: Decay, at: datetime) -> Version:
         recall_count=recall_count,
         recall_days=recall_days,
         archived_reason=archived_reason,
-        source=Source(path, line, fingerprint) if path else None,
+        source=source,
     )
     return Version(key, seq, since, text_id, due, with_decay(record, decay, at))
 
@@ -147,7 +152,11 @@ def _whole(table: Table) -> Select[Any]:
     texts, sources = schema.texts, schema.sources
     columns = [table.c[column.name] for column in schema.records.columns]
     return (
-        select(*columns, texts.c.text, texts.c.title, texts.c["metadata"], sources.c.path)
+        select(
+            *columns,
+            *texts.c["text", "title", "metadata"],
+            *sources.c["path", "collection", "read_only", "cut"],
+        )
         .join_from(table, texts, texts.c.id == table.c.text_id)
         .outerjoin(sources, sources.c.id == table.c.source_id)
     )

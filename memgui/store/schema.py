@@ -123,6 +123,34 @@ sources = _table(
     _key("id"),
     *_required(Text, "path"),
     *_optional(Text, "digest"),  # of what was last imported, to know the file again under another path
+    # The rest is set while the file is linked.
+    *_optional(Integer, "link", "collection", "read_only"),
+    *_optional(Integer, "cut"),  # the last line that its agent reads
+    *_optional(Integer, "read_to"),  # how many bytes of a transcript have been read
+    *_optional(Text, "stamp", "problem"),
+)
+links = _table(
+    "links",
+    _key("id"),
+    *_required(Text, "path", "format", "agent"),
+    *_optional(Text, "project", "problem"),
+    *_required(Integer, "paused", "lost"),
+    *_optional(Integer, "whole_at"),  # the last file version before `lost` memories went at once
+)
+# What a linked file said about each memory when the two were last compared.
+placements = _table(
+    "placements",
+    _key("id", Text),
+    *_required(Integer, "source_id", "line", "fingerprint", "shape", "agreed", "seq"),
+    *_required(Integer, "present", "whole", "differs"),
+)
+file_versions = _table(
+    "file_versions",
+    _key("id"),
+    *_required(Integer, "source_id", "at", "ours", "mode"),
+    *_required(Text, "encoding"),
+    *_optional(Text, "text"),  # null while the file is gone
+    sqlite_autoincrement=True,
 )
 proposals = _table(
     "proposals",
@@ -202,6 +230,9 @@ Index("journal_step", journal.c.step)
 Index("journal_session", journal.c.session_id, journal.c.created_at)
 Index("sources_path", sources.c.path, unique=True)
 Index("sources_digest", sources.c.digest)
+Index("sources_link", sources.c.link, sqlite_where=sources.c.link.is_not(None))
+Index("placements_source", placements.c.source_id)
+Index("file_versions_source", file_versions.c.source_id)
 Index("proposals_id", proposals.c.id, unique=True)
 Index("proposals_state", proposals.c.state)
 Index("proposal_records_record", proposal_records.c.record)

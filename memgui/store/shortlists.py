@@ -6,12 +6,12 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, func, select
 
 from memgui.model import Query, Record
-from memgui.store import queries
+from memgui.store import queries, sources
 from memgui.store.schema import backlinks, fulltext, records
 from memgui.store.transaction import Transaction
 from memgui.times import to_micros
 
-_UNUSED = records.c.recall_count == 0
+_UNUSED = (records.c.recall_count == 0) & ~sources.is_linked(records)
 _DECAYING = records.c.fades_at.is_not(None)
 
 

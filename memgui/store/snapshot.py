@@ -125,6 +125,10 @@ def _has_sound_contents(copy: Any) -> bool:
         "SELECT 1 FROM steps WHERE last_seq IS NULL",
     ]
     faults += ["SELECT 1 FROM settings WHERE NOT json_valid(value)"]
+    faults += ["SELECT 1 FROM links WHERE agent = 'user'"]
+    faults += [
+        "SELECT 1 FROM file_versions WHERE encoding NOT IN ('utf_8', 'utf_16_le', 'utf_16_be', 'cp1252')"
+    ]
     intact = copy.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
     return intact and not any(copy.execute(f"{fault} LIMIT 1").fetchone() for fault in faults)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, FromClause, exists, func, select, union
 
 from memgui.model import UNDONE, Source
-from memgui.store.schema import journal, past, records, sources
+from memgui.store.schema import file_versions, journal, past, records, sources
 from memgui.store.transaction import Transaction
 
 REPLACED = "replaced by an import"
@@ -54,6 +54,10 @@ def within(table: FromClause, place: str) -> ColumnElement[bool]:
     return table.c.source_id.in_(select(sources.c.id).where(matching))
 
 
+def is_linked(table: FromClause) -> ColumnElement[bool]:
+    return exists().where(sources.c.id == table.c.source_id, sources.c.link.is_not(None))
+
+
 def known_path(tx: Transaction, path: str, digest: str) -> str | None:
     """The path under which this file was imported before: its own, a copy's, or the one it moved from.
 
@@ -63,7 +67,7 @@ def known_path(tx: Transaction, path: str, digest: str) -> str | None:
         return path
     content = digest.partition(":")[0]
     same = select(sources.c.path, sources.c.digest).where(
-        sources.c.digest.between(f"{content}:", f"{content};")
+        sources.c.digest.between(f"{content}:", f"{content};"), sources.c.link.is_(None)
     )
     return next(
         (row.path for row in tx.execute(same) if row.digest == digest or not Path(row.path).exists()), None
@@ -97,6 +101,7 @@ def note_lines(tx: Transaction, lines: list[tuple[int, str]]) -> None:
 
 
 def delete_unused(tx: Transaction) -> None:
-    elsewhere = union(*(select(t.c.source_id).where(t.c.source_id.is_not(None)) for t in (past, journal)))
+    users = past, journal, file_versions
+    elsewhere = union(*(select(t.c.source_id).where(t.c.source_id.is_not(None)) for t in users))
     in_records = exists().where(records.c.source_id == sources.c.id)
-    tx.execute(sources.delete().where(~in_records, sources.c.id.not_in(elsewhere)))
+    tx.execute(sources.delete().where(~in_records, sources.c.link.is_(None), sources.c.id.not_in(elsewhere)))

@@ -43,7 +43,7 @@ class OpenStep:
         self.size = 0
         self.done: Step | None = None
         """The finished step; None if it changed nothing."""
-        actor = store.actor
+        self.actor = actor = store.actor
         self._intent = intent
         values = {"actor": actor.name, "tool": actor.tool, "request_id": actor.request_id}
         values |= {"kind": intent.kind, "label": intent.label, "reason": intent.reason}

@@ -42,7 +42,7 @@ class Tombstones:
         self.ids: set[str] = {row.id for row in found}
         self._digests = {row.digest for row in found}
         self._salts = {row.salt for row in found}  # a restore can bring another store's along
-        self._lengths = {row.lines for row in found}
+        self.lengths = {row.lines for row in found}
 
     def __bool__(self) -> bool:
         return bool(self.ids)
@@ -59,7 +59,7 @@ class Tombstones:
         lines = _lines(text)
         runs = (
             lines[start : start + size]
-            for size in self._lengths
+            for size in self.lengths
             if size < len(lines)
             for start in range(len(lines) - size + 1)
         )

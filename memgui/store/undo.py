@@ -114,7 +114,7 @@ def _opposite(event: Event, current: Record) -> dict[str, Any]:
         raise _overtaken(event, current)
     dated = before if current.updated_at == after.updated_at else current
     changes |= {"updated_at": dated.updated_at, "date_estimated": dated.date_estimated}
-    if event.source:
+    if event.source or (before.source and not after.source):
         changes["source"] = before.source
     # Recalls since the step are kept; only what the step itself added is taken off.
     for name in ("recall_count", "recall_days"):

@@ -40,6 +40,16 @@ def reinforce(tx: Transaction, ids: Iterable[str], actor: str) -> dict[str, Reco
     return {version.record.id: version.record for version in recalled}
 
 
+def adopt(tx: Transaction, counted: dict[str, dict[str, Any]]) -> None:
+    """Take over the recall figures that a linked source keeps, by id."""
+    found = [
+        one._replace(record=replace(one.record, **counted[key]))
+        for key, one in rows.by_id(tx, counted).items()
+    ]
+    tx.insert(usage, [(None, one.key, tx.now_micros, *_figures(one.record), None, None) for one in found])
+    _store(tx, found)
+
+
 def recalls(tx: Transaction, key: int) -> list[Recall]:
     found = select(usage.c.at, usage.c.actor).where(usage.c.record == key, usage.c.actor.is_not(None))
     return [Recall(from_micros(at), actor) for at, actor in tx.execute(found.order_by(usage.c.id))]

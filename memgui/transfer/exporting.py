@@ -13,6 +13,7 @@ from memgui.errors import InvalidInputError, PassphraseError, UnconfirmedError
 from memgui.formats import audit, cma, jsonl, report, review, spreadsheet
 from memgui.model import new_id
 from memgui.progress import SILENT, Progress
+from memgui.sources import syncing
 from memgui.store import steps
 from memgui.store.database import Store
 from memgui.transfer.selection import CONCEALED, Reading, Selection
@@ -87,6 +88,7 @@ def export(
     """With a passphrase the file is encrypted and has the secrets too, or the export is refused."""
     path = path.expanduser().resolve()
     _check(store, path, file_format, selection, passphrase, overwrite)
+    syncing.sync(store, progress=progress)
     if passphrase is not None:
         selection = structs.replace(selection, reveal=CONCEALED)
     reading, digest, checksum = Reading(store, selection, progress), hashlib.sha256(), None

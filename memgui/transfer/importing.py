@@ -16,12 +16,12 @@ from memgui.formats.text import open_text
 from memgui.model import Edit, Step
 from memgui.progress import SILENT, Progress
 from memgui.proposals import deciding
-from memgui.store import attachments, expiry, journal, sources
+from memgui.store import attachments, expiry, journal, links, sources
 from memgui.store.database import Store
 from memgui.store.steps import Intent, OpenStep, change_in_batches
 from memgui.transfer.handing_over import Handover
 from memgui.transfer.inputs import Inputs
-from memgui.transfer.plan import Action, Moved, Planner, Resolution, Returning, WithFiles
+from memgui.transfer.plan import Action, Moved, Planner, Resolution, Returning, WithFiles, WithPast
 from memgui.transfer.recognising import Kind
 from memgui.transfer.replacing import Coverage
 from memgui.transfer.reviewing import ReviewPlanner
@@ -200,6 +200,8 @@ class _Import:
         else:
             real, digest = str(path.resolve()), self._inputs.digest(path)
             with self._store.read() as tx:
+                if links.owner_of(tx, real):
+                    raise InvalidInputError("it is linked, so its memories are here already")
                 known_as = sources.known_path(tx, real, digest) or real
             entries = self._inputs.read(path, kind, self._store.private, report)
             is_markdown = kind.format == "markdown" and places.is_markdown(path)
@@ -224,9 +226,10 @@ def _write(step: OpenStep, actions: list[Action]) -> None:
             for attachment, data in action.blobs:
                 attachments.put(step.tx, attachment, data)
             edits.append(action.edit)
-        elif not isinstance(action, Moved | Returning):
+        elif not isinstance(action, Moved | Returning | WithPast):
             edits.append(action)
     step.apply(edits)
+    step.apply([edit for one in actions if isinstance(one, WithPast) for edit in one.edits], may_release=True)
     sources.note_lines(step.tx, [(one.line, one.id) for one in actions if isinstance(one, Moved)])
     if returning := [action.id for action in actions if isinstance(action, Returning)]:
         step.size += journal.bring_back(step.tx, returning, step.id)

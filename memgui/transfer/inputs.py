@@ -11,14 +11,13 @@ from typing import IO
 
 from memgui import files
 from memgui.errors import InvalidInputError, PassphraseError
-from memgui.formats import cma, jsonl, markdown, spreadsheet
+from memgui.formats import agents, cma, jsonl, markdown, spreadsheet
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown import places
 from memgui.formats.text import open_text
+from memgui.sources import reading
 from memgui.transfer.recognising import FORMATS, JSONL_ENDINGS, Kind, recognise
 
-_AGENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".hermes", ".openclaw")
-_OTHER_PEOPLES_FOLDERS = ("node_modules", "site-packages", "vendor", "__pycache__")
 # A file in which this many lines come before any good one is in some other format.
 _BAD_LINES_AT_MOST = 1000
 
@@ -51,10 +50,10 @@ class Inputs:
             return
         found = False
         for folder, folders, names in os.walk(path):
-            folders[:] = sorted(filter(_may_hold_memories, folders))
+            folders[:] = sorted(filter(places.may_hold_memories, folders))
             for file in (Path(folder, name) for name in sorted(names)):
                 if (
-                    places.is_markdown(file) or file.suffix.lower() in (*JSONL_ENDINGS, ".cma")
+                    places.is_markdown(file) or file.suffix.lower() in (*JSONL_ENDINGS, ".cma", ".sqlite3")
                 ) and file.is_file():
                     found = True
                     yield file, str(file.relative_to(path))
@@ -71,6 +70,9 @@ class Inputs:
         name = self.names[path]
         if kind.format == "markdown":
             yield from self._markdown.read(path, name)
+            return
+        if kind.format in agents.FORMATS:
+            yield from reading.whole(agents.FORMATS[kind.format], path)
             return
         if kind.format == "cma" and path.stat().st_size > cma.MAX_BYTES + 44:
             raise InvalidInputError(f"it {cma.TOO_LARGE}")
@@ -112,10 +114,6 @@ class Inputs:
             content.update(places.name_of(path).encode(errors="replace"))
             return f"{content.hexdigest()}:{self._markdown.project(path)}"
         return f"{content.hexdigest()}:"
-
-
-def _may_hold_memories(folder: str) -> bool:
-    return folder in _AGENT_FOLDERS or not (folder.startswith(".") or folder in _OTHER_PEOPLES_FOLDERS)
 
 
 def ticker(stream: IO[str], report: Callable[[float], None]) -> Callable[[], None]:

@@ -11,14 +11,15 @@ from msgspec.structs import replace
 
 from memgui import fields
 from memgui.diff import USAGE_FIELDS
+from memgui.formats import matching
 from memgui.formats.cma.kept import comparable
 from memgui.formats.entries import Blobs, Entry, Skip
 from memgui.model import UNDONE, Create, Edit, Record, Source, Update
+from memgui.sources import replay
 from memgui.store import history, journal, queries, sources
 from memgui.store.database import Store
 from memgui.store.tombstones import Tombstones
 from memgui.store.transaction import Transaction
-from memgui.transfer import matching
 from memgui.transfer.tally import HELD, Tally
 
 Resolution = Literal["keep_newer", "keep_existing", "keep_imported"]
@@ -55,7 +56,13 @@ class WithFiles(Struct, frozen=True):
     blobs: Blobs
 
 
-Action = Edit | Moved | Returning | WithFiles
+class WithPast(Struct, frozen=True):
+    """A new memory, and what happened to it in the store that it comes from."""
+
+    edits: list[Edit]
+
+
+Action = Edit | Moved | Returning | WithFiles | WithPast
 
 
 class Planner:
@@ -129,6 +136,8 @@ class Planner:
         self._tally.new(self._where(entry), entry.values)
         if entry.is_journal:
             return fields.new_entry(entry.values, self._now, self._source(entry))
+        if entry.earlier:
+            return WithPast(replay.created(entry, self._source(entry), self._now, self._forgotten))
         return _carrying(
             entry, Create(fields.new_record(entry.values, "imported", self._now, self._source(entry)))
         )

@@ -8,10 +8,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
-from memgui.formats import audit, cma, review, spreadsheet
+from memgui.formats import agents, audit, cma, review, spreadsheet
 from memgui.formats.entries import decode_object
 from memgui.formats.markdown import places
 from memgui.formats.text import open_text
+from memgui.sources import reading
 
 FORMATS = {
     "markdown": "Markdown",
@@ -24,7 +25,7 @@ FORMATS = {
 JSONL_ENDINGS = (".jsonl", ".ndjson")
 _SIGNATURES = {
     b"MEMGUIBK": "it is a memgui backup; restore it instead",
-    b"SQLite format 3": "it is a SQLite database, not a text file",
+    b"SQLite format 3": "it is a SQLite database of no agent that memgui knows, not a text file",
     b"PK\x03\x04": "it is a workbook or a ZIP file, not text; save it as CSV, or unpack it",
     b"\x1f\x8b\x08": "it is compressed, not text; unpack it first",
     b"%PDF-": "it is a PDF, not a text file",
@@ -38,12 +39,16 @@ class Kind(Struct, frozen=True):
 
     @property
     def title(self) -> str:
-        return FORMATS[self.format] + ", encrypted" * self.encrypted
+        return (
+            FORMATS.get(self.format) or agents.FORMATS[self.format].title
+        ) + ", encrypted" * self.encrypted
 
 
 def recognise(path: Path, given: str | None = None) -> Kind:
     if given not in (None, "cma"):
         return Kind(given or "")
+    if not given and (theirs := reading.recognise(path)):
+        return Kind(theirs.name)
     try:
         with open_text(path) as stream:
             head = stream.read(1 << 16)

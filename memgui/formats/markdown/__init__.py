@@ -32,11 +32,31 @@ class Reader:
         return self._places.of(path).project
 
     def read(self, path: Path, name: str) -> Iterator[Entry | Skip]:
-        parsed = document.read(path)
+        return self.entries(document.read(path), path, name)
+
+    def assume_index(self, folder: Path, lines: dict[Path, index.Line]) -> None:
+        """Use these lines, and not what the folder has on disk."""
+        self._indexes[folder] = lines
+
+    def entries(
+        self,
+        parsed: Document,
+        path: Path,
+        name: str,
+        known: pieces.Known | None = None,
+        *,
+        separated: bool = False,
+        dated: bool = True,
+    ) -> Iterator[Entry | Skip]:
+        """`separated` says that this is one of Hermes Agent's files, even if it has no "§" yet."""
         place = self._places.of(path)
         listed = self._index(path.parent).get(path)
         shared = place.fields() | _from_front_matter(parsed)
-        if place.role == "rule" or (place.role == "notes" and (listed or self._is_topic_file(path, parsed))):
+        if separated:
+            found = list(pieces.between_separators(parsed))
+        elif place.role == "rule" or (
+            place.role == "notes" and (listed or self._is_topic_file(path, parsed))
+        ):
             found = _whole_file(parsed, path, listed)
         else:
             in_index = (
@@ -44,18 +64,18 @@ class Reader:
                 if self.topic_files(path)
                 else set()
             )
-            found = pieces.split(parsed, place.role, without_lines=in_index)
-        dated = dates.Dates(path, parsed.front_matter, self._places.repository(path))
+            found = pieces.split(parsed, place.role, in_index, known)
+        when = dates.Dates(path, parsed.front_matter, self._places.repository(path))
         for piece in found:
             described = _merged(shared, piece)
             try:
-                values = fields.clean(described | dated.of(piece.text))
+                values = fields.clean(described | (when.of(piece.text) if dated else {}))
             except InvalidInputError as error:
                 yield Skip(f"{name}, line {piece.line}", str(error))
             else:
                 # Where and when are left out: a file that was copied or touched says the same.
                 said = [values.get(key) for key in ("text", "title", "topic", "tags", "metadata")]
-                yield Entry(values, piece.line, fingerprint(said))
+                yield Entry(values, piece.line, fingerprint(said), end=piece.end, form=piece.form)
 
     def _index(self, folder: Path) -> dict[Path, index.Line]:
         if folder not in self._indexes:
@@ -100,7 +120,17 @@ def _whole_file(parsed: Document, path: Path, listed: index.Line | None) -> list
     extra = {"index_line": listed.text} if listed else {}
     headings = listed.headings if listed else ()
     return (
-        [Piece(text, first_line, headings, title=title or places.stem_of(path), metadata=extra)]
+        [
+            Piece(
+                text,
+                first_line,
+                headings,
+                title=title or places.stem_of(path),
+                metadata=extra,
+                end=len(parsed.lines) * bool(parsed.body),
+                form="whole",
+            )
+        ]
         if text
         else []
     )

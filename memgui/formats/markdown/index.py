@@ -1,6 +1,7 @@
 """`MEMORY.md` as the index of a memory folder: one line for each topic file."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -18,6 +19,7 @@ class Line(Struct, frozen=True):
     text: str
     label: str
     headings: tuple[str, ...]
+    end: int
 
 
 def read(folder: Path) -> dict[Path, Line]:
@@ -28,17 +30,25 @@ def read(folder: Path) -> dict[Path, Line]:
         parsed = document.read(index_path) if index_path else document.Document("")
     except (InvalidInputError, OSError):
         return {}  # reported when the index itself is read
+    return of(parsed, siblings)
+
+
+def of(parsed: document.Document, siblings: Iterable[Path]) -> dict[Path, Line]:
     topic_files = {
-        places.name_of(path): path
+        name: path
         for path in siblings
-        if path != index_path and places.role_of(path) == "notes"
+        if (name := places.name_of(path)) != NAME and places.role_of(path) == "notes"
     }
-    lines: dict[Path, Line] = {}
+    return {topic_files[name]: line for name, line in lines(parsed).items() if name in topic_files}
+
+
+def lines(parsed: document.Document) -> dict[str, Line]:
+    """The first line that points at each file, by its name in lower case."""
+    found: dict[str, Line] = {}
     for section in parsed.sections:
         for item in (item for block in section.blocks for item in block.items):
             text = pieces.item_text(parsed, item)
-            link = _LINK.match(text)
-            path = link and topic_files.get(unquote(link[2]).removeprefix("./").lower())
-            if link and path and path not in lines:
-                lines[path] = Line(item.start, text, link[1], section.headings)
-    return lines
+            if link := _LINK.match(text):
+                name = unquote(link[2]).removeprefix("./").lower()
+                found.setdefault(name, Line(item.start, text, link[1], section.headings, item.end))
+    return found

@@ -2,16 +2,19 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from itertools import pairwise
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from memgui.formats.entries import Form
 from memgui.formats.markdown.document import Block, Document, Section
 from memgui.formats.markdown.places import Role
 from memgui.words import UNSPACED
+
+Known = Callable[[str], bool]
 
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)")
 _CHECKBOX = re.compile(r"\[[ xX]\] ")
@@ -46,6 +49,7 @@ _KINDS_BY_HEADING = {"preference": "preference", "decision": "decision", "proced
 _SEPARATE_FACTS = "gemini added memories"
 _FRAGMENT_WORDS = 10
 _STEPS_AT_MOST = 15
+_JOINED_AT_MOST = 40
 _HEADING_STATEMENT_WORDS = 4
 
 
@@ -56,28 +60,40 @@ class Piece(Struct, frozen=True):
     kind: str = "fact"
     title: str | None = None
     metadata: dict[str, Any] = {}
+    end: int = 0
+    form: Form = "block"
 
 
-def split(parsed: Document, role: Role, without_lines: Set[int] = frozenset()) -> list[Piece]:
-    """`without_lines` are the list items that belong to other files' memories."""
+def split(
+    parsed: Document, role: Role, without_lines: Set[int] = frozenset(), known: Known | None = None
+) -> list[Piece]:
+    """`without_lines` are the list items that belong to other files' memories.
+
+    A text that is `known` as a memory stays one, whatever has changed around it. So does a heading,
+    which is known with a "#" before it.
+    """
     if any(line.strip() == "§" for line in parsed.lines) and not any(
         section.headings for section in parsed.sections
     ):
-        return list(_between_separators(parsed))
+        return list(between_separators(parsed))
     found: list[Piece] = []
     empty: list[str] = []
     for section, following in zip(parsed.sections, [*parsed.sections[1:], None], strict=True):
         own = [
             piece
-            for group in _groups(parsed, section, role)
+            for group in _as_before(parsed, _groups(parsed, section, role), known)
             for piece in _pieces(parsed, section, group, without_lines)
         ]
         found += own
         has_subsections = following and following.headings[:-1] == section.headings
         has_content = any(block.kind != "hr" for block in section.blocks)
         if section.headings and not has_content and not has_subsections:
-            if _word_count(section.headings[-1]) >= _HEADING_STATEMENT_WORDS:
-                found.append(Piece(section.headings[-1], section.line + 1, section.headings[:-1]))
+            heading, line = section.headings[-1], section.line + 1
+            if known and known(f"#{heading}"):
+                continue
+            if _word_count(heading) >= _HEADING_STATEMENT_WORDS:
+                end = line + (not parsed.lines[section.line].lstrip().startswith("#"))  # its underline
+                found.append(Piece(heading, line, section.headings[:-1], end=end, form="heading"))
             else:
                 empty.append(section.headings[-1])
     if found and empty:  # no memory on their own, but nothing in a file is dropped
@@ -93,7 +109,7 @@ def item_text(parsed: Document, item: Block) -> str:
     return f"{first[marker.end() if marker else 0 :]}\n{children}".strip()
 
 
-def _between_separators(parsed: Document) -> Iterator[Piece]:
+def between_separators(parsed: Document) -> Iterator[Piece]:
     """Hermes Agent's files: entries with a "§" line between them."""
     edges = [
         -1,
@@ -102,7 +118,7 @@ def _between_separators(parsed: Document) -> Iterator[Piece]:
     ]
     for before, after in pairwise(edges):
         if text := parsed.text(before + 1, after):
-            yield Piece(text, before + 2, ())
+            yield Piece(text, before + 2, (), end=after, form="separated")
 
 
 def _groups(parsed: Document, section: Section, role: Role) -> list[list[Block]]:
@@ -123,6 +139,67 @@ def _groups(parsed: Document, section: Section, role: Role) -> list[list[Block]]
         else:
             groups.append([block])
     return groups
+
+
+def _as_before(parsed: Document, groups: list[list[Block]], known: Known | None) -> list[list[Block]]:
+    """Regroup a section so that the memories which it had before keep their bounds."""
+    if known is None or all(known(_text(parsed, group)) for group in groups):
+        return groups
+    runs = list(_known_runs(parsed, groups, known))
+    regrouped: list[list[Block]] = []
+    for number, group in enumerate(groups):
+        own = [run for run in runs if number in run.groups]
+        # A group with one known memory inside is that memory, grown.
+        if all(len(run.groups) == 1 for run in own) and sum(run.is_known for run in own) <= 1:
+            regrouped.append(group)
+        else:
+            regrouped += [run.blocks for run in own if min(run.groups) == number]
+    return regrouped
+
+
+class _Run(Struct, frozen=True):
+    blocks: list[Block]
+    groups: set[int]
+    is_known: bool
+
+
+def _known_runs(parsed: Document, groups: list[list[Block]], known: Known) -> Iterator[_Run]:
+    parts = [
+        (number, part)
+        for number, group in enumerate(groups)
+        for block in group
+        for part in block.items or [block]
+    ]
+    start = 0
+    while start < len(parts):
+        number, part = parts[start]
+        own = groups[number]
+        if part.start == own[0].start and known(_text(parsed, own)):
+            size, run = sum(len(block.items) or 1 for block in own), own
+        else:
+            blocks = [one for _, one in parts[start : start + _JOINED_AT_MOST]]
+            fitting = (
+                (size, run)
+                for size in range(1, len(blocks) + 1)
+                for run in (blocks[:size], _as_list(blocks[:size]))
+                if known(_text(parsed, run))
+            )
+            size, run = next(fitting, (1, []))
+        yield _Run(run or [part], {one for one, _ in parts[start : start + size]}, bool(run))
+        start += size
+
+
+def _as_list(run: list[Block]) -> list[Block]:
+    """The same blocks, with a leading item's marker as part of the text."""
+    first = run[0]
+    return [Block("bullet_list", first.start, first.end, [first]), *run[1:]] if first.kind == "item" else run
+
+
+def _text(parsed: Document, group: list[Block]) -> str:
+    first = group[0]
+    if first.kind == "item":
+        return f"{item_text(parsed, first)}\n\n{parsed.text(first.end, group[-1].end)}".strip()
+    return parsed.text(first.start, group[-1].end)
 
 
 def _belongs_to(parsed: Document, previous: Block, block: Block) -> bool:
@@ -179,16 +256,20 @@ def _pieces(
 ) -> Iterator[Piece]:
     first, headings = group[0], section.headings
     parts = [part for block in group for part in block.items or [block]]
-    if any(part.start in without_lines for part in parts):
-        text = "\n".join(parsed.text(one.start, one.end) for one in parts if one.start not in without_lines)
-    elif first.kind == "item":
-        text = f"{item_text(parsed, first)}\n\n{parsed.text(first.end, group[-1].end)}".strip()
+    own = [part for part in parts if part.start not in without_lines]
+    form: Form = "item" if first.kind == "item" else "block"
+    if len(own) < len(parts):
+        text = "\n".join(parsed.text(one.start, one.end) for one in own)
+        between = own and any(own[0].start < line < own[-1].end for line in without_lines)
+        form = "interleaved" if between else "block"
     else:
-        text = parsed.text(first.start, group[-1].end)
+        text = _text(parsed, group)
     if text:
         # What begins with a list, code or a table has no first sentence to be known by.
         title = headings[-1] if headings and first.kind not in ("item", "paragraph") else None
-        yield Piece(text, first.start + 1, headings, _kind(text, group, headings), title)
+        yield Piece(
+            text, own[0].start + 1, headings, _kind(text, group, headings), title, end=own[-1].end, form=form
+        )
 
 
 def _kind(text: str, group: list[Block], headings: tuple[str, ...]) -> str:

@@ -26,6 +26,8 @@ _INSTRUCTIONS = (
 _AGENT_HOMES = (".claude", ".codex", ".gemini", ".hermes", ".openclaw", "clawd")
 # Folders that say what a file is, and not which project it belongs to.
 _CONTAINERS = ("memory", "memories", "rules", ".cursor", *_AGENT_HOMES)
+_AGENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".hermes", ".openclaw")
+_OTHER_PEOPLES_FOLDERS = ("node_modules", "site-packages", "vendor", "__pycache__")
 
 
 class Place(Struct, frozen=True):
@@ -43,6 +45,10 @@ class Place(Struct, frozen=True):
             "layer": "episodic" if self.role == "log" else "semantic",
         }
         return values | ({"retention": "forever"} if by_user or self.role == "profile" else {})
+
+
+def may_hold_memories(folder: str) -> bool:
+    return folder in _AGENT_FOLDERS or not (folder.startswith(".") or folder in _OTHER_PEOPLES_FOLDERS)
 
 
 def name_of(path: Path) -> str:
@@ -99,9 +105,7 @@ class Places:
         if is_claude_memory(path):
             folder = path.parents[1]
             if folder not in self._slugs:
-                self._slugs[folder] = _project_from_transcripts(folder) or self._project_from_slug(
-                    folder.name
-                )
+                self._slugs[folder] = re.split(r"[/\\]", self.project_path(folder))[-1]
             return self._slugs[folder]
         moved = (os.environ.get(name) for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME"))
         homes = [self._home / name for name in _AGENT_HOMES] + [Path(one).resolve() for one in moved if one]
@@ -112,24 +116,28 @@ class Places:
             return repository.name
         return next((one.name for one in path.parents if one.name not in _CONTAINERS), None) or None
 
+    def project_path(self, folder: Path) -> str:
+        """The project that one of Claude Code's `projects/<slug>` folders is for. It may be gone."""
+        return _project_from_transcripts(folder) or self._project_from_slug(folder.name)
+
     def _project_from_slug(self, slug: str) -> str:
         """The slug is the project's path with dashes for all else, so follow it as far as it exists."""
         folder, rest = Path(self._home.anchor), re.sub(r"^[A-Za-z]?-+", "", slug)
-        if slug.startswith(_slug(str(self._home)) + "-"):
-            folder, rest = self._home, slug[len(_slug(str(self._home))) + 1 :]
+        if slug.startswith(slug_of(str(self._home)) + "-"):
+            folder, rest = self._home, slug[len(slug_of(str(self._home))) + 1 :]
         while True:
             try:
-                fitting = [one for one in folder.iterdir() if f"{rest}-".startswith(f"{_slug(one.name)}-")]
+                fitting = [one for one in folder.iterdir() if f"{rest}-".startswith(f"{slug_of(one.name)}-")]
             except OSError:
                 fitting = []
             if not fitting:
-                return rest or folder.name
+                return str(folder / rest)
             folder = max(fitting, key=lambda one: len(one.name))
             rest = rest[len(folder.name) + 1 :]
 
 
-def _slug(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", name)
+def slug_of(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", lambda found: "--" if found[0] > "\uffff" else "-", name)  # UTF-16 units
 
 
 class _TranscriptLine(Struct):
@@ -144,6 +152,6 @@ def _project_from_transcripts(folder: Path) -> str | None:
                     cwd = msgspec.json.decode(line, type=_TranscriptLine).cwd
                 except (msgspec.DecodeError, UnicodeError):
                     continue
-                if cwd and _slug(cwd)[:200] == folder.name[:200]:
-                    return re.split(r"[/\\]", cwd)[-1]
+                if cwd and slug_of(cwd)[:200] == folder.name[:200]:
+                    return cwd
     return None

@@ -25,7 +25,9 @@ def collection(record: Record) -> object:
     """Only within one of these are memories ever merged."""
     # The same words about another day or session report another event.
     occasion = (record.created_at.date(), record.session_id) if context.is_event(record) else None
-    return record.scope, record.namespace, record.session_id if record.scope == "session" else None, occasion
+    session = record.session_id if record.scope == "session" else None
+    # A rule that stands in two agents' files is there on purpose: each reads only its own.
+    return record.scope, record.namespace, session, occasion, record.source and record.source.collection
 
 
 def groups(records: Iterable[Record]) -> Iterator[Copies]:

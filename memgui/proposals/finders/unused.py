@@ -73,9 +73,9 @@ def stale_inferred(tx: Transaction) -> Iterator[Finding]:
 
 
 def session_rollup(tx: Transaction, at_least: int) -> Iterator[Finding]:
-    for group in grouped(
-        tx, "session_rollup", shortlists.of_kind(tx, "session_summary"), lambda record: None
-    ):
+    # The roll-up would be in memgui alone, and their agent would lose them.
+    summaries = (one for one in shortlists.of_kind(tx, "session_summary") if not one.linked)
+    for group in grouped(tx, "session_rollup", summaries, lambda record: None):
         if len(group) >= at_least and sum(len(one.text.encode()) + 100 for one in group) < MAX_TEXT_BYTES:
             reason = (
                 f"{phrases.count(len(group), 'session summary')} have piled "

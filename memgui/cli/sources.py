@@ -1,0 +1,187 @@
+"""Commands for agents' own files and databases."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memgui.cli.base import PATH, Run, command, root
+
+if TYPE_CHECKING:
+    from memgui.sources.status import Standing
+
+_path = click.argument("path", type=PATH)
+_ids = click.argument("ids", metavar="[ID]...", nargs=-1)
+_dry_run = click.option("--dry-run", is_flag=True, help="Show the difference, and write nothing.")
+
+
+@root.group("sources")
+def sources() -> None:
+    """Link agents' own memory, stay in step with it, and write changes back."""
+
+
+def _described(one: "Standing") -> str:
+    from memgui import phrases
+
+    head = f"{one.name}: {phrases.count(one.records)}, {one.state}" + ", read-only" * (not one.writable)
+    budgets = [f"{Path(own.file).name} uses {own.summary}" for own in one.budgets]
+    problems = [f"{path}: {reason}" for path, reason in one.unreadable.items()]
+    return "\n  ".join(filter(None, [head, one.path, one.trouble, *budgets, *one.remarks, *problems]))
+
+
+def _emit(run: Run, message: str = "", **more: Any) -> None:
+    from memgui.sources import status
+
+    found = status.standings(run.store)
+    listed = "\n".join(map(_described, found)) or "Nothing is linked. Try “memgui sources discover”."
+    run.emit({"sources": found, **more} | ({"message": message} if message else {}), message or listed)
+
+
+@command("list", sources)
+def list_sources(run: Run, /) -> None:
+    """Show the linked sources."""
+    _emit(run)
+
+
+@command("discover", sources)
+@click.argument("projects", metavar="[PROJECT]...", type=PATH, nargs=-1)
+def discover(run: Run, /, projects: tuple[Path, ...]) -> None:
+    """Look for agents' memory in its usual places and in these projects. Links nothing."""
+    from memgui import phrases
+    from memgui.sources import discovery
+
+    with run.progress() as progress:
+        found = discovery.discover(run.store, projects, progress=progress)
+    lines = [f"{discovery.headline(found)}."]
+    for one in found:
+        notes = [phrases.count(one.records, "conversation" if one.is_journal else "memory"), one.problem]
+        notes += ["linked" * one.linked, "its project has moved or is gone" * one.project_gone]
+        lines.append(
+            f"{discovery.name(one.agent, one.path, one.project, one.format)}: {', '.join(filter(None, notes))}\n  {one.path}"
+        )
+    run.emit({"sources": found}, "\n".join(lines))
+
+
+@command("sync", sources)
+def sync(run: Run, /) -> None:
+    """Read what has changed in the linked sources."""
+    from memgui.sources import syncing
+
+    with run.progress() as progress:
+        syncing.sync(run.store, progress=progress)
+    _emit(run)
+
+
+@command("add", sources)
+@click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
+def add(run: Run, /, paths: tuple[Path, ...]) -> None:
+    """Link a file, a folder, or the agents' files in a project."""
+    from memgui.sources import linking
+
+    with run.progress() as progress:
+        outcome = linking.add(run.store, paths, progress=progress)
+    _emit(run, outcome.message)
+
+
+@command("remove", sources)
+@_path
+def remove(run: Run, /, path: Path) -> None:
+    """Unlink a source. Its memories stay, and its files are not touched."""
+    from memgui.sources import linking
+
+    _emit(run, linking.remove(run.store, path).message)
+
+
+@command("resume", sources)
+@_path
+def resume(run: Run, /, path: Path) -> None:
+    """Follow a paused or wiped source again, as it is now."""
+    from memgui.sources import linking
+
+    _emit(run, linking.resume(run.store, path).message)
+
+
+@command("move", sources)
+@click.argument("old", type=PATH)
+@click.argument("new", type=PATH)
+def move(run: Run, /, old: Path, new: Path) -> None:
+    """Say where a source, a project or a home folder is now."""
+    from memgui.sources import linking
+
+    _emit(run, linking.move(run.store, old, new).message)
+
+
+@command("versions", sources)
+@_path
+def versions(run: Run, /, path: Path) -> None:
+    """List the stored versions of a source's files."""
+    from memgui import phrases
+    from memgui.sources import putting_back
+
+    found, lines = [], []
+    for one in putting_back.versions(run.store, path):
+        version, deleted = one.version, one.version.content.text is None
+        found.append({"version": version.id, "path": one.path, "at": version.at, "deleted": deleted})
+        lines.append(
+            f"{version.id:>6}  {phrases.day_and_time(version.at)}  {one.path}{' (deleted)' * deleted}"
+        )
+    run.emit({"versions": found}, "\n".join(lines) or "No version is stored.")
+
+
+@command("put-back", sources)
+@_path
+@click.option("--version", type=int, help="Else as before it was wiped, or went missing.")
+@_dry_run
+def put_back(run: Run, /, path: Path, version: int | None, dry_run: bool) -> None:
+    """Put a source's files back on disk, after showing the difference."""
+    from memgui.cli import write_back
+    from memgui.sources import putting_back
+
+    found = putting_back.preview(run.store, path, version)
+    edits = [edit for one in found for edit in one.files]
+    message = (
+        putting_back.put_back(run.store, found).message
+        if write_back.agreed(edits, dry_run=dry_run)
+        else "Nothing was written."
+    )
+    _emit(run, message, files=[{"path": one.path, "difference": one.difference()} for one in edits])
+
+
+def _whole(run: Run, ids: tuple[str, ...]) -> set[str] | None:
+    from memgui import browsing
+
+    return {browsing.resolve(run.store, one) for one in ids} or None
+
+
+@command("write", sources)
+@_ids
+@click.option("--overwrite", is_flag=True, help="Where the file has changed too, yours wins.")
+@_dry_run
+def write(run: Run, /, ids: tuple[str, ...], overwrite: bool, dry_run: bool) -> None:
+    """Write back the changes that are still waiting."""
+    from memgui.cli import write_back
+    from memgui.sources import writing
+
+    drafts = writing.preview(run.store, _whole(run, ids), overwrite=overwrite)
+    write_back.write(run.store, drafts, overwrite=overwrite, dry_run=dry_run)
+    files = [{"path": one.path, "difference": one.difference()} for draft in drafts for one in draft.files]
+    _emit(run, "" if drafts else "No change is waiting.", files=files)
+
+
+@command("discard", sources)
+@_ids
+def discard(run: Run, /, ids: tuple[str, ...]) -> None:
+    """Drop waiting changes, and take the files' version."""
+    from memgui.sources import writing
+
+    _emit(run, writing.discard(run.store, _whole(run, ids)).message)
+
+
+@command("save", sources)
+@click.argument("record_id", metavar="ID")
+@_path
+def save(run: Run, /, record_id: str, path: Path) -> None:
+    """Add a memory to a linked file or memory folder."""
+    from memgui.sources import writing
+
+    _emit(run, writing.save_to(run.store, record_id, path).message)

@@ -1,0 +1,63 @@
+"""After a command: shows what it means for linked files, and writes that."""
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+import click
+
+from memgui.cli.base import inert
+from memgui.errors import ConflictError
+from memgui.store import links
+from memgui.store.database import Store
+
+if TYPE_CHECKING:
+    from memgui.sources.staging import FileEdit
+    from memgui.sources.writing import Draft
+
+
+def begin(store: Store) -> Callable[[], None] | None:
+    """Returns what to call once the command has run. Changes that were waiting before it go on waiting."""
+    with store.read() as tx:
+        if not links.every(tx):
+            return None
+    from memgui.sources import staging, writing
+
+    staging.repair(store)
+    before = {(one.waiting.placed.id, one.seq) for one in writing.pending_everywhere(store)}
+
+    def finish() -> None:
+        found = writing.pending_everywhere(store)
+        if ids := {
+            one.waiting.placed.id
+            for one in found
+            if (one.waiting.placed.id, one.seq) not in before and one.tool in (None, store.actor.tool)
+        }:
+            write(store, writing.preview(store, ids))
+
+    return finish
+
+
+def agreed(edits: Iterable["FileEdit"], *, dry_run: bool = False) -> bool:
+    """Show the differences. In a script, running the command was the answer."""
+    shown = [f"{one.path} ({one.fate})\n" + "\n".join(one.difference()) for one in edits]
+    if shown:
+        click.echo(inert("\n".join(shown)), err=True)
+    return not dry_run and (
+        not (shown and sys.stdin.isatty()) or click.confirm("Write this?", True, err=True)
+    )
+
+
+def write(store: Store, drafts: list["Draft"], *, overwrite: bool = False, dry_run: bool = False) -> None:
+    from memgui.sources import writing
+
+    edits = [one for draft in drafts for one in draft.files]
+    if agreed(edits, dry_run=dry_run):
+        outcome = writing.write(store, drafts, overwrite=overwrite)
+        if edits:
+            click.echo(outcome.message, err=True)
+    if stuck := [one for draft in drafts for one in draft.stuck]:
+        mine = " --overwrite" * (stuck[0].reason == writing.CONFLICT)
+        raise ConflictError(
+            f"{stuck[0].message} Use “memgui sources write{mine}” or “memgui sources discard”."
+        )

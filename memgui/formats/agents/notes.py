@@ -1,0 +1,41 @@
+"""Markdown files and folders, with Hermes Agent's and Codex's variants."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from memgui.formats.agents.base import Format, Given
+from memgui.formats.entries import Entry, Skip
+from memgui.formats.markdown import splice
+from memgui.formats.markdown.document import Document
+from memgui.formats.text import plain
+
+# Codex's own bookkeeping, between the memories.
+_SCAFFOLDING = ("rollout_summary_files", "keywords")
+
+
+def _read(given: Given, *, separated: bool = False) -> Iterator[Entry | Skip]:
+    parsed, path = Document(plain(given.text)), given.path
+    return given.reader.entries(parsed, path, path.name, given.known, separated=separated, dated=given.dated)
+
+
+def _read_codex(given: Given) -> Iterator[Entry | Skip]:
+    for one in _read(given):
+        values = one.values if isinstance(one, Entry) else {"text": ""}
+        about_itself = values["text"] == "v1" or values["text"].startswith(("scope:", "applies_to:"))
+        if not (about_itself or values.get("topic", "").endswith(_SCAFFOLDING)):
+            yield one
+
+
+MARKDOWN = Format(
+    name="markdown", title="Markdown", agent="Markdown", medium="text", read=_read, rewrite=splice.rewrite
+)
+HERMES = Format(
+    name="hermes",
+    title="Hermes Agent's memories",
+    agent="Hermes",
+    medium="text",
+    read=partial(_read, separated=True),
+    rewrite=partial(splice.rewrite, separated=True),
+)
+# A background agent rewrites these under a lock that only Codex can take.
+CODEX = Format(name="codex", title="Codex's memories", agent="Codex", medium="text", read=_read_codex)

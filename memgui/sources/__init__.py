@@ -1,0 +1,1 @@
+"""Agents' own files and databases: finding them, staying in step, and writing back."""

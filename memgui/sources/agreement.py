@@ -1,0 +1,51 @@
+"""Whether a memory and its file agree, and if not, whether that is the user's doing."""
+
+from collections.abc import Iterable
+
+from memgui.formats.entries import fingerprint, shape
+from memgui.formats.markdown.pieces import Known
+from memgui.model import EXPIRED, TOPIC_SEPARATOR, UNDONE, Actor, Event, Record
+from memgui.store import history
+from memgui.store.links import Placement
+from memgui.store.sources import REPLACED
+from memgui.store.transaction import Transaction
+
+ABSENT = 0
+# Nobody looked at such a memory and said that its agent should lose it.
+_NOT_CHOSEN = (EXPIRED, UNDONE, REPLACED, "session ended")
+
+
+def state(record: Record | None, path: str, *, whole: bool) -> int:
+    """Stands for all of a memory that this file can hold."""
+    if record is None or record.archived_reason or record.source is None or record.source.path != path:
+        return ABSENT
+    return fingerprint([record.text, record.title if whole else None]) or 1
+
+
+def waiting(tx: Transaction, placed: Placement, record: Record | None, path: str) -> Event | bool:
+    """The person's change that the file has yet to get, if there is one. True for a forgotten memory."""
+    if record is None:
+        return bool(placed.present)
+    if state(record, path, whole=placed.whole) == placed.agreed:
+        return False
+    if record.legal_hold or record.archived_reason in _NOT_CHOSEN:
+        return False
+    for event in history.of_record(tx, record.id):
+        before, after = event.before, event.after
+        if event.seq <= placed.seq or before is None or after is None:
+            break
+        by_person = Actor(event.actor, event.tool).is_person
+        said = [
+            (one.text, one.title if placed.whole else None, one.archived_reason) for one in (before, after)
+        ]
+        moved = (before.source and before.source.path) != (after.source and after.source.path)
+        if said[0] != said[1] or (moved and by_person):
+            return by_person and event
+    return False
+
+
+def known(shapes: Iterable[int], records: Iterable[Record]) -> Known:
+    """The texts that a file is to be split into, and the headings that they stood under."""
+    headings = {f"#{heading}" for one in records for heading in (one.topic or "").split(TOPIC_SEPARATOR)}
+    wanted = set(shapes)
+    return lambda text: text in headings or shape(text) in wanted

@@ -1,0 +1,70 @@
+"""Linked sources in the Python API: what `Memory.sources()` returns."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from memgui import browsing
+from memgui.model import Outcome
+from memgui.sources import discovery, linking, putting_back, status, syncing, writing
+from memgui.store.database import Store
+
+PathLike = str | os.PathLike[str]
+
+
+class Sources:
+    """Whatever writes to a file needs a store that was opened with `actor="user"`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def discover(self, *projects: PathLike) -> Sequence[discovery.Candidate]:
+        return discovery.discover(self._store, map(Path, projects))
+
+    def add(self, *paths: PathLike) -> Outcome:
+        return linking.add(self._store, map(Path, paths))
+
+    def remove(self, path: PathLike) -> Outcome:
+        return linking.remove(self._store, Path(path))
+
+    def resume(self, path: PathLike) -> Outcome:
+        return linking.resume(self._store, Path(path))
+
+    def move(self, old: PathLike, new: PathLike) -> Outcome:
+        return linking.move(self._store, Path(old), Path(new))
+
+    def sync(self) -> Sequence[status.Standing]:
+        syncing.sync(self._store)
+        return self.list()
+
+    def write_back(
+        self, *ids: str, overwrite: bool = False, dry_run: bool = False
+    ) -> Sequence[writing.Draft]:
+        """Write the waiting changes, or those of these memories. Returns each file's difference."""
+        drafts = writing.preview(self._store, self._whole(ids), overwrite=overwrite)
+        if not dry_run:
+            writing.write(self._store, drafts, overwrite=overwrite)
+        return drafts
+
+    def discard(self, *ids: str) -> Outcome:
+        return writing.discard(self._store, self._whole(ids))
+
+    def save_to(self, record_id: str, path: PathLike) -> Outcome:
+        return writing.save_to(self._store, record_id, Path(path))
+
+    def versions(self, path: PathLike) -> Sequence[putting_back.Listed]:
+        return putting_back.versions(self._store, Path(path))
+
+    def put_back(
+        self, path: PathLike, version: int | None = None, *, dry_run: bool = False
+    ) -> Sequence[putting_back.Return]:
+        found = putting_back.preview(self._store, Path(path), version)
+        if not dry_run:
+            putting_back.put_back(self._store, found)
+        return found
+
+    def _whole(self, ids: Sequence[str]) -> set[str] | None:
+        return {browsing.resolve(self._store, one) for one in ids} or None
+
+    def list(self) -> Sequence[status.Standing]:
+        return status.standings(self._store)

@@ -1,0 +1,155 @@
+"""Linking and unlinking sources, and pointing them at a new place."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from memgui import phrases
+from memgui.errors import InvalidInputError, NotFoundError
+from memgui.formats.markdown import places
+from memgui.model import Outcome
+from memgui.progress import SILENT, Progress
+from memgui.sources import discovery, syncing
+from memgui.sources.discovery import Candidate
+from memgui.store import links
+from memgui.store.database import Store
+from memgui.store.links import Link
+
+
+def add(store: Store, paths: Iterable[Path], *, progress: Progress = SILENT) -> Outcome:
+    """Link files, folders, or the agents' files in projects. They are only read."""
+    return link_all(store, [one for path in paths for one in discovery.at(store, path)], progress=progress)
+
+
+def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILENT) -> Outcome:
+    """If one cannot be read, or the user cancels, those before it stay linked."""
+    added = records = 0
+    with syncing.exclusive(store, progress):
+        for one in chosen:
+            with store.write() as tx:
+                taken = [Path(link.path) for link in links.every(tx)]
+                real = {path.resolve() for path in taken} | set(map(Path, links.owners(tx)))
+                if Path(one.path) in taken or Path(one.path).resolve() in real:
+                    continue
+                link = links.add(tx, path=one.path, format=one.format, agent=one.agent, project=one.project)
+            try:
+                syncing.sync_one(store, link.id, progress)
+                with store.read() as tx:
+                    if (read := links.get(tx, link.id)) and read.problem:
+                        raise InvalidInputError(f"{one.path} was not linked: {read.problem}.")
+                    added, records = added + 1, records + links.count(tx, link.id)
+            except BaseException:
+                with store.write() as tx:
+                    links.remove(tx, link.id)
+                raise
+    if not added:
+        return Outcome("That is linked already.")
+    return Outcome(f"Linked {phrases.count(added, 'source')} with {phrases.count(records)}.")
+
+
+def _spellings(path: Path) -> set[str]:
+    """As typed too: after a restore it may be a path of another kind of computer."""
+    return {str(path), str(path.expanduser().absolute()), str(discovery.normal(path))}
+
+
+def find(store: Store, path: Path) -> list[Link]:
+    """The source at a path or with that file, or else the sources of that project."""
+    names = _spellings(path)
+    with store.read() as tx:
+        every, owners = links.every(tx), {links.owner_of(tx, one) for one in names}
+    for fits in (
+        lambda one: one.path in names,
+        lambda one: one.id in owners,
+        lambda one: one.project in names,
+    ):
+        if found := list(filter(fits, every)):
+            return found
+    raise NotFoundError(f"{path} is not a linked source.")
+
+
+def remove(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
+    """Stop following a source. Its memories stay as copies, and linking it again takes them over."""
+    found = find(store, path)
+    with syncing.exclusive(store, progress), store.write() as tx:
+        kept = sum(links.count(tx, one.id) for one in found)
+        for link in found:
+            links.remove(tx, link.id)
+    return Outcome(f"Unlinked it, and kept {phrases.count(kept)} as copies. No file was changed.")
+
+
+def resume(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
+    """Follow a source again as it is now. That also accepts what its agent has removed."""
+    found = find(store, path)
+    with syncing.exclusive(store, progress), store.write() as tx:
+        for link in found:
+            links.change(tx, link.id, paused=0, lost=0, whole_at=None)
+    ids = [one.id for one in found]
+    offline = [one for one in syncing.sync(store, ids, progress=progress) if one.id in ids]
+    return Outcome(f"It is offline: {offline[0].problem}." if offline else "It is in step.")
+
+
+def _below(path: str, folder: str) -> list[str] | None:
+    parts, start = (re.split(r"[/\\]+", one.rstrip("/\\")) for one in (path, folder))
+    return parts[len(start) :] if parts[: len(start)] == start else None
+
+
+def place_in_project(link: Link, project: Path) -> Path:
+    """Where a project's source belongs, now that the project is there."""
+    parts = re.split(r"[/\\]", link.path)
+    for position in range(len(parts) - 1):
+        if (
+            parts[position] == "projects"
+            and parts[position + 1][:200] == places.slug_of(link.project or "")[:200]
+        ):
+            return discovery.claude_folder(project).joinpath(*parts[position + 2 :])
+    inside = _below(link.path, link.project or "")
+    return project.joinpath(*inside) if inside is not None else Path(link.path)
+
+
+def usual_place(link: Link) -> Path:
+    """Where an agent's global source belongs on this computer."""
+    parts, homes = re.split(r"[/\\]", link.path), discovery.homes()
+    found = (homes[part].joinpath(*parts[at + 1 :]) for at, part in enumerate(parts) if part in homes)
+    return next(found, Path(link.path))
+
+
+def move(store: Store, old: Path, new: Path, *, progress: Progress = SILENT) -> Outcome:
+    """Say where a source, a project or a home folder is now. Ids and history stay, and no file moves."""
+    names, new, waiting = _spellings(old), discovery.normal(new), []
+    with syncing.exclusive(store, progress), store.write() as tx:
+        every = links.every(tx)
+        moves = [(link, *place) for link in every if (place := _moved(link, names, new))]
+        if not moves:
+            raise NotFoundError(f"No linked source is in {old}, or belongs to it.")
+        for link, root, project in moves:
+            root = discovery.normal(root)
+            if (
+                ".." in root.parts
+                or any(one.path == str(root) and one is not link for one in every)
+                or links.owner_of(tx, str(root)) not in (None, link.id)
+            ):
+                raise InvalidInputError(f"{root} is linked already. Remove that source first.")
+            own = (one.id for one in links.files_of(tx, link.id).values())
+            needed = {one.source_id for one in links.placed_in(tx, own) if one.present}
+            links.move(tx, link, root)
+            # Following a place that lacks the files would archive their memories.
+            there = root.exists() and all(
+                Path(one.path).exists() for one in links.files_of(tx, link.id).values() if one.id in needed
+            )
+            paused = bool(link.paused) or not there
+            links.change(tx, link.id, project=project, paused=paused)
+            waiting += [link] * paused
+    syncing.sync(store, [link.id for link, *_ in moves], progress=progress)
+    rest = f" {len(waiting):,} paused: put the files back, or resume." * bool(waiting)
+    return Outcome(f"Pointed {phrases.count(len(moves), 'source')} at {new}.{rest}")
+
+
+def _moved(link: Link, names: set[str], new: Path) -> tuple[Path, str | None] | None:
+    if link.path in names:
+        return new, link.project
+    for old in names:
+        if link.project and (inside := _below(link.project, old)) is not None:
+            return place_in_project(link, new.joinpath(*inside)), str(new.joinpath(*inside))
+        if (inside := _below(link.path, old)) is not None:
+            return new.joinpath(*inside), link.project
+    return None

@@ -1,0 +1,149 @@
+"""Looks at a source on disk. Nothing here writes."""
+
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from memgui.errors import InvalidInputError
+from memgui.formats import markdown, text
+from memgui.formats.agents import FORMATS
+from memgui.formats.agents.base import Format, Given
+from memgui.formats.entries import Entry, Skip
+from memgui.formats.markdown import document, index, places
+from memgui.formats.markdown.pieces import Known
+from memgui.store import foreign
+from memgui.store.file_versions import Content
+
+_CODEX_FILES = ("memory.md", "memory_summary.md")  # the others are rebuilt from its database
+
+
+def recognise(path: Path) -> Format | None:
+    """The format of a file that is one agent's own, and is not Markdown."""
+    if places.is_markdown(path):
+        return None
+    with path.open("rb") as stream:
+        is_database = stream.read(len(foreign.SIGNATURE)) == foreign.SIGNATURE
+    with suppress(InvalidInputError, UnicodeError):
+        if is_database:
+            with foreign.opened(path) as database:
+                return next(
+                    (one for one in FORMATS.values() if one.tables and one.tables <= database.names), None
+                )
+        with text.open_text(path) as opened:
+            head = opened.read(1 << 18)
+        return next((one for one in FORMATS.values() if one.begins(head)), None)
+    return None
+
+
+def belongs(form: Format, root: Path, path: Path) -> bool:
+    """Whether a source at `root` can have this file."""
+    if ".." in path.parts or not path.is_relative_to(root):
+        return False
+    if form.name in ("hermes", "codex"):
+        names = _CODEX_FILES if form.name == "codex" else ("memory.md", "user.md")
+        return places.name_of(path) in names and root in (path, path.parent)
+    if form.name == "markdown":
+        return places.is_markdown(path)
+    if form.medium == "log":
+        return path == root or (path.suffix == ".jsonl" and path.parent == root)
+    return path == root
+
+
+def listing(form: Format, root: Path) -> tuple[list[str], list[str]]:
+    """A source's files and folders. Raises if any folder cannot be listed, which is not "empty"."""
+    if not stat.S_ISDIR(root.stat().st_mode):
+        return [str(root)], []
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    found, folders = [], []
+    for folder, inside, names in os.walk(root, onerror=fail):
+        inside[:] = sorted(filter(places.may_hold_memories, inside)) if form.name == "markdown" else []
+        folders.append(folder)
+        paths = (Path(folder, name) for name in sorted(names) if name.isprintable())
+        found += [str(path) for path in paths if belongs(form, root, path)]
+    return found, folders
+
+
+def stamp(path: str, *, database: bool = False) -> str | None:
+    """Changes whenever the file does, and takes no reading. None if it is not there."""
+    try:
+        info = os.stat(path)  # noqa: PTH116  (this runs for every file, every second)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return str(error.errno)
+    own = f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns} {info.st_ino}"
+    if database:
+        with suppress(OSError):
+            if (wal := Path(f"{path}-wal").stat()).st_size:
+                return f"{own} {wal.st_size} {wal.st_mtime_ns}"
+    return own
+
+
+def content(path: Path) -> Content:
+    try:
+        info = path.stat()
+    except FileNotFoundError:
+        return Content(None)
+    if not stat.S_ISREG(info.st_mode):
+        raise InvalidInputError("it is not an ordinary file")
+    if info.st_size > document.MAX_BYTES:
+        raise InvalidInputError("it is over the limit of 50 MiB for a linked file")
+    said, encoding = text.decode(path.read_bytes())
+    if "\0" in said:
+        raise InvalidInputError("it is not text in UTF-8, UTF-16 or Windows-1252")
+    return Content(said, encoding, stat.S_IMODE(info.st_mode) & 0o777)
+
+
+def appended(path: Path, start: int) -> tuple[str, int]:
+    """The whole lines of a log from a position on, and the position after them."""
+    with path.open("rb") as stream:
+        start = stream.seek(start if start <= path.stat().st_size else 0)
+        data = stream.read()
+    return data.decode(errors="replace"), start + data.rfind(b"\n") + 1
+
+
+def whole(form: Format, path: Path) -> list[Entry | Skip]:
+    """All that a file says now."""
+    if form.medium == "database":
+        with foreign.opened(path) as database:
+            try:
+                return list(form.read(Given(path, tables=database)))
+            except (KeyError, TypeError):
+                raise InvalidInputError(f"its tables are not as in {form.title}") from None
+    said = appended(path, 0)[0] if form.medium == "log" else content(path).text
+    return list(form.read(Given(path, said or "")))
+
+
+def is_index(path: Path) -> bool:
+    return places.name_of(path) == index.NAME
+
+
+def index_lines(said: str | None, siblings: Iterable[Path]) -> dict[Path, index.Line]:
+    return index.of(document.Document(text.plain(said or "")), siblings)
+
+
+class Parser:
+    """Reads texts as if they were a source's files, whatever is on disk."""
+
+    def __init__(self, form: Format, *, dated: bool = False) -> None:
+        self._form, self._dated = form, dated
+        self._reader = markdown.Reader()
+        self.lines: dict[Path, dict[Path, index.Line]] = {}
+        """For each folder, the index lines of its topic files."""
+
+    def assume_index(self, folder: Path, said: str | None, siblings: Iterable[Path]) -> None:
+        self.lines[folder] = index_lines(said, siblings) if said and self._form.name == "markdown" else {}
+
+    def read(self, path: Path, said: str | None, known: Known | None) -> list[Entry | Skip]:
+        if said is None:
+            return []
+        self._reader.assume_index(path.parent, self.lines.get(path.parent, {}))
+        return list(self._form.read(Given(path, said, reader=self._reader, known=known, dated=self._dated)))
+
+    def entries(self, path: Path, said: str | None, known: Known | None) -> list[Entry]:
+        return [one for one in self.read(path, said, known) if isinstance(one, Entry)]

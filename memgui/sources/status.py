@@ -1,0 +1,163 @@
+"""How each linked source stands, from the store alone."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from memgui import phrases
+from memgui.formats.agents import FORMATS
+from memgui.formats.markdown import budget, index, places
+from memgui.formats.markdown.budget import Budget
+from memgui.formats.markdown.document import Document
+from memgui.formats.text import plain
+from memgui.model import Record
+from memgui.sources import agreement, discovery, reading, writing
+from memgui.store import file_versions, links
+from memgui.store.database import Store
+from memgui.store.links import Link
+from memgui.store.transaction import Transaction
+
+State = Literal["in step", "paused", "offline", "wiped"]
+
+
+class Standing(Struct, frozen=True, kw_only=True):
+    id: int
+    name: str
+    path: str
+    format: str
+    agent: str
+    project: str | None
+    project_gone: bool
+    state: State
+    problem: str | None
+    writable: bool
+    records: int
+    files: int
+    lost: int
+    unwritten: int
+    """Changes made here that its files do not have yet."""
+    differing: list[str]
+    """The memories that could not follow their file: held ones, and those changed on both sides."""
+    unreadable: dict[str, str]
+    budgets: list[Budget]
+    past_cut: list[str]
+    missing_files: list[str]
+    """What index lines point at in vain."""
+    unlisted_files: list[str]
+
+    @property
+    def trouble(self) -> str:
+        if self.state == "wiped":
+            return f"{phrases.count(self.lost)} went from its files at once. They are archived here."
+        if self.state == "offline":
+            return f"It cannot be read: {self.problem}. Its memories stay as they were."
+        return "It is neither read nor written until you resume it or put its files back." * (
+            self.state == "paused"
+        )
+
+    @property
+    def remarks(self) -> list[str]:
+        counted = (
+            (len(self.past_cut), "memory", "past the point where the agent stops reading"),
+            (self.unwritten, "change", "not written back yet"),
+            (len(self.differing), "memory", "that the source now has differently"),
+            (len(self.missing_files), "index line", "whose file is gone"),
+            (len(self.unlisted_files), "topic file", "that no index line points to"),
+            (len(self.unreadable), "file", "that cannot be read"),
+        )
+        found = [f"{phrases.count(number, noun)} {what}" for number, noun, what in counted if number]
+        return ["Its project has moved or is gone"] * self.project_gone + found
+
+
+def standings(store: Store) -> list[Standing]:
+    with store.read() as tx:
+        return [_standing(tx, link) for link in links.every(tx) if link.format in FORMATS]
+
+
+def _standing(tx: Transaction, link: Link) -> Standing:
+    every = links.files_of(tx, link.id).values()
+    files = {Path(one.path): one for one in every if one.stamp or link.paused}
+    limited = {
+        one.id: path
+        for path, one in files.items()
+        if budget.limits(link.agent, path) or reading.is_index(path)
+    }
+    texts = {limited[key]: one.content.text or "" for key, one in file_versions.latest(tx, limited).items()}
+    missing, unlisted = list[str](), list[str]()
+    for path in (
+        one for one in texts if reading.is_index(one) and link.format == "markdown" and str(one) != link.path
+    ):
+        lines = index.lines(Document(plain(texts[path])))
+        beside = {
+            places.name_of(one): file
+            for one, file in files.items()
+            if one.parent == path.parent and one != path
+        }
+        missing += [name for name in lines if name not in beside and "/" not in name]
+        topics = {
+            one.source_id
+            for one in links.placed_in(tx, (file.id for name, file in beside.items() if name not in lines))
+            if one.whole and one.present
+        }
+        unlisted += [Path(one.path).name for one in beside.values() if one.id in topics]
+    return Standing(
+        id=link.id,
+        name=discovery.name(link.agent, link.path, link.project, link.format),
+        path=link.path,
+        format=link.format,
+        agent=link.agent,
+        project=link.project,
+        project_gone=bool(link.project and not link.paused and not Path(link.project).is_dir()),
+        state="paused" if link.paused else "offline" if link.problem else "wiped" if link.lost else "in step",
+        problem=link.problem,
+        writable=FORMATS[link.format].rewrite is not None,
+        records=links.count(tx, link.id),
+        files=len(files),
+        lost=link.lost,
+        unwritten=len(writing.pending(tx, link)),
+        differing=[one.id for one in links.in_conflict(tx, link.id)],
+        unreadable={one.path: one.problem for one in every if one.problem and one.path != link.path},
+        budgets=[one for path, text in texts.items() if (one := budget.of(link.agent, path, text))],
+        past_cut=links.past_cut(tx, link.id),
+        missing_files=missing,
+        unlisted_files=unlisted,
+    )
+
+
+def remarks(store: Store, record: Record) -> list[str]:
+    """What someone who looks at a linked memory should know."""
+    if record.source is None or not record.linked:
+        return []
+    path, name = record.source.path, Path(record.source.path).name
+    with store.read() as tx:
+        link, placed = (
+            links.get(tx, links.owner_of(tx, path) or 0),
+            links.placed(tx, [record.id]).get(record.id),
+        )
+        if link is None or placed is None:
+            return []
+        found = []
+        if record.source.read_only:
+            found.append(f"memgui only reads {link.agent}'s store. A change to this memory stays in memgui.")
+        if placed.differs:
+            why = (
+                "The hold keeps this text."
+                if record.legal_hold
+                else "Choose which to keep when you write back."
+            )
+            found.append(
+                f"{name} now {'says something else' if placed.present else 'lacks this memory'}. {why}"
+            )
+        elif (
+            not record.source.read_only and agreement.state(record, path, whole=placed.whole) != placed.agreed
+        ):
+            waiting = agreement.waiting(tx, placed, record, path)
+            found.append(
+                f"Your change is not in {name} yet."
+                if waiting
+                else f"The latest change is in memgui only, not in {name}."
+            )
+    if record.source.past_cut and record.state == "active":
+        found.append(f"{link.agent} stops reading before it gets to this memory.")
+    return found

@@ -1,0 +1,374 @@
+"""Writing a person's changes back: first the difference, then the files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memgui import phrases
+from memgui.errors import ConflictError, InvalidInputError, explain
+from memgui.formats.agents import FORMATS
+from memgui.formats.markdown import budget
+from memgui.model import Edit, Event, Outcome, Record, Source, Update, short_id
+from memgui.progress import SILENT, Progress
+from memgui.sources import agreement, reading, staging, syncing
+from memgui.sources.drafting import Drafter, Folder, Waiting
+from memgui.sources.staging import FileEdit
+from memgui.store import file_versions, links, queries
+from memgui.store.database import Store
+from memgui.store.file_versions import Content, Version
+from memgui.store.links import Link, Placement
+from memgui.store.steps import Intent, change
+from memgui.store.transaction import Transaction
+
+CONFLICT = "its file has changed too"
+
+
+class Stuck(Struct, frozen=True):
+    """A change that cannot be written as things stand."""
+
+    record_id: str
+    path: str
+    reason: str
+
+    @property
+    def message(self) -> str:
+        return f"Memory {short_id(self.record_id)} is not written to {self.path}: {self.reason}."
+
+
+class Draft(Struct, frozen=True):
+    """What writing back would do to one source."""
+
+    link: Link
+    files: list[FileEdit]
+    states: dict[str, int]
+    stuck: list[Stuck]
+    brought_back: int
+    """How many memories come before the point at which the agent stops reading, and did not."""
+
+
+class Pending(Struct, frozen=True):
+    waiting: Waiting
+    seq: int | None
+    """The event that made it; None for a forgotten memory."""
+    undoes: bool = False
+    tool: str | None = None
+
+
+class Target(Struct, frozen=True):
+    """A place that takes new memories."""
+
+    link: Link
+    path: str
+
+
+def pending(tx: Transaction, link: Link) -> list[Pending]:
+    """The changes that a person has made, and that the source does not have yet."""
+    if (
+        link.format not in FORMATS
+        or FORMATS[link.format].rewrite is None
+        or not (placed := links.changed(tx, link.id))
+    ):
+        return []
+    paths = {one.id: one.path for one in links.files_of(tx, link.id).values()}
+    records, found = queries.by_id(tx, (one.id for one in placed)), []
+    for one in placed:
+        if cause := agreement.waiting(tx, one, records.get(one.id), paths[one.source_id]):
+            waiting = _waiting(one, records.get(one.id), paths[one.source_id])
+            if isinstance(cause, Event):
+                found.append(
+                    Pending(waiting, cause.seq, cause.step_label.startswith(("Undo", "Redo")), cause.tool)
+                )
+            else:
+                found.append(Pending(waiting, None))
+    return found
+
+
+def _waiting(placed: Placement, record: Record | None, path: str) -> Waiting:
+    return Waiting(Path(path), placed, record if agreement.state(record, path, whole=False) else None)
+
+
+def pending_everywhere(store: Store) -> list[Pending]:
+    with store.read() as tx:
+        return [one for link in links.every(tx) if not link.paused for one in pending(tx, link)]
+
+
+def preview(
+    store: Store, ids: Collection[str] | None = None, *, overwrite: bool = False, progress: Progress = SILENT
+) -> list[Draft]:
+    """What writing would do, for these memories or all. With `overwrite` the user wins conflicts."""
+    with store.read() as tx:
+        concerned = [one.id for one in links.every(tx) if not one.paused and pending(tx, one)]
+    syncing.sync(store, concerned, progress=progress)
+    return [draft for link in syncing.active(store) if (draft := _draft(store, link, ids, overwrite))]
+
+
+def _draft(store: Store, link: Link, ids: Collection[str] | None, overwrite: bool) -> Draft | None:
+    with store.read() as tx:
+        waiting = [one.waiting for one in pending(tx, link) if ids is None or one.waiting.placed.id in ids]
+    if not waiting:
+        return None
+    stuck = [
+        Stuck(one.placed.id, str(one.path), f"it is offline, as {link.problem}" if link.problem else CONFLICT)
+        for one in waiting
+        if link.problem or (one.placed.differs and not overwrite)
+    ]
+    free = [one for one in waiting if not (link.problem or (one.placed.differs and not overwrite))]
+    draft = _drafted(store, link, free, on_disk=True)
+    return replace(draft, stuck=stuck + draft.stuck)
+
+
+def _drafted(store: Store, link: Link, waiting: list[Waiting], *, on_disk: bool) -> Draft:
+    by_folder: dict[Path, list[Waiting]] = defaultdict(list)
+    for one in waiting:
+        by_folder[one.path.parent].append(one)
+    edits, states, stuck = list[FileEdit](), dict[str, int](), list[Stuck]()
+    for path, own in by_folder.items():
+        folder = _folder(store, link, path, on_disk)
+        taken, found = _feasible(link, folder, own, stuck)
+        edits += found
+        states |= {
+            one.placed.id: agreement.state(one.record, str(one.path), whole=one.placed.whole) for one in taken
+        }
+    return Draft(link, edits, states, stuck, _brought_back(store, link, edits, states))
+
+
+def _feasible(
+    link: Link, folder: Folder, waiting: list[Waiting], stuck: list[Stuck]
+) -> tuple[list[Waiting], list[FileEdit]]:
+    """One change that cannot be written does not hold up the others."""
+    taken, edits, tries = list[Waiting](), list[FileEdit](), [waiting]
+    while tries:
+        more = tries.pop()
+        try:
+            edits = Drafter(FORMATS[link.format], folder).edits([*taken, *more])
+            taken += more
+        except (ConflictError, InvalidInputError, OSError) as error:
+            if len(more) > 1:
+                tries += [more[len(more) // 2 :], more[: len(more) // 2]]
+            else:
+                stuck.append(Stuck(more[0].placed.id, str(more[0].path), explain(error)))
+    return taken, edits
+
+
+def _folder(store: Store, link: Link, folder: Path, on_disk: bool) -> Folder:
+    with store.read() as tx:
+        files = {
+            Path(path): one
+            for path, one in links.files_of(tx, link.id).items()
+            if Path(path).parent == folder
+        }
+
+    @cache
+    def versions(path: Path) -> list[Version]:
+        with store.read() as tx:
+            return file_versions.of(tx, [files[path].id])
+
+    @cache
+    def content(path: Path) -> Content:
+        return (
+            reading.content(path) if on_disk else next((one.content for one in versions(path)), Content(None))
+        )
+
+    @cache
+    def placed(path: Path) -> list[Placement]:
+        with store.read() as tx:
+            return links.placed_in(tx, [files[path].id])
+
+    @cache
+    def records(path: Path) -> list[Record]:
+        with store.read() as tx:
+            return list(queries.by_id(tx, [one.id for one in placed(path)]).values())
+
+    present = {path for path, one in files.items() if one.stamp}
+    return Folder(
+        folder, present, next(filter(reading.is_index, present), None), content, versions, placed, records
+    )
+
+
+def _brought_back(store: Store, link: Link, edits: list[FileEdit], changed: Collection[str]) -> int:
+    with store.read() as tx:
+        unseen = [one for one in queries.by_id(tx, links.past_cut(tx, link.id)).values() if one.source]
+    gained = 0
+    for edit in edits if unseen else ():
+        path, text = Path(edit.path), edit.after.text or ""
+        if (after := budget.of(link.agent, path, text)) is None:
+            continue
+        sources = {one.id: Path(one.source.path) for one in unseen if one.source and one.id not in changed}
+        lines = reading.index_lines(text, sources.values()) if reading.is_index(path) else {}
+        gained += sum(
+            after.cut is None or line.number < after.cut
+            for own, line in lines.items()
+            if own.parent == path.parent
+        )
+        own = [one for one in unseen if sources.get(one.id) == path]
+        texts, parser = {one.text for one in own}, reading.Parser(FORMATS[link.format])
+        seen = (
+            one.values["text"]
+            for one in parser.entries(path, text, texts.__contains__)
+            if after.cut is None or one.line <= after.cut
+        )
+        gained += len(texts.intersection(seen))
+    return gained
+
+
+def foresee(store: Store, edits: Iterable[Edit]) -> list[Draft]:
+    """What these edits would mean for linked files, going by their stored versions."""
+    updates = {one.record_id: one.changes for one in edits if isinstance(one, Update)}
+    with store.read() as tx:
+        placed, records = links.placed(tx, updates), queries.by_id(tx, updates)
+        owners = links.owners(tx) if placed else {}
+    waiting = defaultdict(list)
+    for one in placed.values():
+        if (
+            (record := records.get(one.id))
+            and record.source
+            and record.linked
+            and not record.source.read_only
+        ):
+            waiting[owners[record.source.path]].append(
+                _waiting(one, replace(record, **updates[one.id]), record.source.path)
+            )
+    return [
+        _drafted(store, link, waiting[link.id], on_disk=False)
+        for link in syncing.active(store)
+        if link.id in waiting
+    ]
+
+
+def write(
+    store: Store, shown: list[Draft], *, overwrite: bool = False, progress: Progress = SILENT
+) -> Outcome:
+    """Write what a preview showed. An agent's change to other lines since then is kept."""
+    staging.refuse_unless_person(store)
+    written = gained = 0
+    with syncing.exclusive(store, progress):
+        for seen in (one for one in shown if one.states):
+            progress.report(f"Writing to {Path(seen.link.path).name}")
+            if not any(one.id == seen.link.id for one in syncing.active(store)):
+                raise ConflictError(f"{seen.link.path} is no longer linked, so nothing was written to it.")
+            syncing.sync_one(store, seen.link.id, progress)
+            link = next(one for one in syncing.active(store) if one.id == seen.link.id)
+            if (draft := _draft(store, link, seen.states, overwrite)) is None:
+                continue
+            if _essence(draft) != _essence(seen):
+                raise ConflictError(
+                    f"{link.path} has changed since the difference was shown, so nothing was written to it."
+                )
+            if draft.files:
+                staging.write(store, link, draft.files, draft.states)
+            else:  # the files have no place for what changed
+                with store.write() as tx:
+                    found = links.placed(tx, draft.states).values()
+                    links.place(
+                        tx, (replace(one, agreed=draft.states[one.id], differs=False) for one in found)
+                    )
+            written, gained = written + len(draft.files), gained + draft.brought_back
+    return Outcome(f"Wrote {phrases.count(written, 'file')}. {back_in_view(gained)}".strip())
+
+
+def back_in_view(number: int) -> str:
+    return f"That brings {phrases.count(number)} back into the agent's view." * bool(number)
+
+
+def _essence(draft: Draft) -> object:
+    lines = {
+        one.path: sorted(line for line in one.difference(0) if line[0] != "@" and line[1:].strip())
+        for one in draft.files
+    }
+    # An entity's other observations share its line, and are not ours to compare.
+    return draft.states, None if draft.link.format == "mcp-memory" else lines
+
+
+def discard(store: Store, ids: Collection[str] | None = None, *, progress: Progress = SILENT) -> Outcome:
+    """Keep the files as they are, and make their memories say the same again."""
+    staging.refuse_unless_person(store)
+    with syncing.exclusive(store, progress), store.write() as tx:
+        found = [one.waiting for link in links.every(tx) for one in pending(tx, link)]
+        found = [one for one in found if ids is None or one.placed.id in ids]
+        seqs = links.seqs(tx, (one.placed.id for one in found))
+        links.unplace(tx, (one.placed.id for one in found if one.placed.id not in seqs))
+        # One that was to be saved to a file, and never got there, has nothing there to follow.
+        links.place(
+            tx,
+            (
+                replace(one.placed, seq=seqs[one.placed.id], differs=bool(one.placed.shape))
+                for one in found
+                if one.placed.id in seqs
+            ),
+        )
+    syncing.sync(store, progress=progress)
+    return Outcome(f"Left the files as they are, and dropped {phrases.count(len(found), 'change')}.")
+
+
+def targets(store: Store) -> list[Target]:
+    """Memory folders, and the files that hold many memories."""
+    found = []
+    with store.read() as tx:
+        for link in links.every(tx):
+            if (
+                link.paused
+                or link.problem
+                or link.format not in FORMATS
+                or FORMATS[link.format].rewrite is None
+            ):
+                continue
+            files = [one for one in links.files_of(tx, link.id).values() if one.stamp]
+            topics = {one.source_id for one in links.placed_in(tx, (one.id for one in files)) if one.whole}
+            if link.agent == "Claude Code" and any(
+                reading.is_index(Path(one.path)) and one.path != link.path for one in files
+            ):
+                found.append(Target(link, link.path))
+            else:
+                found += [Target(link, one.path) for one in files if one.id not in topics]
+    return found
+
+
+def save_to(store: Store, given_id: str, path: Path) -> Outcome:
+    """Give a memory to an agent. Like any change, it is in the file once it has been written back."""
+    staging.refuse_unless_person(store)
+    wanted = str(path.expanduser().absolute())
+    target = next(
+        (
+            one
+            for one in targets(store)
+            if wanted == one.path or Path(one.path).resolve() == Path(wanted).resolve()
+        ),
+        None,
+    )
+    if target is None:
+        raise InvalidInputError(f"{path} is not a linked file or memory folder that memgui can add to.")
+    with syncing.exclusive(store), change(store, Intent("Save to a linked source")) as step:
+        tx = step.tx
+        (record,) = queries.by_id(tx, [queries.resolve(tx, given_id)]).values()
+        for refused, why in (
+            (record.linked, "in a linked source already"),
+            (record.secrecy == "secret", "secret, and stays in memgui"),
+            (record.archived_reason, "archived"),
+        ):
+            if refused:
+                raise InvalidInputError(f"Memory {short_id(record.id)} is {why}.")
+        file, files = target.path, links.files_of(tx, target.link.id)
+        if whole := file not in files:
+            stem = (
+                "-".join(re.findall(r"[a-z0-9]+", (record.title or record.text[:200]).lower())[:6])[:60]
+                or "note"
+            )
+            names = (Path(target.path, f"{stem}{f'-{number}' * (number > 1)}.md") for number in count(1))
+            file = str(
+                next(
+                    one
+                    for one in names
+                    if str(one) not in files and not one.exists() and not reading.is_index(one)
+                )
+            )
+            links.claim(tx, target.link.id, {file: False}, read_only=False)
+        seq, source_id = links.seqs(tx, [record.id])[record.id], links.files_of(tx, target.link.id)[file].id
+        links.place(tx, [Placement(record.id, source_id, 0, 0, 0, agreement.ABSENT, seq, False, whole)])
+        step.apply([Update(record.id, {"source": Source(file, 0, 0)})])
+    return Outcome(f"It belongs in {Path(file).name} now.", step.done)
