@@ -44,6 +44,11 @@ def _load(query: Query, decay: Decay, store: Store, keys: Sequence[int]) -> dict
 
 def _lines(record: Record, query: str) -> tuple[Line, Line]:
     headline, place = Line.of(phrases.headline(record), query), phrases.short_place(record)
+    if source := record.source:
+        place += (
+            " · past the cut" * (source.past_cut and not record.archived_reason)
+            + " · read-only" * source.read_only
+        )
     if query and not (headline.matches and headline.matches[0][0] < _IN_VIEW):
         # Show why it was found: the stretch of text around the first match.
         text = phrases.one_line(record.text, _SEARCHED_FOR_A_MATCH).replace("`", "")

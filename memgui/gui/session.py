@@ -49,7 +49,7 @@ class Session(QObject):
         self._store: Store | None = None
         self._watcher: Watcher | None = None
         self._workers = {
-            name: Worker(self) for name in ("search", "rows", "slow", "write", "job", "background")
+            name: Worker(self) for name in ("search", "rows", "slow", "write", "job", "background", "watch")
         }
         self._latest: dict[Hashable, Task] = {}
         self._refresh = QTimer(self, singleShot=True)
@@ -62,7 +62,8 @@ class Session(QObject):
     @property
     def idle(self) -> bool:
         looking = self._watcher is not None and self._watcher.answered < self._watcher.asked
-        return not (looking or self._refresh.isActive() or any(one.tasks for one in self._workers.values()))
+        busy = any(one.tasks for name, one in self._workers.items() if name != "watch")
+        return not (looking or self._refresh.isActive() or busy)
 
     def open(self, prepare: Callable[[Store], None] = _ignore) -> None:
         def work(progress: Progress) -> None:
@@ -139,6 +140,14 @@ class Session(QObject):
     ) -> Task:
         """Like `write`, for long work that edits must not queue behind."""
         return self.run(lane, lambda progress: work(self._required_store(), progress), on_done, on_error)
+
+    def quietly(
+        self, work: Callable[[Store, Progress], T], on_done: Callable[[T], None], on_error: OnError
+    ) -> None:
+        """Work that nobody asked for, and that mostly finds nothing to do."""
+        self._workers["watch"].submit(
+            Task(lambda progress: work(self._required_store(), progress), on_done, on_error)
+        )
 
     def run(
         self, lane: str, work: Callable[[Progress], T], on_done: Callable[[T], None], on_error: OnError | None

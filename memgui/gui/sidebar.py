@@ -24,10 +24,12 @@ from memgui.gui.widgets.basics import (
     tooltip,
 )
 from memgui.model import DEFAULT_NAMESPACE, Query
+from memgui.sources.status import Standing
 from memgui.store.census import FADING_SOON
 
-PAGES = ("memories", "timeline", "review", "journal", "activity", "backups")
+PAGES = ("memories", "timeline", "review", "journal", "activity", "backups", "sources")
 _PROJECTS_AT_MOST = 8
+_SOURCES_AT_MOST = 5
 
 
 def _fading_soon() -> Query:
@@ -124,7 +126,17 @@ class Sidebar(QFrame):
         self._project_list = column(spacing=1)
         self._project_section = panel(column(_heading("Projects"), self._project_list, spacing=0))
         self._project_section.hide()
-        items = *self.pages.values(), self._project_section, _heading("Show"), *self.views.values()
+        self.sources: dict[tuple[str, str, bool], NavItem] = {}
+        self._source_list = column(spacing=1)
+        self._source_section = panel(column(_heading("Linked"), self._source_list, spacing=0))
+        self._source_section.hide()
+        items = (
+            *self.pages.values(),
+            self._source_section,
+            self._project_section,
+            _heading("Show"),
+            *self.views.values(),
+        )
         self.backup_button = button("Back up now", look="primary")
         self.backup_note = label(tone="muted", scale=painting.SMALL, wrap=True)
         self.backup_note.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -165,6 +177,27 @@ class Sidebar(QFrame):
             item.count = census.namespaces[name]
         self._project_section.setVisible(names not in ([], [DEFAULT_NAMESPACE]))
 
+    def show_sources(self, found: list[Standing]) -> None:
+        largest = sorted(found, key=lambda one: -one.records)[:_SOURCES_AT_MOST]
+        shown = {
+            (one.name, one.path, bool(one.trouble)): one for one in found if one in largest and one.records
+        }
+        if list(shown) != list(self.sources):
+            self.sources = {
+                (name, path, troubled): NavItem(
+                    name,
+                    "warning" if troubled else "sources",
+                    partial(self.opened_query.emit, Query(source=path)),
+                )
+                for name, path, troubled in shown
+            }
+            refill(self._source_list, self.sources.values())
+        for key, item in self.sources.items():
+            item.count = shown[key].records
+            item.update()
+        self.pages["sources"].count = len(found)
+        self._source_section.setVisible(bool(shown))
+
     def show_health(self, health: Health) -> None:
         self.backup_note.setText(health.note)
         self.backup_note.setToolTip(tooltip(health.cause))
@@ -176,6 +209,12 @@ class Sidebar(QFrame):
         if page == "memories":
             views = (self.views[name] for name, (*_, is_view) in _VIEWS.items() if is_view(query))
             current = next(views, self.projects.get(query.namespace or "", current))
-        for item in (*self.pages.values(), *self.views.values(), *self.projects.values()):
+            current = next((item for key, item in self.sources.items() if key[1] == query.source), current)
+        for item in (
+            *self.pages.values(),
+            *self.views.values(),
+            *self.projects.values(),
+            *self.sources.values(),
+        ):
             item.current = item is current
             item.update()

@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from memgui.gui.widgets.basics import STRETCH, Icon, button, column, label, panel, row
+from memgui.sources import discovery
+from memgui.sources.discovery import Candidate
 
 
 def _way(icon: str, title: str, hint: str, *buttons: QPushButton) -> QWidget:
@@ -30,6 +32,7 @@ class Welcome(QWidget):
         restore: Callable[[], None],
         demo: Callable[[], None],
         write: Callable[[], None],
+        link: Callable[[list[Candidate]], None],
     ) -> None:
         super().__init__()
         self.files_button, self.folder_button = (
@@ -38,6 +41,23 @@ class Welcome(QWidget):
         )
         self.restore_button, self.demo_button = button("Restore…", restore), button("Open the demo", demo)
         self.write_button = button("write the first one yourself", write, "link")
+        self._found: list[Candidate] = []
+        self.headline, self._agents = label(scale=1.2, strong=True), label(tone="muted")
+        self.link_button = button("Choose what to link…", lambda: link(self._found), "primary")
+        said = column(self.headline, self._agents, spacing=2)
+        self._offer = panel(
+            row(
+                Icon("sources", "accent", 26),
+                said,
+                STRETCH,
+                self.link_button,
+                spacing=14,
+                margins=(18, 16, 18, 16),
+            ),
+            "card",
+        )
+        self._offer.setFixedWidth(self.fontMetrics().height() * 45 + 28)
+        self._offer.hide()
         ways = (
             _way(
                 "import",
@@ -81,6 +101,8 @@ class Welcome(QWidget):
                 heading,
                 promise,
                 22,
+                row(STRETCH, self._offer, STRETCH),
+                6,
                 row(STRETCH, *ways, STRETCH, spacing=14),
                 16,
                 drop,
@@ -88,3 +110,9 @@ class Welcome(QWidget):
                 30,
             )
         )
+
+    def show_found(self, found: list[Candidate]) -> None:
+        self._found = found
+        self.headline.setText(discovery.headline(found))
+        self._agents.setText(", ".join(dict.fromkeys(one.agent for one in found)))
+        self._offer.setVisible(any(one.records for one in found if not one.is_journal))

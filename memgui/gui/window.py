@@ -24,12 +24,16 @@ from memgui.gui.review.page import ReviewPage
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session, explanation
 from memgui.gui.sidebar import Sidebar
+from memgui.gui.sources.actions import SourceActions
+from memgui.gui.sources.follower import Follower
+from memgui.gui.sources.page import SourcesPage
 from memgui.gui.status import StatusLine
 from memgui.gui.timeline.page import TimelinePage
 from memgui.gui.welcome import Welcome
 from memgui.gui.widgets.basics import EmptyState, button, column, panel, row
 from memgui.gui.widgets.toast import Toast
 from memgui.model import AsOf, JournalEntry, Query
+from memgui.sources.status import Standing
 from memgui.store import config
 
 _STATE = "window"
@@ -66,6 +70,11 @@ class MainWindow(QMainWindow):
         )
         self.journal, self.activity = JournalPage(session), ActivityPage(session)
         self.backups = BackupsPage(session, commands)
+        # A reviewer goes from one proposal to the next, and writes them back together.
+        self.linked = SourceActions(self, session, self.scheduler, lambda: self._page != "review")
+        self.sources = SourcesPage(session, self.linked)
+        self._follower = None if unattended else Follower(session)
+        self._looked_for_sources = unattended
         self.pages: dict[str, QWidget] = {name: getattr(self, name) for name in self.sidebar.pages}
         self.welcome = Welcome(
             commands.choose_files,
@@ -73,6 +82,7 @@ class MainWindow(QMainWindow):
             commands.restore,
             self.demo_requested.emit,
             self.new_memory,
+            self.linked.offer_links,
         )
         self.problem = EmptyState(
             "warning", button("Try again", session.open), button("Restore a backup…", commands.restore)
@@ -82,7 +92,9 @@ class MainWindow(QMainWindow):
             self.stack.addWidget(page)
         content = panel(column(self.stack))
         self.toast = Toast(session, content)
-        self.setCentralWidget(panel(row(self.sidebar, column(content, self.status, spacing=0), spacing=0)))
+        self.setCentralWidget(
+            panel(row(self.sidebar, column(self.linked.banner, content, self.status, spacing=0), spacing=0))
+        )
         self._connect()
         self.show_page("memories")
 
@@ -97,9 +109,19 @@ class MainWindow(QMainWindow):
         self.memories.counted.connect(self._on_counted)
         self.memories.pane.done_editing.connect(self._arrange)
         self.activity.opened_moment.connect(self._show_moment)
-        for opened_query in (self.sidebar.opened_query, self.timeline.opened_query):
+        self.linked.shown.connect(self._on_sources)
+        self.linked.opened_source.connect(self._show_source)
+        for opened_query in (
+            self.sidebar.opened_query,
+            self.sources.opened_query,
+            self.timeline.opened_query,
+        ):
             opened_query.connect(self._show_query)
-        for opened_memory in (self.timeline.opened_memory, self.activity.opened_memory):
+        for opened_memory in (
+            self.sources.opened_memory,
+            self.timeline.opened_memory,
+            self.activity.opened_memory,
+        ):
             opened_memory.connect(self._show_memory)
         for opened_entry in (self.review.pane.opened_entry, self.memories.pane.detail.opened_entry):
             opened_entry.connect(self._show_entry)
@@ -120,13 +142,28 @@ class MainWindow(QMainWindow):
         empty = census is not None and not census.records and not census.archived
         welcoming = self._page == "memories" and empty and not self.memories.pane.editing
         self.stack.setCurrentWidget(self.welcome if welcoming else self.pages[self._page])
+        if welcoming and not self._looked_for_sources:
+            self._looked_for_sources = True
+            self.linked.discover(self.welcome.show_found)
         self.sidebar.mark(self._page, self.memories.query)
         in_the_past = self._page == "memories" and self.memories.query.as_of is not None
         for item in (self.menus.undo, self.menus.redo):
             item.setEnabled(not in_the_past)
         total = phrases.count(census.records) if census else "Opening…"
         listed = self._page == "memories" and self._counted not in ("", total) and not welcoming
+        watched = sum(one.state != "paused" for one in self.linked.standings)
+        total += f" · watching {phrases.count(watched, 'source')}" * bool(watched)
         self.status.summary.setText(f"{self._counted} shown · {total}" if listed else total)
+
+    @Slot(object)
+    def _on_sources(self, found: list[Standing]) -> None:
+        self.sidebar.show_sources(found)
+        self._arrange()
+
+    @Slot(int)
+    def _show_source(self, link_id: int) -> None:
+        self.show_page("sources")
+        self.sources.table.go_to_key(link_id)
 
     def focus_search(self) -> None:
         self.show_page("memories")
@@ -198,7 +235,8 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self.commands.offer(dropped_paths(event))
+        paths = dropped_paths(event)
+        self.linked.take(paths, lambda: self.commands.offer(paths))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         pane = self.memories.pane

@@ -1,16 +1,19 @@
 """Reading proposals: the queue, and exactly what approving one would change."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import phrases
+from memgui import phrases, times
 from memgui.diff import changed_fields
+from memgui.errors import MemguiError
 from memgui.model import Create, Edit, Proposal, Record, Update
 from memgui.proposals import effects
 from memgui.proposals.effects import Case
+from memgui.sources import writing
 from memgui.store import journal, proposals, queries
 from memgui.store.database import Store
 from memgui.store.proposals import Stored
@@ -131,3 +134,19 @@ def _described(case: Case, edits: list[Edit]) -> list[str]:
             f"The kept memory's {phrases.field_change(name, *values)}" for name, values in changes.items()
         ]
     return lines
+
+
+def in_files(case: Case, store: Store) -> str:
+    """What approving would mean for linked sources."""
+    try:
+        drafts = writing.foresee(
+            store, effects.edits(case, times.now()) if case.proposal.kind != "secret" else []
+        )
+    except MemguiError:  # there is a choice to make first
+        return ""
+    names = ", ".join(Path(one.path).name for draft in drafts for one in draft.files)
+    parts = [f"Writing it back changes {names}."] * bool(names)
+    parts.append(writing.back_in_view(sum(one.brought_back for one in drafts)))
+    if any(one.source and one.source.read_only for one in case.records):
+        parts.append("A change to a read-only source's memory stays in memgui.")
+    return " ".join(filter(None, parts))

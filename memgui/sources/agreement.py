@@ -7,6 +7,7 @@ from memgui.formats.markdown.pieces import Known
 from memgui.model import EXPIRED, TOPIC_SEPARATOR, UNDONE, Actor, Event, Record
 from memgui.store import history
 from memgui.store.links import Placement
+from memgui.store.redaction import REDACTED
 from memgui.store.sources import REPLACED
 from memgui.store.transaction import Transaction
 
@@ -39,7 +40,8 @@ def waiting(tx: Transaction, placed: Placement, record: Record | None, path: str
             (one.text, one.title if placed.whole else None, one.archived_reason) for one in (before, after)
         ]
         moved = (before.source and before.source.path) != (after.source and after.source.path)
-        if said[0] != said[1] or (moved and by_person):
+        # A secret is taken out of the earlier revision too, so the two look alike.
+        if said[0] != said[1] or event.reason == REDACTED or (moved and by_person):
             return by_person and event
     return False
 

@@ -12,7 +12,7 @@ from memgui.formats.markdown.budget import Budget
 from memgui.formats.markdown.document import Document
 from memgui.formats.text import plain
 from memgui.model import Record
-from memgui.sources import agreement, discovery, reading, writing
+from memgui.sources import agreement, discovery, linking, reading, writing
 from memgui.store import file_versions, links
 from memgui.store.database import Store
 from memgui.store.links import Link
@@ -29,6 +29,8 @@ class Standing(Struct, frozen=True, kw_only=True):
     agent: str
     project: str | None
     project_gone: bool
+    usual_place: str | None
+    """Where its agent would have it on this computer, if that is elsewhere."""
     state: State
     problem: str | None
     writable: bool
@@ -110,6 +112,7 @@ def _standing(tx: Transaction, link: Link) -> Standing:
         project=link.project,
         project_gone=bool(link.project and not link.paused and not Path(link.project).is_dir()),
         state="paused" if link.paused else "offline" if link.problem else "wiped" if link.lost else "in step",
+        usual_place=usual if (usual := str(linking.usual_place(link))) != link.path else None,
         problem=link.problem,
         writable=FORMATS[link.format].rewrite is not None,
         records=links.count(tx, link.id),

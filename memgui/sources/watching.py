@@ -56,7 +56,3 @@ class Watch:
 
     def unread_bytes(self, link_ids: list[int]) -> int:
         return sum(self._sizes.get(one, 0) for one in link_ids)
-
-    def forget(self, link_ids: list[int]) -> None:
-        """After a sync that failed: look at these again."""
-        self._stamps = {link: stamps for link, stamps in self._stamps.items() if link.id not in link_ids}

@@ -16,7 +16,7 @@ from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import budget
 from memgui.model import Edit, Event, Outcome, Record, Source, Update, short_id
 from memgui.progress import SILENT, Progress
-from memgui.sources import agreement, reading, staging, syncing
+from memgui.sources import agreement, discovery, reading, staging, syncing
 from memgui.sources.drafting import Drafter, Folder, Waiting
 from memgui.sources.staging import FileEdit
 from memgui.store import file_versions, links, queries
@@ -65,6 +65,10 @@ class Target(Struct, frozen=True):
 
     link: Link
     path: str
+
+    @property
+    def name(self) -> str:
+        return discovery.name(self.link.agent, self.path, self.link.project, self.link.format)
 
 
 def pending(tx: Transaction, link: Link) -> list[Pending]:

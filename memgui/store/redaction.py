@@ -13,6 +13,7 @@ from memgui.store.schema import events, journal, past, records, steps, texts, ve
 from memgui.store.steps import OpenStep
 from memgui.store.transaction import Transaction, among, to_json
 
+REDACTED = "a secret was forgotten"
 _TEXT_FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
 _JSON_COLUMNS = ("metadata", "tags")
 _COLUMNS: list[Column[Any]] = [
@@ -107,7 +108,7 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     edits = []
     for record in (version.record for version in versions[records]):
         changes = {name: _without(getattr(record, name), secret) for name in _TEXT_FIELDS}
-        edit = Update(record.id, changes | {"updated_at": record.updated_at}, reason="a secret was forgotten")
+        edit = Update(record.id, changes | {"updated_at": record.updated_at}, reason=REDACTED)
         held = [Update(record.id, {"legal_hold": value}) for value in (False, True) if record.legal_hold]
         edits += [*held[:1], edit, *held[1:]]
     step.apply(edits, may_release=despite_holds)

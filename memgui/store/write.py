@@ -34,7 +34,7 @@ def apply(tx: Transaction, step: int, edits: Sequence[Edit], *, may_release: boo
     applied: list[Edit] = []
     for edit in edits:
         if isinstance(edit, Create):
-            batch.create(edit.record)
+            stored[edit.record.id] = batch.create(edit.record)
         elif isinstance(edit, JournalEntry):
             batch.add_entry(edit)
         elif (old := stored.get(edit.record_id)) is None:
@@ -92,9 +92,10 @@ class _Batch:
         self._source_ids = sources.Ids(tx)
         self._new_rows: dict[TableClause, list[tuple[Any, ...]]] = defaultdict(list)
         self._ended: dict[int, tuple[int, int, int]] = {}
+        self._created: set[int] = set()
         self._replacements: list[tuple[Any, ...]] = []
 
-    def create(self, record: Record) -> None:
+    def create(self, record: Record) -> Version:
         self._seq = seq = self._seq + 1
         since = to_micros(record.created_at)
         version = Version(seq, seq, since, seq, rows.due_at(record, self._tx.now), record)
@@ -102,6 +103,8 @@ class _Batch:
         self._add_event(version, None, "remember", None)
         if record.recall_count or record.last_recalled_at:
             self._add_usage(version, to_micros(record.last_recalled_at or record.created_at))
+        self._created.add(seq)
+        return version
 
     def add_entry(self, entry: JournalEntry) -> None:
         row = journal.to_row(entry, self._step, self._source_ids.of(entry.source))
@@ -116,7 +119,7 @@ class _Batch:
             return None
         if not (self._may_release and changes == {"legal_hold": False}):
             refuse_if_held(before)
-        if old.key in self._ended:
+        if old.key in self._ended or old.key in self._created:
             self.flush()  # its previous edit must be stored before it can become the past
         after = self._edited(before, edit, changes)
 
@@ -157,6 +160,7 @@ class _Batch:
             tx.insert(table, new_rows, width=len(new_rows[0]))
         self._new_rows.clear()
         self._ended.clear()
+        self._created.clear()
         self._replacements.clear()
 
     def _edited(self, before: Record, edit: Update, changes: dict[str, Any]) -> Record:

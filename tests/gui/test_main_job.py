@@ -22,6 +22,7 @@ def test_import_browse_merge_undo_back_up_and_restore(launch, tmp_path):
     assert window.welcome.isVisible()
 
     app.drop(tmp_path / "shop" / "memory")
+    app.click(app.dialog.other_button)
     app.onward()
     assert (len(app.cells(app.dialog.preview.changes.table)), app.cells()) == (4, [])
     app.onward()

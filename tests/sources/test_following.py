@@ -27,7 +27,7 @@ def test_identity_survives_edits_and_moves(memory, tmp_path, monkeypatch):
     memory.sources().add(file.parent)
     memory.hold(never)
     write(file, "# Rules\n\n- Staging listens on port 5433\n")
-    write(file.with_name("b.md"), "- Deploys happen on Tuesdays\n")
+    write(file.with_name("b.md"), "- Deploys are on Tuesdays\n")
     assert memory.sources().sync()[0].differing == [never]
     assert {one.id: one.text[-4:] for one in memory.list()} == {port: "5433", deploys: "days", never: "main"}
     assert (memory.history(port)[-1].tool, memory.show(deploys).source.path[-4:]) == ("sync", "b.md")

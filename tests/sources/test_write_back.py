@@ -12,7 +12,7 @@ from memgui.errors import ConflictError, InvalidInputError
 from memgui.sources import staging, writing
 from tests.support import files_holding, fresh_store, texts, write
 
-RULES = "# Rules\n\n- Staging listens on port 5432\n- Deploys happen on Tuesdays\n- Never push to main\n"
+RULES = "# Rules\n\n- Staging listens on port 5432\n- Deploys are on Tuesdays\n- Never push to main\n"
 TOPIC = "---\nname: Staging port\ndescription: see PR #44: it moved\nglobs: **/*.ts\n---\nStaging uses port 5432.\n"
 INDEX = "# Index\n\n- [Staging port](port.md) — it is 5432\n- Tea is at four o'clock\n"
 

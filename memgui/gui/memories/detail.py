@@ -1,10 +1,12 @@
 """One memory in full: its text, decay curve, attachments, history, links and fields."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from PySide6.QtCore import Signal, Slot
+from PySide6.QtCore import QUrl, Signal, Slot
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
 from memgui import browsing, editing, phrases
@@ -26,6 +28,7 @@ from memgui.gui.widgets.basics import (
     column,
     fill_menu,
     label,
+    literal,
     menu_button,
     panel,
     refill,
@@ -35,12 +38,15 @@ from memgui.gui.widgets.basics import (
 from memgui.gui.widgets.richtext import RichText
 from memgui.model import Event, Outcome, Query, Record
 from memgui.progress import Progress
+from memgui.sources import status, writing
 from memgui.store.database import Store
 
 if TYPE_CHECKING:
     from memgui.gui.memories.curve import CurveChart, CurveData
 
 _HISTORY_AT_MOST = 40
+_TARGETS_AT_MOST = 40
+_EDITABLE = (".md", ".mdc", ".markdown", ".cursorrules", ".json", ".jsonl")
 
 
 class Shown(Struct, frozen=True):
@@ -51,6 +57,7 @@ class Shown(Struct, frozen=True):
     history: str
     properties: str
     previews: Previews
+    remarks: list[str]
 
 
 def load(key: int, query: Query, store: Store) -> Shown | None:
@@ -65,6 +72,7 @@ def load(key: int, query: Query, store: Store) -> Shown | None:
         history,
         richtext.facts(phrases.properties(record) | {"Id": record.id}),
         attachments.previews(store, record),
+        status.remarks(store, record) if query.as_of is None else [],
     )
 
 
@@ -131,7 +139,15 @@ class DetailView(QWidget):
             action(self, "Attach a file…", self.attachments.choose),
             action(self, "Link to a memory…", self.links.choose),
         ]
-        more = menu_button("More", fill_menu(QMenu(self), [*self._extras, None, *actions.all]))
+        self.remarks, self.save_menu = label(tone="warn", scale=0.94, wrap=True), QMenu("Save to…", self)
+        self.open_action = action(self, "Open in editor", self._open_file)
+        more = menu_button(
+            "More",
+            fill_menu(
+                QMenu(self),
+                [self.open_action, self.save_menu.menuAction(), *self._extras, None, *actions.all],
+            ),
+        )
         self._buttons = panel(row(self.edit_button, *self.quick_buttons.values(), more, STRETCH, spacing=6))
 
         self.fidelity, self.outlook = label(strong=True), label(tone="muted", scale=0.94)
@@ -140,7 +156,16 @@ class DetailView(QWidget):
         curve = card(row(self.fidelity, STRETCH, self.outlook), self._chart_slot, spacing=2)
         headed = label("History", scale=1.06, strong=True), self.history, self.links, self._similar_section
         sections = *headed, label("Details", scale=1.06, strong=True), self.properties
-        top = row(self._pills, self.place), self.body, self._buttons, 2, curve, 4, self.attachments
+        top = (
+            row(self._pills, self.place),
+            self.body,
+            self.remarks,
+            self._buttons,
+            2,
+            curve,
+            4,
+            self.attachments,
+        )
         self._scroll = scrolling(
             panel(column(*top, *sections, STRETCH, spacing=10, margins=(18, 16, 16, 16)))
         )
@@ -167,6 +192,15 @@ class DetailView(QWidget):
         self.attachments.show_for(record, shown.previews, editable=self.editable)
         self.links.show_for(detail, editable=self.editable)
         self._show_buttons(query)
+        self.remarks.setText("\n".join(shown.remarks))
+        self.remarks.setVisible(bool(shown.remarks))
+        # Only text is handed to the desktop: a restored store could name a program.
+        self.open_action.setVisible(
+            bool(record.linked and record.source and record.source.path.lower().endswith(_EDITABLE))
+        )
+        self.save_menu.menuAction().setVisible(False)
+        if self.editable and not record.linked and record.state == "active":
+            self._session.read(self.save_menu, writing.targets, self._show_targets)
         if previous is None or previous.id != record.id:
             self._scroll.verticalScrollBar().setValue(0)
             self._similar_section.hide()
@@ -184,6 +218,22 @@ class DetailView(QWidget):
         offered = [one for one in self.quick_buttons if one.isVisible()][:2]  # the others are under More
         for one, shown in self.quick_buttons.items():
             shown.setVisible(one in offered)
+
+    def _open_file(self) -> None:
+        if self.record and self.record.source:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(self.record.source.path))
+
+    def _show_targets(self, targets: list[writing.Target]) -> None:
+        self.save_menu.clear()
+        for one in targets[:_TARGETS_AT_MOST]:
+            self.save_menu.addAction(
+                action(self.save_menu, literal(one.name), partial(self._save_to, Path(one.path)))
+            )
+        self.save_menu.menuAction().setVisible(bool(targets and self.record and not self.record.linked))
+
+    def _save_to(self, path: Path) -> None:
+        if record := self.record:
+            self._session.job(lambda store, progress: writing.save_to(store, record.id, path))
 
     def _show_similar(self, records: list[Record]) -> None:
         links = (

@@ -33,7 +33,7 @@ from memgui.gui.widgets.forms import plain_text
 from memgui.gui.widgets.richtext import RichText
 from memgui.model import Outcome
 from memgui.progress import Progress
-from memgui.proposals import deciding
+from memgui.proposals import cases, deciding
 from memgui.proposals.effects import Case
 from memgui.store.database import Store
 
@@ -111,7 +111,16 @@ class ProposalPane(QWidget):
         # The buttons stay in one place above the content, however long that is.
         buttons = row(self._deciding_row, self._editing_row, self.reopen_button, STRETCH, spacing=0)
         top = column(row(self._pill, self._standing, STRETCH), self.heading, self.reason, spacing=6)
-        parts = top, buttons, self._edit_box, self._cards, self._passage_card, self._effects_card
+        self.in_files = label(tone="muted", wrap=True)
+        parts = (
+            top,
+            buttons,
+            self._edit_box,
+            self._cards,
+            self._passage_card,
+            self._effects_card,
+            self.in_files,
+        )
         self._content = panel(column(*parts, STRETCH, spacing=14, margins=(24, 20, 24, 70)))
         self.setLayout(column(scrolling(self._content)))
         self.setMinimumWidth(self.fontMetrics().height() * 31)
@@ -184,6 +193,11 @@ class ProposalPane(QWidget):
         if new.passage:
             self._passage_title.setText(new.passage[0])
             self.passage.show_html(new.passage[1])
+        self.in_files.hide()
+        if proposal.state == "pending" and any(one.linked for one in new.review.case.records):
+            self._session.read(
+                self.in_files, partial(cases.in_files, new.review.case), self._show_in_files, "slow"
+            )
         self._effects_card.setVisible(bool(new.effects))
         self.effects.show_html(
             f'<span class="muted">{"<br>".join(map(richtext.escaped, new.effects))}</span>'
@@ -195,6 +209,10 @@ class ProposalPane(QWidget):
         self.edit_button.setVisible(look.editable)
         self.reject_button.setText(look.reject)
         self._set_editing(self.editing)
+
+    def _show_in_files(self, note: str) -> None:
+        self.in_files.setText(note)
+        self.in_files.setVisible(bool(note))
 
     def _card(self, one: Card, *, choosing: bool) -> QWidget:
         title: QWidget = label(one.title, "muted", strong=True)

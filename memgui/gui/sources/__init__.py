@@ -1,0 +1,1 @@
+"""Linked sources in the window."""

@@ -1,0 +1,206 @@
+"""What the window does with linked sources, and the banner that says what is waiting."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal, Slot
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+
+from memgui import jobs, phrases
+from memgui.errors import MemguiError
+from memgui.gui.scheduler import Scheduler
+from memgui.gui.session import Session
+from memgui.gui.sources import dialogs
+from memgui.gui.sources.dialogs import DifferenceDialog, LinkDialog, Work
+from memgui.gui.widgets import richtext
+from memgui.gui.widgets.basics import ElidedLabel, button, panel, row
+from memgui.progress import Progress
+from memgui.sources import discovery, linking, putting_back, status, writing
+from memgui.sources.discovery import Candidate
+from memgui.sources.status import Standing
+from memgui.sources.writing import Draft, Pending
+from memgui.store.database import Store
+
+
+class SourceActions(QObject):
+    shown = Signal(object)
+    """How each source stands."""
+    opened_source = Signal(int)
+
+    def __init__(
+        self, window: QWidget, session: Session, scheduler: Scheduler, may_ask: Callable[[], bool]
+    ) -> None:
+        """While `may_ask` is false, changes collect in the banner."""
+        super().__init__(window)
+        self._window, self._session, self._scheduler, self._may_ask = window, session, scheduler, may_ask
+        self.standings: list[Standing] = []
+        self._seen: set[tuple[str, int | None]] | None = None
+        self.notice, self.notice_button = ElidedLabel("text"), button("", self._attend)
+        self.banner = panel(row(self.notice, self.notice_button, margins=(16, 6, 16, 6)), "banner")
+        self.banner.hide()
+        session.changed.connect(self._refresh)
+
+    @Slot()
+    def _refresh(self) -> None:
+        self._session.read(
+            self,
+            lambda store: (status.standings(store), writing.pending_everywhere(store)),
+            self._show,
+            "slow",
+        )
+
+    def _troubled(self) -> Standing | None:
+        return next(
+            (one for state in ("wiped", "paused") for one in self.standings if one.state == state), None
+        )
+
+    def _show(self, found: tuple[list[Standing], list[Pending]]) -> None:
+        self.standings, pending = found
+        self.shown.emit(self.standings)
+        if one := self._troubled():
+            self.notice.setText(
+                f"{one.name}: {one.trouble if one.lost else 'paused. Where is it on this computer?'}"
+            )
+        else:
+            self.notice.setText(
+                f"Your agents' files lack {phrases.count(len(pending), 'change')} that you made here."
+            )
+        self.notice_button.setText("Show the source" if one else "See the difference…")
+        self.banner.setVisible(bool(one or pending))
+        keyed = {(one.waiting.placed.id, one.seq): one for one in pending}
+        new = [
+            one
+            for key, one in keyed.items()
+            if self._seen is not None and key not in self._seen and one.tool in (None, "window")
+        ]
+        self._seen = set(keyed)
+        if new and self._may_ask():
+            self.write_back()
+
+    def _attend(self) -> None:
+        self.opened_source.emit(one.id) if (one := self._troubled()) else self.write_back()
+
+    def write_back(self, *, overwrite: bool = False) -> None:
+        def work(store: Store, progress: Progress) -> tuple[list[Draft], str]:
+            drafts = writing.preview(store, overwrite=overwrite, progress=progress)
+            stuck = "".join(richtext.paragraph(one.message) for draft in drafts for one in draft.stuck)
+            return drafts, stuck + dialogs.differences(one for draft in drafts for one in draft.files)
+
+        def show(result: tuple[list[Draft], str]) -> None:
+            drafts, markup = result
+            if not drafts or isinstance(QApplication.activeModalWidget(), DifferenceDialog):
+                return
+            hint = f"Only these lines change. {writing.back_in_view(sum(one.brought_back for one in drafts))}"
+            dialog = DifferenceDialog(
+                self._window,
+                self._session,
+                "Write back",
+                hint,
+                markup,
+                lambda store, progress: writing.write(store, drafts, overwrite=overwrite, progress=progress),
+            )
+            ids = {key for one in drafts for key in (*one.states, *(stuck.record_id for stuck in one.stuck))}
+            dialog.offer(
+                "Keep the file's version",
+                lambda: dialog.run(lambda store, progress: writing.discard(store, ids)),
+            )
+            dialog.ok_button.setEnabled(any(one.states for one in drafts))
+            if any(one.reason == writing.CONFLICT for draft in drafts for one in draft.stuck):
+                dialog.offer("Compare with mine…", dialog.accept)
+                dialog.other_button.clicked.connect(lambda: self.write_back(overwrite=True))
+            dialog.open()
+
+        self._session.job(work, show)
+
+    def _link(self, chosen: list[Candidate]) -> Work:
+        return lambda store, progress: jobs.run_in_child(
+            store, partial(linking.link_all, chosen=chosen), progress
+        )
+
+    def offer_links(self, found: list[Candidate], copy: Callable[[], None] | None = None) -> None:
+        if not found:
+            return self._session.say(
+                "No agent's memory is in the usual places. Choose a project, folder or file."
+            )
+        dialog = LinkDialog(self._window, self._session, found, self._link)
+        if copy:
+            dialog.offer("Copy instead…", dialog.reject)
+            dialog.other_button.clicked.connect(copy)
+        dialog.accepted.connect(lambda: self._scheduler.run("consolidate", announce=False))
+        return dialog.open()
+
+    def discover(self, then: Callable[[list[Candidate]], None] | None = None) -> None:
+        self._session.job(
+            lambda store, progress: jobs.run_in_child(store, discovery.discover, progress),
+            then or self.offer_links,
+        )
+
+    def take(self, paths: list[Path], copy: Callable[[], None] | None = None) -> None:
+        """Offer to link these. What is no agent's memory goes to `copy`."""
+
+        def work(store: Store, progress: Progress) -> list[Candidate]:
+            for path in paths:  # refusing takes no child process
+                discovery.at(store, path)
+            return jobs.run_in_child(
+                store, partial(discovery.discover, projects=paths, documented=False), progress
+            )
+
+        def on_error(error: Exception) -> None:
+            copy() if copy and isinstance(error, MemguiError | OSError) else self._session.report(error)
+
+        self._session.job(work, lambda found: self.offer_links(found, copy), on_error)
+
+    def choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self._window, "A project, or a folder of memories"):
+            self.take([Path(folder)])
+
+    def choose_file(self) -> None:
+        if file := QFileDialog.getOpenFileName(self._window, "An agent's file or database")[0]:
+            self.take([Path(file)])
+
+    def put_back(self, path: Path, version: int | None = None) -> None:
+        def work(store: Store, progress: Progress) -> tuple[list[putting_back.Return], str]:
+            found = putting_back.preview(store, path, version, progress=progress)
+            return found, dialogs.differences(edit for one in found for edit in one.files)
+
+        def show(result: tuple[list[putting_back.Return], str]) -> None:
+            found, markup = result
+            hint = (
+                "What this replaces is kept as a version."
+                if markup
+                else "The files are as memgui last saw them."
+            )
+            DifferenceDialog(
+                self._window,
+                self._session,
+                "Put back",
+                hint,
+                markup,
+                lambda store, progress: putting_back.put_back(store, found, progress=progress),
+            ).open()
+
+        self._session.job(work, show)
+
+    def locate(self, one: Standing) -> None:
+        """Ask where a project is now. An agent's global files have their usual place."""
+        question = f"Where is {one.project or one.path} now?"
+        if one.project or not one.usual_place:
+            is_file = not one.project and bool(Path(one.path).suffix)
+            chosen = (
+                QFileDialog.getSaveFileName(self._window, question)[0]
+                if is_file
+                else QFileDialog.getExistingDirectory(self._window, question)
+            )
+        else:
+            chosen = one.usual_place
+        if chosen:
+            self.move(one, Path(chosen))
+
+    def move(self, one: Standing, new: Path) -> None:
+        self._session.job(
+            lambda store, progress: linking.move(
+                store, Path(one.project or one.path), new, progress=progress
+            ),
+            lambda outcome: self.put_back(new) if one.writable else None,
+        )

@@ -1,0 +1,125 @@
+"""Choosing what to link, and seeing a file's difference before it is written."""
+
+import html
+from collections.abc import Callable, Iterable
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from memgui import phrases
+from memgui.gui.dialogs.base import Dialog
+from memgui.gui.session import Session
+from memgui.gui.widgets import richtext
+from memgui.gui.widgets.basics import (
+    STRETCH,
+    ElidedLabel,
+    Pill,
+    button,
+    column,
+    label,
+    literal,
+    panel,
+    row,
+    scrolling,
+)
+from memgui.gui.widgets.richtext import RichText
+from memgui.model import Outcome
+from memgui.progress import Progress
+from memgui.sources import discovery
+from memgui.sources.discovery import Candidate
+from memgui.sources.staging import FileEdit
+from memgui.store.database import Store
+
+Work = Callable[[Store, Progress], Outcome]
+_LINES_AT_MOST = 2000
+_LOOKS = {"-": "removed", "+": "added"}
+
+
+def differences(edits: Iterable[FileEdit]) -> str:
+    """Call it on a worker."""
+    parts, room = [], _LINES_AT_MOST
+    for edit in edits:
+        lines = ["⋯" if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in edit.difference()[1:]]
+        shown = "<br>".join(
+            f'<span class="{_LOOKS.get(line[0], "muted")}">{html.escape(line)}</span>'
+            for line in lines[:room]
+        )
+        parts.append(
+            f'<p><b>{richtext.escaped(edit.path)}</b> <span class="muted">will be {edit.fate}</span></p><pre>{shown}</pre>'
+        )
+        parts += [richtext.paragraph(f"… and {phrases.count(len(lines) - room, 'more line')}", "muted")] * (
+            len(lines) > room
+        )
+        room = max(0, room - len(lines))
+    return "".join(parts)
+
+
+class WorkDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session, title: str, hint: str, verb: str) -> None:
+        super().__init__(parent, title, hint, verb, 720)
+        self._session = session
+
+    def run(self, work: Work) -> None:
+        self.wait_for(self._session.job(work, lambda outcome: self.accept(), self.on_failed))
+
+    def offer(self, text: str, on_click: Callable[[], object]) -> None:
+        """Another way out, apart from the usual two."""
+        self.other_button = button(text, on_click)
+        self.buttons.insertWidget(0, self.other_button)
+
+    def add_scrolling(self, *widgets: QWidget) -> None:
+        area = scrolling(panel(column(*widgets, STRETCH, spacing=10)))
+        area.setMinimumHeight(280)
+        self.add(area)
+
+
+class DifferenceDialog(WorkDialog):
+    def __init__(
+        self, parent: QWidget, session: Session, title: str, hint: str, markup: str, work: Work
+    ) -> None:
+        super().__init__(parent, session, title, hint, title)
+        self._work, self.difference = work, RichText("The difference")
+        self.difference.show_html(markup)
+        self.add_scrolling(self.difference)
+        self.cancel_button.setText("Later")
+
+    def confirm(self) -> None:
+        self.run(self._work)
+
+
+class LinkDialog(WorkDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        found: list[Candidate],
+        link: Callable[[list[Candidate]], Work],
+    ) -> None:
+        hint = "memgui follows what you link as your agents change it. It writes only your own changes, after showing them."
+        super().__init__(parent, session, discovery.headline(found), hint, "Link")
+        self._link, self.boxes = link, {one: QCheckBox() for one in found}
+        if all(one.linked or one.is_journal for one in found):
+            self.heading.setText("No new memories found")
+        self.add_scrolling(*(self._line(one, box) for one, box in self.boxes.items()))
+        self._count()
+
+    def _line(self, one: Candidate, box: QCheckBox) -> QWidget:
+        box.setText(literal(discovery.name(one.agent, one.path, one.project, one.format)))
+        box.setEnabled(not one.linked)
+        box.setChecked(not (one.linked or one.is_journal or one.problem))
+        box.toggled.connect(self._count)
+        marks = (
+            ("Linked", "good", one.linked),
+            ("Project moved or gone", "warn", one.project_gone),
+            ("Into the journal", "muted", one.is_journal),
+        )
+        amount = label(phrases.count(one.records, "conversation" if one.is_journal else "memory"), "muted")
+        path = ElidedLabel("bad" if one.problem else "muted", 0.92)
+        path.setText(f"{one.path}: {one.problem}" if one.problem else one.path)
+        top = row(box, *(Pill(text, tone) for text, tone, shown in marks if shown), STRETCH, amount)
+        return panel(column(top, row(24, path, spacing=0), spacing=1, margins=(0, 0, 10, 0)))
+
+    def _count(self) -> None:
+        self.ok_button.setEnabled(any(box.isChecked() for box in self.boxes.values()))
+
+    def confirm(self) -> None:
+        self.run(self._link([one for one, box in self.boxes.items() if box.isChecked()]))

@@ -1,0 +1,202 @@
+"""The Sources page: what is linked, how it stands, and its files' versions."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QRect, Signal, Slot
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from memgui import browsing, jobs, phrases
+from memgui.gui.page import split
+from memgui.gui.session import Session
+from memgui.gui.sources.actions import SourceActions
+from memgui.gui.widgets import painting, richtext
+from memgui.gui.widgets.basics import (
+    STRETCH,
+    EmptyState,
+    button,
+    card,
+    column,
+    label,
+    panel,
+    row,
+    scrolling,
+    top_bar,
+)
+from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.richtext import RichText
+from memgui.gui.widgets.table import Column, LazyTable, Rows
+from memgui.model import Query
+from memgui.sources import linking, putting_back
+from memgui.sources.status import Standing
+from memgui.store.database import Store
+
+_TONES = {"in step": "good", "paused": "muted", "offline": "warn", "wiped": "bad"}
+_LISTED_AT_MOST = 30
+
+
+def _paint_source(painter: QPainter, area: QRect, one: Standing) -> None:
+    notes = [phrases.count(one.records), *["read-only"] * (not one.writable), *one.remarks[:1]]
+    painting.two_lines(painter, area, Line(one.name), Line(" · ".join(notes)))
+
+
+def _share(one: Standing) -> float:
+    return max((own.share for own in one.budgets), default=0)
+
+
+def _paint_budget(painter: QPainter, area: QRect, one: Standing) -> None:
+    if (share := _share(one)) > 1:
+        painting.pill(painter, area, f"Over: {share:.0%}", "bad")
+    elif one.budgets:
+        painting.meter(painter, area, share, "warn" if share > 0.8 else "good")
+
+
+def _section(heading: str, lines: list[str]) -> str:
+    more = [f"and {len(lines) - _LISTED_AT_MOST:,} more"] * (len(lines) > _LISTED_AT_MOST)
+    return (
+        f'<p><b>{heading}</b><br><span class="muted">{"<br>".join(lines[:_LISTED_AT_MOST] + more)}</span></p>'
+        * bool(lines)
+    )
+
+
+def _report(one: Standing, store: Store) -> str:
+    def memories(ids: list[str]) -> list[str]:
+        records = browsing.load(store, browsing.keys_of(store, ids[:_LISTED_AT_MOST])).values()
+        return [richtext.command_link(phrases.headline(own, 60), own.id) for own in records] + ids[
+            _LISTED_AT_MOST:
+        ]
+
+    versions = [
+        richtext.escaped(f"{phrases.day_and_time(own.version.at)} · {Path(own.path).name}")
+        + (
+            " · deleted"
+            if own.version.content.text is None
+            else " · " + richtext.command_link("Compare", str(own.version.id))
+            if one.writable
+            else ""
+        )
+        for own in putting_back.versions(store, Path(one.path))
+    ]
+    plain = {
+        "What the agent reads": [f"{Path(own.file).name}: {own.summary}" for own in one.budgets],
+        "Index lines whose file is gone": one.missing_files,
+        "Topic files that no index line points to": one.unlisted_files,
+        "Cannot be read": [f"{Path(path).name}: {reason}" for path, reason in one.unreadable.items()],
+    }
+    sections = {heading: list(map(richtext.escaped, lines)) for heading, lines in plain.items()}
+    sections |= {
+        "Past the cut": memories(one.past_cut),
+        "Different in the source": memories(one.differing),
+        "Versions": versions,
+    }
+    return "".join(_section(*pair) for pair in sections.items())
+
+
+class SourcesPage(QWidget):
+    opened_query = Signal(object)
+    opened_memory = Signal(str)
+
+    def __init__(self, session: Session, actions: SourceActions) -> None:
+        super().__init__()
+        self._session, self._actions = session, actions
+        self.selected: Standing | None = None
+        bar = top_bar(
+            label("Sources", scale=1.35, strong=True),
+            STRETCH,
+            button("Find agents' memory", actions.discover),
+            button("Link a project or folder…", actions.choose_folder),
+            button("Link a file…", actions.choose_file),
+        )
+        columns = [
+            Column[Standing]("Source", 0, _paint_source, lambda one: one.name),
+            Column[Standing](
+                "State",
+                6,
+                lambda painter, area, one: painting.pill(
+                    painter, area, one.state.capitalize(), _TONES[one.state]
+                ),
+                lambda one: one.state,
+            ),
+            Column[Standing]("Budget", 7.5, _paint_budget, lambda one: f"{_share(one):.0%}"),
+        ]
+        self.table = LazyTable(session, "Sources", columns)
+        self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
+        self.heading, self.trouble = label(strong=True, wrap=True), label(tone="warn", wrap=True)
+        self.facts, self.report = RichText("The source"), RichText("Its files")
+        self.put_back_button = button("Put back…", lambda: actions.put_back(self._path()), "primary")
+        self.locate_button = button(
+            "Where is it now…", lambda: self.selected and actions.locate(self.selected)
+        )
+        self.resume_button = button("Resume", lambda: self._change(linking.resume))
+        usual = row(
+            button("Show memories", lambda: self.opened_query.emit(Query(source=str(self._path())))),
+            button("Unlink", lambda: self._change(linking.remove)),
+            STRETCH,
+        )
+        self._mending = panel(row(self.put_back_button, self.locate_button, self.resume_button, STRETCH))
+        top = card(self.heading, self.facts, self.trouble, self._mending, usual)
+        side = scrolling(panel(column(top, self.report, STRETCH, spacing=14, margins=(16, 16, 16, 16))))
+        side.setMinimumWidth(400)
+        self.empty = EmptyState("sources", button("Find agents' memory", actions.discover, "primary"))
+        self.empty.say(
+            "Nothing is linked yet",
+            "Link the memory that your agents already have, to see it live and clean it up where they read it.",
+        )
+        self._body = QStackedWidget()
+        self._body.addWidget(self.empty)
+        self._body.addWidget(split(self.table, side, (700, 450)))
+        self.setLayout(column(bar, self._body, spacing=0))
+        self.setFocusProxy(self.table)
+        self.table.selection_changed.connect(self._on_selection)
+        self.report.commanded.connect(self._follow)
+        actions.shown.connect(self._show)
+
+    def _path(self) -> Path:
+        return Path(self.selected.path if self.selected else "")
+
+    def _change(self, operation: Callable[..., object]) -> None:
+        path = self._path()
+        self._session.job(
+            lambda store, progress: jobs.run_in_child(store, partial(operation, path=path), progress)
+        )
+
+    @Slot(str)
+    def _follow(self, target: str) -> None:
+        self._actions.put_back(self._path(), int(target)) if target.isdigit() else self.opened_memory.emit(
+            target
+        )
+
+    @Slot(object)
+    def _show(self, found: list[Standing]) -> None:
+        rows = {one.id: one for one in found}
+        self.table.show_rows(Rows(list(rows), lambda store, keys: rows, rows), keep_place=True)
+        if rows and not self.table.currentIndex().isValid():
+            self.table.go_to_row(0)
+        self._body.setCurrentIndex(bool(rows))
+        self._on_selection()
+
+    @Slot()
+    def _on_selection(self) -> None:
+        self.selected = one = next(map(self.table.item, self.table.selected_keys()), None)
+        if one is None:
+            return self._session.cancel(self)
+        self.heading.setText(one.name)
+        changes = (
+            "Written back, after you have seen the difference"
+            if one.writable
+            else "Stay in memgui: this source is only read"
+        )
+        project = (one.project or "") + " (moved or gone)" * one.project_gone
+        self.facts.show_html(richtext.facts({"At": one.path, "Project": project, "Changes": changes}))
+        self.trouble.setText(one.trouble)
+        self.trouble.setVisible(bool(one.trouble))
+        self._mending.setVisible(bool(one.trouble) or one.project_gone)
+        self.put_back_button.setVisible(one.writable and bool(one.trouble))
+        self.locate_button.setVisible(one.state != "wiped")
+        self.resume_button.setText("Leave it so" if one.state == "wiped" else "Resume")
+        self.resume_button.setVisible(one.state in ("paused", "wiped"))
+        return self._session.read(
+            self, partial(_report, one), self.report.show_html, on_error=lambda error: None
+        )
