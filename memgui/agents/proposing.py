@@ -18,10 +18,6 @@ from memgui.store.proposals import Finding
 _REASON_AT_MOST = 400
 
 
-def is_linked(record: Record) -> bool:
-    return bool(getattr(record.source, "linked", False))
-
-
 def file(
     store: Store,
     kind: ProposalKind,
@@ -46,7 +42,7 @@ def file(
     why = phrases.one_line(reason or "", _REASON_AT_MOST)
     kept = None
     if kind in ("agent_rewrite", "agent_merge"):
-        kept = max(records, key=lambda record: (is_linked(record), record.origin == "user")).id
+        kept = max(records, key=lambda record: (record.linked, record.origin == "user")).id
     finding = Finding(
         kind=kind,
         confidence=0.5,
@@ -94,7 +90,7 @@ def decide(store: Store, given: str, *, accept: bool) -> Outcome:
         return deciding.reject(store, [case.proposal.id])
     if case.proposal.state != "pending":
         raise ConflictError(f"Proposal {short_id(case.proposal.id)} is {case.proposal.state}.")
-    if any(map(is_linked, case.records)) or not filing.needs_no_person(case, tx.now):
+    if any(one.linked for one in case.records) or not filing.needs_no_person(case, tx.now):
         raise UnconfirmedError(
             f"Proposal {short_id(case.proposal.id)} waits for the user: it comes from an agent, needs a "
             "choice, touches a forever or linked memory, or removes knowledge."

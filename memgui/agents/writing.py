@@ -39,7 +39,7 @@ def _needs_the_user(tx: Transaction, record: Record) -> bool:
     """It is the user's own or a linked file's, or the user has since reworded it or said how to keep it."""
     return (
         record.origin == "user"
-        or proposing.is_linked(record)
+        or record.linked
         or any(
             event.actor == "user" and event.action in ("supersede", "retain") and not event.source
             for event in history.of_record(tx, record.id)

@@ -47,7 +47,7 @@ def ranked(
         for key, record in queries.by_key(tx, keys[start : start + _CANDIDATES_AT_ONCE], query.as_of).items():
             if admits and not admits(record):
                 continue
-            if record.layer not in human:
+            if record.layer not in human or record.linked:
                 best.append((relevance[key], record))
             elif decay.band(record) != "faded":
                 best.append((relevance[key] * record.fidelity, record))

@@ -20,11 +20,14 @@ class Backup(Struct, frozen=True):
     """When it was last opened with the passphrase."""
     before_restore: bool = False
     """It holds what a restore replaced, which may be nowhere else."""
+    offline: tuple[str, ...] = ()
+    """The linked sources that could not be read just before it was made."""
 
     @property
     def message(self) -> str:
         size = phrases.file_size(self.size)
-        return f"Backed up {phrases.count(self.records)} to {self.path} ({size}, verified)."
+        offline = f" Offline, and so as last seen: {', '.join(self.offline)}." * bool(self.offline)
+        return f"Backed up {phrases.count(self.records)} to {self.path} ({size}, verified).{offline}"
 
 
 def add(tx: Transaction, backup: Backup) -> None:

@@ -8,11 +8,12 @@ from sqlalchemy import Column, Table, case, func, or_, select, union
 
 from memgui import credentials
 from memgui.model import Update
-from memgui.store import erasure, fulltext, proposals, rows, schema, tombstones, write
+from memgui.store import erasure, file_versions, fulltext, proposals, rows, schema, tombstones, write
 from memgui.store.schema import events, journal, past, records, steps, texts, vectors
 from memgui.store.steps import OpenStep
 from memgui.store.transaction import Transaction, among, to_json
 
+REDACTED = "a secret was forgotten"
 _TEXT_FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
 _JSON_COLUMNS = ("metadata", "tags")
 _COLUMNS: list[Column[Any]] = [
@@ -131,7 +132,7 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     edits = []
     for record in (version.record for version in versions[records]):
         changes = {name: _without(getattr(record, name), secret) for name in _TEXT_FIELDS}
-        edit = Update(record.id, changes | {"updated_at": record.updated_at}, reason="a secret was forgotten")
+        edit = Update(record.id, changes | {"updated_at": record.updated_at}, reason=REDACTED)
         held = [Update(record.id, {"legal_hold": value}) for value in (False, True) if record.legal_hold]
         edits += [*held[:1], edit, *held[1:]]
     step.apply(edits, may_release=despite_holds)
@@ -139,6 +140,7 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     for column in _COLUMNS:
         cleaned = _cleaned(column, secret)
         tx.execute(column.table.update().where(_holds(secret, column)).values({column: cleaned}))
+    file_versions.redact(tx, secret)
     text_ids = {version.text_id for version in everything}
     scrubbed = {
         one.text_id: one.record

@@ -20,6 +20,10 @@ def is_sound(connection: Any) -> bool:
         "SELECT 1 FROM texts WHERE json_type(metadata) != 'object'",
     ]
     faults += ["SELECT 1 FROM settings WHERE NOT json_valid(value)"]
+    faults += ["SELECT 1 FROM links WHERE agent = 'user'"]
+    faults += [
+        "SELECT 1 FROM file_versions WHERE encoding NOT IN ('utf_8', 'utf_16_le', 'utf_16_be', 'cp1252')"
+    ]
     intact = connection.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
     return intact and not any(connection.execute(f"{fault} LIMIT 1").fetchone() for fault in faults)
 

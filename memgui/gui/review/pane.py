@@ -33,7 +33,7 @@ from memgui.gui.widgets.forms import plain_text
 from memgui.gui.widgets.richtext import RichText
 from memgui.model import Outcome
 from memgui.progress import Progress
-from memgui.proposals import deciding
+from memgui.proposals import cases, deciding
 from memgui.proposals.effects import Case
 from memgui.store.database import Store
 
@@ -115,8 +115,11 @@ class ProposalPane(QWidget):
         # The buttons stay in one place above the content, however long that is.
         buttons = row(self._deciding_row, self._editing_row, self.reopen_button, STRETCH, spacing=0)
         top = column(row(self._pill, self._standing, STRETCH), self.heading, self.reason, spacing=6)
+        self.in_files = label(tone="muted", wrap=True)
         parts = top, buttons, self._edit_box, self._cards, self._passage_card, self._effects_card
-        self._content = panel(column(*parts, STRETCH, spacing=14, margins=(_MARGIN, 20, _MARGIN, 70)))
+        self._content = panel(
+            column(*parts, self.in_files, STRETCH, spacing=14, margins=(_MARGIN, 20, _MARGIN, 70))
+        )
         self._scroll = scrolling(self._content)
         self.setLayout(column(self._scroll))
         self.setMinimumWidth(self._width_for_buttons())
@@ -208,6 +211,11 @@ class ProposalPane(QWidget):
         if new.passage:
             self._passage_title.setText(new.passage[0])
             self.passage.show_html(new.passage[1])
+        self.in_files.hide()
+        if proposal.state == "pending" and any(one.linked for one in new.review.case.records):
+            self._session.read(
+                self.in_files, partial(cases.in_files, new.review.case), self._show_in_files, "slow"
+            )
         self._effects_card.setVisible(bool(new.effects))
         self.effects.show_html(
             f'<span class="muted">{"<br>".join(map(richtext.with_code, new.effects))}</span>'
@@ -232,6 +240,10 @@ class ProposalPane(QWidget):
         across = 2 if len(self.cards) > 1 and 2 * widest + self._cards.spacing() <= room else 1
         for index, one in enumerate(self.cards):
             self._cards.addWidget(one, *divmod(index, across), 1, 2 // across)
+
+    def _show_in_files(self, note: str) -> None:
+        self.in_files.setText(note)
+        self.in_files.setVisible(bool(note))
 
     def _card(self, one: Card, *, choosing: bool) -> QWidget:
         title: QWidget = label(one.title, "muted", strong=True)
