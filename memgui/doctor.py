@@ -11,6 +11,7 @@ from memgui import meaning, phrases
 from memgui.backup.status import standing
 from memgui.errors import DamagedStoreError
 from memgui.progress import SILENT, Progress
+from memgui.sources.status import standings
 from memgui.store import erasure, soundness
 from memgui.store.database import Store
 
@@ -78,4 +79,14 @@ def _backups(store: Store) -> tuple[Level, str]:
     return "good" if found.health.level == "good" else "warning", note
 
 
-_CHECKS = {"Store": _contents, "Index": _index, "Privacy": _privacy, "Backups": _backups}
+def _sources(store: Store) -> tuple[Level, str]:
+    linked = standings(store)
+    notes = [
+        f"{one.name}: {note.rstrip('.')}." for one in linked for note in (one.trouble, *one.remarks) if note
+    ]
+    if notes:
+        return "warning", " ".join(notes)
+    return "good", f"{phrases.count(len(linked), 'source')} in step." if linked else "Nothing is linked."
+
+
+_CHECKS = {"Store": _contents, "Index": _index, "Privacy": _privacy, "Sources": _sources, "Backups": _backups}

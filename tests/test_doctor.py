@@ -1,5 +1,6 @@
 from memgui.doctor import examine
-from tests.support import sql
+from memgui.sources import linking, syncing
+from tests.support import sql, write
 
 
 def levels(store):
@@ -22,3 +23,11 @@ def test_it_finds_damage(memory, store):
     sql(store.path, "UPDATE records SET layer = 'attic'")
     assert levels(store).items() >= {"Store": "fault", "Index": "fault"}.items()
     assert not examine(store).sound
+
+
+def test_it_names_a_source_that_is_offline(store, tmp_path):
+    linking.add(store, [file := write(tmp_path / "shop" / "MEMORY.md", "- one\n")])
+    assert "Sources" not in levels(store)
+    file.unlink()
+    syncing.sync(store)
+    assert levels(store)["Sources"] == "warning"

@@ -114,3 +114,11 @@ def test_a_restore_keeps_a_held_memorys_whole_history(memory, agent):
     before = story()
     memory.restore(backup, "passphrase", confirm=True)
     assert story() == before
+
+
+def test_an_import_passes_over_a_held_memory_that_it_would_bring_back(memory, tmp_path):
+    memory.import_files(file := write_jsonl(tmp_path / "a.jsonl", ["held", "free"]))
+    memory.undo()
+    memory.hold(memory.search("held", state="all")[0].id)
+    assert memory.import_files(file).imported == 1
+    assert [record.text for record in memory.list()] == ["free"]

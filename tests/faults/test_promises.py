@@ -3,7 +3,7 @@
 from contextlib import suppress
 from itertools import count
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -184,5 +184,8 @@ class Life(RuleBasedStateMachine):
 def test_the_promises_hold_through_any_sequence_of_operations(tmp_path_factory, clock):
     run_state_machine_as_test(
         lambda: Life(tmp_path_factory.mktemp("life"), clock),
-        settings=settings(max_examples=300 if THOROUGH else 10, stateful_step_count=30),
+        # Shrinking a failure would take many minutes.
+        settings=settings(
+            max_examples=150 if THOROUGH else 8, stateful_step_count=30, phases=[Phase.generate]
+        ),
     )

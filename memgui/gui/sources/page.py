@@ -142,7 +142,8 @@ class SourcesPage(QWidget):
         self.empty = EmptyState("sources", button("Find agents' memory", actions.discover, "primary"))
         self.empty.say(
             "Nothing is linked yet",
-            "Link the memory that your agents already have, to see it live and clean it up where they read it.",
+            "Link the memory that your agents already have, to see "
+            "it live and clean it up where they read it.",
         )
         self._body = QStackedWidget()
         self._body.addWidget(self.empty)
