@@ -6,13 +6,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memgui.formats import review
+from memgui.formats import matching, review
 from memgui.formats.entries import Entry
 from memgui.formats.review import Document, Line
 from memgui.model import Record, Source, short_id
 from memgui.store import exports
 from memgui.store.database import Store
-from memgui.transfer import matching
 
 
 def _key(*parts: str | None) -> int:
