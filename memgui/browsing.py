@@ -149,7 +149,7 @@ def show(store: Store, given: str, as_of: AsOf | None = None) -> Record:
 
 
 def get(store: Store, topic: str, field: str, as_of: AsOf | None = None, **narrowed: str | None) -> Record:
-    """The memory for a subject. If `narrowed` leaves several, the one that changed last."""
+    """The memory for a subject. If `narrowed` leaves several, the user's own, else the latest."""
     subject = fields.clean(
         {"topic": topic, "field": field} | narrowed, {name: fields.RECORD[name] for name in fields.SUBJECT}
     )

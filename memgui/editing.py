@@ -57,7 +57,9 @@ def _refuse_inference_over_user(known: Record, origin: str | None) -> None:
 
 def _superseding(known: Record, new: Record, values: dict[str, Any]) -> Update:
     _refuse_inference_over_user(known, new.origin)
-    changes = {name: value for name, value in values.items() if name not in ("id", "created_at")}
+    changes = {
+        name: value for name, value in fields.as_new_value(values).items() if name not in ("id", "created_at")
+    }
     changes |= {
         "origin": new.origin,
         "trust": new.trust,

@@ -259,3 +259,8 @@ def new_record(values: dict[str, Any], origin: Origin, now: datetime, source: So
 def new_entry(values: dict[str, Any], now: datetime, source: Source | None = None) -> JournalEntry:
     defaults: dict[str, Any] = {"id": new_id(), "created_at": now, "source": source}
     return JournalEntry(**defaults | values)
+
+
+def as_new_value(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The changes when a subject is remembered again. The old value's expiry must not take the new one."""
+    return {"expires_at": None, **values}

@@ -183,3 +183,26 @@ def test_a_selection_skips_held_memories_and_says_so(memory, store):
         == "Tagged 1 memory. 1 on legal hold stayed as before."
     )
     assert (memory.show(free.id).tags, memory.show(held.id).tags) == (("x", "y"), ())
+
+
+def test_a_new_value_does_not_take_over_the_old_expiry(memory):
+    memory.remember("on for now", topic="flag", field="state", expires_at="2099-01-01")
+    assert memory.remember("off for good", topic="flag", field="state").expires_at is None
+
+
+def test_get_prefers_the_users_own_value_to_an_agents_of_another_kind(memory, agent):
+    memory.remember("5433", topic="db", field="port")
+    agent.remember("9999", topic="db", field="port", kind="config")
+    assert (memory.get("db", "port").text, memory.get("db", "port", kind="config").text) == ("5433", "9999")
+
+
+def test_what_was_derived_follows_a_later_rise_in_secrecy(memory):
+    chain = [memory.remember("source")]
+    for kind in ("derived_from", "derived_from", "related"):
+        chain.append(memory.remember(kind, links=[{"type": kind, "target": chain[-1].id}]))
+    memory.edit(chain[0].id, secrecy="secret")
+    assert [memory.show(one.id).secrecy for one in chain] == ["secret", "secret", "secret", "public"]
+    memory.undo()
+    assert {one.secrecy for one in memory.list()} == {"public"}
+    memory.redo()
+    assert memory.show(chain[2].id).secrecy == "secret"

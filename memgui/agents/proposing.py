@@ -90,7 +90,7 @@ def decide(store: Store, given: str, *, accept: bool) -> Outcome:
         return deciding.reject(store, [case.proposal.id])
     if case.proposal.state != "pending":
         raise ConflictError(f"Proposal {short_id(case.proposal.id)} is {case.proposal.state}.")
-    if any(one.linked for one in case.records) or not filing.needs_no_person(case, tx.now):
+    if any(one.linked for one in case.records) or not filing.needs_no_person(store, case, tx.now):
         raise UnconfirmedError(
             f"Proposal {short_id(case.proposal.id)} waits for the user: it comes from an agent, needs a "
             "choice, touches a forever or linked memory, or removes knowledge."

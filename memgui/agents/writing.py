@@ -36,15 +36,7 @@ def _checked(tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _needs_the_user(tx: Transaction, record: Record) -> bool:
-    """It is the user's own or a linked file's, or the user has since reworded it or said how to keep it."""
-    return (
-        record.origin == "user"
-        or record.linked
-        or any(
-            event.actor == "user" and event.action in ("supersede", "retain") and not event.source
-            for event in history.of_record(tx, record.id)
-        )
-    )
+    return record.linked or history.is_the_users(tx, record)
 
 
 def remember(store: Store, given: Mapping[str, Any]) -> Written:
@@ -68,7 +60,7 @@ def remember(store: Store, given: Mapping[str, Any]) -> Written:
         return found
 
     values.pop("created_at", None)
-    return _change(store, Intent("Edit a memory"), current, lambda tx: values)
+    return _change(store, Intent("Edit a memory"), current, lambda tx: fields.as_new_value(values))
 
 
 def update(

@@ -13,7 +13,7 @@ from memgui.model import Proposal, Step, Update
 from memgui.progress import Progress
 from memgui.proposals import cases, deciding, effects
 from memgui.proposals.effects import Case
-from memgui.store import proposals
+from memgui.store import history, proposals
 from memgui.store.database import Store
 from memgui.store.proposals import Finding
 from memgui.store.steps import paced
@@ -44,12 +44,15 @@ class Found(Struct, frozen=True, kw_only=True):
         )
 
 
-def needs_no_person(case: Case, now: datetime) -> bool:
+def needs_no_person(store: Store, case: Case, now: datetime) -> bool:
     """An agent must not change the user's memory by storing a copy whose fields a merge would carry over."""
     if not deciding.may_approve_unattended(case, now):
         return False
-    own = {record.id: record for record in case.records if record.origin == "user"}
-    return all(record.origin not in ("agent", "inferred") for record in case.records) or not any(
+    if all(record.origin not in ("agent", "inferred") for record in case.records):
+        return True
+    with store.read() as tx:
+        own = {record.id: record for record in case.records if history.is_the_users(tx, record)}
+    return not any(
         changed_fields(own[edit.record_id], replace(own[edit.record_id], **edit.changes))
         for edit in effects.edits(case, now)
         if isinstance(edit, Update) and edit.record_id in own
@@ -88,7 +91,11 @@ def file(
                 proposal.keep,
             )
             found.append(cases.presented(case))
-            if (approve or finding.kind in automatic) and not dry_run and needs_no_person(case, tx.now):
+            if (
+                (approve or finding.kind in automatic)
+                and not dry_run
+                and needs_no_person(store, case, tx.now)
+            ):
                 unattended.append(proposal.id)
     step, approved = deciding.approve_many(store, unattended, progress) if unattended else (None, 0)
     counts = dict(Counter(proposal.kind for proposal in found))

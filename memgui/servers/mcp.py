@@ -61,7 +61,9 @@ def _parsed(name: str, arguments: dict[str, Any]) -> Tool:
     try:
         return msgspec.convert(arguments, TOOLS[name])
     except msgspec.ValidationError as error:
-        raise InvalidInputError(f"{error!s:.300}".replace("$.", "")) from None
+        takes = ", ".join(one.encode_name for one in msgspec.structs.fields(TOOLS[name]))
+        hint = f". It takes: {takes}" * ("unknown field" in str(error) and " at `" not in str(error))
+        raise InvalidInputError(f"{error!s:.300}{hint}".replace("$.", "")) from None
 
 
 def _result(text: str, *, failed: bool) -> types.CallToolResult:

@@ -62,6 +62,8 @@ def _written(written: writing.Written, status: str) -> Reply:
     if written.proposal:
         return {"id": written.record.id} | _waiting(written.proposal)
     reply: Reply = {"status": status, "id": written.record.id}
+    if written.record.state != "active" and status != "archived":
+        reply["state"] = written.record.state
     # Whether the revision moved would tell whether a guess at a secret was right.
     return reply if written.record.secrecy == "secret" else reply | {"revision": written.record.revision}
 
@@ -167,12 +169,13 @@ class Search(_About, kw_only=True):
     as_of: Moment | None = None
     layer: Layer | None = None
     tag: str | None = None
+    offset: Annotated[int, Meta(ge=0, lt=1 << 31, description="Where a listing goes on")] = 0
 
     def run(self, store: Store) -> Reply:
-        filters = self.given("query", "limit")
+        filters = self.given("query", "limit", "offset")
         if self.query.strip():
             return {"records": list(map(_brief, seeing.search(store, self.query, filters, self.limit)))}
-        records, total = seeing.page(store, filters, self.limit)
+        records, total = seeing.page(store, filters, self.limit, self.offset)
         return {"total": total, "records": list(map(_brief, records))}
 
 

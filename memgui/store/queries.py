@@ -348,14 +348,16 @@ def by_key(tx: Transaction, keys: Sequence[int], as_of: AsOf | None = None) -> d
 def by_subject(
     tx: Transaction, subject: dict[str, str | None], as_of: AsOf | None = None, *, secrets: bool = True
 ) -> Record | None:
-    """The latest active record whose fields have exactly these values."""
+    """The active record whose fields have exactly these values: the user's own, else the latest."""
     found = _seen(tx, as_of, lambda table: [table.c[name] == value for name, value in subject.items()])
     if not secrets:
         found = {
             key: found[key] for key in _listed(tx, Query(as_of=as_of, without_secrets=True), None, found)
         }
-    candidates = [(record.updated_at, key) for key, record in found.items() if record.state == "active"]
-    return found[max(candidates)[1]] if candidates else None
+    candidates = [
+        (one.origin == "user", one.updated_at, key) for key, one in found.items() if one.state == "active"
+    ]
+    return found[max(candidates)[-1]] if candidates else None
 
 
 def resolve(tx: Transaction, given: str, *tables: Table, noun: str = "memory") -> str:

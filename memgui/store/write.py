@@ -6,14 +6,14 @@ It checks holds and revisions, keeps the version that is replaced, and writes th
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from msgspec.structs import replace
-from sqlalchemy import TableClause
+from sqlalchemy import TableClause, select
 
 from memgui.diff import USAGE_FIELDS
 from memgui.errors import ConflictError, HeldError, NotFoundError
-from memgui.model import MERGED, Action, Create, Edit, JournalEntry, Record, Update, short_id
+from memgui.model import MERGED, Action, Create, Edit, JournalEntry, Record, Secrecy, Update, short_id
 from memgui.store import fulltext, journal, proposals, rows, schema, sources
 from memgui.store.rows import Version
 from memgui.store.transaction import Transaction, among, to_json
@@ -22,6 +22,7 @@ from memgui.times import to_micros
 CONTENT_FIELDS = ("text", "title", "metadata", "attachments")
 """Changing one of these moves `updated_at`. Filing a memory differently does not."""
 
+_SECRECY = get_args(Secrecy)
 _KEEP_PAST_VERSION = "INSERT INTO past SELECT *, ?, ? FROM records WHERE key = ?"
 
 
@@ -32,6 +33,7 @@ def apply(tx: Transaction, step: int, edits: Sequence[Edit], *, may_release: boo
     if updated_ids := [edit.record_id for edit in edits if isinstance(edit, Update)]:
         stored = rows.by_id(tx, updated_ids)
     applied: list[Edit] = []
+    raised: dict[str, Secrecy] = {}
     for edit in edits:
         if isinstance(edit, Create):
             stored[edit.record.id] = batch.create(edit.record)
@@ -41,11 +43,27 @@ def apply(tx: Transaction, step: int, edits: Sequence[Edit], *, may_release: boo
             raise NotFoundError(f"No memory has the id {edit.record_id}.")
         elif new := batch.update(old, edit):
             stored[edit.record_id] = new
+            if _SECRECY.index(new.record.secrecy) > _SECRECY.index(old.record.secrecy):
+                raised[edit.record_id] = new.record.secrecy
         else:
             continue
         applied.append(edit)
     batch.flush()
+    if inherited := raised and _inheriting(tx, raised):
+        applied += apply(tx, step, inherited, may_release=False)
     return applied
+
+
+def _inheriting(tx: Transaction, raised: dict[str, Secrecy]) -> list[Edit]:
+    """What was derived from a memory is as secret as it, also when that is marked later."""
+    linking = select(schema.backlinks.c.record).where(among(schema.backlinks.c.target, raised))
+    edits: list[Edit] = []
+    for record in (one.record for one in rows.load(tx, schema.records.c.key.in_(linking))):
+        levels = (raised.get(link.target, "public") for link in record.links if link.type == "derived_from")
+        highest = max([record.secrecy, *levels], key=_SECRECY.index)
+        if not record.legal_hold:
+            edits.append(Update(record.id, {"secrecy": highest}, reason="its source became more secret"))
+    return edits
 
 
 class Replayed(NamedTuple):

@@ -9,8 +9,10 @@ from memgui.agents import handouts, identity, proposing, seeing, writing
 from memgui.errors import ConflictError, InvalidInputError, NotFoundError, UnconfirmedError
 from memgui.model import Link
 from memgui.proposals.consolidate import consolidate
+from memgui.proposals.dream import dream
+from memgui.sources import linking
 from memgui.store import config
-from tests.support import files_holding, fresh_store, texts
+from tests.support import files_holding, fresh_store, texts, write
 
 CODER = identity.client("coder", "mcp")
 
@@ -151,9 +153,9 @@ def test_a_copy_carries_nothing_into_the_users_memory_unattended(memory, store, 
             proposing.decide(coder, proposal.id, accept=True)
 
 
-def test_a_change_to_a_linked_memory_is_a_proposal(memory, coder, monkeypatch):
-    note = writing.remember(coder, {"text": "Port 1"}).record
-    monkeypatch.setattr(proposing, "is_linked", lambda record: True)
+def test_a_change_to_a_linked_memory_is_a_proposal(memory, store, coder, tmp_path):
+    linking.add(store, [write(tmp_path / "shop" / "MEMORY.md", "- Port 1\n")])
+    (note,) = memory.list()
     assert writing.update(coder, note.id, {"text": "Port 2"}).proposal
     assert writing.archive(coder, note.id).proposal
     assert texts(memory.list()) == ["Port 1"]
@@ -183,3 +185,24 @@ def test_a_restore_grants_no_permission(memory, store, tmp_path):
         now.review.auto_approve,
         now.decay.grace_days,
     ) == (False, False, ("promote",), 5)
+
+
+def test_what_the_user_reworded_or_hid_is_theirs_too(memory, store, coder):
+    config.save(store, {"review.agents_may_approve": "true"})
+    rule = writing.remember(coder, {"text": "Ship on weekdays"}).record
+    memory.edit(rule.id, text="Never ship on Fridays")
+    writing.remember(coder, {"text": "Ship whenever", "links": [Link("supersedes", rule.id)]})
+    (proposal,) = dream(coder).proposals
+    with pytest.raises(UnconfirmedError):
+        proposing.decide(coder, proposal.id, accept=True)
+
+    subject = {"topic": "door", "field": "code"}
+    memory.edit(writing.remember(coder, {"text": "1234", **subject}).record.id, secrecy="secret")
+    with pytest.raises(ConflictError):
+        writing.remember(coder, {"text": "0000", "secrecy": "secret", **subject})
+
+
+def test_an_agents_new_value_does_not_expire_with_the_old(coder):
+    subject = {"topic": "flag", "field": "state"}
+    writing.remember(coder, {"text": "on", "expires_at": "2099-01-01", **subject})
+    assert writing.remember(coder, {"text": "off", **subject}).record.expires_at is None

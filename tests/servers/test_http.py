@@ -319,3 +319,11 @@ def test_it_makes_a_token_runs_the_jobs_and_embeds(memory, store, model):
         "dream",
     ]
     assert [one.kind for one in memory.proposals()] == ["duplicate"]
+
+
+def test_a_wish_for_secrecy_or_retention_is_never_ignored(http, memory):
+    block = {"modality": "text", "format": "text/plain", "data": list(b"hush")}
+    http.post("/v1/encode", json={"content": {"blocks": [block]}, "secrecy_level": "secret"})
+    refused = http.post("/api/v1/memory", json={"content": "Kept", "retentionPolicy": "forever"})
+    assert (refused.status_code, "retentionPolicy" in refused.text) == (400, True)
+    assert [record.secrecy for record in memory.list()] == ["secret"]

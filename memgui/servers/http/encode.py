@@ -48,6 +48,8 @@ class Encode(Revision, kw_only=True):
     store: Layer | None = None
     context: Context | None = None
     associations: list[NewAssociation] | None = None
+    secrecy_level: Secrecy = "public"
+    """Cerememory has it only for the journal. Ignoring it here would publish what was meant to be secret."""
 
 
 class Encoded(Struct):
@@ -154,7 +156,7 @@ def encode_batch(call: Call, request: EncodeBatch) -> EncodedBatch:
         one.associations.append(Association(other.id, "sequential", _NEIGHBOUR_WEIGHT, now, now))
     entries = [records.from_cma(raw, 0) for raw in raws]
     new = [
-        (_values(entry, one.context), entry.blobs)
+        (_values(entry, one.context) | {"secrecy": one.secrecy_level}, entry.blobs)
         for entry, one in zip(entries, request.records, strict=True)
     ]
     results = [

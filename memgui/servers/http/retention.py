@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from memgui import editing
 from memgui.agents import seeing
@@ -14,10 +14,11 @@ from memgui.servers.http.shapes import Limit, path_id
 routes = Routes()
 
 
-class NewForever(Struct):
+class NewForever(Struct, forbid_unknown_fields=True):
     content: str
     title: str | None = None
     metadata: dict[str, Any] | None = None
+    user: Any = field(name="userId", default=None)
 
 
 class NewMemory(NewForever):
@@ -70,7 +71,9 @@ def add_memory(call: Call, request: NewMemory) -> Memory:
 @routes.on("POST", "/api/v1/memory/forever")
 def add_memory_forever(call: Call, request: NewForever) -> Memory:
     """Store a memory that never decays."""
-    return add_memory(call, NewMemory(request.content, request.title, request.metadata, "forever"))
+    return add_memory(
+        call, NewMemory(request.content, request.title, request.metadata, retention_policy="forever")
+    )
 
 
 @routes.on("POST", "/api/v1/memory/{id}/retention")
