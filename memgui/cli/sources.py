@@ -56,10 +56,8 @@ def discover(run: Run, /, projects: tuple[Path, ...]) -> None:
     for one in found:
         notes = [phrases.count(one.records, "conversation" if one.is_journal else "memory"), one.problem]
         notes += ["linked" * one.linked, "its project has moved or is gone" * one.project_gone]
-        lines.append(
-            f"{discovery.name(one.agent, one.path, one.project, one.format)}: "
-            f"{', '.join(filter(None, notes))}\n  {one.path}"
-        )
+        name = discovery.name(one.agent, one.path, one.project, one.format)
+        lines.append(f"{name}: {', '.join(filter(None, notes))}\n  {one.path}")
     run.emit({"sources": found}, "\n".join(lines))
 
 

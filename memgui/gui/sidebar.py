@@ -193,6 +193,8 @@ class Sidebar(QFrame):
             }
             refill(self._source_list, self.sources.values())
         for key, item in self.sources.items():
+            item.setText(key[0].split(" · ", 1)[-1])  # the agent's name would crowd out the rest
+            item.setToolTip(tooltip(f"{key[0]}: {key[1]}"))
             item.count = shown[key].records
             item.update()
         self.pages["sources"].count = len(found)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -103,6 +103,11 @@ class Drafter:
 
     def _edit(self, path: Path, text: str | None) -> FileEdit:
         before = self._folder.content(path)
+        if before.text is not None and before.text.isascii() and before.encoding == "utf_8":
+            # ASCII alone does not show that a file was Windows-1252 before its last accent went.
+            same = (one.content.encoding for one in self._folder.versions(path) if one.content.text == text)
+            if "cp1252" in same:
+                return FileEdit(str(path), before, Content(text, "cp1252", before.mode))
         kept = (one.content for one in self._folder.versions(path) if one.content.text is not None)
         return FileEdit(
             str(path), before, replace(before if before.text is not None else next(kept, before), text=text)
@@ -192,7 +197,7 @@ class Drafter:
         for earlier in self._before_our_writes(path):
             if _words(earlier) == _words(text):
                 said = [(one.values["text"], one.values.get("title")) for one in read(earlier)]
-                if sorted(one for one, _ in said) == sorted([*staying, *new]) and all(
+                if _trimmed(one for one, _ in said) == _trimmed([*staying, *new]) and all(
                     one.title in (None, said[0][1]) for one in changes
                 ):
                     return earlier
@@ -210,6 +215,11 @@ class Drafter:
                     break
                 if earlier.content.text is not None:
                     yield earlier.content.text
+
+
+def _trimmed(texts: Iterable[str]) -> list[str]:
+    """A line keeps the spaces at its end in the file, where a memory's last line does not."""
+    return sorted(re.sub(r"[^\S\n]+$", "", text.strip(), flags=re.MULTILINE) for text in texts)
 
 
 def _words(text: str) -> list[str]:

@@ -36,6 +36,7 @@ class Found:
     recalls: dict[str, dict[str, Any]] = field(default_factory=dict)
     skipped: list[Skip] = field(default_factory=list)
     lost: int = 0
+    returned: int = 0
     behind: set[str] = field(default_factory=set)
     """Memories that are edited, and still have a change of the user's that their file lacks."""
     withheld: set[int] = field(default_factory=set)
@@ -96,7 +97,8 @@ class Reconciler:
 
     def _shapes(self, placed: Placement) -> set[int]:
         record = self._wanted(placed)
-        return ({placed.shape} if placed.present else set()) | ({shape(record.text)} if record else set())
+        stands = placed.present and placed.id not in self._written
+        return ({placed.shape} if stands else set()) | ({shape(record.text)} if record else set())
 
     def _known(self, file: File) -> Known | None:
         own = self._by_file[file.id]
@@ -113,7 +115,7 @@ class Reconciler:
         unknown = self._exactly(
             unknown,
             in_use,
-            lambda one: [(one.source_id, one.fingerprint)],
+            lambda one: [(one.source_id, one.fingerprint)] * (one.id not in self._written),
             lambda file, entry: (file.id, entry.fingerprint),
         )
         unknown = self._exactly(
@@ -130,6 +132,7 @@ class Reconciler:
             self._add(file, entry)
         for placed, (file, entry) in self._pairs:
             self._follow(placed, file, entry)
+            self._found.returned += not placed.present
         self._found.lost = self._lost([one for one in self._left.values() if self._is_gone(one)])
         return self._found
 

@@ -118,8 +118,7 @@ class _Sync:
             listed, folders = reading.listing(form, Path(link.path))
         except OSError as error:
             return self._set_problem(_reason(error))
-        with self._store.read() as tx:
-            emptied = not listed and form.medium == "text" and links.count(tx, link.id)
+        emptied = not listed and form.medium == "text" and not self._first
         if emptied and not self._written.texts:  # as the mount point of a drive that is away
             return self._set_problem("all its files are gone")
         self._claim([path for path in listed if path not in self._files], in_folder=bool(folders))
@@ -278,6 +277,8 @@ class _Sync:
             if found.lost and not self._written.texts:
                 whole_at = link.whole_at if link.lost else file_versions.last_id(tx)
                 links.change(tx, link.id, lost=link.lost + found.lost, whole_at=whole_at)
+            elif link.lost and found.returned >= link.lost:  # the file was caught half written
+                links.change(tx, link.id, lost=0, whole_at=None)
             contents = {file.id: one for file, one in self._contents.items() if file.id not in found.withheld}
             file_versions.keep(tx, contents, self._ours())
             stamps = {

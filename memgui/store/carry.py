@@ -8,7 +8,17 @@ from sqlalchemy import select
 from memgui import credentials
 from memgui.diff import changed_fields
 from memgui.model import Actor, Create, Edit, Event, Secrecy, Update, Visibility
-from memgui.store import attachments, erasure, file_versions, history, proposals, redaction, rows, schema
+from memgui.store import (
+    attachments,
+    erasure,
+    file_versions,
+    history,
+    links,
+    proposals,
+    redaction,
+    rows,
+    schema,
+)
 from memgui.store.database import Store
 from memgui.store.schema import journal, records, texts
 from memgui.store.steps import Intent, OpenStep, change
@@ -32,7 +42,7 @@ def into(staged: Store, current: Store | None) -> None:
         tx.execute(schema.settings.delete().where(_PERMISSIONS))
         # Their paths are another computer's, or anyone's: nothing is read or written until the user says so.
         tx.execute(schema.links.update().values(paused=1, problem=None))
-        tx.execute(schema.sources.update().values(stamp=None, read_to=None))
+        tx.execute(schema.sources.update().values(**links.UNREAD))
     if current:
         with current.read() as source:
             _keep_own_tables(source, staged)

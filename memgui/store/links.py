@@ -13,6 +13,9 @@ from memgui.store.schema import file_versions, journal, links, past, placements,
 from memgui.store.schema import sources as files
 from memgui.store.transaction import Transaction, among
 
+UNREAD = {"stamp": func.iif(files.c.stamp.is_(None), None, "unread"), "read_to": None}
+"""For files that were there, and must be read again whatever their stamp."""
+
 
 class Link(Struct, frozen=True):
     id: int
@@ -129,7 +132,7 @@ def move(tx: Transaction, link: Link, root: Path) -> None:
             for table in (records, past, journal, file_versions):  # it was imported from there once
                 tx.execute(table.update().where(table.c.source_id == other).values(source_id=file.id))
             tx.execute(files.delete().where(files.c.id == other))
-        tx.execute(files.update().where(files.c.id == file.id).values(path=path, stamp=None, read_to=None))
+        tx.execute(files.update().where(files.c.id == file.id).values(path=path, **UNREAD))
     change(tx, link.id, path=str(root), problem=None)
 
 

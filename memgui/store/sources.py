@@ -79,7 +79,7 @@ def imported_from(tx: Transaction, path: str) -> dict[int, list[Imported]]:
     source_id = select(sources.c.id).where(sources.c.path == path).scalar_subquery()
     found: dict[int, list[Imported]] = {}
     for table, undone in (
-        (records, records.c.archived_reason.in_((UNDONE, REPLACED))),
+        (records, records.c.archived_reason.in_((UNDONE, REPLACED)) & (records.c.legal_hold == 0)),
         (journal, journal.c.withdrawn),
     ):
         made = select(table.c.fingerprint, table.c.id, table.c.source_line, undone)

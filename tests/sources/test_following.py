@@ -4,12 +4,12 @@ import shutil
 import pytest
 
 import memgui
-from memgui.errors import NotFoundError
+from memgui.errors import InvalidInputError, NotFoundError
 from memgui.formats.markdown.places import slug_of
 from memgui.model import REMOVED
 from memgui.sources import discovery, reading
 from tests.sources.test_write_back import INDEX, RULES, TOPIC, named
-from tests.support import ROOT, sql, texts, write, write_jsonl
+from tests.support import ROOT, files_holding, sql, texts, write, write_jsonl
 
 PALIMEM = ROOT.parent / "shared/samples/palimem"
 
@@ -41,6 +41,9 @@ def test_identity_survives_edits_and_moves(memory, tmp_path, monkeypatch):
 def test_a_wipe_is_told_and_put_back(memory, tmp_path):
     memory.sources().add(file := write(tmp_path / "CLAUDE.md", RULES))
     ids = {one.id for one in memory.list()}
+    for text, state in (("", "wiped"), (RULES, "in step")):
+        write(file, text)
+        assert memory.sources().sync()[0].state == state
     write(file, "")
     assert (memory.sources().sync()[0].lost, named(memory, "Never").archived_reason) == (3, REMOVED)
     memory.sources().put_back(file)
@@ -193,3 +196,15 @@ def test_palimems_past(memory, tmp_path, linked):
         except NotFoundError:
             found = None, None
         assert found == (expected["value"], expected["legal_hold"]), one["id"]
+
+
+def test_a_restore_brings_back_no_forgotten_version_and_no_foreign_path(memory, store, tmp_path):
+    memory.sources().add(file := write(tmp_path / "CLAUDE.md", RULES))
+    backup = memory.backup(tmp_path, "sesame")
+    memory.forget(named(memory, "Deploys").id, confirm=True)
+    memory.restore(backup, "sesame", confirm=True)
+    assert files_holding(store.path.parent, "Tuesdays") == []
+    for table in ("links", "sources"):
+        sql(store.path, f"UPDATE {table} SET path = '{file.with_name('start.sh')}'")
+    with pytest.raises(InvalidInputError, match="no file of this source"):
+        memory.sources().put_back(file.with_name("start.sh"))

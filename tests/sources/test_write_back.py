@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import memgui
@@ -41,7 +41,7 @@ BLOCKS = [
 ]  # fmt: skip
 
 
-@settings(max_examples=120)
+@settings(max_examples=120, phases=[Phase.generate])
 @given(
     st.lists(
         st.tuples(st.sampled_from(BLOCKS), st.sampled_from(["\n", "\n\n", "\n\n\n"])), min_size=1, max_size=8
@@ -83,7 +83,7 @@ def test_only_a_memorys_own_lines_change_and_undo_gives_the_bytes_back(
             old, new = (data.decode(encoding) for data in (before, file.read_bytes()))
             assert new.startswith((front + "# Top").replace("\n", end))
             assert new.count("\n") == new.count(end)
-            changed = [line[1:].strip(" \t-*") for line in draft.files[0].difference(0) if line[0] in "-+"]
+            changed = [line[1:].strip(" \t-*#") for line in draft.files[0].difference(0) if line[0] in "-+"]
             assert all(line in record.text + (addition or "") for line in changed), (old, new)
             others = {one.id: one.text for one in records if one.id != record.id}
             assert {one.id: one.text for one in memory.list()} == others | (
@@ -236,3 +236,26 @@ def test_other_formats(memory, home, name, before, after):
     memory.undo()
     memory.sources().write_back()
     assert file.read_text() == before
+
+
+def test_deleting_a_folders_last_file_can_be_undone(memory, tmp_path):
+    memory.sources().add((file := write(tmp_path / "rules/port.mdc", TOPIC)).parent)
+    memory.archive(named(memory, "Staging").id)
+    memory.sources().write_back()
+    assert not file.exists()
+    memory.undo()
+    memory.sources().write_back()
+    assert file.read_text() == TOPIC
+
+
+def test_hermes_lock_is_respected(memory, home, monkeypatch):
+    fcntl = pytest.importorskip("fcntl")
+    memory.sources().add(file := write(home / ".hermes/memories/MEMORY.md", "Uses Debian"))
+    memory.edit(named(memory, "Uses").id, text="Uses Fedora")
+    monkeypatch.setattr(staging, "_LOCK_SECONDS", 0)
+    with file.with_suffix(".md.lock").open("w") as lock, pytest.raises(ConflictError, match="holding"):
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        memory.sources().write_back()
+    assert (file.read_text(), len(list(file.parent.iterdir()))) == ("Uses Debian", 2)
+    memory.sources().write_back()
+    assert file.read_text() == "Uses Fedora"

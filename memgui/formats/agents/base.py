@@ -64,7 +64,7 @@ def row_id(*identity: object) -> str:
 def from_json(text: object, kind: Any = Any) -> Any:
     try:
         return msgspec.json.decode(text, type=kind) if isinstance(text, str) else None
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError, UnicodeError):
         return None
 
 

@@ -180,7 +180,7 @@ def _known_runs(parsed: Document, groups: list[list[Block]], known: Known) -> It
             blocks = [one for _, one in parts[start : start + _JOINED_AT_MOST]]
             fitting = (
                 (size, run)
-                for size in range(1, len(blocks) + 1)
+                for size in range(len(blocks), 0, -1)
                 for run in (blocks[:size], _as_list(blocks[:size]))
                 if known(_text(parsed, run))
             )

@@ -44,8 +44,8 @@ def differences(edits: Iterable[FileEdit]) -> str:
             for line in lines[:room]
         )
         parts.append(
-            f'<p><b>{richtext.escaped(edit.path)}</b> <span class="muted">will '
-            f"be {edit.fate}</span></p><pre>{shown}</pre>"
+            f'<p><b>{richtext.escaped(edit.path)}</b> <span class="muted">will be {edit.fate}</span></p>'
+            f"<pre>{shown}</pre>"
         )
         parts += [richtext.paragraph(f"… and {phrases.count(len(lines) - room, 'more line')}", "muted")] * (
             len(lines) > room
@@ -95,10 +95,7 @@ class LinkDialog(WorkDialog):
         found: list[Candidate],
         link: Callable[[list[Candidate]], Work],
     ) -> None:
-        hint = (
-            "memgui follows what you link as your agents change it. It "
-            "writes only your own changes, after showing them."
-        )
+        hint = "memgui follows what you link. It writes only your own changes, after showing them."
         super().__init__(parent, session, discovery.headline(found), hint, "Link")
         self._link, self.boxes = link, {one: QCheckBox() for one in found}
         if all(one.linked or one.is_journal for one in found):
@@ -113,7 +110,7 @@ class LinkDialog(WorkDialog):
         box.toggled.connect(self._count)
         marks = (
             ("Linked", "good", one.linked),
-            ("Project moved or gone", "warn", one.project_gone),
+            ("Project gone", "warn", one.project_gone),
             ("Into the journal", "muted", one.is_journal),
         )
         amount = label(phrases.count(one.records, "conversation" if one.is_journal else "memory"), "muted")

@@ -126,9 +126,7 @@ class SourcesPage(QWidget):
         self.heading, self.trouble = label(strong=True, wrap=True), label(tone="warn", wrap=True)
         self.facts, self.report = RichText("The source"), RichText("Its files")
         self.put_back_button = button("Put back…", lambda: actions.put_back(self._path()), "primary")
-        self.locate_button = button(
-            "Where is it now…", lambda: self.selected and actions.locate(self.selected)
-        )
+        self.locate_button = button("Where is it now…", self._locate)
         self.resume_button = button("Resume", lambda: self._change(linking.resume))
         usual = row(
             button("Show memories", lambda: self.opened_query.emit(Query(source=str(self._path())))),
@@ -142,8 +140,7 @@ class SourcesPage(QWidget):
         self.empty = EmptyState("sources", button("Find agents' memory", actions.discover, "primary"))
         self.empty.say(
             "Nothing is linked yet",
-            "Link the memory that your agents already have, to see "
-            "it live and clean it up where they read it.",
+            "Link your agents' own memory, to see it live and clean it up where they read it.",
         )
         self._body = QStackedWidget()
         self._body.addWidget(self.empty)
@@ -156,6 +153,10 @@ class SourcesPage(QWidget):
 
     def _path(self) -> Path:
         return Path(self.selected.path if self.selected else "")
+
+    def _locate(self) -> None:
+        if self.selected:
+            self._actions.locate(self.selected)
 
     def _change(self, operation: Callable[..., object]) -> None:
         path = self._path()
