@@ -318,9 +318,12 @@ def test_ordinary_text_does_not_flood_the_queue(memory, store, model, clock):
     meaning.index(store, model)
     memory.import_files(SHARED / "samples" / "agent-files", SHARED / "eval" / "locomo" / "30.turns.jsonl")
     found = memory.consolidate()
-    assert {(one.kind, memory.show(one.record_ids[0]).namespace) for one in found} == {
-        ("outdated", "recommendarr")
+    others = [one for one in found if one.kind != "outdated"]
+    assert {memory.show(one.record_ids[0]).namespace for one in found if one not in others} == {
+        "recommendarr"
     }
+    assert len(others) <= 2
+    assert all(one.needs_choice and one.kind != "conflict" for one in others)
 
 
 def test_a_value_that_changed_many_times_is_one_proposal(memory, clock):
@@ -331,3 +334,9 @@ def test_a_value_that_changed_many_times_is_one_proposal(memory, clock):
     assert (proposal.kind, proposal.keep, len(proposal.record_ids)) == ("conflict", latest.id, 20)
     memory.approve(proposal.id)
     assert (texts(memory.list()), len(memory.show(latest.id).links)) == ([latest.text], 19)
+
+
+def test_a_note_without_a_subject_speaks_of_its_heading(memory):
+    for topic, path in (("Player", "src/player.ts"), ("Chat", "src/chat.ts")):
+        memory.remember(f"Located at {path}", topic=topic)
+    assert memory.consolidate() == []

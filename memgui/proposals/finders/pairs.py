@@ -178,6 +178,8 @@ def _judged(first: Unit, second: Unit, space: "Space | None", stand_out: bool = 
         or (relation := context.relation(one, other)) == "counterparts"
     ):
         return None
+    if relation == "unclear" and first.statement.lacks_subject() and second.statement.lacks_subject():
+        return None
     closeness = None
     if space and first.row is not None and second.row is not None:
         closeness = float(space.unit(first.row) @ space.unit(second.row))
