@@ -25,6 +25,8 @@ _CATCH_ALLS = re.compile(
 
 
 def relation(first: Record, second: Record) -> Relation:
+    if first.topic != second.topic and "entity_type" in first.metadata and "entity_type" in second.metadata:
+        return "counterparts"  # in a knowledge graph, the entity is each observation's subject
     for name in ("field", "title"):
         one, other = getattr(first, name), getattr(second, name)
         if one and other and one.casefold() != other.casefold():
