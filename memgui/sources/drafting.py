@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote
@@ -12,11 +12,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memgui import phrases
-from memgui.diff import word_diff
 from memgui.errors import ConflictError
 from memgui.formats.agents.base import Format
 from memgui.formats.entries import Entry, shape
-from memgui.formats.markdown import index, splice
+from memgui.formats.markdown import index, places, rewording, splice
 from memgui.formats.markdown.splice import Change, Earlier
 from memgui.model import Record
 from memgui.sources import agreement, reading
@@ -68,13 +67,13 @@ class Drafter:
         """Raises a `ConflictError` unless all of them can be written."""
         folder, changes, taken = self._folder, defaultdict[Path, list[Change]](list), set[int]()
         texts: dict[Path, str | None] = {}
-        lines: list[Change] = []
+        topics: list[tuple[Waiting, Entry | None]] = []
         for one in waiting:
             entry = self._entry(one, taken) if one.placed.present else None
             record = one.record
             if one.placed.whole:
                 texts[one.path] = self._topic_file(one, entry)
-                lines += self._index_line(one, entry)
+                topics.append((one, entry))
             elif entry or record:
                 earlier = self._earlier(one) if record and not entry else None
                 changes[one.path].append(
@@ -82,6 +81,7 @@ class Drafter:
                     if record
                     else Change(entry, None)
                 )
+        lines = list(self._index_lines(self._index, topics)) if self._index else []
         if lines and self._index:
             changes.setdefault(self._index, [])
         present = (folder.present | texts.keys()) - {path for path, text in texts.items() if text is None}
@@ -162,24 +162,56 @@ class Drafter:
             return f"---\n{front}\n---\n\n{record.text.strip()}\n"
         return self._rewrite(text, [Change(entry, record.text, record.title)]) if entry else text
 
-    def _index_line(self, one: Waiting, entry: Entry | None) -> Iterator[Change]:
-        if self._index is None:
-            return
-        text, record = self._folder.content(self._index).text, one.record
-        line = reading.index_lines(text, [one.path]).get(one.path)
-        if line and not record:
-            yield Change(_as_entry(line), None)
-        elif line and record and entry:
-            yield Change(_as_entry(line), _reworded_line(line.text, entry, record))
-        elif record and not (line or entry):
-            for version in self._folder.versions(self._index):
+    def _index_lines(self, path: Path, topics: list[tuple[Waiting, Entry | None]]) -> Iterator[Change]:
+        """One change for each line, which several topic files may share."""
+        text = self._folder.content(path).text
+        listed = reading.index_lines(text, self._folder.present | {one.path for one, _ in topics})
+        leaving = {places.name_of(one.path) for one, _ in topics if not one.record}
+        unlisted = {places.name_of(one) for one in self._folder.present - listed.keys()} - leaving
+        lines = {line.number: line for line in listed.values()}
+        texts = {number: line.whole for number, line in lines.items()}
+        returning = [one for one, entry in topics if one.record and not (entry or one.path in listed)]
+        yield from self._returning_lines(path, returning, listed, texts)
+        for one, entry in topics:
+            if (line := listed.get(one.path)) and one.record and entry:
+                change = partial(_reworded_line, entry=entry, record=one.record)
+                texts[line.number] = index.replaced(texts[line.number], line.name, change)
+        for number, line in lines.items():
+            own = {one.name for one in listed.values() if one.number == number}
+            new = index.without(texts[number], own & leaving, unlisted) if own & leaving else texts[number]
+            if new != line.whole:
+                yield Change(_as_entry(line), new)
+
+    def _returning_lines(
+        self, path: Path, returning: list[Waiting], listed: dict[Path, index.Line], texts: dict[int, str]
+    ) -> Iterator[Change]:
+        """New lines. A file that shared a line goes back into its text, if nobody has changed that since."""
+        earlier: dict[tuple[str, int], list[index.Line]] = defaultdict(list)
+        for one in returning:
+            for version in self._folder.versions(path):
                 if old := reading.index_lines(version.content.text, [one.path]).get(one.path):
-                    yield Change(None, old.text, earlier=Earlier(version.content.text or "", _as_entry(old)))
-                    return
-            if not one.placed.shape:  # else it never had a line
-                hook = phrases.one_line(record.text, _HOOK_AT_MOST)
-                label = re.sub(r"[\[\]]", "", _label(record))
-                yield Change(None, f"[{label}]({quote(one.path.name)})" + f" — {hook}" * (hook != label))
+                    earlier[version.content.text or "", old.number].append(old)
+                    break
+            else:
+                if one.record and not one.placed.shape:  # else it never had a line
+                    hook = phrases.one_line(one.record.text, _HOOK_AT_MOST)
+                    label = re.sub(r"[\[\]]", "", _label(one.record))
+                    yield Change(None, f"[{label}]({quote(one.path.name)})" + f" — {hook}" * (hook != label))
+        for (text, _), own in earlier.items():
+            whole, back = own[0].whole, {one.name for one in own}
+            others = index.mentioned(whole) - back
+            elsewhere = {
+                one.name for one in reading.index_lines(text, listed).values() if one.number != own[0].number
+            }
+            for line in (one for one in listed.values() if one.name not in elsewhere):
+                staying = others & index.mentioned(line.whole)
+                if texts[line.number] == index.without(whole, (others - staying) | back, staying):
+                    texts[line.number] = index.without(whole, others - staying, set()) or whole
+                    break
+            else:
+                yield Change(
+                    None, index.without(whole, others, set()), earlier=Earlier(text, _as_entry(own[0]))
+                )
 
     def _checked(self, path: Path, text: str, changes: list[Change], present: set[Path]) -> str:
         """This text, or the earlier version that says the same, which makes undo exact."""
@@ -231,24 +263,12 @@ def _label(record: Record) -> str:
 
 
 def _as_entry(line: index.Line) -> Entry:
-    return Entry({"text": line.text}, line.number + 1, 0, end=line.end, form="item")
+    return Entry({"text": line.whole}, line.number + 1, 0, end=line.end, form="item")
 
 
 def _reworded_line(line: str, entry: Entry, record: Record) -> str:
-    """An index line repeats its memory's title, and often a value from it, so those change there too."""
-    parts = word_diff(entry.values["text"], record.text)
-    swaps = [
-        (old.strip(), new.strip())
-        for (was, old), (now, new) in pairwise(parts)
-        if (was, now) == ("removed", "added")
-        and old.strip() not in record.text
-        and (len(old) > 3 or old.strip().isdigit())
-    ]
-    if record.title and record.title != entry.values.get("title"):
-        swaps.insert(0, (entry.values.get("title", ""), record.title))
-    stretches = re.split(r"(\]\([^)]*\))", line)  # never the link's target
-    for old, new in swaps:
-        if old and "\n" not in new:
-            pattern = re.compile(rf"(?<![\w.-]){re.escape(old)}(?![\w-]|\.\w)")
-            stretches[::2] = [pattern.sub(new.replace("\\", r"\\"), one) for one in stretches[::2]]
-    return "".join(stretches)
+    title = entry.values.get("title")
+    line = rewording.reworded(line, entry.values["text"], record.text)
+    if title and record.title and record.title != title:
+        return rewording.retitled(line, title, record.title)
+    return line

@@ -52,19 +52,27 @@ def _spellings(path: Path) -> set[str]:
     return {str(path), str(path.expanduser().absolute()), str(discovery.normal(path))}
 
 
-def find(store: Store, path: Path) -> list[Link]:
-    """The source at a path or with that file, or else the sources of that project."""
+def find(store: Store, path: Path, *, paused_inside: bool = False) -> list[Link]:
+    """The source at a path or with that file, or else the sources of that project.
+
+    `paused_inside` adds those that wait in a folder, as after moving a home folder.
+    """
     names = _spellings(path)
     with store.read() as tx:
         every, owners = links.every(tx), {links.owner_of(tx, one) for one in names}
+
+    def waits(link: Link) -> bool:
+        own = filter(None, (link.path, link.project))
+        return bool(link.paused) and any(_below(one, name) is not None for one in own for name in names)
+
     for fits in (
         lambda one: one.path in names,
         lambda one: one.id in owners,
-        lambda one: one.project in names,
+        lambda one: one.project in names or (paused_inside and waits(one)),
     ):
         if found := list(filter(fits, every)):
             return found
-    raise NotFoundError(f"{path} is not a linked source.")
+    raise NotFoundError(f"{path} is not a linked source{', and has no paused one in it' * paused_inside}.")
 
 
 def remove(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
@@ -79,7 +87,7 @@ def remove(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
 
 def resume(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
     """Follow a source again as it is now. That also accepts what its agent has removed."""
-    found = find(store, path)
+    found = find(store, path, paused_inside=True)
     with syncing.exclusive(store, progress), store.write() as tx:
         for link in found:
             links.change(tx, link.id, paused=0, lost=0, whole_at=None)

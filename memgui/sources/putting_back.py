@@ -35,7 +35,7 @@ class Listed(Struct, frozen=True):
 
 def versions(store: Store, path: Path) -> list[Listed]:
     """The latest versions of a source's files, or of one file."""
-    found = linking.find(store, path)
+    found = linking.find(store, path, paused_inside=True)
     with store.read() as tx:
         files = {one.id: one.path for link in found for one in _chosen(tx, link, path)}
         return [Listed(files[one.source_id], one) for one in file_versions.of(tx, files, _LISTED_AT_MOST)]
@@ -50,9 +50,9 @@ def preview(
     store: Store, path: Path, version: int | None = None, *, progress: Progress = SILENT
 ) -> list[Return]:
     """By default the files as they were before they were wiped or went missing."""
-    syncing.sync(store, [one.id for one in linking.find(store, path)], progress=progress)
+    syncing.sync(store, [one.id for one in linking.find(store, path, paused_inside=True)], progress=progress)
     found = []
-    for link in linking.find(store, path):
+    for link in linking.find(store, path, paused_inside=True):
         if link.format not in FORMATS or (form := FORMATS[link.format]).rewrite is None:
             continue
         with store.read() as tx:

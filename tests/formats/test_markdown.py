@@ -32,7 +32,7 @@ def pieces(tmp_path):
         ("Before a release:\n\n- tag it\n- push it\n", None),
         ("1. Stop it\n2. Copy it\n\n```\ncp a b\n```\n\n3. Start it\n", None),
         ("Use transactions.\n\n**Why:** a sync lost data.\n", None),
-        ("<!-- a comment\nover lines -->\nDocs: https://example.com/a:b\n", None),
+        ("<!-- a comment\nover lines -->\nDocs: https://example.com/a:b\n", ["Docs: https://example.com/a:b"]),
         ("See [the guide][g].\n\n[g]: https://example.com\n", None),
         ("- same six first words here now a\n- same six first words here now b\n- 金曜日は休み\n- [ ] open\n",
          ["same six first words here now a", "same six first words here now b", "金曜日は休み", "[ ] open"]),

@@ -10,6 +10,7 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from msgspec import Struct
+from msgspec.structs import replace
 
 from memgui.errors import InvalidInputError
 from memgui.formats.text import open_text
@@ -33,6 +34,12 @@ class Block(Struct, frozen=True):
     items: list["Block"] = []
     nested: bool = False
     """A list item that has more than one paragraph's worth in it."""
+    inner: list["Block"] = []
+    """A list item's children, and whatever follows them in it."""
+
+    def head(self) -> "Block":
+        """A list item without its children."""
+        return Block(self.kind, self.start, self.inner[0].start) if self.inner else self
 
 
 class Section(Struct, frozen=True):
@@ -89,7 +96,16 @@ class Document:
 
 def _item(node: SyntaxTreeNode) -> Block:
     start, end = node.map or (0, 0)
-    return Block("item", start, end, nested=len(node.children) > 1)
+    inner: list[Block] = []
+    for child in node.children:
+        if child.type.endswith("_list") and child.map and child.map[0] > start:
+            inner += map(_item, child.children)
+        elif inner and child.map:
+            inner.append(Block(child.type, *child.map))
+    # Link definitions leave no node behind, so each part reaches to the next.
+    ends = [*(one.start for one in inner), end][1:]
+    inner = [replace(one, end=until) for one, until in zip(inner, ends, strict=True)]
+    return Block("item", start, end, nested=len(node.children) > 1, inner=inner)
 
 
 def read(path: Path) -> Document:

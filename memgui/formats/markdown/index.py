@@ -1,7 +1,8 @@
 """`MEMORY.md` as the index of a memory folder: one line for each topic file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Set
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,15 +12,31 @@ from memgui.errors import InvalidInputError
 from memgui.formats.markdown import document, pieces, places
 
 NAME = "memory.md"
-_LINK = re.compile(r"\W*?\[(.+?)\]\(<?([^)>#]+\.md)(?:#[^)]*)?>?\)", re.IGNORECASE)
+_LINK = re.compile(r"\[((?:[^\[\]\n]|\[[^\[\]\n]*\])+)\]\(<?([^)>#]+\.md)(?:#[^)]*)?>?\)", re.IGNORECASE)
+# Before the first link there may be a label of a few words, but no sentence: that is a memory.
+_PREFIX = re.compile(r"\W*(?:(\w[^\s:：]*(?: [^\s:：]+){0,2}?)(?:[:：]| [-–—→])\W*)?")
+_BETWEEN = re.compile(r"(?:\s*[,;·•|/、]\s*(?:and )?|\s+(?:and|&)\s+|(?<=\))\s+)(?=[*_]*\Z)")
+
+
+class Part(Struct, frozen=True):
+    """What a line says about one file."""
+
+    name: str
+    label: str
+    before: str
+    """The line's prefix, or what separates this part from the one before it."""
+    text: str
 
 
 class Line(Struct, frozen=True):
     number: int
     text: str
+    """Without what the line says about other files."""
     label: str
     headings: tuple[str, ...]
     end: int
+    name: str
+    whole: str
 
 
 def read(folder: Path) -> dict[Path, Line]:
@@ -43,12 +60,73 @@ def of(parsed: document.Document, siblings: Iterable[Path]) -> dict[Path, Line]:
 
 
 def lines(parsed: document.Document) -> dict[str, Line]:
-    """The first line that points at each file, by its name in lower case."""
-    found: dict[str, Line] = {}
+    """Each file's line, by its name in lower case: the first that begins with it, or else lists it."""
+    found: list[tuple[bool, Line]] = []
     for section in parsed.sections:
-        for item in (item for block in section.blocks for item in block.items):
-            text = pieces.item_text(parsed, item)
-            if link := _LINK.match(text):
-                name = unquote(link[2]).removeprefix("./").lower()
-                found.setdefault(name, Line(item.start, text, link[1], section.headings, item.end))
-    return found
+        for item in _heads(item for block in section.blocks for item in block.items):
+            whole = pieces.item_text(parsed, item)
+            listed = parts(whole)
+            for part in listed:
+                text = whole if len(listed) == 1 else listed[0].before * (part is listed[0]) + part.text
+                line = Line(item.start, text, part.label, section.headings, item.end, part.name, whole)
+                found.append((part is not listed[0] or bool(re.search(r"\w", part.before)), line))
+    first: dict[str, Line] = {}
+    for _, line in sorted(found, key=lambda one: one[0]):
+        first.setdefault(line.name, line)
+    return dict(sorted(first.items(), key=lambda one: one[1].number))
+
+
+def _heads(items: Iterable[document.Block]) -> Iterator[document.Block]:
+    for item in items:
+        if item.kind == "item":
+            yield item.head()
+            yield from _heads(item.inner)
+
+
+def _name(link: re.Match[str]) -> str:
+    return unquote(link[2]).removeprefix("./").lower()
+
+
+def parts(line: str) -> list[Part]:
+    """The files that a line lists. A link inside a sentence only mentions its file."""
+    links = list(_LINK.finditer(line))
+    prefix = _PREFIX.fullmatch(line, 0, links[0].start()) if links else None
+    if prefix is None or pieces.is_rule(prefix[1] or ""):
+        return []
+    starts = [(links[0], 0, len(prefix[0].rstrip("*_")))]
+    for previous, link in pairwise(links):
+        if between := _BETWEEN.search(line, previous.end(), link.start()):
+            starts.append((link, *between.span()))
+    ends = [*(start for _, start, _ in starts[1:]), len(line)]
+    return [
+        Part(_name(link), link[1], line[start:own], line[own:end])
+        for (link, start, own), end in zip(starts, ends, strict=True)
+    ]
+
+
+def _joined(listed: list[Part], kept: list[Part]) -> str | None:
+    """A line with only some of its parts."""
+    if not kept:
+        return None
+    return listed[0].before + kept[0].text + "".join(one.before + one.text for one in kept[1:])
+
+
+def without(line: str, names: Set[str], unlisted: Set[str]) -> str | None:
+    """What stays of a line when these files go. An `unlisted` file keeps its link, as it has no other."""
+    listed, kept = parts(line), list[Part]()
+    for part in listed:
+        if part.name not in names:
+            kept.append(part)
+        else:
+            mentioned = (link for link in _LINK.finditer(part.text) if _name(link) in unlisted)
+            kept += [Part(_name(link), link[1], ", ", link[0]) for link in mentioned]
+    return _joined(listed, kept)
+
+
+def replaced(line: str, name: str, change: Callable[[str], str]) -> str:
+    """With a change to only what the line says about one file."""
+    return "".join(one.before + (change(one.text) if one.name == name else one.text) for one in parts(line))
+
+
+def mentioned(line: str) -> set[str]:
+    return set(map(_name, _LINK.finditer(line)))

@@ -17,6 +17,7 @@ from memgui.words import UNSPACED
 Known = Callable[[str], bool]
 
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)")
+_COMMENTS = re.compile(r"(?:\s*<!--(?:(?!-->).)*-->)+", re.DOTALL)
 _CHECKBOX = re.compile(r"\[[ xX]\] ")
 _WORD = re.compile(rf"`[^`]+`|[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]*\w[^\s{UNSPACED}]*")
 _LEADS_IN = re.compile(r"(?:[:：][*_]*|\A\*\*[^*\n]+\*\*|\b(?:following|follows|below)\b[^.\n]{0,40}\.?)\Z")
@@ -78,15 +79,15 @@ def split(
         return list(between_separators(parsed))
     found: list[Piece] = []
     empty: list[str] = []
+    comments: list[str] = []
     for section, following in zip(parsed.sections, [*parsed.sections[1:], None], strict=True):
-        own = [
-            piece
-            for group in _as_before(parsed, _groups(parsed, section, role), known)
-            for piece in _pieces(parsed, section, group, without_lines)
-        ]
-        found += own
+        for group in _as_before(parsed, _groups(parsed, _opened(section, without_lines), role), known):
+            if all(_is_comment(parsed, one) for one in group) and not (known and known(_text(parsed, group))):
+                comments.append(_text(parsed, group))
+            else:
+                found += _pieces(parsed, section, group, without_lines)
         has_subsections = following and following.headings[:-1] == section.headings
-        has_content = any(block.kind != "hr" for block in section.blocks)
+        has_content = any(block.kind != "hr" and not _is_comment(parsed, block) for block in section.blocks)
         if section.headings and not has_content and not has_subsections:
             heading, line = section.headings[-1], section.line + 1
             if known and known(f"#{heading}"):
@@ -96,9 +97,33 @@ def split(
                 found.append(Piece(heading, line, section.headings[:-1], end=end, form="heading"))
             else:
                 empty.append(section.headings[-1])
-    if found and empty:  # no memory on their own, but nothing in a file is dropped
-        found[0] = replace(found[0], metadata={"empty_sections": empty})
+    # No memory on their own, but nothing in a file is dropped.
+    rest = {key: value for key, value in (("empty_sections", empty), ("html_comments", comments)) if value}
+    if found and rest:
+        found[0] = replace(found[0], metadata=rest)
     return found
+
+
+def is_rule(text: str) -> bool:
+    return bool(_RULE.match(text))
+
+
+def _opened(section: Section, index_lines: Set[int]) -> Section:
+    """An index line owns neither its children nor its parent, so they become items beside it."""
+
+    def apart(item: Block) -> list[Block]:
+        if item.inner and any(line in index_lines for line in range(item.start, item.end)):
+            return [item.head(), *(part for child in item.inner for part in apart(child))]
+        return [item]
+
+    blocks = [
+        replace(one, items=[part for item in one.items for part in apart(item)]) for one in section.blocks
+    ]
+    return replace(section, blocks=blocks)
+
+
+def _is_comment(parsed: Document, block: Block) -> bool:
+    return block.kind == "html_block" and bool(_COMMENTS.fullmatch(parsed.text(block.start, block.end)))
 
 
 def item_text(parsed: Document, item: Block) -> str:
@@ -122,9 +147,23 @@ def between_separators(parsed: Document) -> Iterator[Piece]:
 
 
 def _groups(parsed: Document, section: Section, role: Role) -> list[list[Block]]:
-    """The section's blocks, joined where one needs the other. A list's items are groups of their own."""
+    """A comment is often another tool's marker, so it is part of a memory only in the middle of one."""
+    comments = {block.start: block for block in section.blocks if _is_comment(parsed, block)}
+    blocks = [block for block in section.blocks if block.kind != "hr" and block.start not in comments]
+    groups = _joined(parsed, section, blocks, role, {one.end for one in comments.values()})
+    outside = [
+        [one]
+        for one in comments.values()
+        if not any(own[0].start < one.start < own[-1].end for own in groups)
+    ]
+    return sorted([*groups, *outside], key=lambda group: group[0].start)
+
+
+def _joined(
+    parsed: Document, section: Section, blocks: list[Block], role: Role, comment_ends: Set[int]
+) -> list[list[Block]]:
+    """The blocks, joined where one needs the other. A list's items are groups of their own."""
     heading = section.headings[-1] if section.headings else ""
-    blocks = [block for block in section.blocks if block.kind != "hr"]
     if any(block.items for block in blocks) and _FORBIDDING.match(heading):
         return [[Block("heading", section.line, blocks[0].start), *blocks]]
     if blocks and (heading.endswith(("?", "？")) or _is_fragments(parsed, blocks, heading, role)):
@@ -132,7 +171,8 @@ def _groups(parsed: Document, section: Section, role: Role) -> list[list[Block]]
     groups: list[list[Block]] = []
     for block in blocks:
         previous = groups[-1][-1] if groups else None
-        if previous and _belongs_to(parsed, previous, block):
+        parted = previous and any(line + 1 in comment_ends for line in range(previous.end, block.start))
+        if previous and _belongs_to(parsed, previous, block, parted=bool(parted)):
             groups[-1].append(block)
         elif block.items and not _is_steps(parsed, block, heading):
             groups += [[item] for item in block.items]
@@ -202,15 +242,16 @@ def _text(parsed: Document, group: list[Block]) -> str:
     return parsed.text(first.start, group[-1].end)
 
 
-def _belongs_to(parsed: Document, previous: Block, block: Block) -> bool:
+def _belongs_to(parsed: Document, previous: Block, block: Block, *, parted: bool) -> bool:
+    """`parted` says that a comment stands between them."""
     before, text = (parsed.text(one.start, one.end) for one in (previous, block))
     if _LEADS_IN.search(before) and previous.kind == "paragraph":
         return True
-    if previous.kind == "html_block" and (
-        before.startswith("<!--") or before.count("<details") > before.count("</details")
-    ):
+    if previous.kind == "html_block" and before.count("<details") > before.count("</details"):
         return True
-    if block.kind == "html_block" and text.startswith("<details"):
+    if block.kind == "html_block" and text.startswith(("<details", "<!--")):
+        return False
+    if parted and block.kind not in ("paragraph", "ordered_list"):
         return False
     if block.kind == "paragraph":
         return previous.kind != "item" and bool(_LOOKS_BACK.match(text))
@@ -221,7 +262,7 @@ def _belongs_to(parsed: Document, previous: Block, block: Block) -> bool:
         )
     if block.kind == "bullet_list":
         return previous.kind == "ordered_list"  # the last step's children, without their indentation
-    return True  # a fence, table, quotation or comment illustrates what stands before it
+    return True  # a fence, table or quotation illustrates what stands before it
 
 
 def _is_steps(parsed: Document, block: Block, heading: str) -> bool:
@@ -243,7 +284,7 @@ def _is_fragments(parsed: Document, blocks: list[Block], heading: str, role: Rol
     ]
     if role == "log":
         return len(items) > 1 and all(text in short and _LABELLED.match(text) for text in items)
-    fragments = [text for text in short if not _RULE.match(text)]
+    fragments = [text for text in short if not is_rule(text)]
     return role == "instructions" and len(fragments) * 2 > len(items)
 
 

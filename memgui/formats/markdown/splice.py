@@ -138,6 +138,8 @@ def scalar(text: str) -> str:
 
 def _remove(kept: list[str], span: range, entry: Entry) -> None:
     """With the gap or separator that it leaves over."""
+    if entry.form == "item" and span:
+        _promote_children(kept, span)
     kept[span.start : span.stop] = [""] * len(span)
     before = next((number for number in range(span.start - 1, -1, -1) if kept[number]), None)
     if entry.form == "separated":
@@ -150,6 +152,23 @@ def _remove(kept: list[str], span: range, entry: Entry) -> None:
         gap = before if after is None else after
         if gap is not None and kept[gap].isspace():
             kept[gap] = ""
+
+
+def _promote_children(kept: list[str], span: range) -> None:
+    """Children that outlive their item would otherwise become part of the item before it."""
+
+    def indent(line: str) -> str:
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
+    own, theirs = indent(kept[span.start]), None
+    for number in (one for one in range(span.stop, len(kept)) if kept[one].strip()):
+        if len(indent(kept[number]).expandtabs(4)) < len(own.expandtabs(4)) + 2:
+            return
+        theirs = theirs or indent(kept[number])
+        kept[number] = "".join(
+            own + line.removeprefix(theirs) if line.startswith(theirs) else line
+            for line in LINE.findall(kept[number])
+        )
 
 
 def _returning(lines: list[str], earlier: Earlier, text: str, line_end: str) -> tuple[int, int, str]:

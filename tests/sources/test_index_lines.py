@@ -1,0 +1,115 @@
+import shutil
+
+import pytest
+
+from tests.sources.test_write_back import RULES, named
+from tests.support import files_holding, texts, write
+
+BODIES = {"port": "Staging runs on port 8081.", "db": "The database is Postgres.", "k": "Keep it simple."}
+
+
+@pytest.fixture
+def linked(memory, tmp_path):
+    def link(index, **bodies):
+        for name, body in (BODIES | bodies).items():
+            write(
+                tmp_path / f"shop/memory/{name}.md",
+                f"---\nname: {name.title()}\ntype: project\n---\n{body}\n",
+            )
+        memory.sources().add((file := write(tmp_path / "shop/memory/MEMORY.md", index)).parent)
+        return file
+
+    return link
+
+
+def written(memory, file):
+    assert not any(draft.stuck for draft in memory.sources().write_back())
+    return file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("hook", "body", "old", "new", "expected"),
+    [
+        ("never mock the database; always seed", "Do not mock the DB. We never run these.", "never", "always", None),
+        ("staging on 8081, prod on 8081 too", BODIES["port"], "8081", "9090", None),
+        ("prod runs on port 8081", BODIES["port"], "8081", "9090", None),
+        ("port 8081", "Staging has port 8081. Prod has port 8081.", "8081", "9090", None),
+        ("staging runs on port 8081, prod on port 8081", BODIES["port"], "8081", "9090", "staging runs on port 9090, prod on port 8081"),
+        ("Staging runs on port 8081.", BODIES["port"], "runs", "never runs", "Staging never runs on port 8081."),
+    ],
+)  # fmt: skip
+def test_an_edit_reaches_only_a_clause_that_repeats_it(memory, linked, hook, body, old, new, expected):
+    file = linked(before := f"- [Port](port.md) — {hook}\n", port=body)
+    memory.edit(named(memory, body).id, text=body.replace(old, new, 1))
+    assert written(memory, file) == f"- [Port](port.md) — {expected or hook}\n"
+    memory.undo()
+    assert written(memory, file) == before
+
+
+def test_a_title_changes_only_the_label(memory, linked):
+    file = linked("- [Port](port.md) — Port Said is a city, [Port](db.md)\n")
+    memory.edit(named(memory, "Staging").id, title="Staging")
+    assert written(memory, file) == "- [Staging](port.md) — Port Said is a city, [Port](db.md)\n"
+
+
+def test_a_forgotten_secret_leaves_the_index_line(memory, linked):
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    file = linked(f"- [Port](port.md) — {token}\n", port=f"The key is {token} for CI")
+    memory.approve(next(one.id for one in memory.consolidate() if one.kind == "secret"))
+    assert token not in written(memory, file)
+
+
+@pytest.mark.parametrize(
+    ("before", "gone", "after"),
+    [
+        ("- Tea is at four\n- [Port](port.md)\n  - Never restart on Mondays\n  - [DB](db.md)\n", ["port"], "- Tea is at four\n- Never restart on Mondays\n- [DB](db.md)\n"),
+        ("- [Port](port.md)\n\t- [DB](db.md)\n\t- [K](k.md)\n", ["db"], "- [Port](port.md)\n\t- [K](k.md)\n"),
+        ("- [Port](port.md), [DB](db.md), [K](k.md)\n", ["port"], "- [DB](db.md), [K](k.md)\n"),
+        ("- Infra: [Port](port.md), [DB](db.md) — pg, [K](k.md)\n", ["db", "k"], "- Infra: [Port](port.md)\n"),
+        ("- [Port](port.md) — see [DB](db.md)\n", ["port"], "- [DB](db.md)\n"),
+        ("- [Port](port.md) — see [DB](db.md)\n- [DB](db.md)\n", ["port"], "- [DB](db.md)\n"),
+        ("- **Infra:** [DB](db.md) — pg\n- [K](k.md)\n", ["db"], "- [K](k.md)\n"),
+        ("- Never drop tables: [why](db.md)\n", ["db"], "- Never drop tables: [why](db.md)\n"),
+    ],
+)  # fmt: skip
+def test_archiving_takes_only_the_topics_own_part_of_the_index(memory, linked, before, gone, after):
+    file = linked(before)
+    others = {one.id: one.text for one in memory.list() if one.text not in map(BODIES.get, gone)}
+    for name in gone:
+        memory.archive(named(memory, BODIES[name]).id)
+    assert written(memory, file) == after
+    assert {one.id: one.text for one in memory.list()} == others
+    for _ in gone:
+        memory.undo()
+    assert written(memory, file) == before
+
+
+@pytest.mark.parametrize("rest", ["\n- [K](k.md)", ", [K](k.md)", "\n  - [K](k.md)"])
+def test_forgetting_takes_a_line_with_a_prefix(memory, store, linked, rest):
+    file = linked(f"- Infra: [DB](db.md) — {BODIES['db']}{rest}\n")
+    memory.forget(named(memory, "The database").id, confirm=True)
+    assert written(memory, file).replace("Infra: ", "", rest.startswith(",")) == "- [K](k.md)\n"
+    assert files_holding(store.path.parent, "is Postgres") == []
+
+
+@pytest.mark.parametrize("gone", ["Tests need the timezone UTC", "Never commit secrets."])
+def test_comments_join_nothing_and_stay(memory, tmp_path, gone):
+    said = ["Tests need the timezone UTC", "Always review the diff.", "Never commit secrets."]
+    before = "- {}\n<!-- team rules -->\n- {}\n- {}\n<!-- END managed -->\n".format(*said)
+    memory.sources().add(file := write(tmp_path / "CLAUDE.md", before))
+    assert sorted(texts(memory.list())) == sorted(said)
+    memory.archive(named(memory, gone).id)
+    assert written(memory, file) == before.replace(f"- {gone}\n", "")
+    memory.undo()
+    assert written(memory, file) == before
+
+
+def test_a_moved_home_is_put_back_without_touching_what_is_in_step(memory, tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    memory.sources().add(write(old / "shop/CLAUDE.md", RULES))
+    memory.sources().add(other := write(new / "blog/CLAUDE.md", "- Tea is at four\n"))
+    write(other, "- Tea is at five\n")
+    shutil.rmtree(old)
+    memory.sources().move(old, new)
+    memory.sources().put_back(new)
+    assert ((new / "shop/CLAUDE.md").read_text(), other.read_text()) == (RULES, "- Tea is at five\n")
