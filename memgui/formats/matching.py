@@ -11,6 +11,7 @@ from memgui.model import Record
 # Shares of key words in common: for an edit in place, and for one that also moved or begins differently.
 _ALIKE, _UNMISTAKABLE = 0.5, 0.75
 _NEARBY = 10
+_PAIRS_AT_MOST = 250_000
 _IDENTITY = ("field", "session_id")
 _WORD = re.compile(rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+")
 
@@ -44,6 +45,26 @@ def pair(entries: list[Entry], records: list[Record], *, alone: bool) -> dict[in
                 )
                 if likeness >= (_ALIKE if in_place else _UNMISTAKABLE) and _may_be(entry, record):
                     candidates.append((likeness, position, record))
+    return _best(candidates, paired)
+
+
+def pair_across_files(entries: list[Entry], records: list[Record]) -> dict[int, Record]:
+    """As `pair`, for entries that were edited on their way to another file, where lines say nothing."""
+    if not 0 < len(entries) * len(records) <= _PAIRS_AT_MOST:
+        return {}
+    old = [(record, _key_words(record.text)) for record in records]
+    candidates = []
+    for position, entry in enumerate(entries):
+        own = _key_words(entry.values["text"])
+        for record, key_words in old:
+            likeness = _likeness(key_words, own)
+            same_title = record.title and record.title == entry.values.get("title")
+            if likeness >= (_ALIKE if same_title else _UNMISTAKABLE) and _may_be(entry, record):
+                candidates.append((likeness, position, record))
+    return _best(candidates, {})
+
+
+def _best(candidates: list[tuple[float, int, Record]], paired: dict[int, Record]) -> dict[int, Record]:
     taken = set()
     for _, position, record in sorted(candidates, key=lambda candidate: -candidate[0]):
         if position not in paired and record.id not in taken:

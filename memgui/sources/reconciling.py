@@ -9,11 +9,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from memgui import fields
+from memgui.errors import InvalidInputError
 from memgui.formats import matching
 from memgui.formats.entries import Entry, Skip, shape
 from memgui.formats.markdown.pieces import Known
 from memgui.model import REMOVED, UNDONE, Create, Edit, Record, Source, Update
-from memgui.sources import agreement
+from memgui.sources import agreement, reading
 from memgui.sources.reading import Parser
 from memgui.store import file_versions, links, queries
 from memgui.store.database import Store
@@ -41,6 +42,8 @@ class Found:
     """Memories that are edited, and still have a change of the user's that their file lacks."""
     withheld: set[int] = field(default_factory=set)
     """Files that are one forgotten memory, and so get no version."""
+    wordings: list[tuple[str, str]] = field(default_factory=list)
+    """What files say in place of memories that cannot follow them, with each memory's id."""
 
 
 Seen = tuple[File, Entry]
@@ -60,9 +63,12 @@ class Reconciler:
         )
         self._found = Found()
         self._pairs: list[tuple[Placement, Seen]] = []
+        self._engulfing: list[str] = []
+        """Texts that no memory has taken, and so may have a forgotten one in them."""
         with store.read() as tx:
             self._now, self._forgotten = tx.now, Tombstones(tx)
             self._paths = {one.id: one.path for one in links.files_of(tx, link.id).values()}
+            self._own = set(self._paths)
             self._total = links.count(tx, link.id)
             self._ids = {file.path: file.id for file in texts}
             self._left = {one.id: one for one in links.placed_in(tx, self._ids.values())}
@@ -128,11 +134,12 @@ class Reconciler:
         unknown = self._exactly(
             unknown, self._once_there(unknown), self._old_shapes, lambda file, entry: _shape(entry)
         )
-        for file, entry in self._by_likeness(unknown):
+        unknown = self._from_other_sources(self._around_forgotten(unknown))
+        for file, entry in self._across_files(self._by_likeness(unknown)):
             self._add(file, entry)
         for placed, (file, entry) in self._pairs:
             self._follow(placed, file, entry)
-            self._found.returned += not placed.present
+            self._found.returned += not placed.present and placed.source_id in self._own
         self._found.lost = self._lost([one for one in self._left.values() if self._is_gone(one)])
         return self._found
 
@@ -149,6 +156,81 @@ class Reconciler:
         return [
             one for one in self._left.values() if one.id in self._records and not (one.present and one.shape)
         ]
+
+    def _tombstones_of(self, placed: Placement) -> Tombstones:
+        with self._store.read() as tx:
+            return Tombstones(tx, [placed.id])
+
+    def _around_forgotten(self, unknown: list[Seen]) -> list[Seen]:
+        """A forgotten memory that its agent has added to has yet to leave the file."""
+        lost = [one for one in self._left.values() if one.present and one.id not in self._records]
+        covered = [pair for pair in unknown if lost and self._forgotten.cover(pair[1].values["text"])]
+        for one in lost if covered else ():
+            own = self._tombstones_of(one)
+            if fitting := [pair for pair in covered if _is_grown(pair[1], own)]:
+                pair = min(
+                    fitting, key=lambda pair: (pair[0].id != one.source_id, abs(pair[1].line - one.line))
+                )
+                self._pairs.append((self._left.pop(one.id), pair))
+                covered.remove(pair)
+                unknown = [other for other in unknown if other is not pair]
+        return unknown
+
+    def _from_other_sources(self, unknown: list[Seen]) -> list[Seen]:
+        """Pair what has come from another source of the project, whichever of the two is read first."""
+        if not unknown or self._written:
+            return unknown
+        with self._store.read() as tx:
+            found = links.in_project(tx, self._link, (_shape(entry) for _, entry in unknown))
+            records = queries.by_id(tx, (one.id for one, _ in found))
+            self._seqs |= links.seqs(tx, records)
+            free = [
+                (one, file)
+                for one, file in found
+                if (record := records.get(one.id))
+                and record.archived_reason == (None if one.present else REMOVED)
+                and not (record.legal_hold or one.differs or agreement.waiting(tx, one, record, file.path))
+            ]
+        dropped = {file: self._dropped(file) for file in {file for one, file in free if one.present}}
+        moved = [one for one, file in free if not one.present or one.shape in dropped[file]]
+        self._paths |= {file.id: file.path for _, file in free}
+        self._records |= records
+        self._left |= {one.id: one for one in moved}
+        unknown = self._exactly(unknown, moved, self._old_shapes, lambda file, entry: _shape(entry))
+        for one in moved:  # the rest are for their own source's sync
+            self._left.pop(one.id, None)
+        return unknown
+
+    def _dropped(self, file: File) -> set[int]:
+        """The texts that another source's file has lost since it was last read."""
+        if reading.stamp(file.path) == file.stamp:
+            return set()
+        with self._store.read() as tx:
+            shapes = {one.shape for one in links.placed_in(tx, [file.id])}
+        try:
+            text = reading.content(Path(file.path)).text
+            entries = self._parser.entries(Path(file.path), text, agreement.known(shapes, ()))
+        except (InvalidInputError, OSError, UnicodeError):
+            return set()
+        return set() if text is None else shapes - set(map(_shape, entries))  # offline loses nothing
+
+    def _across_files(self, unknown: list[Seen]) -> list[Seen]:
+        """Pair what was edited and moved at once, as a topic file that also got a new name."""
+        if self._written or len(self._texts) < 2:
+            return unknown
+        taken = set()
+        for whole in (True, False):
+            seen = [pair for pair in unknown if (pair[1].form == "whole") == whole]
+            left = [
+                self._records[one.id]
+                for one in self._left.values()
+                if one.present and one.whole == whole and one.id in self._records
+            ]
+            for position, record in matching.pair_across_files([entry for _, entry in seen], left).items():
+                if self._left[record.id].source_id != seen[position][0].id:
+                    self._pairs.append((self._left.pop(record.id), seen[position]))
+                    taken.add(id(seen[position]))
+        return [pair for pair in unknown if id(pair) not in taken]
 
     def _exactly(
         self,
@@ -219,6 +301,7 @@ class Reconciler:
 
     def _add(self, file: File, entry: Entry) -> None:
         if self._forgotten and self._forgotten.cover(entry.values["text"]):
+            self._engulfing.append(entry.values["text"])
             self._found.withheld.update([file.id] * (entry.form == "whole"))
             return
         source, whole = Source(file.path, entry.line, entry.fingerprint), entry.form == "whole"
@@ -245,6 +328,7 @@ class Reconciler:
         )
         if record is None:
             self._found.withheld.update([file.id] * whole)
+            new = replace(new, differs=old.differs or old.shape != new.shape)
         else:
             if record.source and record.source.line != entry.line:
                 self._found.lines.append((entry.line, record.id))
@@ -252,6 +336,10 @@ class Reconciler:
                 new = replace(new, agreed=self._written[old.id])
             else:
                 new = self._followed(old, new, record, file, entry)
+        if new.differs and new.shape != old.shape:
+            self._found.wordings.append((old.id, entry.values["text"]))
+        if self._forgotten and (shape(record.text) != new.shape if record else new.differs):
+            self._engulfing.append(entry.values["text"])
         if new != old or not old.shape:
             self._found.placed.append(new)
 
@@ -292,7 +380,10 @@ class Reconciler:
         """Deal with a memory that has no entry. True if its agent has just removed it."""
         record = self._records.get(placed.id)
         if record is None:
-            self._found.unplaced.append(placed.id)
+            if self._engulfing and any(map(self._tombstones_of(placed).cover, self._engulfing)):
+                self._found.placed.append(replace(placed, differs=True))
+            else:
+                self._found.unplaced.append(placed.id)
             return False
         if not (placed.present or placed.differs):
             return False
@@ -320,6 +411,14 @@ class Reconciler:
 
 def _shape(entry: Entry) -> int:
     return shape(entry.values["text"])
+
+
+def _is_grown(entry: Entry, forgotten: Tombstones) -> bool:
+    """Whether it is the forgotten memory with more lines, and not another with that one put under it."""
+    if entry.form == "whole":
+        return forgotten.cover(entry.values["text"])
+    lines = [line for line in entry.values["text"].splitlines() if line.strip()]
+    return any(forgotten.name("\n".join(lines[:size])) for size in forgotten.lengths)
 
 
 def _labels(record: Record, entry: Entry, *, with_title: bool) -> dict[str, Any]:

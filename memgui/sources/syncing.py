@@ -19,7 +19,7 @@ from memgui.model import Actor, Create, Edit, JournalEntry
 from memgui.progress import SILENT, Progress
 from memgui.sources import agreement, following, reading
 from memgui.sources.reconciling import Found, Reconciler
-from memgui.store import file_versions, links, queries, sources, usage
+from memgui.store import file_versions, links, queries, sources, tombstones, usage
 from memgui.store.database import Store
 from memgui.store.file_versions import Content
 from memgui.store.links import File, Link
@@ -71,6 +71,11 @@ def sync_one(store: Store, link_id: int, progress: Progress = SILENT, written: W
         with suppress(ConflictError, HeldError, NotFoundError):  # someone changed a memory meanwhile
             return _Sync(store, link_id, progress, written).run()
     return _Sync(store, link_id, progress, written).run()
+
+
+def as_agent(store: Store, link: Link) -> Store:
+    """For storing what a source's agent has done."""
+    return store.acting_as(Actor("another program" if link.agent == "Markdown" else link.agent, "sync"))
 
 
 def released(store: Store, link: Link) -> set[int]:
@@ -272,6 +277,8 @@ class _Sync:
                 ),
             )
             links.unplace(tx, found.unplaced)
+            if found.wordings:
+                tombstones.add_wordings(tx, found.wordings)
             sources.note_lines(tx, found.lines)
             usage.adopt(tx, found.recalls)
             if found.lost and not self._written.texts:
@@ -294,8 +301,7 @@ class _Sync:
             ):
                 links.note(tx, column, values)
 
-        name = "another program" if link.agent == "Markdown" else link.agent
-        store = self._store if self._written.label else self._store.acting_as(Actor(name, "sync"))
+        store = self._store if self._written.label else as_agent(self._store, link)
         intent = Intent(self._written.label or f"Sync {link.agent}")
         change_in_batches(
             store, intent, found.edits, write_batch, self._progress, total=len(found.edits), finish=finish

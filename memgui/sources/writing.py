@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,8 +14,9 @@ from msgspec.structs import replace
 from memgui import phrases
 from memgui.errors import ConflictError, InvalidInputError, explain
 from memgui.formats.agents import FORMATS
+from memgui.formats.entries import shape
 from memgui.formats.markdown import budget
-from memgui.model import Edit, Event, Outcome, Record, Source, Update, short_id
+from memgui.model import REMOVED, Edit, Event, Outcome, Record, Source, Update, short_id
 from memgui.progress import SILENT, Progress
 from memgui.sources import agreement, discovery, reading, staging, syncing
 from memgui.sources.drafting import Drafter, Folder, Waiting
@@ -23,7 +25,8 @@ from memgui.store import file_versions, links, queries
 from memgui.store.database import Store
 from memgui.store.file_versions import Content, Version
 from memgui.store.links import Link, Placement
-from memgui.store.steps import Intent, change
+from memgui.store.steps import Intent, OpenStep, change
+from memgui.store.tombstones import Tombstones
 from memgui.store.transaction import Transaction
 
 CONFLICT = "its file has changed too"
@@ -264,6 +267,8 @@ def write(
                 raise ConflictError(
                     f"{link.path} has changed since the difference was shown, so nothing was written to it."
                 )
+            if overwrite:
+                _keep_overwritten(store, draft)
             if draft.files:
                 staging.write(store, link, draft.files, draft.states)
             else:  # the files have no place for what changed
@@ -274,6 +279,49 @@ def write(
                     )
             written, gained = written + len(draft.files), gained + draft.brought_back
     return Outcome(f"Wrote {phrases.count(written, 'file')}. {back_in_view(gained)}".strip())
+
+
+def _keep_overwritten(store: Store, draft: Draft) -> None:
+    """Put the agent's side of each conflict into the history, so that undo returns to it."""
+    link = draft.link
+    with store.read() as tx:
+        waiting, forgotten = [one.waiting for one in pending(tx, link)], Tombstones(tx)
+    folder = cache(lambda path: _folder(store, link, path, on_disk=True))
+    theirs = {
+        one.placed.id: _as_in_file(link, folder(one.path.parent), one, forgotten)
+        for one in waiting
+        if one.placed.differs and one.placed.id in draft.states
+    }
+    with store.write() as tx:
+        records = queries.by_id(tx, theirs)
+        mine = {key: {name: getattr(one, name) for name in theirs[key]} for key, one in records.items()}
+        for actor, label, side in (
+            (syncing.as_agent(store, link), f"Sync {link.agent}", theirs),
+            (store, "Overwrite the file's change", mine),
+        ):
+            step = OpenStep(actor, tx, Intent(label))
+            step.apply([Update(key, side[key]) for key in records])
+            step.close()
+
+
+def _as_in_file(link: Link, folder: Folder, one: Waiting, forgotten: Tombstones) -> dict[str, Any]:
+    """The changes that would make a memory say what its file does. They bring back nothing forgotten."""
+    if not one.placed.present:
+        return {"archived_reason": REMOVED}
+    parser = reading.Parser(FORMATS[link.format])
+    if folder.index:
+        parser.assume_index(folder.path, folder.content(folder.index).text, folder.present)
+    shapes = (each.shape for each in folder.placed(one.path) if each.present)
+    known = agreement.known(shapes, folder.records(one.path))
+    for entry in parser.entries(one.path, folder.content(one.path).text, known):
+        if shape(entry.values["text"]) == one.placed.shape:
+            said = {
+                name: file_versions.without_secrets(entry.values[name], forgotten)
+                for name in (("text", "title") if one.placed.whole else ("text",))
+                if name in entry.values
+            }
+            return {} if forgotten.cover(said["text"]) else said | {"archived_reason": None}
+    return {}
 
 
 def back_in_view(number: int) -> str:

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from memgui import credentials
 from memgui.model import Record
+from memgui.store import tombstones
 from memgui.store.schema import file_versions, placements, records, sources, texts
 from memgui.store.tombstones import Tombstones
 from memgui.store.transaction import Transaction, among
@@ -93,6 +94,7 @@ def keep(tx: Transaction, contents: dict[int, Content], ours: Set[int]) -> None:
 
 def forget(tx: Transaction, erased: Sequence[Record], *, from_files_too: bool) -> None:
     """Take memories out of the versions. `erased` is every revision of each, whose tombstones are there."""
+    tombstones.bury_wordings(tx)
     paths = {one.source.path for one in erased if one.source}
     if not paths:
         return
@@ -106,18 +108,21 @@ def forget(tx: Transaction, erased: Sequence[Record], *, from_files_too: bool) -
     tx.execute(
         file_versions.delete().where(among(file_versions.c.source_id, (one.id for one in topic_files)))
     )
+    listed = {(one.id, line) for one in erased if isinstance(line := one.metadata.get("index_line"), str)}
+    tombstones.add(tx, listed)
     for path in (Path(one.path) for one in topic_files):
         beside = select(sources.c.id).where(
             func.lower(sources.c.path) == func.lower(str(path.with_name("MEMORY.md")))
         )
+        scrub(tx, tx.column(beside), [line for _, line in listed])
         names = "|".join(map(re.escape, (path.name, quote(path.name))))
         pointing = re.compile(rf"\]\(<?(?:\./)?(?:{names})[>#)]", re.IGNORECASE)
         for version in of(tx, tx.column(beside)):
             lines = _LINE.findall(version.content.text or "")
             _replace(tx, version, "".join(line for line in lines if not pointing.search(line)))
-    scrub(
-        tx, tx.column(select(sources.c.id).where(among(sources.c.path, paths))), [one.text for one in erased]
-    )
+    # A held memory's source does not follow it to another file, but its placement does.
+    holding = among(sources.c.path, paths) | sources.c.id.in_(select(placements.c.source_id).where(theirs))
+    scrub(tx, tx.column(select(sources.c.id).where(holding)), [one.text for one in erased])
     written_back = select(sources.c.id).where(sources.c.read_only == 0)
     waiting = placements.c.source_id.in_(written_back) & (placements.c.present == 1)
     tx.execute(placements.delete().where(theirs & ~waiting if from_files_too else theirs))
@@ -171,16 +176,21 @@ def _staying(tx: Transaction, source_id: int) -> set[str]:
     return set(map(_bare, tx.column(kept.where(records.c.source_id == source_id))))
 
 
-def _without(text: str, forgotten: Tombstones, staying: set[str]) -> str:
-    def gone(said: str) -> bool:
-        return forgotten.name(said) and _bare(said) not in staying
-
-    mark, text = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
+def without_secrets(text: str, forgotten: Tombstones) -> str:
     if "" in forgotten.ids:  # a secret was forgotten
         for secret in filter(
             forgotten.name, {one.value for one in credentials.find(text, personal_data=True)}
         ):
             text = credentials.without(text, secret)
+    return text
+
+
+def _without(text: str, forgotten: Tombstones, staying: set[str]) -> str:
+    def gone(said: str) -> bool:
+        return forgotten.name(said) and _bare(said) not in staying
+
+    mark, text = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
+    text = without_secrets(text, forgotten)
     if text.lstrip().startswith('{"'):
         left = _LISTED_STRING.sub(
             lambda one: "" if one[1] and gone(json.loads(one[1], strict=False)) else one[0], text

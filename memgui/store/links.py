@@ -159,6 +159,22 @@ def absent(tx: Transaction, link_id: int, shapes: Iterable[int]) -> list[Placeme
     )
 
 
+def in_project(tx: Transaction, link: Link, shapes: Iterable[int]) -> list[tuple[Placement, File]]:
+    """Memories with one of these texts that the project's other sources have, or once had."""
+    others = [
+        one.id
+        for one in every(tx)
+        if link.project
+        and (one.project, one.format) == (link.project, link.format)
+        and not (one.id == link.id or one.paused or one.problem)
+    ]
+    theirs = {file.id: file for other in others for file in files_of(tx, other).values()}
+    if not theirs:
+        return []
+    found = _placements(tx, among(placements.c.source_id, theirs), among(placements.c.shape, shapes))
+    return [(one, theirs[one.source_id]) for one in found]
+
+
 def changed(tx: Transaction, link_id: int) -> list[Placement]:
     """Those whose memory has changed, or was forgotten, since the file was read."""
     touched = placements.c.seq.is_distinct_from(records.c.seq)

@@ -144,6 +144,14 @@ placements = _table(
     *_required(Integer, "source_id", "line", "fingerprint", "shape", "agreed", "seq"),
     *_required(Integer, "present", "whole", "differs"),
 )
+# Tombstones to be: for what a linked file said in place of a memory that could not follow it.
+wordings = _table(
+    "wordings",
+    _key("id", Text),
+    _key("digest", BLOB),
+    *_required(BLOB, "salt"),
+    *_required(Integer, "lines"),
+)
 file_versions = _table(
     "file_versions",
     _key("id"),

@@ -5,10 +5,10 @@ import os
 import unicodedata
 from collections.abc import Iterable
 
-from sqlalchemy import select
+from sqlalchemy import Table, select
 
-from memgui.store.schema import tombstones
-from memgui.store.transaction import Transaction
+from memgui.store.schema import tombstones, wordings
+from memgui.store.transaction import Transaction, among
 
 _SALT = "tombstone_salt"
 
@@ -27,18 +27,35 @@ def _digest(salt: bytes, lines: list[str]) -> bytes:
 
 def add(tx: Transaction, forgotten: Iterable[tuple[str, str]]) -> None:
     """Leave a tombstone for each (id, text)."""
+    _insert(tx, tombstones, forgotten)
+
+
+def add_wordings(tx: Transaction, said: Iterable[tuple[str, str]]) -> None:
+    """Each text is in no revision of the memory with that id, and is to be forgotten with it."""
+    _insert(tx, wordings, said)
+    bury_wordings(tx)
+
+
+def bury_wordings(tx: Transaction) -> None:
+    """Turn the wordings of forgotten memories into tombstones."""
+    theirs = wordings.delete().where(wordings.c.id.in_(select(tombstones.c.id)))
+    tx.insert(tombstones, list(map(tuple, tx.execute(theirs.returning(wordings)))), verb="INSERT OR IGNORE")
+
+
+def _insert(tx: Transaction, table: Table, texts: Iterable[tuple[str, str]]) -> None:
     if (salt := tx.local(_SALT, bytes)) is None:
         tx.set_local(_SALT, salt := os.urandom(32))
-    split = ((memory_id, _lines(text)) for memory_id, text in forgotten)
+    split = ((memory_id, _lines(text)) for memory_id, text in texts)
     new_rows = [(memory_id, _digest(salt, lines), salt, len(lines)) for memory_id, lines in split]
-    tx.insert(tombstones, new_rows, verb="INSERT OR IGNORE")
+    tx.insert(table, new_rows, verb="INSERT OR IGNORE")
 
 
 class Tombstones:
-    """All of a store's tombstones, loaded to check many texts."""
+    """All of a store's tombstones, or those of some memories, loaded to check many texts."""
 
-    def __init__(self, tx: Transaction) -> None:
-        found = tx.execute(select(tombstones)).all()
+    def __init__(self, tx: Transaction, only: Iterable[str] | None = None) -> None:
+        wanted = [] if only is None else [among(tombstones.c.id, only)]
+        found = tx.execute(select(tombstones).where(*wanted)).all()
         self.ids: set[str] = {row.id for row in found}
         self._digests = {row.digest for row in found}
         self._salts = {row.salt for row in found}  # a restore can bring another store's along
