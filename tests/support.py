@@ -23,7 +23,7 @@ needs_samples = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the sample files are not beside this checkout"
 )
 THOROUGH = bool(os.environ.get("THOROUGH"))
-"""The long run of the tests in `faults/`."""
+"""The long run of the random tests."""
 START = datetime(2026, 1, 1, 12, tzinfo=UTC)
 
 

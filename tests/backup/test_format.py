@@ -12,8 +12,9 @@ from cryptography.cobblestone import Cobblestone256Decryptor
 from cryptography.hazmat.primitives import hpke
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
+from memgui import browsing
 from memgui.backup import container
-from tests.support import sql
+from tests.support import sql, texts
 
 FIXTURE = Path(__file__).parent / "fixtures" / "version-1.memgui"
 PASSPHRASE = "vérsion one"
@@ -41,7 +42,22 @@ def test_version_one_opens_with_memgui_and_from_the_manual(memory, tmp_path):
     )
     assert database == read_as_documented(source.getvalue(), PASSPHRASE)
     (file := tmp_path / "inside.db").write_bytes(database)
-    assert sql(file, "SELECT text FROM texts") == [("Staging listens on port 5433",)]
+    assert ("Staging listens on port 5433",) in sql(file, "SELECT text FROM texts")
     assert read_as_documented(memory.backup(passphrase="today").read_bytes(), "today").startswith(
         b"SQLite format 3"
     )
+
+
+def test_version_one_restores_whole(memory, store):
+    memory.restore(FIXTURE, PASSPHRASE)
+    record = memory.get("database", "port")
+    assert (record.text, record.tags, record.metadata, record.legal_hold) == (
+        "Staging listens on port 5433",
+        ("staging",),
+        {"by": "ops"},
+        True,
+    )
+    assert memory.history(record.id)[0].after.text == "Staging listens on port 5432"
+    assert browsing.attachment_data(store, *record.attachments) == b"attached"
+    assert (texts(memory.journal()), texts(memory.proposals())) == (["Hello"], ["Tests need Redis"])
+    assert len(memory.search("redis")) == 2

@@ -10,7 +10,7 @@ import memgui
 from memgui.cli import root
 from memgui.errors import ConflictError, InvalidInputError
 from memgui.sources import staging, writing
-from tests.support import files_holding, fresh_store, texts, write
+from tests.support import THOROUGH, files_holding, fresh_store, texts, write
 
 RULES = "# Rules\n\n- Staging listens on port 5432\n- Deploys are on Tuesdays\n- Never push to main\n"
 TOPIC = "---\nname: Staging port\ndescription: see PR #44: it moved\nglobs: **/*.ts\n---\nStaging uses port 5432.\n"
@@ -41,7 +41,7 @@ BLOCKS = [
 ]  # fmt: skip
 
 
-@settings(max_examples=120, phases=[Phase.generate])
+@settings(max_examples=400 if THOROUGH else 50, phases=[Phase.generate])
 @given(
     st.lists(
         st.tuples(st.sampled_from(BLOCKS), st.sampled_from(["\n", "\n\n", "\n\n\n"])), min_size=1, max_size=8
