@@ -114,7 +114,7 @@ def properties(record: Record) -> dict[str, str]:
         "Secrecy": "" if record.secrecy == "public" else record.secrecy,
         "Tags": ", ".join(record.tags),
         "Session": record.session_id or "",
-        "Source": f"{record.source.path}, line {record.source.line}" if record.source else "",
+        "Source": in_file(record.source.path, record.source.line) if record.source else "",
         "Metadata": "; ".join(
             f"{name}: {value}"
             for name, value in record.metadata.items()
@@ -231,3 +231,8 @@ def one_line(text: str, limit: int = 300) -> str:
 
 def headline(record: Record, limit: int = 300) -> str:
     return one_line(record.title or record.text, limit)
+
+
+def in_file(file: str, line: int) -> str:
+    """A memory has no line until it is written to its file."""
+    return f"{file}, line {line}" if line else file

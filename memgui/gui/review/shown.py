@@ -98,7 +98,7 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
         if case.proposal.kind == "correction":
             title = "Original" if kept else "Correction"
     source = (
-        f"{Path(record.source.path).name}, line {record.source.line}"
+        phrases.in_file(Path(record.source.path).name, record.source.line)
         if record.source
         else phrases.ORIGINS[record.origin]
     )
