@@ -23,7 +23,7 @@ def test_every_command_method_and_field_is_documented():
 
 def test_links_lead_somewhere():
     for path in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8")):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"`[^`\n]+`", "", page(path))):
             assert (path.parent / target).exists(), (path.name, target)
 
 

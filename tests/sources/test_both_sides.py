@@ -60,11 +60,12 @@ def test_forgetting_reaches_all_that_the_file_said_meanwhile(memory, store, rule
     assert (rules.read_text(), files_holding(store.path.parent, "quokka")) == (RULES, [])
 
 
-def test_forgetting_a_topic_reaches_the_lines_under_its_index_line(memory, store, folder):
+def test_forgetting_a_topic_reaches_its_index_line_and_not_the_memory_under_it(memory, store, folder):
     memory.forget(having(memory, "zebrafish").id, confirm=True)
-    assert files_holding(store.path.parent, "Mondays", "its name") == []
+    assert files_holding(store.path.parent, "its name") == []
+    assert having(memory, "Mondays").state == "active"
     agent_writes(memory, folder / "MEMORY.md", INDEX + "- Lunch is at one o'clock\n")
-    assert files_holding(store.path.parent, "Mondays", "its name") == []
+    assert files_holding(store.path.parent, "its name") == []
 
 
 def test_a_forgotten_bullet_that_grew_is_a_conflict(memory, store, rules):
@@ -150,7 +151,7 @@ def test_a_topic_file_keeps_its_id_when_renamed_and_edited(memory, store, folder
     agent_writes(memory, folder / "database.md", TOPIC.replace("The", "The main"))
     assert having(memory, "zebrafish").id == having(memory, "main").id == before
     memory.forget(before, confirm=True)
-    assert files_holding(store.path.parent, "zebrafish", "Mondays") == []
+    assert files_holding(store.path.parent, "zebrafish", "its name") == []
 
 
 def test_a_password_that_is_a_word_is_erased_only_as_the_password(memory, rules):

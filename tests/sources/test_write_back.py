@@ -261,3 +261,12 @@ def test_hermes_lock_is_respected(memory, home, monkeypatch):
     assert (file.read_text(), len(list(file.parent.iterdir()))) == ("Uses Debian", 2)
     memory.sources().write_back()
     assert file.read_text() == "Uses Fedora"
+
+
+def test_the_last_short_bullet_keeps_its_text_when_its_neighbour_goes(memory, tmp_path):
+    memory.sources().add(
+        write(tmp_path / "CLAUDE.md", "# Top\n\n- tiny\n- This one is longer.\n<!-- end -->\n")
+    )
+    memory.archive(named(memory, "This one").id)
+    memory.sources().write_back()
+    assert [record.text for record in memory.list()] == ["tiny"]

@@ -189,8 +189,8 @@ def _as_before(parsed: Document, groups: list[list[Block]], known: Known | None)
     regrouped: list[list[Block]] = []
     for number, group in enumerate(groups):
         own = [run for run in runs if number in run.groups]
-        # A group with one known memory inside is that memory, grown.
-        if all(len(run.groups) == 1 for run in own) and sum(run.is_known for run in own) <= 1:
+        # A group with one known memory inside, and more, is that memory, grown.
+        if all(len(run.groups) == 1 for run in own) and sum(run.is_known for run in own) < min(2, len(own)):
             regrouped.append(group)
         else:
             regrouped += [run.blocks for run in own if min(run.groups) == number]
