@@ -26,7 +26,7 @@ from memgui.errors import InvalidInputError, NotFoundError
 from memgui.model import MERGED, AsOf, Query, Record
 from memgui.store import fulltext, rows, schema, sources, usage
 from memgui.store.schema import backlinks, events, past, records, texts
-from memgui.store.transaction import Transaction, among, to_json
+from memgui.store.transaction import GIVEN, Transaction, among, to_json
 from memgui.times import from_micros, to_micros
 
 RANKED_AT_MOST = 20_000
@@ -38,7 +38,6 @@ Moment = int | ColumnElement[int]
 
 # Building a statement takes longer than running it, so those of a search are kept, with these blanks.
 _AT: ColumnElement[int] = bindparam("at")
-_GIVEN = select(func.json_each(bindparam("given")).table_valued("value").c.value)
 
 # A match in the title, topic or tags counts for less than one in the text.
 _SCORE: ColumnElement[float] = literal_column("-bm25(fulltext, 1.0, 0.6)")
@@ -217,7 +216,7 @@ def _owning(query: Query) -> Iterable[Select[Any]]:
     return [
         select(func.json_group_array(events.c.seq), func.json_group_array(table.c.key))
         .join_from(events, table, (table.c.key == events.c.record) & (table.c.text_id + 0 == events.c.seq))
-        .where(events.c.seq.in_(_GIVEN), *conditions)
+        .where(events.c.seq.in_(GIVEN), *conditions)
         for table, conditions in _views_at(query, _AT)
     ]
 
@@ -241,7 +240,7 @@ def _neighbours(query: Query, distance: int) -> Select[Any]:
     ):
         same = select(other.c.key).where(other.c.session_id == records.c.session_id, side, *conditions)
         near.append(same.order_by(order).limit(1).offset(distance - 1).scalar_subquery())
-    return select(records.c.key, *near).where(records.c.key.in_(_GIVEN), records.c.session_id.is_not(None))
+    return select(records.c.key, *near).where(records.c.key.in_(GIVEN), records.c.session_id.is_not(None))
 
 
 def turns_around(
@@ -341,7 +340,10 @@ def _seen(tx: Transaction, as_of: AsOf | None, picked: Any) -> dict[int, Record]
 
 def by_key(tx: Transaction, keys: Sequence[int], as_of: AsOf | None = None) -> dict[int, Record]:
     """The records with these keys, in the order given."""
-    found = _seen(tx, as_of, lambda table: [among(table.c.key, keys)])
+    if as_of is None:
+        found = {one.key: one.seen_at(tx.now_micros) for one in rows.having(tx, "key", keys)}
+    else:
+        found = _seen(tx, as_of, lambda table: [among(table.c.key, keys)])
     return {key: found[key] for key in keys if key in found}
 
 

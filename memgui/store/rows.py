@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Select, Table, select
 from memgui.decay import Decay
 from memgui.model import EXPIRED, Attachment, Link, Record, Source
 from memgui.store import schema
-from memgui.store.transaction import Transaction, among, to_json
+from memgui.store.transaction import GIVEN, Transaction, to_json
 from memgui.times import from_micros, to_micros
 
 SESSION_LIFETIME = timedelta(hours=24)
@@ -167,5 +167,16 @@ def load(tx: Transaction, *conditions: ColumnElement[bool], table: Table = schem
     return [_from_row(row, decay, tx.now) for row in tx.execute(_whole(table).where(*conditions)).all()]
 
 
+@cache
+def _having(name: str) -> Select[Any]:
+    return _whole(schema.records).where(schema.records.c[name].in_(GIVEN))
+
+
+def having(tx: Transaction, name: str, values: Iterable[int] | Iterable[str]) -> list[Version]:
+    """The records with one of these values in a column. Every operation asks this, so it is kept."""
+    found = tx.execute(_having(name), {"given": to_json(list(values))}).all()
+    return [_from_row(row, tx.settings.decay, tx.now) for row in found]
+
+
 def by_id(tx: Transaction, ids: Iterable[str]) -> dict[str, Version]:
-    return {version.record.id: version for version in load(tx, among(schema.records.c.id, ids))}
+    return {version.record.id: version for version in having(tx, "id", ids)}

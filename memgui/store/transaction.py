@@ -5,7 +5,16 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, CursorResult, Executable, TableClause, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    CursorResult,
+    Executable,
+    TableClause,
+    bindparam,
+    func,
+    select,
+)
 
 from memgui import times
 from memgui.settings import Settings
@@ -15,6 +24,9 @@ T = TypeVar("T")
 Rows = CursorResult[*tuple[Any, ...]]
 
 _SETTINGS = select(schema.settings)
+_LOCAL = select(schema.local.c.value).where(schema.local.c.name == bindparam("name"))
+GIVEN = select(func.json_each(bindparam("given")).table_valued("value").c.value)
+"""`among` for statements that are kept: its values come later, as JSON."""
 
 
 def to_json(value: Any) -> str:
@@ -65,7 +77,7 @@ class Transaction:
 
     def local(self, name: str, kind: type[T]) -> T | None:
         """A value that belongs to this copy of the store, and that a restore leaves alone."""
-        value = self.scalar(select(schema.local.c.value).where(schema.local.c.name == name))
+        value = self.execute(_LOCAL, {"name": name}).scalar()
         return None if value is None else msgspec.json.decode(value, type=kind)
 
     def set_local(self, name: str, value: Any) -> None:

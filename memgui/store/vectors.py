@@ -1,5 +1,6 @@
 """The stored vectors. Texts are embedded in order, so the last vector says how far that has got."""
 
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Select, func, select
@@ -25,8 +26,13 @@ def waiting(tx: Transaction, limit: int) -> list[tuple[int, str]]:
     ]
 
 
+@cache
+def _counting(at_most: int | None) -> Select[Any]:
+    return select(func.count()).select_from(_waiting(texts.c.id).limit(at_most).subquery())
+
+
 def count_waiting(tx: Transaction, at_most: int | None = None) -> int:
-    return int(tx.scalar(select(func.count()).select_from(_waiting(texts.c.id).limit(at_most).subquery())))
+    return int(tx.scalar(_counting(at_most)))
 
 
 def add(tx: Transaction, new_rows: list[tuple[int, int, bytes]]) -> None:

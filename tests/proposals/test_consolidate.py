@@ -54,7 +54,7 @@ def kinds(proposals):
         ),
         ("Cron runs at 0 5 * * *", "Cron runs at 5 0 * * *", "conflict", "other places"),
         ("Don't use mocks, use real databases.", "Use mocks, don't use real databases.", "similar", "claim"),
-        ("Mia lived in Berlin", "Mia lives in Berlin", "similar", "claim"),
+        ("The tenant lived in Berlin", "The tenant lives in Berlin", "similar", "claim"),
         ("Check with x == null", "Check with x === null", "similar", "claim"),
         ("His wife is a doctor", "Her wife is a doctor", "similar", "claim"),
         ("Logs go to /var/log/app", "Logs go to /var/log/App", "similar", "claim"),
