@@ -169,11 +169,11 @@ def load(tx: Transaction, *conditions: ColumnElement[bool], table: Table = schem
 
 @cache
 def _having(name: str) -> Select[Any]:
-    return _whole(schema.records).where(schema.records.c[name].in_(GIVEN))
+    return _whole(schema.records).where(schema.records.c[name].in_(GIVEN)).order_by(schema.records.c.key + 0)
 
 
 def having(tx: Transaction, name: str, values: Iterable[int] | Iterable[str]) -> list[Version]:
-    """The records with one of these values in a column. Every operation asks this, so it is kept."""
+    """The records with one of these values in a column, oldest first. The statement is kept, for speed."""
     found = tx.execute(_having(name), {"given": to_json(list(values))}).all()
     return [_from_row(row, tx.settings.decay, tx.now) for row in found]
 
