@@ -1,6 +1,6 @@
 """Reading the store. Looking is not using: nothing here changes or reinforces a memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -22,7 +22,6 @@ from memgui.model import (
     Record,
     Step,
 )
-from memgui.progress import SILENT, Progress
 from memgui.store import (
     attachments,
     carry,
@@ -43,7 +42,6 @@ from memgui.store.queries import Matches
 from memgui.store.sessions import Conversation
 from memgui.times import from_micros
 
-_RECORDS_AT_ONCE = 2000
 _NEIGHBOURS_AT_MOST = 50
 
 
@@ -114,16 +112,6 @@ def listing(store: Store, query: Query, limit: int | None = None) -> Listing:
     with store.read() as tx:
         total = len(keys) if complete else queries.count(tx, query)
         return Listing(total, list(queries.by_key(tx, keys[:limit], query.as_of).values()))
-
-
-def scan(
-    store: Store, query: Query, label: str = "", progress: Progress = SILENT
-) -> Iterator[tuple[int, Record]]:
-    """Every match with its key, oldest first, read in pieces so that no transaction stays open."""
-    keys = sorted(matches(store, query).keys)
-    for start in range(0, len(keys), _RECORDS_AT_ONCE):
-        progress.report(label, start / len(keys))
-        yield from load(store, keys[start : start + _RECORDS_AT_ONCE], query.as_of).items()
 
 
 def resolve(store: Store, given: str) -> str:

@@ -36,10 +36,7 @@ def remember(store: Store, given: Mapping[str, Any], files: Iterable[Path] = ())
         if "id" in values and queries.keys_of(step.tx, [record.id]):
             raise ConflictError(f"A memory with the id {record.id} exists already.")
         _store_attachments(step, attached)
-        subject = (*fields.SUBJECT, "session_id") if record.scope == "session" else fields.SUBJECT
-        known = record.field and queries.by_subject(
-            step.tx, {name: getattr(record, name) for name in subject}
-        )
+        known = queries.with_subject_of(step.tx, record)
         if known:
             step.apply([_superseding(known, record, values)])
         else:

@@ -3,7 +3,7 @@
 import os
 import time
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -20,6 +20,7 @@ Sort = Literal["changed", "text", "kind", "fidelity", "fades"]
 # These two run from weakest to strongest.
 Retention = Literal["session", "standard", "forever"]
 Secrecy = Literal["public", "sensitive", "secret"]
+secrecy_rank = get_args(Secrecy).index
 
 AsOf = datetime | int
 """A moment in history: a time, or an event's `seq`."""

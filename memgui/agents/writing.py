@@ -1,19 +1,18 @@
 """Writing as an agent. A change to what the user wrote, or to a linked memory, becomes a proposal."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from memgui import fields, phrases
 from memgui.agents import proposing, seeing
 from memgui.errors import ConflictError, HeldError, InvalidInputError
-from memgui.model import Create, JournalEntry, Link, Proposal, Record, Secrecy, Update
+from memgui.model import Create, JournalEntry, Link, Proposal, Record, Update, secrecy_rank
 from memgui.store import expiry, history, queries, write
 from memgui.store.database import Store
 from memgui.store.steps import Intent, change
 from memgui.store.transaction import Transaction
 
 _GIVEN = {name: fields.RECORD[name] for name in (*fields.EDITABLE, "legal_hold", "created_at")}
-_SECRECY = get_args(Secrecy)
 
 
 class Written(NamedTuple):
@@ -44,8 +43,7 @@ def remember(store: Store, given: Mapping[str, Any]) -> Written:
     with change(store, Intent("Add a memory")) as step:
         values = _checked(step.tx, given)
         new = fields.new_record(values, "agent", step.tx.now)
-        subject = (*fields.SUBJECT, "session_id") if new.scope == "session" else fields.SUBJECT
-        known = new.field and queries.by_subject(step.tx, {name: getattr(new, name) for name in subject})
+        known = queries.with_subject_of(step.tx, new)
         if not known:
             step.apply([Create(new)])
             return Written(new)
@@ -108,7 +106,7 @@ def _change(
         changes = {name: value for name, value in values.items() if getattr(record, name) != value}
         if changes.get("legal_hold") is False:
             raise HeldError("Only a person can release a legal hold, in the window or the command line.")
-        if _SECRECY.index(changes.get("secrecy", "secret")) < _SECRECY.index(record.secrecy):
+        if secrecy_rank(changes.get("secrecy", "secret")) < secrecy_rank(record.secrecy):
             raise InvalidInputError("Only the user can lower a memory's secrecy.")
         if not changes or not _needs_the_user(step.tx, record):
             step.apply([Update(record.id, changes)])

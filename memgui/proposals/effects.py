@@ -20,6 +20,7 @@ from memgui.model import (
     Retention,
     Secrecy,
     Update,
+    secrecy_rank,
     short_id,
 )
 from memgui.proposals import summarise
@@ -169,7 +170,7 @@ def _merged_fields(kept: Record, copies: list[Record]) -> dict[str, Any]:
 
 def _highest_secrecy(sources: Sequence[Record | JournalEntry]) -> Secrecy:
     concealed = any(isinstance(one, JournalEntry) and one.concealed for one in sources)
-    return "secret" if concealed else max((one.secrecy for one in sources), key=get_args(Secrecy).index)
+    return "secret" if concealed else max((one.secrecy for one in sources), key=secrecy_rank)
 
 
 def _supersede(case: Case, now: datetime) -> list[Edit]:

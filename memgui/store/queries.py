@@ -21,7 +21,7 @@ from sqlalchemy import (
     union_all,
 )
 
-from memgui import times
+from memgui import fields, times
 from memgui.errors import InvalidInputError, NotFoundError
 from memgui.model import MERGED, AsOf, Query, Record
 from memgui.store import fulltext, rows, schema, sources, usage
@@ -360,6 +360,14 @@ def by_subject(
         (one.origin == "user", one.updated_at, key) for key, one in found.items() if one.state == "active"
     ]
     return found[max(candidates)[-1]] if candidates else None
+
+
+def with_subject_of(tx: Transaction, record: Record) -> Record | None:
+    """The stored record that remembering this one would revise."""
+    if not record.field:
+        return None
+    subject = (*fields.SUBJECT, "session_id") if record.scope == "session" else fields.SUBJECT
+    return by_subject(tx, {name: getattr(record, name) for name in subject})
 
 
 def resolve(tx: Transaction, given: str, *tables: Table, noun: str = "memory") -> str:

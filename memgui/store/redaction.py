@@ -16,6 +16,8 @@ from memgui.store.transaction import Transaction, among, to_json
 REDACTED = "a secret was forgotten"
 _TEXT_FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
 _JSON_COLUMNS = ("metadata", "tags")
+_WHOLE_TEXT = func.concat_ws("\n", *texts.c["text", "title", "metadata"])
+_WHOLE_ENTRY = func.concat_ws("\n", *journal.c["text", "metadata"])
 _COLUMNS: list[Column[Any]] = [
     *texts.c["text", "title", "metadata"],
     *journal.c["text", "topic", "metadata"],
@@ -34,8 +36,9 @@ class Written(NamedTuple):
 
 
 def revisions_after(tx: Transaction, text_id: int, limit: int) -> list[Written]:
-    whole = func.concat_ws("\n", texts.c.text, texts.c.title, texts.c["metadata"])
-    found = select(texts.c.id, events.c.record, whole).join_from(texts, events, events.c.seq == texts.c.id)
+    found = select(texts.c.id, events.c.record, _WHOLE_TEXT).join_from(
+        texts, events, events.c.seq == texts.c.id
+    )
     return [
         Written(*row)
         for row in tx.execute(found.where(texts.c.id > text_id).order_by(texts.c.id).limit(limit))
@@ -43,7 +46,7 @@ def revisions_after(tx: Transaction, text_id: int, limit: int) -> list[Written]:
 
 
 def entries_after(tx: Transaction, key: int, limit: int) -> list[Written]:
-    found = select(journal.c.key, journal.c.id, func.concat_ws("\n", journal.c.text, journal.c["metadata"]))
+    found = select(journal.c.key, journal.c.id, _WHOLE_ENTRY)
     return [
         Written(*row)
         for row in tx.execute(found.where(journal.c.key > key).order_by(journal.c.key).limit(limit))
@@ -54,11 +57,8 @@ def written_in(tx: Transaction, record_ids: list[str], entry_ids: list[str]) -> 
     """All that these records, in any revision, and entries hold."""
     keys = select(records.c.key).where(among(records.c.id, record_ids))
     text_ids = [select(table.c.text_id).where(table.c.key.in_(keys)) for table in (records, past)]
-    whole = func.concat_ws("\n", texts.c.text, texts.c.title, texts.c["metadata"])
-    entries = select(func.concat_ws("\n", journal.c.text, journal.c["metadata"])).where(
-        among(journal.c.id, entry_ids)
-    )
-    return tx.column(select(whole).where(or_(*map(texts.c.id.in_, text_ids)))) + tx.column(entries)
+    entries = select(_WHOLE_ENTRY).where(among(journal.c.id, entry_ids))
+    return tx.column(select(_WHOLE_TEXT).where(or_(*map(texts.c.id.in_, text_ids)))) + tx.column(entries)
 
 
 def every_text(tx: Transaction) -> Iterator[str]:

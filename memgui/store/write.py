@@ -6,14 +6,25 @@ It checks holds and revisions, keeps the version that is replaced, and writes th
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 from sqlalchemy import TableClause, select
 
 from memgui.diff import USAGE_FIELDS
 from memgui.errors import ConflictError, HeldError, NotFoundError
-from memgui.model import MERGED, Action, Create, Edit, JournalEntry, Record, Secrecy, Update, short_id
+from memgui.model import (
+    MERGED,
+    Action,
+    Create,
+    Edit,
+    JournalEntry,
+    Record,
+    Secrecy,
+    Update,
+    secrecy_rank,
+    short_id,
+)
 from memgui.store import fulltext, journal, proposals, rows, schema, sources
 from memgui.store.rows import Version
 from memgui.store.transaction import Transaction, among, to_json
@@ -22,7 +33,6 @@ from memgui.times import to_micros
 CONTENT_FIELDS = ("text", "title", "metadata", "attachments")
 """Changing one of these moves `updated_at`. Filing a memory differently does not."""
 
-_SECRECY = get_args(Secrecy)
 _KEEP_PAST_VERSION = "INSERT INTO past SELECT *, ?, ? FROM records WHERE key = ?"
 
 
@@ -43,7 +53,7 @@ def apply(tx: Transaction, step: int, edits: Sequence[Edit], *, may_release: boo
             raise NotFoundError(f"No memory has the id {edit.record_id}.")
         elif new := batch.update(old, edit):
             stored[edit.record_id] = new
-            if _SECRECY.index(new.record.secrecy) > _SECRECY.index(old.record.secrecy):
+            if secrecy_rank(new.record.secrecy) > secrecy_rank(old.record.secrecy):
                 raised[edit.record_id] = new.record.secrecy
         else:
             continue
@@ -60,7 +70,7 @@ def _inheriting(tx: Transaction, raised: dict[str, Secrecy]) -> list[Edit]:
     edits: list[Edit] = []
     for record in (one.record for one in rows.load(tx, schema.records.c.key.in_(linking))):
         levels = (raised.get(link.target, "public") for link in record.links if link.type == "derived_from")
-        highest = max([record.secrecy, *levels], key=_SECRECY.index)
+        highest = max([record.secrecy, *levels], key=secrecy_rank)
         if not record.legal_hold:
             edits.append(Update(record.id, {"secrecy": highest}, reason="its source became more secret"))
     return edits
