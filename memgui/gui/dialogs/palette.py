@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt, Slot
+from PySide6.QtCore import QSize, Qt, Slot
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
@@ -63,9 +63,9 @@ class Palette(QDialog):
         self.found.clear()
         for name, action in matching:
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            QTreeWidgetItem(self.found, [name, keys]).setTextAlignment(
-                1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            )
+            item = QTreeWidgetItem(self.found, [name, keys])
+            item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setSizeHint(0, QSize(0, 2 * self.fontMetrics().height()))
         self.found.setCurrentIndex(self.found.model().index(0, 0))
         self._nothing.setVisible(not matching)
 
