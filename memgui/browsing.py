@@ -86,7 +86,7 @@ class Overview(Struct, frozen=True):
 
 def matches(store: Store, query: Query) -> Matches:
     with store.read() as tx:
-        return queries.find(tx, query, ranking=meaning.ranking(store, tx))
+        return queries.find(tx, query, ranking=meaning.ranking(tx))
 
 
 def load(store: Store, keys: Sequence[int], as_of: AsOf | None = None) -> dict[int, Record]:
@@ -98,7 +98,7 @@ def find(store: Store, query: Query, limit: int | None = None) -> list[Record]:
     if query.text:
         meaning.catch_up_briefly(store)
     with store.read() as tx:
-        keys = queries.find(tx, query, limit, ranking=meaning.ranking(store, tx)).keys
+        keys = queries.find(tx, query, limit, ranking=meaning.ranking(tx)).keys
         return list(queries.by_key(tx, keys, query.as_of).values())
 
 
@@ -179,7 +179,7 @@ def detail(store: Store, key: int, as_of: AsOf | None = None) -> Detail | None:
 def similar(store: Store, key: int, limit: int = 4) -> list[Record]:
     """The memories nearest in meaning to this one. Without the model there are none."""
     with store.read() as tx:
-        return list(queries.by_key(tx, meaning.similar(store, tx, key, limit)).values())
+        return list(queries.by_key(tx, meaning.similar(tx, key, limit)).values())
 
 
 def attachment_data(store: Store, attachment: Attachment) -> bytes:

@@ -10,10 +10,10 @@ from memgui.agents import seeing
 from memgui.errors import ConflictError, InvalidInputError, UnconfirmedError
 from memgui.model import JournalEntry, Outcome, Proposal, ProposalKind, Record, short_id
 from memgui.progress import SILENT
-from memgui.proposals import deciding, filing
+from memgui.proposals import deciding, filing, unattended
 from memgui.store import journal, write
 from memgui.store.database import Store
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding
 
 _REASON_AT_MOST = 400
 
@@ -86,11 +86,12 @@ def decide(store: Store, given: str, *, accept: bool) -> Outcome:
         if not tx.settings.review.agents_may_approve:
             raise UnconfirmedError("Only the user decides proposals, unless they turn on agents_may_approve.")
         case = seeing.case(tx, given)
+        harmless = accept and case.proposal.state == "pending" and unattended.may_approve(tx, case)
     if not accept:
         return deciding.reject(store, [case.proposal.id])
     if case.proposal.state != "pending":
         raise ConflictError(f"Proposal {short_id(case.proposal.id)} is {case.proposal.state}.")
-    if any(one.linked for one in case.records) or not filing.needs_no_person(store, case, tx.now):
+    if any(one.linked for one in case.records) or not harmless:
         raise UnconfirmedError(
             f"Proposal {short_id(case.proposal.id)} waits for the user: it comes from an agent, needs a "
             "choice, touches a forever or linked memory, or removes knowledge."

@@ -37,7 +37,7 @@ def ranked(
     perfect: bool = False,
 ) -> list[tuple[float, Record]]:
     human, decay = [] if perfect else tx.settings.mode.human_layers(), tx.settings.decay
-    relevance, _ = meaning.ranking(store, tx)(tx, query, None if human or admits else limit)
+    relevance, _ = meaning.ranking(tx)(tx, query, None if human or admits else limit)
     keys = list(relevance)
     best: list[tuple[float, Record]] = []
     for start in range(0, len(keys), _CANDIDATES_AT_ONCE):

@@ -96,25 +96,25 @@ def catch_up_briefly(store: Store) -> None:
             catch_up(store)
 
 
-def space_of(store: Store, tx: Transaction) -> "Space | None":
+def space_of(tx: Transaction) -> "Space | None":
     if (folder := _folder(tx)) is None:
         return None
     from memgui.meaning import space
 
-    return space.of(store, tx, folder)
+    return space.of(tx, folder)
 
 
-def ranking(store: Store, tx: Transaction) -> queries.Ranking:
+def ranking(tx: Transaction) -> queries.Ranking:
     """How to rank a search: by words, and by meaning too where that is on."""
     if _folder(tx) is None:
         return queries.scored
     from memgui.meaning.search import WithMeaning
 
-    return WithMeaning(lambda: space_of(store, tx))
+    return WithMeaning(lambda: space_of(tx))
 
 
-def similar(store: Store, tx: Transaction, key: int, limit: int) -> list[int]:
-    if (space := space_of(store, tx)) is None:
+def similar(tx: Transaction, key: int, limit: int) -> list[int]:
+    if (space := space_of(tx)) is None:
         return []
     from memgui.meaning import search
 

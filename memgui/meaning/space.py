@@ -12,7 +12,6 @@ from memgui import words
 from memgui.meaning import embedding
 from memgui.meaning.embedding import DIMENSIONS, Model, Vectors
 from memgui.store import carry, vectors
-from memgui.store.database import Store
 from memgui.store.transaction import Transaction
 
 _ROWS_AT_ONCE = 512  # as floats they fit in the processor's cache
@@ -97,14 +96,15 @@ class _Cache:
 
 
 _lock = threading.Lock()
-_cached: WeakKeyDictionary[Store, _Cache] = WeakKeyDictionary()
+# By engine, which a store shares with all that `acting_as` makes of it.
+_cached: WeakKeyDictionary[object, _Cache] = WeakKeyDictionary()
 
 
-def of(store: Store, tx: Transaction, folder: Path) -> Space:
+def of(tx: Transaction, folder: Path) -> Space:
     generation = tx.local(carry.GENERATION, str)
     with _lock:
-        cache = _cached.get(store)
+        cache = _cached.get(tx.connection.engine)
         if cache is None or cache.generation != generation:
-            cache = _cached[store] = _Cache(generation)
+            cache = _cached[tx.connection.engine] = _Cache(generation)
         cache.extend(tx)
         return Space(folder, *(array[: cache.size] for array in cache.arrays))

@@ -15,7 +15,7 @@ from memgui.proposals.finders import outdated, pairs, secrets, unused
 from memgui.sources import syncing
 from memgui.store import carry, journal, proposals, queries, vectors
 from memgui.store.database import Store
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding, unsettled
 from memgui.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def consolidate(
     syncing.sync(store, progress=progress)
     meaning.catch_up(store, progress)
     with store.read() as tx:
-        space = meaning.space_of(store, tx)
+        space = meaning.space_of(tx)
         conditions = tx.local(carry.GENERATION, str), space is not None, tx.settings.review.personal_data
         last, this = (
             tx.local(_LAST_RUN, LastRun),
@@ -106,7 +106,7 @@ def _are_open(store: Store, findings: list[Finding]) -> list[bool]:
     for start in range(0, len(findings), _AT_ONCE):
         with store.read() as tx:
             still_open.update(
-                id(finding) for finding, _ in proposals.unsettled(tx, findings[start : start + _AT_ONCE])
+                id(finding) for finding, *_ in unsettled(tx, findings[start : start + _AT_ONCE])
             )
     return [id(finding) in still_open for finding in findings]
 

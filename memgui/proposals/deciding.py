@@ -1,14 +1,13 @@
 """Approving, rejecting and reopening proposals, in the same way for every kind."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 
 from msgspec.structs import replace
 
 from memgui import credentials, editing, phrases
 from memgui.errors import ConflictError, InvalidInputError, StoreError
 from memgui.lifecycle import forget
-from memgui.model import Edit, Outcome, Proposal, Step, Update, short_id
+from memgui.model import Edit, Outcome, Proposal, Step, short_id
 from memgui.progress import SILENT, Progress
 from memgui.proposals import cases, effects
 from memgui.proposals.effects import Case
@@ -177,19 +176,3 @@ def _kept(proposal: Proposal, keep: str | None) -> str | None:
     if len(matching) != 1:
         raise InvalidInputError(f"“{keep}” is not the id of one of this proposal's memories.")
     return matching[0]
-
-
-def may_approve_unattended(case: Case, now: datetime) -> bool:
-    """Nothing that needs a pick, touches a forever or linked memory, or removes knowledge."""
-    if case.proposal.needs_choice:
-        return False
-    by_id = {record.id: record for record in case.records}
-    superseded = case.proposal.kind in ("superseded", "replaced_config")
-    for edit in (edit for edit in effects.edits(case, now) if isinstance(edit, Update)):
-        record = by_id[edit.record_id]
-        changed = {name for name, value in edit.changes.items() if getattr(record, name) != value}
-        exact_copy = case.proposal.kind == "duplicate" and record.text.strip() == case.kept.text.strip()
-        removes = bool(changed & {"archived_reason", "text"}) and record.layer == "semantic"
-        if ((record.permanent or record.linked) and changed) or (removes and not (exact_copy or superseded)):
-            return False
-    return True

@@ -1,24 +1,21 @@
 """From findings to proposals in the queue. This holds the write lock only to file them."""
 
 from collections import Counter
-from collections.abc import Iterable
-from datetime import datetime
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from memgui import phrases
-from memgui.diff import changed_fields
-from memgui.model import Proposal, Step, Update
+from memgui.model import Proposal, Step
 from memgui.progress import Progress
-from memgui.proposals import cases, deciding, effects
+from memgui.proposals import cases, deciding, unattended
 from memgui.proposals.effects import Case
-from memgui.store import history, proposals
+from memgui.store import findings, proposals
 from memgui.store.database import Store
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding
 from memgui.store.steps import paced
 
-_FIRST_BATCH = 200
+_MEMBERS_IN_A_BUNDLE = 200
 
 
 class Found(Struct, frozen=True, kw_only=True):
@@ -44,61 +41,53 @@ class Found(Struct, frozen=True, kw_only=True):
         )
 
 
-def needs_no_person(store: Store, case: Case, now: datetime) -> bool:
-    """An agent must not change the user's memory by storing a copy whose fields a merge would carry over."""
-    if not deciding.may_approve_unattended(case, now):
-        return False
-    if all(record.origin not in ("agent", "inferred") for record in case.records):
-        return True
-    with store.read() as tx:
-        own = {record.id: record for record in case.records if history.is_the_users(tx, record)}
-    return not any(
-        changed_fields(own[edit.record_id], replace(own[edit.record_id], **edit.changes))
-        for edit in effects.edits(case, now)
-        if isinstance(edit, Update) and edit.record_id in own
-    )
-
-
 def file(
     store: Store,
-    findings: Iterable[Finding],
+    seen: Iterable[Finding],
     checked: int,
     *,
     dry_run: bool,
     approve: bool,
     progress: Progress,
 ) -> Found:
+    """Finders may go on looking as `seen` is consumed: that happens while the lock is free."""
     found: list[Proposal] = []
-    unattended: list[str] = []
+    to_approve: list[str] = []
     created = 0
-    for batch in paced(findings, _FIRST_BATCH):
+    for bundles in paced(_bundled(seen), first=4):
         with store.read() if dry_run else store.write() as tx:
-            unsettled = proposals.unsettled(tx, batch)
-            new = [finding for finding, waiting in unsettled if waiting is None]
-            filed = iter(map(proposals.as_stored, new) if dry_run else proposals.file(tx, new))
-            earlier = {
-                one.proposal.id: one for one in proposals.by_id(tx, (one for _, one in unsettled if one))
-            }
-            automatic = tx.settings.review.auto_approve
-        created += len(new)
-        for finding, waiting in unsettled:
-            proposal, details = earlier[waiting] if waiting else next(filed)
-            case = Case(
-                proposal,
-                details,
-                finding.records,
-                {entry.id: entry for entry in finding.entries},
-                proposal.keep,
+            unsettled = findings.unsettled(tx, [finding for bundle in bundles for finding in bundle])
+            new = [one for one in unsettled if one.waiting is None]
+            filed = iter(
+                [findings.as_stored(one.finding) for one in new] if dry_run else findings.file(tx, new)
             )
-            found.append(cases.presented(case))
-            if (
-                (approve or finding.kind in automatic)
-                and not dry_run
-                and needs_no_person(store, case, tx.now)
-            ):
-                unattended.append(proposal.id)
-    step, approved = deciding.approve_many(store, unattended, progress) if unattended else (None, 0)
+            waiting = proposals.by_id(tx, (one.waiting for one in unsettled if one.waiting))
+        created += len(new)
+        earlier = {one.proposal.id: one for one in waiting}
+        with store.read() as tx:
+            for finding, _, waiting_as in unsettled:
+                proposal, details = earlier[waiting_as] if waiting_as else next(filed)
+                entries = {entry.id: entry for entry in finding.entries}
+                case = Case(proposal, details, finding.records, entries, proposal.keep)
+                found.append(cases.presented(case))
+                wanted = not dry_run and (approve or finding.kind in tx.settings.review.auto_approve)
+                if wanted and unattended.may_approve(tx, case):
+                    to_approve.append(proposal.id)
+    step, approved = deciding.approve_many(store, to_approve, progress) if to_approve else (None, 0)
     counts = dict(Counter(proposal.kind for proposal in found))
     return Found(
         proposals=found, counts=counts, created=created, checked=checked, approved=approved, step=step
     )
+
+
+def _bundled(seen: Iterable[Finding]) -> Iterator[list[Finding]]:
+    """Equal shares of work: one finding is about two memories, and the next about hundreds."""
+    bundle, size = [], 0
+    for finding in seen:
+        bundle.append(finding)
+        size += len(finding.records) + len(finding.entries)
+        if size >= _MEMBERS_IN_A_BUNDLE:
+            yield bundle
+            bundle, size = [], 0
+    if bundle:
+        yield bundle

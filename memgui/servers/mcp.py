@@ -1,7 +1,7 @@
 """The MCP server, on standard input and output."""
 
 import json
-from functools import cache, partial
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -87,12 +87,11 @@ def _not_json(error: Exception) -> types.JSONRPCError | None:
 def serve(store: Store) -> None:
     """Until the client closes its end."""
     upkeep = Upkeep(store, scheduled=False)
-    lasting = cache(store.acting_as)  # a store's vectors stay in memory for as long as it does
 
     def call(actor: Actor, request_id: str, name: str, arguments: dict[str, Any]) -> Reply:
         tool = _parsed(name, arguments)
         named = Actor(actor.name, actor.tool, request_id[:100])
-        reply = tool.run(lasting(actor) if tool.uses_meaning else store.acting_as(named))
+        reply = tool.run(store.acting_as(named))
         if not tool.read_only:
             upkeep.written()
         return reply

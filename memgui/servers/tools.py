@@ -81,7 +81,6 @@ def _found(store: Store, found: Found) -> Reply:
 class Tool(Struct, kw_only=True, forbid_unknown_fields=True):
     read_only: ClassVar[bool] = False
     destructive: ClassVar[bool] = False
-    uses_meaning: ClassVar[bool] = False
 
     def run(self, store: Store) -> Reply:
         raise NotImplementedError
@@ -163,7 +162,7 @@ class Search(_About, kw_only=True):
     """Recall the memories that best match plain words or a question. What is returned fades more slowly.
     Without a query, list the latest. Long texts are cut; memory_get has the whole."""
 
-    read_only = uses_meaning = True
+    read_only = True
     query: str = ""
     limit: Limit = 10
     as_of: Moment | None = None
@@ -246,7 +245,6 @@ class Status(_Placed, kw_only=True):
 class Consolidate(_Placed, kw_only=True):
     """Look for duplicates, conflicts and outdated memories, and file proposals for the user's review."""
 
-    uses_meaning = True
     strategy: Strategy = "full"
     dry_run: bool = False
 

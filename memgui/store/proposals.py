@@ -2,19 +2,17 @@
 
 import hashlib
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple, get_args
 
 import msgspec
-from msgspec import Struct
 from sqlalchemy import ColumnElement, Select, case, func, select, union
 
-from memgui.model import JournalEntry, Proposal, ProposalKind, Record, new_id
+from memgui.model import Proposal, ProposalKind
 from memgui.store.schema import events, journal, proposals, records, texts
 from memgui.store.schema import proposal_entries as entry_members
 from memgui.store.schema import proposal_records as members
-from memgui.store.transaction import Transaction, among, to_json
+from memgui.store.transaction import Transaction, among
 
 _PENDING = proposals.c.state == "pending"
 _HARM = case(
@@ -24,25 +22,9 @@ _ORDER = _HARM, proposals.c.confidence.desc(), proposals.c.key
 # A record that has expired is gone for readers, before any tick has withdrawn its proposals.
 _DUE = select(members.c.proposal).join_from(records, members, members.c.record == records.c.key)
 # Between the same two memories these are one question, so an answer to one settles the others.
-_PAIR_KINDS = ("duplicate", "conflict", "similar")
+PAIR_KINDS = ("duplicate", "conflict", "similar")
 AGENT_KINDS = tuple(kind for kind in get_args(ProposalKind) if kind.startswith("agent_"))
-# One memory can hold several secrets, and get several suggestions.
-_TOLD_APART_BY_DETAILS = ("secret", *AGENT_KINDS)
 _TELLING_LENGTH = 6
-
-
-class Finding(Struct, frozen=True, kw_only=True):
-    """What a finder saw, with the records as they were when it looked."""
-
-    kind: ProposalKind
-    confidence: float
-    reason: str
-    records: list[Record] = []
-    entries: list[JournalEntry] = []
-    keep: str | None = None
-    needs_choice: bool = False
-    details: dict[str, Any] = {}
-    """The kind's own: positions and hashes. Only an agent's proposal has text here."""
 
 
 class Stored(NamedTuple):
@@ -56,7 +38,7 @@ def digest(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=7).digest())
 
 
-def _involving(keys: Iterable[int], entries: Iterable[int] = ()) -> Any:
+def involving(keys: Iterable[int], entries: Iterable[int] = ()) -> Any:
     return union(
         select(members.c.proposal).where(among(members.c.record, keys)),
         select(entry_members.c.proposal).where(among(entry_members.c.entry, entries)),
@@ -77,70 +59,6 @@ def summarised(*states: str) -> Select[Any]:
     return found.where((proposals.c.kind == "summary") | by_an_agent, proposals.c.state.in_(states))
 
 
-class _Keys:
-    """The rows of the records and entries that some findings are about."""
-
-    def __init__(self, tx: Transaction, findings: list[Finding]) -> None:
-        record_ids = (record.id for finding in findings for record in finding.records)
-        entry_ids = (entry.id for finding in findings for entry in finding.entries)
-        self.records = {
-            row.id: row
-            for row in tx.execute(
-                select(*records.c["id", "key", "revision"]).where(among(records.c.id, record_ids))
-            )
-        }
-        self.entries = {
-            row.id: row.key
-            for row in tx.execute(select(journal.c.id, journal.c.key).where(among(journal.c.id, entry_ids)))
-        }
-
-    def content(self, finding: Finding) -> set[tuple[int, int | None]] | None:
-        """(key, hash of the text) for records and (key, None) for entries; None if any has changed."""
-        current = (
-            record.id in self.records and self.records[record.id].revision == record.revision
-            for record in finding.records
-        )
-        if not all(current) or not all(entry.id in self.entries for entry in finding.entries):
-            return None
-        found: set[tuple[int, int | None]] = {
-            (self.records[one.id].key, digest(one.text)) for one in finding.records
-        }
-        return found | {(self.entries[entry.id], None) for entry in finding.entries}
-
-
-def unsettled(tx: Transaction, findings: list[Finding]) -> list[tuple[Finding, str | None]]:
-    """The findings that still hold and were not decided before, each with its id if it is pending already."""
-    keys = _Keys(tx, findings)
-    involved = proposals.c.key.in_(
-        _involving((row.key for row in keys.records.values()), keys.entries.values())
-    )
-    earlier = {
-        row.key: row
-        for row in tx.execute(select(proposals).where(involved, proposals.c.state != "withdrawn"))
-    }
-    contents: dict[int, set[tuple[int, int | None]]] = defaultdict(set)
-    having: dict[tuple[int, int | None], list[Any]] = defaultdict(list)
-    for table in (members, entry_members):
-        for proposal, key, *hashed in tx.execute(select(table).where(among(table.c.proposal, earlier))):
-            contents[proposal].add(member := (key, hashed[0] if hashed else None))
-            having[member].append(earlier[proposal])
-
-    result: list[tuple[Finding, str | None]] = []
-    for finding in findings:
-        if content := keys.content(finding):
-            alike = [row for row in having[next(iter(content))] if _same_question(row, finding)]
-            if not any(row.state != "pending" and content <= contents[row.key] for row in alike):
-                same = (row.id for row in alike if row.kind == finding.kind and contents[row.key] == content)
-                result.append((finding, next(same, None)))
-    return result
-
-
-def _same_question(row: Any, finding: Finding) -> bool:
-    if finding.kind in _TOLD_APART_BY_DETAILS:
-        return bool(row.kind == finding.kind and row.details == to_json(finding.details))
-    return bool(row.kind == finding.kind or (row.kind in _PAIR_KINDS and finding.kind in _PAIR_KINDS))
-
-
 def decided_records(tx: Transaction, kind: ProposalKind) -> set[tuple[str, int]]:
     """(id, hash of the text) of every record in a proposal of this kind that has been decided."""
     found = select(records.c.id, members.c.text_digest).join_from(
@@ -158,53 +76,9 @@ def decided_records(tx: Transaction, kind: ProposalKind) -> set[tuple[str, int]]
 def pending_with(tx: Transaction, keys: Iterable[int]) -> list[int]:
     """The keys of all records that share a pending proposal about pairs with one of these."""
     shared = select(proposals.c.key).where(
-        proposals.c.key.in_(_involving(keys)), _PENDING, proposals.c.kind.in_(_PAIR_KINDS)
+        proposals.c.key.in_(involving(keys)), _PENDING, proposals.c.kind.in_(PAIR_KINDS)
     )
     return tx.column(select(members.c.record).where(members.c.proposal.in_(shared)))
-
-
-def as_stored(finding: Finding) -> Stored:
-    proposal = Proposal(
-        id=new_id(),
-        kind=finding.kind,
-        confidence=finding.confidence,
-        reason=finding.reason,
-        record_ids=tuple(record.id for record in finding.records),
-        entry_ids=tuple(entry.id for entry in finding.entries),
-        keep=finding.keep,
-        text="",
-        needs_choice=finding.needs_choice,
-    )
-    return Stored(proposal, finding.details)
-
-
-def file(tx: Transaction, findings: list[Finding]) -> list[Stored]:
-    """Store findings as proposals. Each replaces the pending ones that asked the same about its members."""
-    keys = _Keys(tx, findings)
-    for kind in {finding.kind for finding in findings}:
-        own = [finding for finding in findings if finding.kind == kind]
-        same = proposals.c.kind == kind
-        if kind in _TOLD_APART_BY_DETAILS:
-            same &= among(proposals.c.details, (to_json(finding.details) for finding in own))
-        involved = _involving(
-            (keys.records[one.id].key for f in own for one in f.records),
-            (keys.entries[one.id] for f in own for one in f.entries),
-        )
-        _withdraw(tx, involved, same)
-    filed = [as_stored(finding) for finding in findings]
-    last_key = tx.scalar(select(func.max(proposals.c.key))) or 0
-    new_rows: dict[Any, list[tuple[Any, ...]]] = {proposals: [], members: [], entry_members: []}
-    for key, (finding, (proposal, details)) in enumerate(zip(findings, filed, strict=True), last_key + 1):
-        keep = keys.records[finding.keep].key if finding.keep else None
-        described = key, proposal.id, finding.kind, "pending", finding.reason, finding.confidence
-        new_rows[proposals].append(
-            (*described, finding.needs_choice, tx.now_micros, keep, None, None, to_json(details))
-        )
-        new_rows[members] += [(key, keys.records[one.id].key, digest(one.text)) for one in finding.records]
-        new_rows[entry_members] += [(key, keys.entries[entry.id]) for entry in finding.entries]
-    for table, added in new_rows.items():
-        tx.insert(table, added)
-    return filed
 
 
 def _load(tx: Transaction, condition: ColumnElement[bool]) -> dict[int, Stored]:
@@ -294,7 +168,7 @@ def decide(tx: Transaction, ids: Iterable[str], state: str, step: int) -> None:
             withdraw_for_entries(tx, entries)
 
 
-def _withdraw(tx: Transaction, involved: Any, *conditions: ColumnElement[bool]) -> None:
+def withdraw(tx: Transaction, involved: Any, *conditions: ColumnElement[bool]) -> None:
     # Written as an expression, so that SQLite starts from the members and not from all that is pending.
     still_pending = proposals.c.state.concat("") == "pending"
     tx.execute(
@@ -306,13 +180,13 @@ def _withdraw(tx: Transaction, involved: Any, *conditions: ColumnElement[bool]) 
 
 def withdraw_for(tx: Transaction, keys: Iterable[int]) -> None:
     """Withdraw the pending proposals that involve these records. A secret stays in history after any edit."""
-    _withdraw(
+    withdraw(
         tx, select(members.c.proposal).where(among(members.c.record, keys)), proposals.c.kind != "secret"
     )
 
 
 def withdraw_for_entries(tx: Transaction, entries: Iterable[int]) -> None:
-    _withdraw(tx, _involving((), entries), proposals.c.kind != "secret")
+    withdraw(tx, involving((), entries), proposals.c.kind != "secret")
 
 
 def _delete(tx: Transaction, doomed: list[int]) -> None:
@@ -327,7 +201,7 @@ def delete_for(tx: Transaction, keys: Iterable[int], entries: Iterable[int] = ()
     made = select(proposals.c.key).where(
         proposals.c.kind == "agent_summary", proposals.c.decided_by.in_(creating)
     )
-    _delete(tx, tx.column(_involving(keys, entries)) + tx.column(made))
+    _delete(tx, tx.column(involving(keys, entries)) + tx.column(made))
 
 
 def _quotes(said: str, text: str) -> bool:
@@ -364,7 +238,7 @@ def delete(tx: Transaction, proposal_id: str) -> None:
 def drop_details(tx: Transaction, keys: Iterable[int], entries: Iterable[int]) -> None:
     """After texts were changed in place. An approved summary stays, so that its entries stay dreamed."""
     keys = list(keys)
-    involved = proposals.c.key.in_(_involving(keys, entries)), proposals.c.kind != "secret"
+    involved = proposals.c.key.in_(involving(keys, entries)), proposals.c.kind != "secret"
     dreamed = (proposals.c.kind == "summary") & (proposals.c.state == "approved")
     tx.execute(proposals.update().where(*involved, dreamed).values(details=None))
     _delete(tx, tx.column(select(proposals.c.key).where(*involved, ~dreamed)))

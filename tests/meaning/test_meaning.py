@@ -4,9 +4,12 @@ import sys
 
 import pytest
 
+import memgui
 from memgui import browsing, meaning
 from memgui.errors import CancelledError, ModelError
+from memgui.model import Actor
 from memgui.progress import Progress
+from tests.store.test_plans import statements
 from tests.support import ROOT, sql, texts, write, write_jsonl
 
 NOTES = [
@@ -82,6 +85,13 @@ def test_similar_memories(indexed, store):
     indexed.remember("The user cannot eat peanuts")
     meaning.catch_up(store)
     assert texts(browsing.similar(store, 1)) == ["The user cannot eat peanuts"]
+
+
+def test_the_vectors_are_read_once_whoever_asks(indexed, store):
+    indexed.search("food allergy")
+    with statements() as seen:
+        assert memgui.Memory(store.acting_as(Actor("helper", "mcp"))).search("food allergy")
+    assert [values[0] for sql, values in seen if "FROM vectors WHERE id >" in sql] == [len(NOTES)]
 
 
 def test_embedding_resumes_where_it_was_stopped(memory, store, model, tmp_path):

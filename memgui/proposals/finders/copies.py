@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memgui import phrases
 from memgui.model import Record
 from memgui.proposals import context, wording
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding
 
 # Fewer words than this lean on their heading, so under another one they are another statement.
 _STANDS_ALONE_WORDS = 4

@@ -8,7 +8,7 @@ from memgui.proposals import candidates
 from memgui.proposals.judge import judge
 from memgui.proposals.judge.statement import Statement
 from memgui.store import queries, shortlists
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding
 from memgui.store.transaction import Transaction
 
 _PREFIX = re.compile(r"\W{0,4}correction\W{0,2}:[*\s]*", re.IGNORECASE)

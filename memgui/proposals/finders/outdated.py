@@ -11,7 +11,7 @@ from memgui import phrases, times, words
 from memgui.errors import InvalidInputError
 from memgui.model import Record
 from memgui.proposals import context
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding
 
 LONG_PAST = timedelta(days=60)
 # Words that make a note about the present or the future. "Merged on 3 May" stays true for ever.

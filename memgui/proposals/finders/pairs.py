@@ -17,7 +17,7 @@ from memgui.proposals.finders.copies import Copies
 from memgui.proposals.finders.corrections import is_correction
 from memgui.proposals.judge import Verdict, judge
 from memgui.proposals.judge.statement import Statement
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding
 
 if TYPE_CHECKING:
     from memgui.meaning.space import Space

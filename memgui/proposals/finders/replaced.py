@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memgui.model import Record
 from memgui.store import queries, shortlists
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding
 from memgui.store.transaction import Transaction
 
 _SETUP = re.compile(r"\b(?:set[ -]?up|config(?:ured|uration)?)\b", re.IGNORECASE)

@@ -8,7 +8,7 @@ from memgui.credentials import Secret
 from memgui.progress import Progress
 from memgui.store import journal, proposals, queries, redaction
 from memgui.store.database import Store
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding
 
 _AT_ONCE = 5000
 # These can stand elsewhere with nothing that marks them, and the proposal must show those places too.

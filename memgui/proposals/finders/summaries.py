@@ -8,7 +8,7 @@ from memgui import phrases
 from memgui.model import JournalEntry
 from memgui.progress import Progress
 from memgui.proposals import summarise
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding
 
 PAUSE = timedelta(minutes=45)
 _TURNS_AT_MOST = 200

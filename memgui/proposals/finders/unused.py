@@ -8,7 +8,7 @@ from memgui import phrases
 from memgui.fields import MAX_TEXT_BYTES
 from memgui.model import ProposalKind, Query, Record
 from memgui.store import proposals, shortlists
-from memgui.store.proposals import Finding
+from memgui.store.findings import Finding
 from memgui.store.transaction import Transaction
 
 STALE_AFTER = timedelta(days=7)
