@@ -18,8 +18,8 @@ class Setup(NamedTuple):
 def command(store: Path, name: str) -> list[str]:
     """Starts this very installation, from any folder and whatever the PATH."""
     if getattr(sys, "frozen", False):
-        # An AppImage is mounted somewhere else each time.
-        start = [os.environ.get("APPIMAGE") or sys.executable]
+        # Not memgui-window, which has no console on Windows.
+        start = [str(Path(sys.executable).with_stem("memgui"))]
     else:
         # pythonw has no standard streams. -P keeps a project's own files from shadowing a module.
         start = [sys.executable.replace("pythonw.exe", "python.exe"), "-P", "-m", "memgui"]

@@ -65,6 +65,7 @@ def _show(window: MainWindow, *, serves: bool) -> MainWindow:
 def create_application(*, headless_will_do: bool) -> QApplication:
     _check_display(headless_will_do)
     application = QApplication(["memgui"])
+    application.setDesktopFileName("memgui")  # how Wayland finds the icon
     _prepare_interpreter(application)
     scheme = os.environ.get("MEMGUI_THEME", "system")
     theme.apply(scheme if scheme in theme.SCHEMES else "system")
