@@ -1,10 +1,11 @@
 """Files and folders that only their owner can read, and memgui's own resources."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from memgui.errors import InvalidInputError
 from memgui.progress import SILENT, Progress
@@ -34,7 +35,7 @@ def nameless(folder: Path) -> BinaryIO:
     """A 0600 file with no name, so that not even a crash leaves it behind."""
     import tempfile
 
-    return tempfile.TemporaryFile(dir=private_folder(folder))
+    return cast(BinaryIO, tempfile.TemporaryFile(dir=private_folder(folder)))
 
 
 @contextmanager
@@ -64,6 +65,11 @@ def sync_folder(path: Path) -> None:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+            if sys.platform == "darwin":  # where fsync leaves everything in the drive's own cache
+                import fcntl
+
+                with suppress(OSError):  # network drives have no such call
+                    fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         finally:
             os.close(descriptor)
 

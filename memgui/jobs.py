@@ -4,11 +4,11 @@ Python-heavy work on a thread holds the GIL and stalls the window; in a child it
 """
 
 import multiprocessing
+import sys
 import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +17,11 @@ from memgui.model import Actor
 from memgui.progress import Progress, Status
 from memgui.store import steps
 from memgui.store.database import Store
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection
 
 T = TypeVar("T")
 
@@ -33,7 +38,7 @@ def run_in_child(store: Store, job: Callable[..., T], progress: Progress) -> T:
     try:
         result: T = _supervise(ours, progress)
         return result
-    except (EOFError, ConnectionResetError):
+    except (EOFError, ConnectionResetError, BrokenPipeError):  # the last on Windows
         child.join()
         steps.recover(store)
         raise MemguiError("The background job stopped unexpectedly. Nothing was changed.") from None

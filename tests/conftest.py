@@ -45,7 +45,7 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("MEMGUI_", "XDG_", *AGENTS_VARIABLES)):
             monkeypatch.delenv(name)
-    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(folder))
     # Real Argon2, with less memory. One test of the command line uses the full amount.
     monkeypatch.setattr(keys, "MEMORY_KIB", 1024)

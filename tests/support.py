@@ -22,6 +22,7 @@ SHARED = ROOT.parent / "shared"
 needs_samples = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the sample files are not beside this checkout"
 )
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files, signals or limits")
 THOROUGH = bool(os.environ.get("THOROUGH"))
 """The long run of the random tests."""
 START = datetime(2026, 1, 1, 12, tzinfo=UTC)
@@ -48,7 +49,7 @@ def fresh_store():
 
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    path.write_text(text, encoding="utf-8", newline="")
     return path
 
 

@@ -1,12 +1,13 @@
 from memgui.doctor import examine
 from memgui.sources import linking, syncing
-from tests.support import sql, write
+from tests.support import posix_only, sql, write
 
 
 def levels(store):
     return {one.name: one.level for one in examine(store).checks if one.level != "good"}
 
 
+@posix_only
 def test_it_says_what_is_left_to_do(memory, store, tmp_path):
     memory.remember("one")
     assert levels(store) == {"Backups": "warning"}

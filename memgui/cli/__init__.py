@@ -21,4 +21,5 @@ __all__ = [
 
 
 def main() -> None:
-    root(prog_name="memgui")
+    # On Windows click would expand *, ~ and %NAME% in every argument, a memory's text included.
+    root(prog_name="memgui", windows_expand_args=False)

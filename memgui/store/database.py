@@ -24,6 +24,7 @@ BUSY_SECONDS = 30
 _PRAGMAS = """
     PRAGMA secure_delete = ON;
     PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
     PRAGMA trusted_schema = OFF;
     PRAGMA cache_size = -16000;
     PRAGMA journal_size_limit = 33554432;

@@ -13,7 +13,7 @@ from memgui.progress import Progress
 from tests.support import ROOT, dump, files_holding, other_process, sql, write_jsonl
 
 OWN_TABLES = ("local", "ledger", "sqlite_sequence")
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs resource limits")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs resource limits, or to delete open files")
 
 
 @pytest.fixture
@@ -97,6 +97,7 @@ def test_a_full_disk_or_a_kill_leaves_the_old_state(memory, store, backup, work,
     assert {str(file) for file in backup.parent.iterdir()} == {one.path for one in memory.backups()}
 
 
+@posix
 def test_a_folder_that_vanishes_half_way_is_named(memory, store, backup):
     def unplug(status):
         if status.label == "Encrypting":

@@ -63,4 +63,4 @@ def http_server(path, token=TOKEN):
                 yield client
         finally:
             process.terminate()
-    assert process.returncode == 0
+    assert process.returncode == (1 if os.name == "nt" else 0)  # on Windows, terminating kills

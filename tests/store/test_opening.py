@@ -102,6 +102,7 @@ def test_the_watcher_sees_writes_and_not_reads(store, agent):
     watcher.close()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there do file dialogs release the locks")
 def test_opening_the_store_as_a_plain_file_loses_no_later_write(memory, store):
     def add_elsewhere(text):
         command = [sys.executable, "-m", "memgui", "add", text, "--store", store.path]

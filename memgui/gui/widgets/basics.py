@@ -1,6 +1,7 @@
 """Labels, buttons and layouts in the app's look. Text given to them is always shown as text."""
 
 import html
+import sys
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QSize, Qt
@@ -123,6 +124,8 @@ def action(
     shortcut: str | QKeySequence.StandardKey | None = None,
 ) -> QAction:
     made = QAction(text, parent)
+    if isinstance(shortcut, str) and sys.platform == "darwin":
+        shortcut = shortcut.replace("Del", "Backspace")  # the key that a Mac calls Delete
     if shortcut is not None:
         made.setShortcut(QKeySequence(shortcut))
     made.triggered.connect(lambda: on_trigger())

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from memgui.gui import theme
 from memgui.gui.widgets.basics import column
 from memgui.gui.widgets.painting import SMALL
-from memgui.times import from_micros, to_micros
+from memgui.times import MICROS_PER_DAY, from_micros, to_micros
 
 _MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 600)
 
@@ -20,7 +20,8 @@ def pen(tone: str, width: float = 1, alpha: float = 1, *, dashed: bool = False) 
 
 
 def _month_ticks(start: float, end: float, at_most: int) -> list[tuple[float, str]]:
-    first, last = (from_micros(int(edge)).astimezone() for edge in (start, end))
+    # Windows has no local time before 1970.
+    first, last = (from_micros(max(int(edge), MICROS_PER_DAY)).astimezone() for edge in (start, end))
     months = range(first.year * 12 + first.month, last.year * 12 + last.month)
     step = next((one for one in _MONTH_STEPS if len(months) / one <= at_most), _MONTH_STEPS[-1])
     days = (datetime(month // 12, month % 12 + 1, 1).astimezone() for month in months if month % step == 0)

@@ -1,5 +1,6 @@
 """Listening, and what every request goes through: host, origin, token, size and errors."""
 
+import errno
 import hmac
 import os
 import signal
@@ -7,6 +8,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -150,6 +152,8 @@ def _listen(port: int) -> socket.socket:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         cause = os.strerror(error.errno).lower() if error.errno else "it was refused"
+        if error.errno == errno.EADDRINUSE:  # which strerror does not know on Windows
+            cause = "it is already in use"
         raise errors.MemguiError(f"Port {port} cannot be opened: {cause}.") from None
     # Connections inherit this. Without it a reply's second packet waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -173,13 +177,17 @@ def serve(
         def stop(*_: object) -> None:
             server.should_exit = True
 
-        def stop_with_parent() -> None:
-            while os.read(sys.stdin.fileno(), 1024):
+        def stop_with_parent(pipe: int) -> None:
+            while os.read(pipe, 1024):
                 pass
             stop()
 
         if with_parent:
-            threading.Thread(target=stop_with_parent, daemon=True).start()
+            # On Windows, loading numpy hangs while a thread reads standard input. So the pipe moves off it.
+            pipe = os.dup(sys.stdin.fileno())
+            with Path(os.devnull).open("rb") as nothing:
+                os.dup2(nothing.fileno(), sys.stdin.fileno())
+            threading.Thread(target=stop_with_parent, args=(pipe,), daemon=True).start()
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises them again once it has stopped
             signal.signal(number, stop)
         announce(f"http://{HOST}:{port}")
