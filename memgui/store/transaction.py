@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
+from pysqlite3 import dbapi2 as sqlite
 from sqlalchemy import (
     ColumnElement,
     Connection,
@@ -27,6 +28,9 @@ _SETTINGS = select(schema.settings)
 _LOCAL = select(schema.local.c.value).where(schema.local.c.name == bindparam("name"))
 GIVEN = select(func.json_each(bindparam("given")).table_valued("value").c.value)
 """`among` for statements that are kept: its values come later, as JSON."""
+
+# The driver looks for an adapter for each NULL that it binds. Finding none took most of an insert's time.
+sqlite.register_adapter(type(None), lambda nothing: nothing)
 
 
 def to_json(value: Any) -> str:
