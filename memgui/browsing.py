@@ -26,7 +26,9 @@ from memgui.store import (
     attachments,
     carry,
     census,
+    counting,
     erasure,
+    filtering,
     history,
     journal,
     ledger,
@@ -106,11 +108,11 @@ def listing(store: Store, query: Query, limit: int | None = None) -> Listing:
     if not query.text.strip():
         with store.read() as tx:
             found = queries.by_key(tx, queries.find(tx, query, limit).keys, query.as_of)
-            return Listing(queries.count(tx, query), list(found.values()))
+            return Listing(counting.count(tx, query), list(found.values()))
     meaning.catch_up_briefly(store)
     keys, complete = matches(store, query)
     with store.read() as tx:
-        total = len(keys) if complete else queries.count(tx, query)
+        total = len(keys) if complete else counting.count(tx, query)
         return Listing(total, list(queries.by_key(tx, keys[:limit], query.as_of).values()))
 
 
@@ -156,7 +158,7 @@ def detail(store: Store, key: int, as_of: AsOf | None = None) -> Detail | None:
     with store.read() as tx:
         if (record := queries.by_key(tx, [key], as_of).get(key)) is None:
             return None
-        seen_at = from_micros(queries.moment(tx, as_of))
+        seen_at = from_micros(filtering.moment(tx, as_of))
         events = [
             event
             for event in history.of_record(tx, record.id)

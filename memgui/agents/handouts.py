@@ -12,7 +12,7 @@ from memgui.agents import seeing
 from memgui.errors import InvalidInputError
 from memgui.model import Event
 from memgui.progress import SILENT
-from memgui.store import queries, snapshot
+from memgui.store import counting, snapshot
 from memgui.store.database import Store
 from memgui.transfer import exporting
 from memgui.transfer.selection import Reading, Selection
@@ -26,7 +26,7 @@ def _selection(store: Store, file_format: str, filters: Mapping[str, Any]) -> tu
     # History also has the copies that were merged into a secret, which carry no label themselves.
     every = replace(selection.query, state="all", created_from=None, created_to=None)
     with store.read() as tx:
-        left_out = queries.count(tx, every) - queries.count(tx, replace(every, without_secrets=True))
+        left_out = counting.count(tx, every) - counting.count(tx, replace(every, without_secrets=True))
     return replace(selection, query=seeing.query("", filters)), left_out
 
 

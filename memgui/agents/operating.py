@@ -10,7 +10,7 @@ from memgui.errors import NotFoundError
 from memgui.formats.entries import Blobs
 from memgui.lifecycle import forget, recall
 from memgui.model import Create, Event, EventQuery, JournalEntry, Query, Record, Step, Update
-from memgui.store import attachments, expiry, history, journal, queries, usage
+from memgui.store import attachments, counting, expiry, history, journal, queries, usage
 from memgui.store.database import Store
 from memgui.store.steps import Intent, change
 
@@ -135,10 +135,10 @@ def erase(
     return forget.forget(store, preview.ids), len(preview.held)
 
 
-def cohorts(store: Store) -> tuple[list[queries.Cohort], int, int]:
+def cohorts(store: Store) -> tuple[list[counting.Cohort], int, int]:
     """The active memories, then how many journal entries there are, and how many of them wait for a dream."""
     with store.read() as tx:
-        return queries.cohorts(tx, Query()), journal.count(tx), journal.count_undreamed(tx)
+        return counting.cohorts(tx, Query()), journal.count(tx), journal.count_undreamed(tx)
 
 
 def events_of(store: Store, step: Step | None) -> list[Event]:

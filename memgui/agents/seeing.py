@@ -14,7 +14,7 @@ from memgui.proposals import cases, context
 from memgui.proposals.effects import Case
 from memgui.proposals.judge import judge
 from memgui.proposals.judge.statement import Statement
-from memgui.store import journal, proposals, queries, schema
+from memgui.store import counting, journal, proposals, queries, schema, searching
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction
 
@@ -84,7 +84,7 @@ def page(store: Store, filters: Mapping[str, Any], limit: int, offset: int = 0) 
     wanted = query("", filters)
     with store.read() as tx:
         keys = queries.find(tx, wanted, offset + limit).keys[offset:]
-        return list(queries.by_key(tx, keys, wanted.as_of).values()), queries.count(tx, wanted)
+        return list(queries.by_key(tx, keys, wanted.as_of).values()), counting.count(tx, wanted)
 
 
 def close_to(store: Store, new: Record) -> list[Close]:
@@ -94,7 +94,7 @@ def close_to(store: Store, new: Record) -> list[Close]:
     if not (telling := sorted(own, key=lambda word: (len(word), word))[-_TELLING_WORDS:]):
         return []
     with store.read() as tx:
-        keys = queries.scored(tx, query(" ".join(telling)), _CLOSE_AT_MOST + 1)[0]
+        keys = searching.scored(tx, query(" ".join(telling)), _CLOSE_AT_MOST + 1)[0]
         others = [one for one in queries.by_key(tx, list(keys)).values() if one.id != new.id]
     found, statement = [], None
     for other in others:
@@ -154,10 +154,10 @@ def shown(store: Store, found: list[Proposal]) -> list[Proposal]:
 def status(store: Store, scope: str | None = None, namespace: str | None = None) -> Status:
     wanted, waiting = query("", {"scope": scope, "namespace": namespace}), pending(store, scope, namespace)
     with store.read() as tx:
-        kinds = queries.tally(tx, wanted, "kind")
+        kinds = counting.tally(tx, wanted, "kind")
         return Status(
             records=sum(kinds.values()),
-            namespaces=queries.tally(tx, wanted, "namespace"),
+            namespaces=counting.tally(tx, wanted, "namespace"),
             kinds=kinds,
             journal_entries=journal.search(tx, Query(), (), ("normal", "public", "sensitive"), 0)[1],
             proposals=len(waiting),

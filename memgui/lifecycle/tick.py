@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from memgui import phrases
 from memgui.model import Outcome, Query, Update
-from memgui.store import config, erasure, expiry, queries, sessions
+from memgui.store import config, counting, erasure, expiry, queries, sessions
 from memgui.store.database import Store
 from memgui.store.steps import Intent, OpenStep, change_in_batches
 from memgui.times import MICROSECOND
@@ -31,7 +31,7 @@ def tick(store: Store) -> Tick:
     expired = expiry.archive_due(store)
     with store.write() as tx:
         last = tx.local(_LAST_TICK, datetime)
-        faded = queries.count(tx, Query(fades_from=last and last + MICROSECOND, fades_to=tx.now))
+        faded = counting.count(tx, Query(fades_from=last and last + MICROSECOND, fades_to=tx.now))
         tx.set_local(_LAST_TICK, max(tx.now, last or tx.now))
     return Tick(expired, faded)
 

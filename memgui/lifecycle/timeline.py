@@ -42,13 +42,15 @@ def timeline(
 ) -> Timeline:
     """The last `span` (by default all) and half as much ahead. `decay` tries other constants."""
     with store.read() as tx:
-        stretches, now = lifelines.stretches(tx, query), tx.now_micros
+        parts, now = list(lifelines.stretches(tx, query)), tx.now_micros
         decay = decay or tx.settings.decay
-    back = span // MICROSECOND if span else max(_SHORTEST_PAST, now - stretches.start.min(initial=now))
+    earliest = min(part.start.min(initial=now) for part in parts)
+    back = span // MICROSECOND if span else max(_SHORTEST_PAST, now - earliest)
     ahead = back // 2 if span else max(back // 2, 6 * _SHORTEST_PAST)
     today = max(1, round(_SAMPLES * (back / (back + ahead))))
     times = now + (np.arange(_SAMPLES + 1) - today) * (back // today + 1)
-    return Timeline(times, today, _counts(stretches, decay, times))
+    counts = [_counts(part, decay, times) for part in parts]
+    return Timeline(times, today, {band: np.sum([one[band] for one in counts], 0) for band in counts[0]})
 
 
 def _stability(stretches: Stretches, decay: Decay) -> Array:
@@ -83,7 +85,7 @@ def _counts(stretches: Stretches, decay: Decay, times: Array) -> dict[Band, Arra
 def curve(store: Store, key: int, until: datetime, known_until: datetime) -> Curve:
     """A memory's fidelity up to `until`, from what had happened by `known_until`."""
     with store.read() as tx:
-        stretches, decay = lifelines.stretches(tx, Query(), key), tx.settings.decay
+        (stretches,), decay = lifelines.stretches(tx, Query(), key), tx.settings.decay
     known = to_micros(known_until)
     times: list[float] = []
     values: list[float] = []

@@ -9,7 +9,7 @@ from msgspec import Struct
 from memgui import phrases
 from memgui.errors import ModelError
 from memgui.progress import SILENT, Progress
-from memgui.store import queries, vectors
+from memgui.store import searching, vectors
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction
 
@@ -104,10 +104,10 @@ def space_of(tx: Transaction) -> "Space | None":
     return space.of(tx, folder)
 
 
-def ranking(tx: Transaction) -> queries.Ranking:
+def ranking(tx: Transaction) -> searching.Ranking:
     """How to rank a search: by words, and by meaning too where that is on."""
     if _folder(tx) is None:
-        return queries.scored
+        return searching.scored
     from memgui.meaning.search import WithMeaning
 
     return WithMeaning(lambda: space_of(tx))

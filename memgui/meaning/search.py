@@ -7,7 +7,7 @@ from memgui import words
 from memgui.errors import ModelError
 from memgui.meaning.space import Space
 from memgui.model import Query
-from memgui.store import queries, vectors
+from memgui.store import searching, vectors
 from memgui.store.transaction import Transaction
 
 _MATCHES_FROM = 0.3
@@ -28,18 +28,18 @@ class WithMeaning:
         self._space = space
 
     def __call__(self, tx: Transaction, query: Query, limit: int | None) -> tuple[dict[int, float], bool]:
-        by_words, complete = queries.scored(tx, query, limit and max(limit, _NEAREST_AT_MOST))
+        by_words, complete = searching.scored(tx, query, limit and max(limit, _NEAREST_AT_MOST))
         best = max(by_words.values(), default=1.0)
         scores = {key: score / best for key, score in by_words.items()}
         if query.as_of is None:
             leading = dict(list(scores.items())[:_SPILLING_AT_MOST])
-            for key, neighbour, distance in queries.turns_around(tx, query, leading, len(_SPILLS)):
+            for key, neighbour, distance in searching.turns_around(tx, query, leading, len(_SPILLS)):
                 scores[neighbour] = scores.get(neighbour, 0) + leading[key] * _SPILLS[distance]
         for key, closeness in self._by_meaning(tx, query).items():
             if key in scores or closeness >= _MATCHES_FROM:
                 scores[key] = scores.get(key, 0) + closeness * _MEANING_WEIGHT
         for term in _identifiers(query.text):
-            for key in queries.holding_exactly(tx, query, term):
+            for key in searching.holding_exactly(tx, query, term):
                 scores[key] = scores.get(key, 0) + _EXACT_BONUS
         return {
             key: scores[key] for key in sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
@@ -57,7 +57,7 @@ class WithMeaning:
         except ModelError:
             return {}  # a damaged model must not take search down with it
         nearest = space.nearest(space.closeness(asked)[:, 0], 0, _NEAREST_AT_MOST)
-        return {key: nearest[text_id] for text_id, key in queries.owners(tx, query, nearest).items()}
+        return {key: nearest[text_id] for text_id, key in searching.owners(tx, query, nearest).items()}
 
 
 def _identifiers(text: str) -> list[str]:
@@ -75,5 +75,5 @@ def similar(tx: Transaction, space: Space, key: int, limit: int) -> list[int]:
     if not rows:
         return []
     nearest = space.nearest(space.closeness(space.unit(rows[:8])).max(axis=1), _SIMILAR_FROM, 100)
-    owners = queries.owners(tx, Query(), nearest)
+    owners = searching.owners(tx, Query(), nearest)
     return [owners[text_id] for text_id in nearest if owners.get(text_id, key) != key][:limit]

@@ -13,7 +13,7 @@ from memgui.proposals import candidates, filing
 from memgui.proposals.filing import Found
 from memgui.proposals.finders import outdated, pairs, secrets, unused
 from memgui.sources import syncing
-from memgui.store import carry, journal, proposals, queries, vectors
+from memgui.store import carry, journal, proposals, queries, searching, vectors
 from memgui.store.database import Store
 from memgui.store.findings import Finding, unsettled
 from memgui.store.transaction import Transaction
@@ -133,12 +133,14 @@ def _around(tx: Transaction, changed: Sequence[int], space: "Space | None") -> S
         for start in range(0, len(rows), 128):
             for closeness in space.closeness(space.unit(rows[start : start + 128])).T:
                 near.update(space.nearest(closeness, candidates.NOTICED_FROM, _NEIGHBOURS * 3))
-        keys.update(queries.owners(tx, Query(), near).values())
+        keys.update(searching.owners(tx, Query(), near).values())
     for record in queries.by_key(tx, changed).values():
         # The model knows only English, so other scripts go by words in any case.
         if not space or not record.text.isascii():
             telling = sorted(words.terms(record.text[:400]), key=len)[-6:]
-            keys.update(queries.scored(tx, Query(text=" ".join(telling)), _NEIGHBOURS)[0] if telling else ())
+            keys.update(
+                searching.scored(tx, Query(text=" ".join(telling)), _NEIGHBOURS)[0] if telling else ()
+            )
         if record.field:
             keys.update(queries.with_field(tx, record.field, record.topic))
     return list(keys.union(proposals.pending_with(tx, keys)))

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Table, func, select, union
 
 from memgui.errors import InvalidInputError
 from memgui.model import UNDONE, Query, Record
-from memgui.store import queries, rows
+from memgui.store import filtering, packed, queries, rows
 from memgui.store.schema import events, journal, past, records, texts, usage
 from memgui.store.transaction import Transaction, among
 from memgui.times import to_micros
@@ -20,7 +20,7 @@ def selected(tx: Transaction, query: Query, only: Sequence[int] | None, *, by_pl
     order = (records.c.namespace, records.c.scope, records.c.topic) if by_place else ()
     standing = func.coalesce(records.c.archived_reason, "") != UNDONE
     keys = select(records.c.key).where(among(records.c.key, found), standing)
-    return queries.integers(tx, keys.order_by(*order, records.c.key))
+    return packed.integers(tx, keys.order_by(*order, records.c.key))
 
 
 def _every_match(tx: Transaction, query: Query) -> Sequence[int]:
@@ -51,7 +51,7 @@ def subjects(tx: Transaction, namespaces: Iterable[str]) -> Iterator[tuple[Any, 
     return map(
         tuple,
         tx.execute(
-            found.where(among(records.c.namespace, namespaces), queries.active(records, tx.now_micros))
+            found.where(among(records.c.namespace, namespaces), filtering.active(records, tx.now_micros))
         ),
     )
 
@@ -59,7 +59,7 @@ def subjects(tx: Transaction, namespaces: Iterable[str]) -> Iterator[tuple[Any, 
 def places(tx: Transaction, up_to: int) -> Iterator[Any]:
     """Id, scope, namespace, layer and secrecy of the active memories that the event `up_to` found there."""
     found = select(*records.c["id", "scope", "namespace", "layer", "secrecy"])
-    return iter(tx.execute(found.where(records.c.seq <= up_to, queries.active(records, tx.now_micros))))
+    return iter(tx.execute(found.where(records.c.seq <= up_to, filtering.active(records, tx.now_micros))))
 
 
 def audited(
@@ -77,13 +77,13 @@ def audited(
     wanted = _between(events.c.at, query)
     if only is not None:
         wanted.append(among(events.c.record, only))
-    elif queries.filters(records, timeless, 0):
-        wanted.append(ever(lambda table: queries.filters(table, timeless, 0)))
+    elif filtering.filters(records, timeless, 0):
+        wanted.append(ever(lambda table: filtering.filters(table, timeless, 0)))
     left_out = 0
     if not secrets:
         left_out = tx.scalar(select(func.count(events.c.record.distinct())).where(*wanted, ever(is_secret)))
         wanted.append(~ever(is_secret))
-    return queries.integers(tx, select(events.c.seq).where(*wanted).order_by(events.c.seq)), left_out
+    return packed.integers(tx, select(events.c.seq).where(*wanted).order_by(events.c.seq)), left_out
 
 
 def uses(tx: Transaction, query: Query, seqs: Sequence[int]) -> list[Any]:
@@ -100,7 +100,7 @@ def journal_keys(tx: Transaction, query: Query) -> Sequence[int]:
     found = select(journal.c.key).where(journal.c.withdrawn == 0)
     if query.session is not None:
         found = found.where(journal.c.session_id == query.session)
-    return queries.integers(tx, found.where(*_between(journal.c.created_at, query)).order_by(journal.c.key))
+    return packed.integers(tx, found.where(*_between(journal.c.created_at, query)).order_by(journal.c.key))
 
 
 def journal_ids(tx: Transaction, keys: Iterable[int]) -> list[str]:

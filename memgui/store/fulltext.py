@@ -1,9 +1,15 @@
 """The full-text index: what goes into it, and how plain words become an FTS5 query."""
 
-from typing import Any
+import re
+from collections import Counter
+from typing import Any, NamedTuple
+
+from sqlalchemy import func, select
 
 from memgui import words
-from memgui.model import Record
+from memgui.model import Query, Record
+from memgui.store.schema import texts
+from memgui.store.transaction import Transaction
 
 INDEXED_FIELDS = ("text", "title", "metadata", "topic", "field", "tags")
 # A topic file's summary, and its line in MEMORY.md, often hold the words that people look for.
@@ -25,6 +31,16 @@ _ENDINGS: tuple[str, ...] = (
 )
 _ENDINGS += ("able", "ible", "ance", "ence", "ency", "ent", "ant", "ate", "ator", "ous", "al", "er", "ly")
 
+_SHORT_PREFIX = 3
+_OCCURRENCES_AT_MOST = 30_000
+_WORDS_FOR_A_PREFIX = 6
+_SAMPLED = 300
+_NEWEST_TEXTS = select(
+    func.group_concat(
+        select(func.substr(texts.c.text, 1, 300)).order_by(texts.c.id.desc()).limit(_SAMPLED).subquery().c[0]
+    )
+)
+
 
 def index_row(text_id: int, record: Record) -> tuple[Any, ...]:
     labels = [record.title, record.topic, record.field, *record.tags]
@@ -33,15 +49,37 @@ def index_row(text_id: int, record: Record) -> tuple[Any, ...]:
     return text_id, words.spaced(record.text), words.spaced(" ".join(filter(None, labels)))
 
 
-def expressions(query: str, *, typing: bool) -> list[str]:
+class Expressions(NamedTuple):
+    terms: list[str]
     """One FTS5 expression for each term. Everything is quoted, so no text is ever syntax."""
-    terms = words.terms(query, typing=typing)
+    every_word: bool = True
+    """False if an unfinished word stands for only the commonest of the words that it begins."""
+
+
+def expressions(tx: Transaction, query: Query) -> Expressions:
+    terms = words.terms(query.text, typing=query.typing)
     found = [phrase(term) for term in terms]
-    if typing and terms and not query[-1].isspace():
-        # The word itself is there twice, so that it ranks above the longer words that it begins.
-        options = [found[-1], f"{found[-1]}*", *map(phrase, _completions(terms[-1]))]
-        found[-1] = f"({' OR '.join(options)})"
-    return found
+    if not (query.typing and terms) or query.text[-1].isspace():
+        return Expressions(found)
+    common = _common_words(tx, terms[-1])
+    # The word itself is there too, so that it ranks above the longer words that it begins.
+    longer = [*map(phrase, common)] or [f"{found[-1]}*", *map(phrase, _completions(terms[-1]))]
+    found[-1] = f"({' OR '.join(dict.fromkeys([found[-1], *longer]))})"
+    return Expressions(found, every_word=not common)
+
+
+def _common_words(tx: Transaction, start: str) -> list[str]:
+    """The words to search for in place of a prefix that is too common. Empty if the prefix will do.
+
+    FTS5 merges every occurrence of a prefix before it gives one row: half a second for "t" at a million.
+    """
+    if len(start) > _SHORT_PREFIX or not start.isalnum() or (size := tx.last_seq()) < _OCCURRENCES_AT_MOST:
+        return []
+    sample = words.spaced(tx.scalar(_NEWEST_TEXTS) or "").lower()
+    seen = Counter(re.findall(rf"(?<![^\W_]){re.escape(start)}[^\W_]*", sample))
+    if seen.total() * size / _SAMPLED < _OCCURRENCES_AT_MOST:
+        return []
+    return [word for word, _ in seen.most_common(_WORDS_FOR_A_PREFIX)]
 
 
 def phrase(term: str) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy import func, select, union, union_all
 
 from memgui.diff import USAGE_FIELDS
 from memgui.model import Event, EventQuery, Record
-from memgui.store import queries, rows, usage
+from memgui.store import packed, rows, usage
 from memgui.store.schema import events, handed_over, past, records, steps
 from memgui.store.transaction import Transaction, among
 from memgui.times import from_micros, to_micros
@@ -34,7 +34,7 @@ def seqs(tx: Transaction, query: EventQuery, limit: int | None = None) -> Sequen
         found = found.where(events.c.at <= to_micros(query.until))
     if query.after_seq is not None:
         found = found.where(events.c.seq > query.after_seq)
-    return queries.integers(tx, found)
+    return packed.integers(tx, found)
 
 
 def load(tx: Transaction, wanted: Sequence[int]) -> list[Event]:

@@ -1,18 +1,20 @@
 """Every record's life as arrays: the stretches of time in which nothing about its decay changed."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Select, func, literal, select, union_all
+from sqlalchemy import func, literal, select, union_all
 
 from memgui.model import Query
-from memgui.store import queries
+from memgui.store import filtering, packed
 from memgui.store.schema import past, records, usage
 from memgui.store.transaction import Transaction
 
 NEVER = 1 << 62
+_RECORDS_AT_ONCE = 50_000
 Array = NDArray[Any]
 
 
@@ -27,11 +29,6 @@ class Stretches(NamedTuple):
     recall_days: Array
 
 
-def _columns(tx: Transaction, statement: Select[Any] | Any) -> list[Array]:
-    packed = tx.execute(select(*map(func.json_group_array, statement.subquery().c))).one()
-    return [np.array(msgspec.json.decode(column) or np.empty(0, np.int64)) for column in packed]
-
-
 def _by_record_and_time(columns: list[Array]) -> list[Array]:
     order = np.lexsort((columns[1], columns[0]))  # stable, so ties stay in the order written
     return [column[order] for column in columns]
@@ -43,23 +40,35 @@ def _latest_so_far(order: Array, offset: int, count: int) -> Array:
     return np.maximum.accumulate(np.where(own, order - offset, -1))
 
 
-def stretches(tx: Transaction, query: Query, key: int | None = None) -> Stretches:
+def stretches(tx: Transaction, query: Query, key: int | None = None) -> Iterator[Stretches]:
+    """For one record, or for all of a query's, a part at a time to bound the memory."""
+    first: int | None = key or 0
+    while first is not None:
+        beyond = select(records.c.key).where(records.c.key >= first).order_by(records.c.key)
+        following = None if key else tx.scalar(beyond.offset(_RECORDS_AT_ONCE).limit(1))
+        yield _between(tx, query, first, key or (following or NEVER) - 1)
+        first = following
+
+
+def _between(tx: Transaction, query: Query, first: int, last: int) -> Stretches:
     everything = msgspec.structs.replace(query, state="all")
     parts = []
     for table, until in ((past, past.c.until), (records, literal(NEVER))):
         end = func.min(until, func.coalesce(table.c.due_at, NEVER))
         described = table.c.created_at, table.c.updated_at, table.c.fades_at.is_(None), table.c.intensity
-        conditions = [table.c.archived_reason.is_(None).is_(True), *queries.filters(table, everything, 0)]
-        conditions += [] if key is None else [table.c.key == key]
+        conditions = [table.c.archived_reason.is_(None).is_(True), *filtering.filters(table, everything, 0)]
+        conditions.append(table.c.key.between(first, last))
         parts.append(select(table.c.key, table.c.since, end, *described).where(*conditions))
     keys, since, ends, created, updated, permanent, intensity = _by_record_and_time(
-        _columns(tx, union_all(*parts))
+        packed.arrays(tx, union_all(*parts))
     )
     recalls = select(
         usage.c.record, usage.c.at, func.coalesce(usage.c.last_recalled_at, 0), usage.c.recall_days
     )
-    recalls = recalls if key is None else recalls.where(usage.c.record == key)
-    used_keys, used_at, recalled, days = _by_record_and_time(_columns(tx, recalls.order_by(usage.c.id)))
+    recalls = recalls.where(usage.c.record.between(first, last))
+    used_keys, used_at, recalled, days = _by_record_and_time(
+        packed.arrays(tx, recalls.order_by(usage.c.record, usage.c.id))
+    )
 
     # A stretch begins with each version, each recall, and an imported record's own last edit.
     edited_later = updated > since

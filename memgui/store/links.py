@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct, structs
 from sqlalchemy import ColumnElement, func, select
 
-from memgui.store import queries, sources
+from memgui.store import filtering, sources
 from memgui.store.schema import file_versions, journal, links, past, placements, records
 from memgui.store.schema import sources as files
 from memgui.store.transaction import Transaction, among
@@ -208,7 +208,7 @@ def unplace(tx: Transaction, ids: Iterable[str]) -> None:
 
 def _active(tx: Transaction, link_id: int, *columns: Any) -> Any:
     found = select(*columns).join_from(files, records, records.c.source_id == files.c.id)
-    return found.where(files.c.link == link_id, queries.active(records, tx.now_micros))
+    return found.where(files.c.link == link_id, filtering.active(records, tx.now_micros))
 
 
 def count(tx: Transaction, link_id: int) -> int:

@@ -12,7 +12,8 @@ APPLICATION_ID = int.from_bytes(b"mgui")
 
 def _create_schema(tx: Transaction) -> None:
     schema.metadata.create_all(tx.connection, checkfirst=False)
-    tx.sql(schema.FULLTEXT_DDL)
+    for statement in (schema.FULLTEXT_DDL, *schema.TALLIES_DDL):
+        tx.sql(statement)
     tx.sql(f"PRAGMA application_id = {APPLICATION_ID}")
 
 

@@ -15,10 +15,13 @@ from sqlalchemy import (
     Index,
     Integer,
     MetaData,
+    Select,
     Table,
     Text,
     column,
     func,
+    literal_column,
+    select,
     table,
 )
 
@@ -69,6 +72,12 @@ past = _table(
     _key("seq"),
     *_version_columns(),
     *_required(Integer, "until_seq", "until"),
+)
+# `records` grouped by these columns, so that counting reads a few rows. Triggers keep it true.
+_TALLIED: tuple[str, ...] = ("kind", "namespace", "layer", "scope", "retention", "secrecy", "legal_hold")
+_TALLIED += ("source_id", "due_at", "archived_reason")
+tallies = _table(
+    "tallies", *(Column(name, records.c[name].type) for name in _TALLIED), *_required(Integer, "size")
 )
 texts = _table(
     "texts", _key("id"), *_optional(Text, "title"), *_required(Text, "text"), Column("metadata", Text)
@@ -204,17 +213,15 @@ ledger = _table(
     *_optional(Integer, "opened_at"),
 )
 
-_active = records.c.archived_reason.is_(None)
 Index("records_id", records.c.id, unique=True)
-# Covers the default listing. Read backwards, memories of one date keep the order of their file.
-Index(
-    "records_changed",
-    records.c.updated_at,
-    records.c.key.desc(),
-    records.c.due_at,
-    records.c.archived_reason,
-)
-Index("records_fading", records.c.fades_at, sqlite_where=_active & records.c.fades_at.is_not(None))
+# The two indexes of dates are ordered by block first. Otherwise each batch of an import would rewrite
+# nearly all of their pages, which doubled its time at a million. `IN_ANY_BLOCK` lets a query use them.
+_BLOCK_BITS = literal_column("15", Integer)
+_block = records.c.key.bitwise_rshift(_BLOCK_BITS)
+_is_active = records.c.due_at, records.c.archived_reason
+# Read backwards, memories of one date keep the order of their file.
+Index("records_changed", _block, records.c.updated_at, records.c.key.desc(), *_is_active)
+Index("records_fading", _block, records.c.fades_at, *_is_active, sqlite_where=records.c.fades_at.is_not(None))
 Index("records_due", records.c.due_at, sqlite_where=records.c.due_at.is_not(None))
 Index("records_source", records.c.source_id, sqlite_where=records.c.source_id.is_not(None))
 Index(
@@ -250,6 +257,44 @@ FULLTEXT_DDL = (
     "tokenize='porter unicode61 remove_diacritics 2')"
 )
 fulltext = table("fulltext", column("rowid"), column("body"), column("labels"), column("fulltext"))
+
+
+def _group(row: str = "") -> str:
+    return ", ".join(
+        f"ifnull({row}{name}, '')" if records.c[name].nullable else row + name for name in _TALLIED
+    )
+
+
+def _tally(row: str, change: int) -> str:
+    values = ", ".join(row + name for name in _TALLIED)
+    return (
+        f"INSERT INTO tallies VALUES ({values}, {change}) ON CONFLICT DO UPDATE SET size = size + {change};"
+    )
+
+
+# REPLACE would go round the second trigger, so nothing may use it on `records`.
+TALLIES_DDL = (
+    f"CREATE UNIQUE INDEX tallies_group ON tallies ({_group()})",
+    f"CREATE TRIGGER tally_added AFTER INSERT ON records BEGIN {_tally('new.', 1)} END",
+    f"CREATE TRIGGER tally_removed AFTER DELETE ON records BEGIN {_tally('old.', -1)} END",
+    f"CREATE TRIGGER tally_moved AFTER UPDATE OF {', '.join(_TALLIED)} ON records "
+    f"BEGIN {_tally('new.', 1)} {_tally('old.', -1)} END",
+    # An empty group would keep the namespace of a forgotten memory.
+    "CREATE TRIGGER tally_emptied AFTER UPDATE ON tallies WHEN new.size = 0 "
+    "BEGIN DELETE FROM tallies WHERE rowid = new.rowid; END",
+)
+
+
+def _blocks() -> Select[Any]:
+    """Each block that has records. It steps from one to the next, as keys may lie far apart."""
+    key = records.alias().c.key
+    first = select(func.min(key).bitwise_rshift(_BLOCK_BITS))
+    found = select(first.scalar_subquery().label("block")).cte(recursive=True, nesting=True)
+    following = first.where(key >= (found.c.block + 1).bitwise_lshift(_BLOCK_BITS)).scalar_subquery()
+    return select(found.union_all(select(following).where(found.c.block.is_not(None))))
+
+
+IN_ANY_BLOCK = _block.in_(_blocks())
 
 
 def last_used(versions: Table) -> ColumnElement[int]:

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, func, select
 
 from memgui.model import Query, Record
-from memgui.store import queries, sources
+from memgui.store import filtering, packed, queries, sources
 from memgui.store.schema import backlinks, fulltext, records
 from memgui.store.transaction import Transaction
 from memgui.times import to_micros
@@ -18,8 +18,8 @@ _DECAYING = records.c.fades_at.is_not(None)
 def _free(tx: Transaction, query: Query, *conditions: ColumnElement[bool]) -> list[Record]:
     """The matching records that are not on hold, oldest first."""
     # "IS TRUE" keeps SQLite off the index of active records: one pass over the table is faster.
-    matching = [one.is_(True) for one in queries.filters(records, query, tx.now_micros)]
-    keys = queries.integers(
+    matching = [one.is_(True) for one in filtering.filters(records, query, tx.now_micros)]
+    keys = packed.integers(
         tx,
         select(records.c.key)
         .where(*conditions, records.c.legal_hold == 0, *matching)
@@ -62,9 +62,9 @@ def replacing_others(tx: Transaction) -> list[Record]:
     """Held ones too: what they replace can go without touching them."""
     replacing = func.instr(records.c.links, '"supersedes"') + func.instr(records.c.links, '"duplicate"') > 0
     found = select(records.c.key).where(
-        records.c.key.in_(select(backlinks.c.record)), replacing, queries.active(records, tx.now_micros)
+        records.c.key.in_(select(backlinks.c.record)), replacing, filtering.active(records, tx.now_micros)
     )
-    return list(queries.by_key(tx, queries.integers(tx, found)).values())
+    return list(queries.by_key(tx, packed.integers(tx, found)).values())
 
 
 def mentioning_a_correction(tx: Transaction) -> list[Record]:

@@ -19,7 +19,8 @@ from memgui.store.database import Store
 _PAGES_AT_ONCE = 8192
 _LAST_CHANGE = "SELECT (SELECT max(id) FROM steps), (SELECT max(seq) FROM events)"
 _STRUCTURE = """
-    SELECT part.type, part.name, part.tbl_name, field.name, field.type, field.hidden
+    SELECT part.type, part.name, part.tbl_name, field.name, field.type, field.hidden,
+        iif(part.type = 'trigger', part.sql, NULL)
     FROM sqlite_schema AS part
     LEFT JOIN pragma_table_xinfo(iif(part.type = 'table', part.name, '')) AS field
     WHERE part.name NOT LIKE 'sqlite\\_%' ESCAPE '\\'

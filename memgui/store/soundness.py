@@ -3,7 +3,14 @@
 from typing import Any, get_args
 
 from memgui.model import Layer, Origin, Retention, Scope, Secrecy
+from memgui.store.schema import tallies
 from memgui.store.transaction import Transaction
+
+_GROUP = ", ".join(tallies.c.keys()[:-1])
+_TALLIES_DIFFER = (
+    f"SELECT 1 FROM (SELECT {_GROUP}, 1 AS size FROM records UNION ALL SELECT {_GROUP}, -size FROM tallies) "
+    f"GROUP BY {_GROUP} HAVING sum(size)"
+)
 
 
 def is_sound(connection: Any) -> bool:
@@ -19,6 +26,7 @@ def is_sound(connection: Any) -> bool:
     faults += [
         "SELECT 1 FROM texts WHERE json_type(metadata) != 'object'",
     ]
+    faults += [_TALLIES_DIFFER]
     faults += ["SELECT 1 FROM settings WHERE NOT json_valid(value)"]
     faults += ["SELECT 1 FROM links WHERE agent = 'user'"]
     faults += [

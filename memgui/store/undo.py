@@ -10,7 +10,7 @@ from memgui.diff import changed_fields
 from memgui.errors import ConflictError, NotFoundError
 from memgui.model import UNDONE, Event, Record, Step, Update, short_id
 from memgui.progress import SILENT, Progress
-from memgui.store import history, journal, proposals, queries, rows, write
+from memgui.store import history, journal, packed, proposals, rows, write
 from memgui.store.database import Store
 from memgui.store.schema import events, records, steps
 from memgui.store.steps import Intent, OpenStep, change_in_batches, to_step
@@ -86,7 +86,7 @@ def revert_part(step: OpenStep, step_id: int, ids: set[str]) -> None:
 
 def _latest_first(tx: Transaction, step: Any) -> Sequence[int]:
     in_step = events.c.seq.between(step.first_seq, step.last_seq) & (events.c.step == step.id)
-    return queries.integers(tx, select(events.c.seq).where(in_step).order_by(events.c.seq.desc()))
+    return packed.integers(tx, select(events.c.seq).where(in_step).order_by(events.c.seq.desc()))
 
 
 def _take_back(step: OpenStep, found: list[Event]) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import func, select, union_all
 
-from memgui.store import queries
+from memgui.store import filtering, packed
 from memgui.store.schema import backlinks, events, journal, past, records
 from memgui.store.transaction import Transaction, among
 from memgui.times import from_micros
@@ -14,7 +14,7 @@ _DEAD = backlinks.c.target.not_in(select(records.c.id)) & backlinks.c.target.not
 
 
 def with_dead_links(tx: Transaction) -> Sequence[int]:
-    return queries.integers(tx, select(backlinks.c.record).where(_DEAD).distinct())
+    return packed.integers(tx, select(backlinks.c.record).where(_DEAD).distinct())
 
 
 def dead_targets(tx: Transaction, keys: Iterable[int]) -> set[str]:
@@ -22,8 +22,8 @@ def dead_targets(tx: Transaction, keys: Iterable[int]) -> set[str]:
 
 
 def inferred(tx: Transaction) -> Sequence[int]:
-    decaying = queries.active(records, tx.now_micros), records.c.fades_at.is_not(None)
-    return queries.integers(tx, select(records.c.key).where(records.c.origin == "inferred", *decaying))
+    decaying = filtering.active(records, tx.now_micros), records.c.fades_at.is_not(None)
+    return packed.integers(tx, select(records.c.key).where(records.c.origin == "inferred", *decaying))
 
 
 def last_event_with_reason(tx: Transaction, keys: list[int], reason: str) -> dict[int, datetime]:

@@ -27,13 +27,15 @@ from memgui.model import (
 )
 from memgui.store import fulltext, journal, proposals, rows, schema, sources
 from memgui.store.rows import Version
-from memgui.store.transaction import Transaction, among, to_json
+from memgui.store.transaction import GIVEN, Transaction, among, to_json
 from memgui.times import to_micros
 
 CONTENT_FIELDS = ("text", "title", "metadata", "attachments")
 """Changing one of these moves `updated_at`. Filing a memory differently does not."""
 
 _KEEP_PAST_VERSION = "INSERT INTO past SELECT *, ?, ? FROM records WHERE key = ?"
+_REMOVE_RECORDS = schema.records.delete().where(schema.records.c.key.in_(GIVEN))
+_REMOVE_BACKLINKS = schema.backlinks.delete().where(schema.backlinks.c.record.in_(GIVEN))
 
 
 def apply(tx: Transaction, step: int, edits: Sequence[Edit], *, may_release: bool) -> list[Edit]:
@@ -180,9 +182,11 @@ class _Batch:
     def flush(self) -> None:
         tx = self._tx
         if self._ended:
+            ended = {"given": to_json(list(self._ended))}
             tx.sql(_KEEP_PAST_VERSION, list(self._ended.values()))
-            tx.insert(schema.records, self._replacements, verb="REPLACE")
-            tx.execute(schema.backlinks.delete().where(among(schema.backlinks.c.record, self._ended)))
+            tx.execute(_REMOVE_RECORDS, ended)
+            tx.insert(schema.records, self._replacements)
+            tx.execute(_REMOVE_BACKLINKS, ended)
             proposals.withdraw_for(tx, self._ended)
         for table, new_rows in self._new_rows.items():
             tx.insert(table, new_rows, width=len(new_rows[0]))

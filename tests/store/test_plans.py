@@ -36,7 +36,9 @@ def plans(store, work):
         ]
 
 
-@pytest.mark.parametrize("name", ["remember", "edit", "undo", "approve", "tick", "search", "recall", "get"])
+@pytest.mark.parametrize(
+    "name", ["remember", "edit", "undo", "approve", "tick", "search", "recall", "get", "list"]
+)
 def test_a_small_operation_scans_no_large_table(memory, store, name):
     record = memory.remember("port 5432", topic="db", field="port")
     memory.remember("twin"), memory.remember("twin")
@@ -47,6 +49,7 @@ def test_a_small_operation_scans_no_large_table(memory, store, name):
         "approve": lambda: memory.approve(proposal.id),
         "search": lambda: memory.search("port"),
         "recall": lambda: memory.recall("port"),
+        "list": lambda: browsing.listing(store, Query(kind="fact"), 5),
         "get": lambda: memory.get("db", "port"),
     }.get(name, getattr(memory, name))
     steps = plans(store, work)
@@ -54,14 +57,20 @@ def test_a_small_operation_scans_no_large_table(memory, store, name):
     assert list(filter(LARGE_TABLE.match, steps)) == []
 
 
-def test_the_list_reads_only_its_index_and_other_views_only_the_table(store):
+def test_the_whole_list_reads_only_an_index_and_other_views_only_the_table(store):
     def scans(**query):
-        return [
-            one for one in plans(store, lambda: browsing.matches(store, Query(**query))) if "records" in one
-        ]
+        found = plans(store, lambda: browsing.matches(store, Query(**query)))
+        return [one for one in found if "records" in one]
 
     assert scans() == ["SCAN records USING COVERING INDEX records_changed"]
     assert scans(kind="decision") == scans(sort="kind") == scans(sort="fidelity") == ["SCAN records"]
+
+
+def test_dates_are_read_block_by_block_from_their_indexes(store, memory):
+    by_change = "SEARCH records USING COVERING INDEX records_changed (<expr>=?)"
+    by_fading = "SEARCH records USING COVERING INDEX records_fading (<expr>=? AND fades_at>? AND fades_at<?)"
+    assert by_change in plans(store, lambda: memory.list(5))
+    assert by_fading in plans(store, memory.stats)
 
 
 def test_an_import_takes_no_more_statements_for_more_lines(memory, tmp_path):

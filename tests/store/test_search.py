@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from memgui import browsing, words
 from memgui.model import Query
-from memgui.store import queries
+from memgui.store import fulltext, searching
 from tests.support import texts, write_jsonl
 
 NOTES = [
@@ -71,7 +71,7 @@ def test_titles_topics_and_tags_are_searched_and_old_text_is_not(memory):
 def test_an_old_memory_with_every_word_is_found_beyond_the_ranked_newest(
     memory, store, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(queries, "RANKED_AT_MOST", 20)
+    monkeypatch.setattr(searching, "RANKED_AT_MOST", 20)
     memory.import_files(
         write_jsonl(tmp_path / "a.jsonl", ["common heron", *(f"common {n}" for n in range(50))])
     )
@@ -115,3 +115,22 @@ def test_highlights_follow_accents_stems_and_unspaced_text():
     assert marked("São Paulo is listening", "sao listens") == ["São", "listening"]
     assert marked("服务器在北京的机房", "北京的") == ["北京的"]
     assert marked("C++ and sport", "c++ port") == ["C++"]
+
+
+def test_a_very_common_prefix_stands_for_its_commonest_words(memory, store, tmp_path, monkeypatch):
+    notes = [*(f"Testing {n}" for n in range(30)), *["Topaz"] * 2, "Tulip", "Zebra"]
+    memory.import_files(write_jsonl(tmp_path / "a.jsonl", notes))
+    monkeypatch.setattr(fulltext, "_SAMPLED", len(notes))
+    monkeypatch.setattr(fulltext, "_OCCURRENCES_AT_MOST", 20)
+    monkeypatch.setattr(fulltext, "_WORDS_FOR_A_PREFIX", 2)
+
+    def found(typed):
+        keys, complete = browsing.matches(store, Query(text=typed, typing=True))
+        return len(keys), complete
+
+    assert [found(typed) for typed in ("t", "tu", "z", "test")] == [
+        (32, False),
+        (1, True),
+        (1, True),
+        (30, True),
+    ]

@@ -13,7 +13,7 @@ from memgui.model import Layer
 from memgui.servers.http.routing import ApiError, Call, Nothing, Routes
 from memgui.servers.http.shapes import Moment, outward, path_id
 from memgui.store import config
-from memgui.store.queries import Cohort
+from memgui.store.counting import Cohort
 
 routes = Routes()
 

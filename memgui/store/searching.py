@@ -1,0 +1,155 @@
+"""Finding and ranking records by their words."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import ColumnElement, Select, Table, bindparam, func, literal_column, select
+
+from memgui.model import Query
+from memgui.store import fulltext, schema
+from memgui.store.filtering import Conditions, filters, moment, views
+from memgui.store.packed import integers
+from memgui.store.schema import events, records, texts
+from memgui.store.transaction import GIVEN, Transaction, to_json
+
+T = TypeVar("T")
+
+RANKED_AT_MOST = 20_000
+"""Where more records than this match a search, the newest are ranked."""
+
+# Building a statement takes longer than running it, so those of a search are kept, with these blanks.
+_AT: ColumnElement[int] = bindparam("at")
+
+# A match in the title, topic or tags counts for less than one in the text. Whole numbers print faster.
+_SCORE: ColumnElement[int] = literal_column("CAST(-1e12 * bm25(fulltext, 1.0, 0.6) AS INTEGER)")
+
+
+def _kept(build: Callable[..., T]) -> Callable[..., T]:
+    """Keep what `build` makes of a query's filters. Not for a source, whose path depends on the moment."""
+    cached = lru_cache(32)(build)
+    return lambda query, *rest: (build if query.source else cached)(
+        msgspec.structs.replace(query, text=""), *rest
+    )
+
+
+def _hits(table: Table, conditions: Conditions, expression: Any, *columns: Any) -> Select[Any]:
+    index = schema.fulltext
+    return (
+        select(*columns)
+        .join_from(index, events, events.c.seq == index.c.rowid)
+        .join(table, (table.c.key == events.c.record) & (table.c.text_id + 0 == index.c.rowid))
+        .where(index.c.fulltext.match(expression), *conditions)
+    )
+
+
+@_kept
+def _scoring(query: Query) -> Iterable[Select[Any]]:
+    statements = []
+    for table, conditions in views(query, _AT):
+        hits = _hits(table, conditions, bindparam("terms"), table.c.key, _SCORE.label("score"))
+        newest = hits.order_by(schema.fulltext.c.rowid.desc()).limit(bindparam("most")).subquery()
+        statements.append(select(func.json_group_array(newest.c.key), func.json_group_array(newest.c.score)))
+    return statements
+
+
+def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dict[int, float], bool]:
+    """The relevance of each matching record, best first, and whether all matches were ranked."""
+    terms, every_word = fulltext.expressions(tx, query)
+    scores: dict[int, float] = {}
+    complete = True
+    for table, conditions in () if terms else views(query, moment(tx, query.as_of)):
+        scores |= dict.fromkeys(_containing(tx, table, conditions, query.text.strip()), 1.0)
+    for statement in _scoring(query) if terms else ():
+        for operator in (" OR ", " AND "):
+            blanks = {"at": moment(tx, query.as_of), "terms": operator.join(terms), "most": RANKED_AT_MOST}
+            keys, values = map(msgspec.json.decode, tx.execute(statement, blanks).one())
+            scores.update(zip(keys, values, strict=True))
+            complete = complete and len(keys) < RANKED_AT_MOST
+            # When a common word fills the ranking, older records that have every word still belong in it.
+            if complete or len(terms) == 1:
+                break
+    best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
+    return {key: scores[key] for key in best}, complete and every_word
+
+
+@_kept
+def _owning(query: Query) -> Iterable[Select[Any]]:
+    return [
+        select(func.json_group_array(events.c.seq), func.json_group_array(table.c.key))
+        .join_from(events, table, (table.c.key == events.c.record) & (table.c.text_id + 0 == events.c.seq))
+        .where(events.c.seq.in_(GIVEN), *conditions)
+        for table, conditions in views(query, _AT)
+    ]
+
+
+def owners(tx: Transaction, query: Query, text_ids: Iterable[int]) -> dict[int, int]:
+    """For each of these texts that a record matching the filters has at that moment, the record's key."""
+    found: dict[int, int] = {}
+    blanks = {"at": moment(tx, query.as_of), "given": to_json(list(text_ids))}
+    for statement in _owning(query):
+        found.update(zip(*map(msgspec.json.decode, tx.execute(statement, blanks).one()), strict=True))
+    return found
+
+
+@_kept
+def _neighbours(query: Query, distance: int) -> Select[Any]:
+    other, near = records.alias("other"), []
+    conditions = filters(other, query, _AT)
+    for side, order in (
+        (other.c.key < records.c.key, other.c.key.desc()),
+        (other.c.key > records.c.key, other.c.key),
+    ):
+        same = select(other.c.key).where(other.c.session_id == records.c.session_id, side, *conditions)
+        near.append(same.order_by(order).limit(1).offset(distance - 1).scalar_subquery())
+    return select(records.c.key, *near).where(records.c.key.in_(GIVEN), records.c.session_id.is_not(None))
+
+
+def turns_around(
+    tx: Transaction, query: Query, keys: Iterable[int], reach: int
+) -> list[tuple[int, int, int]]:
+    """(key, neighbour, distance) for the records just before and after these in their session."""
+    blanks = {"at": tx.now_micros, "given": to_json(list(keys))}
+    return [
+        (key, neighbour, distance)
+        for distance in range(1, reach + 1)
+        for key, *neighbours in tx.execute(_neighbours(query, distance), blanks)
+        for neighbour in neighbours
+        if neighbour
+    ]
+
+
+def holding_exactly(tx: Transaction, query: Query, term: str) -> list[int]:
+    """The records whose text has this very term, and not just its words."""
+    literal = (
+        func.instr(
+            func.lower(select(texts.c.text).where(texts.c.id == events.c.seq).scalar_subquery()), term.lower()
+        )
+        > 0
+    )
+    phrase = fulltext.phrase(term)
+    return [
+        key
+        for table, conditions in views(query, moment(tx, query.as_of))
+        for key in tx.column(_hits(table, [*conditions, literal], phrase, table.c.key).limit(200))
+    ]
+
+
+def _containing(tx: Transaction, table: Table, conditions: Conditions, symbols: str) -> Sequence[int]:
+    """The index has no symbols or emoji, so a query of nothing else is looked for directly."""
+    found = select(table.c.key).join_from(table, texts, texts.c.id == table.c.text_id)
+    found = found.where(*conditions, func.instr(texts.c.text, symbols) > 0)
+    return integers(tx, found.order_by(table.c.key.desc()).limit(RANKED_AT_MOST))
+
+
+def count(tx: Transaction, query: Query) -> int:
+    """How many records match, however many of them are ranked."""
+    if not (terms := fulltext.expressions(tx, query).terms):
+        return len(scored(tx, query)[0])
+    found = views(query, moment(tx, query.as_of))
+    return sum(tx.scalar(_hits(*view, " OR ".join(terms), func.count())) for view in found)
+
+
+Ranking = Callable[[Transaction, Query, int | None], tuple[dict[int, float], bool]]
+"""What `scored` is: search with meaning has the same shape."""

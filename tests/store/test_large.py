@@ -1,0 +1,91 @@
+"""What a large store does differently gives the same results as the plain way."""
+
+import random
+from collections import Counter
+from contextlib import closing
+from datetime import timedelta
+from itertools import product
+from typing import get_args
+
+import pytest
+
+from memgui import browsing, times
+from memgui.lifecycle.timeline import timeline
+from memgui.model import Query, Sort
+from memgui.store import counting, lifelines, ordering, packed, soundness
+
+
+@pytest.fixture
+def varied(memory, store, clock):
+    """Memories in several blocks of keys, with ties in every order, and some of every change."""
+    chance = random.Random(3)
+    for number in range(60):
+        if number % 12 == 11:
+            with store.write() as tx:
+                tx.sql(
+                    "UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'events'",
+                    (10 ** (number // 6 + 4),),
+                )
+        record = memory.remember(
+            f"{chance.choice('abc')} note",
+            kind=chance.choice(["fact", "artifact", "preference", "éa"]),
+            namespace=chance.choice(["shop", "blog"]),
+            secrecy=chance.choice(["public", "public", "secret"]),
+            created_at=times.now() - timedelta(20 * chance.randrange(8)),
+            expires_at=chance.choice([None, None, times.now() + timedelta(chance.randint(1, 3))]),
+        )
+        chance.choice(
+            [
+                lambda one: None,
+                lambda one: memory.recall("note", limit=2),
+                lambda one: memory.edit(one, kind="decision"),
+                lambda one: (memory.edit(one, namespace="gone"), memory.undo()),
+                memory.archive,
+                memory.hold,
+            ]
+        )(record.id)
+    clock.advance(2.5)
+    return store
+
+
+def test_every_order_is_the_same_through_numpy_and_with_a_limit(varied, monkeypatch):
+    queries = [
+        Query(sort=sort, descending=descending, **view)
+        for sort, descending in product(get_args(Sort), (True, False))
+        for view in ({}, {"kind": "fact"}, {"kind": "none"}, {"state": "all"}, {"as_of": 10**8})
+    ]
+    monkeypatch.setattr(ordering, "_NUMPY_FROM", 1 << 62)
+    plain = [list(browsing.matches(varied, query).keys) for query in queries]
+    monkeypatch.setattr(ordering, "_NUMPY_FROM", 0)
+    monkeypatch.setattr(packed, "_CHARACTERS_AT_ONCE", 7)
+    for query, keys in zip(queries, plain, strict=True):
+        assert list(browsing.matches(varied, query).keys) == keys
+        assert browsing.find(varied, query, 7) == browsing.find(varied, query)[:7]
+    kinds = [one.kind for one in browsing.find(varied, Query(sort="kind", descending=False))]
+    assert kinds == sorted(kinds)
+
+
+def test_counts_agree_with_the_records_and_keep_nothing_of_a_forgotten_one(varied, memory):
+    memory.forget(memory.remember("passing", namespace="zanzibar").id, confirm=True)
+    soon = {"fades_from": times.now(), "fades_to": times.now() + timedelta(30)}
+    views = ({}, {"held": True}, {"namespace": "shop"}, {"without_secrets": True}, {"source": ""}, soon)
+    for state, view in product(("active", "archived", "all"), views):
+        found = browsing.find(varied, query := Query(state=state, **view))
+        with varied.read() as tx:
+            assert counting.count(tx, query) == len(found)
+            assert counting.tally(tx, query, "kind") == Counter(one.kind for one in found)
+    with closing(varied.connect()) as connection:
+        assert soundness.is_sound(connection)
+        assert {name for (name,) in connection.execute("SELECT namespace FROM tallies")} == {"shop", "blog"}
+        connection.execute(
+            "UPDATE tallies SET size = size + 1 WHERE rowid = (SELECT min(rowid) FROM tallies)"
+        )
+        assert not soundness.is_sound(connection)
+
+
+def test_the_timeline_is_the_same_in_parts(varied, monkeypatch):
+    whole = timeline(varied, Query())
+    monkeypatch.setattr(lifelines, "_RECORDS_AT_ONCE", 7)
+    parts = timeline(varied, Query())
+    assert [parts.at(index) for index in range(361)] == [whole.at(index) for index in range(361)]
+    assert sum(whole.now().values()) == browsing.stats(varied).records
