@@ -234,7 +234,11 @@ class Memory:
     def restore(self, backup: PathLike, passphrase: str, *, confirm: bool = False) -> "Restored":
         from memgui.backup.restore import restore
 
-        return restore(self._store.path, self._store.actor, Path(backup), passphrase, confirm=confirm)
+        restored = restore(self._store.path, self._store.actor, Path(backup), passphrase, confirm=confirm)
+        if restored.was_damaged:
+            self.close()
+            self._store = open_store(self._store.path, self._store.actor)
+        return restored
 
     def list(self, limit: int | None = None, **filters: Any) -> Records:
         """Memories, the latest change first."""

@@ -3,16 +3,18 @@
 import stat
 import sys
 from contextlib import closing
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from memgui import meaning, phrases
-from memgui.backup.status import standing
-from memgui.errors import DamagedStoreError
+from memgui.backup import rescue, rotation
+from memgui.backup.status import health
+from memgui.errors import DamagedStoreError, explain
 from memgui.progress import SILENT, Progress
 from memgui.sources.status import standings
-from memgui.store import erasure, soundness
+from memgui.store import erasure, ledger, soundness
 from memgui.store.database import Store
 
 Level = Literal["good", "warning", "fault"]
@@ -45,10 +47,20 @@ def examine(store: Store, progress: Progress = SILENT) -> Diagnosis:
     return Diagnosis(checks, all(one.level != "fault" for one in checks))
 
 
+def unopened(store_path: Path, error: DamagedStoreError) -> Diagnosis:
+    """What can be said of a store that is too damaged to open."""
+    backups = Check("Backups", "warning", "No backup of this store can be found.")
+    if latest := rescue.latest_backup(store_path):
+        backups = Check("Backups", *(_altered(latest) or ("good", f"The latest backup is {latest.path}")))
+    return Diagnosis([Check("Store", "fault", str(error)), backups], sound=False)
+
+
 def _contents(store: Store) -> tuple[Level, str]:
-    with store.plain_errors(), closing(store.connect()) as connection:
-        if not soundness.is_sound(connection):
-            return "fault", f"{store.path} is damaged; restore a backup."
+    if not store.is_sound():
+        raise DamagedStoreError.at(store.path)
+    with closing(store.connect()) as connection:
+        if soundness.has_open_step(connection):
+            return "warning", "A job is running, or was cut short and waits for room to be taken back."
     return "good", "Every page and row is sound."
 
 
@@ -65,18 +77,27 @@ def _index(store: Store) -> tuple[Level, str]:
 def _privacy(store: Store) -> tuple[Level, str]:
     with store.read() as tx:
         if erasure.pending(tx):
-            return "warning", "Forgotten text is still on disk, until other programs stop reading the store."
+            return "warning", "Forgotten text is still on disk: a program is reading it, or the disk is full."
     if sys.platform != "win32" and store.path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
         return "warning", f"Other users may be able to read {store.path}; `chmod 600` closes it."
     return "good", "No erasure is waiting, and the store is yours alone."
 
 
 def _backups(store: Store) -> tuple[Level, str]:
-    found = standing(store)
-    if found.backups and (latest := found.backups[0]).state in ("missing", "altered"):
-        return "warning", f"The latest backup is {latest.state}: {latest.path}"
-    note = f"{found.health.note}. {found.health.cause}".strip()
-    return "good" if found.health.level == "good" else "warning", note
+    with store.read() as tx:
+        latest = ledger.newest_first(tx, 1)
+    if latest and (finding := _altered(*latest)):
+        return finding
+    found = health(store)
+    return "good" if found.level == "good" else "warning", f"{found.note}. {found.cause}".strip()
+
+
+def _altered(backup: ledger.Backup) -> tuple[Level, str] | None:
+    try:
+        whole = rotation.digest(Path(backup.path)) == backup.sha256
+    except OSError as error:
+        return "warning", f"The latest backup cannot be read: {explain(error)}"
+    return None if whole else ("warning", f"The latest backup is not as it was written: {backup.path}")
 
 
 def _sources(store: Store) -> tuple[Level, str]:

@@ -32,6 +32,12 @@ class StoreError(MemguiError):
 class DamagedStoreError(StoreError):
     """The store's file is not a sound database."""
 
+    WORDING = "{path} is damaged; restore a backup."
+
+    @classmethod
+    def at(cls, path: object) -> "DamagedStoreError":
+        return cls(cls.WORDING.format(path=path))
+
 
 class BackupError(MemguiError):
     """A backup cannot be made or opened."""
@@ -57,3 +63,11 @@ def explain(error: MemguiError | OSError) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
+
+
+def whereabouts(bug: BaseException) -> str:
+    """Where a bug happened, and not its message, which might quote a memory."""
+    import traceback
+
+    trace = "".join(traceback.format_tb(bug.__traceback__))
+    return f"{type(bug).__name__}\n{trace}{''.join(getattr(bug, '__notes__', ()))}"

@@ -16,7 +16,7 @@ from memgui.backup.keys import BackupKey
 from memgui.errors import BackupError, CancelledError, MemguiError, PassphraseError, explain
 from memgui.progress import SILENT, Progress
 from memgui.sources import syncing
-from memgui.store import ledger, snapshot
+from memgui.store import inspection, ledger, snapshot
 from memgui.store.database import Store
 from memgui.store.ledger import Backup
 
@@ -78,7 +78,7 @@ def back_up_through(
     partial = _claim_partial(store, folder)
     try:
         with ThreadPoolExecutor(1) as other_core:
-            checked = other_core.submit(snapshot.check_own, copy)
+            checked = other_core.submit(inspection.check_own, copy)
             # Set-up ends by opening its first backup from the passphrase, as a restore will have to.
             _write_and_read_back(copy, partial, header, key, None if stored_key else passphrase, progress)
             records = checked.result()
@@ -93,16 +93,18 @@ def back_up_through(
         copy.unlink()
 
     opened_at = None if stored_key else times.now()
-    backup = Backup(str(path), created_at, path.stat().st_size, records, opened_at, before_restore)
+    size, digest = path.stat().st_size, rotation.digest(path)
+    backup = Backup(str(path), created_at, size, records, opened_at, before_restore, digest)
     with store.write() as tx:
+        if not stored_key:
+            ledger.mark_passphrase_changed(tx)
         ledger.add(tx, backup)
         tx.set_local(_PARTIAL, None)
         tx.set_local(setup.FAILURE, None)
         tx.set_local(setup.KEY, key)
-        if not stored_key:
-            tx.set_local(setup.KEY_SINCE, created_at)
         if remember_folder or not stored_key:
             tx.set_local(setup.FOLDER, str(folder))
+    ledger.save_spare(store)
     return backup
 
 

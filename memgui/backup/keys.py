@@ -5,6 +5,7 @@ import os
 import unicodedata
 
 import msgspec
+from argon2.exceptions import HashingError
 from argon2.low_level import Type, hash_secret_raw
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from msgspec import Struct
@@ -34,7 +35,12 @@ class Derivation(Struct, frozen=True):
             raise PassphraseError("The passphrase is empty.")
         # Keyboards differ in how they encode "é"; the same passphrase must open it everywhere.
         secret = unicodedata.normalize("NFC", passphrase).encode(errors="surrogateescape")
-        seed = hash_secret_raw(secret, self.salt, self.passes, self.memory_kib, self.lanes, 32, Type.ID)
+        try:
+            seed = hash_secret_raw(secret, self.salt, self.passes, self.memory_kib, self.lanes, 32, Type.ID)
+        except HashingError:
+            raise BackupError(
+                f"The passphrase takes {self.memory_kib >> 10:,} MiB of memory, which is more than is free."
+            ) from None
         return X25519PrivateKey.from_private_bytes(seed)
 
 

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,11 +15,16 @@ from memgui.errors import BackupError, ConflictError, DamagedStoreError, StoreEr
 from memgui.lifecycle.forget import SET_ASIDE
 from memgui.model import Actor
 from memgui.progress import SILENT, Progress
-from memgui.store import carry, census, ledger, snapshot
+from memgui.store import carry, census, inspection, ledger, snapshot
 from memgui.store.database import Store, private_folder
 from memgui.store.opening import open_store
+from memgui.store.salvage import Wreck
 
 _ATTEMPTS = 3
+_UNREADABLE = (
+    "Part of the damaged store could not be read. If you forgot, held or marked as secret any memory "
+    "after this backup was made, do that again."
+)
 
 
 class Contents(Struct, frozen=True):
@@ -41,8 +47,14 @@ class Restored(Struct, frozen=True):
     contents: Contents
     replaced_kept_at: str | None
     """Where the store that was replaced went: a backup, or a plain file in the private folder."""
-    new_file: bool = False
-    """The old file was damaged and has been set aside, so whoever had it open must open the store again."""
+    was_damaged: bool = False
+    """This process has handled the store's file, so it must open the store anew to be sure of its locks."""
+    warning: str | None = None
+
+    @property
+    def message(self) -> str:
+        kept = self.replaced_kept_at and f"What it replaced is kept in {self.replaced_kept_at}"
+        return "\n".join(filter(None, [f"Restored {self.contents.summary}.", kept, self.warning]))
 
 
 def verify(
@@ -68,17 +80,13 @@ def restore(
 ) -> Restored:
     """Replace the store with a backup. Over a store that holds anything, that takes `confirm`."""
     with _unpacked(store_path, actor, backup, passphrase, progress) as (staged, created_at):
-        try:
-            with open_store(store_path, actor) as store:
-                kept_at = _replace(store, staged, confirm, progress)
-        except DamagedStoreError:
-            if not confirm:
-                raise UnconfirmedError(
-                    "The store that is there now is damaged, or is not a memgui store."
-                ) from None
-            aside = _replace_damaged(store_path, actor, staged, progress)
-            return Restored(_contents(staged, created_at), str(aside), new_file=True)
-        return Restored(_contents(staged, created_at), str(kept_at) if kept_at else None)
+        contents = _contents(staged, created_at)
+        with suppress(DamagedStoreError), open_store(store_path, actor) as store:
+            return _replace(store, staged, contents, confirm, progress)
+        if not confirm:
+            raise UnconfirmedError("The store that is there now is damaged, or is not a memgui store.")
+        with Wreck(store_path, actor) as wreck:
+            return _replace(wreck, staged, contents, confirm, progress)
 
 
 @contextmanager
@@ -94,15 +102,19 @@ def _unpacked(
         with snapshot.scratch(private_folder(store_path), progress) as scratch:
             if header.size > shutil.disk_usage(scratch).free:
                 raise BackupError(
-                    f"The backup needs {phrases.file_size(header.size)}, which is more than is free."
+                    f"The backup needs {phrases.file_size(header.size)}, which is more than is free "
+                    f"in {store_path.parent}."
                 )
             with files.create_private(scratch / "staged.db") as plain:
                 body = container.read_body(
                     source, header, file_key, lambda done: progress.report("Decrypting", done)
                 )
-                plain.writelines(body)
+                # A small file can unpack to anything, so the rest waits until the start is a store's.
+                if inspection.declared_size(start := next(body, b"")) != header.size:
+                    raise BackupError(inspection.NOT_A_STORE)
+                plain.writelines(chain([start], body))
             progress.report("Checking the contents")
-            with snapshot.open_foreign(scratch / "staged.db", actor) as staged:
+            with inspection.open_untrusted(scratch / "staged.db", actor) as staged:
                 yield staged, header.created_at
 
 
@@ -119,24 +131,31 @@ def _contents(store: Store, created_at: datetime) -> Contents:
     )
 
 
-def _replace(store: Store, staged: Store, confirm: bool, progress: Progress) -> Path | None:
+def _replace(store: Store, staged: Store, contents: Contents, confirm: bool, progress: Progress) -> Restored:
     """If an agent writes after the safety copy was taken, start over, or that write would be lost."""
     for _ in range(_ATTEMPTS):
         last_change = snapshot.last_change(store)
-        present = _contents(store, times.now())
-        held = present.records + present.archived + present.journal_entries
-        if held and not confirm:
-            raise UnconfirmedError(f"The store already holds {phrases.count(held)}.")
-        kept_at = _safety_copy(store, staged.path.parent, progress) if held else None
-        carry.into(staged, store)
-        if snapshot.put_in_place(staged, store, last_change, progress):
-            return kept_at
+        kept_at = _safety_copy(store, staged.path.parent, confirm, progress)
+        complete = carry.into(staged, store)
+        if snapshot.put_in_place(staged, store, last_change or snapshot.last_change(store), progress):
+            warning = None if complete else _UNREADABLE
+            return Restored(contents, str(kept_at) if kept_at else None, isinstance(store, Wreck), warning)
     raise ConflictError(
         "Something keeps writing to the store, so nothing was restored. Stop it and try again."
     )
 
 
-def _safety_copy(store: Store, scratch: Path, progress: Progress) -> Path:
+def _safety_copy(store: Store, scratch: Path, confirm: bool, progress: Progress) -> Path | None:
+    if isinstance(store, Wreck):
+        progress.report("Keeping the damaged store")
+        return store.set_aside(_aside(store.path), scratch)
+    if not store.is_sound():  # its backup might not restore, and its counts might be wrong
+        raise DamagedStoreError.at(store.path)
+    present = _contents(store, times.now())
+    if not (held := present.records + present.archived + present.journal_entries):
+        return None
+    if not confirm:
+        raise UnconfirmedError(f"The store already holds {phrases.count(held)}.")
     usual = setup.setup(store)
     if usual.ready:
         folder = usual.folder if usual.folder.is_dir() else store.private
@@ -144,21 +163,6 @@ def _safety_copy(store: Store, scratch: Path, progress: Progress) -> Path:
         return Path(made.path)
     snapshot.take(store, scratch / "replaced.db", progress)
     return (scratch / "replaced.db").rename(_aside(store.path))
-
-
-def _replace_damaged(store_path: Path, actor: Actor, staged: Store, progress: Progress) -> Path:
-    try:
-        with Store(store_path, actor) as damaged:
-            carry.into(staged, damaged)
-    except DamagedStoreError:
-        carry.into(staged, None)
-    aside = _aside(store_path)
-    for ending in ("", "-wal", "-shm"):
-        with suppress(FileNotFoundError):
-            Path(f"{store_path}{ending}").rename(f"{aside}{ending}")
-    with Store(store_path, actor) as store:
-        snapshot.put_in_place(staged, store, snapshot.last_change(store), progress.listener_only())
-    return aside
 
 
 def _aside(store_path: Path) -> Path:

@@ -1,5 +1,6 @@
 """Thinning out old backups. Only files in this store's own ledger are ever deleted."""
 
+import hashlib
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -58,6 +59,7 @@ def configure(store: Store, changes: Mapping[str, Any]) -> Rotation:
                 f"Rotation keeps 0 to {AT_MOST:,} backups of each kind, and at least 1 recent one."
             )
         tx.set_local(_NAME, rotation)
+    ledger.save_spare(store)
     return rotation
 
 
@@ -86,15 +88,16 @@ def is_there(backup: Backup) -> bool:
         return False
 
 
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def rotate(store: Store, made: Backup) -> None:
     """Thin out the folder that has just been given a verified backup. Other folders are left alone."""
     with store.read() as tx:
         rotation, listed = current(tx), ledger.newest_first(tx)
-    # The new one comes first even if the clock was set back.
-    here = [
-        made,
-        *(one for one in listed if one.path != made.path and Path(one.path).parent == Path(made.path).parent),
-    ]
+    here = [one for one in listed if Path(one.path).parent == Path(made.path).parent]
     present = list(filter(is_there, here))
     kept = reasons(present, rotation)
     for backup in present:
@@ -103,3 +106,4 @@ def rotate(store: Store, made: Backup) -> None:
                 Path(backup.path).unlink()
     with store.write() as tx:
         ledger.remove(tx, [one.path for one in here if not Path(one.path).exists()])
+    ledger.save_spare(store)

@@ -12,7 +12,6 @@ from memgui.store.transaction import Transaction
 
 SUFFIX = ".memgui"
 KEY = "backup_key"
-KEY_SINCE = "backup_key_since"
 FOLDER = "backup_folder"
 FAILURE = "backup_failure"
 

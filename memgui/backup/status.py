@@ -14,6 +14,8 @@ from memgui.store import ledger
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction
 
+State = Literal["verified", "tested", "missing", "altered"]
+
 _OLD_WITHOUT_SCHEDULE = timedelta(days=7)
 _OLD_AT_THE_EARLIEST = timedelta(days=2)
 
@@ -24,7 +26,7 @@ class Listed(Struct, frozen=True):
     size: int
     records: int
     opened_at: datetime | None
-    state: Literal["verified", "tested", "missing", "altered"]
+    state: State
     kept_as: str | None
     """Why rotation keeps it. None if the next backup to its folder may delete it."""
     earlier_passphrase: bool
@@ -56,6 +58,8 @@ def _health(tx: Transaction) -> Health:
         return Health("failed", "The last backup failed", cause)
     if last is None:
         return Health("none", "No backup yet")
+    if last - tx.now > timedelta(days=1):  # the clock was wrong then, or is now
+        return Health("old", "The last backup is dated in the future")
     hours = tx.settings.every_hours.backup
     if tx.now - last > (
         max(timedelta(hours=2 * hours), _OLD_AT_THE_EARLIEST) if hours else _OLD_WITHOUT_SCHEDULE
@@ -67,17 +71,12 @@ def _health(tx: Transaction) -> Health:
 def standing(store: Store) -> Standing:
     usual = setup.setup(store)
     with store.read() as tx:
-        made, rules, changed_at = (
-            ledger.newest_first(tx),
-            rotation.current(tx),
-            tx.local(setup.KEY_SINCE, datetime),
-        )
+        made, rules = ledger.newest_first(tx), rotation.current(tx)
         judged, hours = _health(tx), tx.settings.every_hours.backup
     present = sorted(filter(rotation.is_there, made), key=lambda one: Path(one.path).parent)
     kept: dict[str, str] = {}
     for _, together in groupby(present, lambda one: Path(one.path).parent):
         kept |= rotation.reasons(list(together), rules)
-    whole = {one.path for one in present}
     listed = [
         Listed(
             one.path,
@@ -85,14 +84,16 @@ def standing(store: Store) -> Standing:
             one.size,
             one.records,
             one.opened_at,
-            ("tested" if one.opened_at else "verified")
-            if one.path in whole
-            else "altered"
-            if Path(one.path).exists()
-            else "missing",
+            _state(one),
             kept.get(one.path),
-            changed_at is not None and one.created_at < changed_at,
+            one.earlier_passphrase,
         )
         for one in made
     ]
     return Standing(listed, judged, usual.ready, str(usual.folder), hours, rules)
+
+
+def _state(backup: ledger.Backup) -> State:
+    if rotation.is_there(backup):
+        return "tested" if backup.opened_at else "verified"
+    return "altered" if Path(backup.path).exists() else "missing"

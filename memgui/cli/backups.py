@@ -75,11 +75,10 @@ def verify(run: Run, file: Path, passphrase_file: Path | None) -> None:
     """Check that a backup opens and is whole. Nothing is restored."""
     from memgui.backup.restore import verify
     from memgui.model import CLI_USER
-    from memgui.store.opening import locate
 
     secret = passphrase(passphrase_file) or ""
     with run.progress() as progress:
-        contents = verify(locate(run.given_store), CLI_USER, file, secret, progress)
+        contents = verify(run.store_path, CLI_USER, file, secret, progress)
     run.emit(contents, f"The backup is whole: {contents.summary}.")
 
 
@@ -92,15 +91,11 @@ def restore(run: Run, file: Path, confirm: bool, passphrase_file: Path | None) -
     from memgui.backup.restore import restore
     from memgui.errors import MemguiError, UnconfirmedError
     from memgui.model import CLI_USER
-    from memgui.store.opening import locate
 
     secret = passphrase(passphrase_file) or ""
     try:
         with run.progress() as progress:
-            result = restore(
-                locate(run.given_store), CLI_USER, file, secret, confirm=confirm, progress=progress
-            )
+            result = restore(run.store_path, CLI_USER, file, secret, confirm=confirm, progress=progress)
     except UnconfirmedError as error:
         raise MemguiError(f"{error} Add --confirm to replace it; a copy is kept.") from None
-    kept = f"\nWhat it replaced is kept in {result.replaced_kept_at}" if result.replaced_kept_at else ""
-    run.emit(result, f"Restored {result.contents.summary}.{kept}")
+    run.emit(result, result.message)

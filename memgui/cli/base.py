@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memgui.errors import MemguiError, PassphraseError, explain
+from memgui.errors import DamagedStoreError, MemguiError, PassphraseError, explain, whereabouts
 
 if TYPE_CHECKING:
     from memgui.model import Outcome
@@ -63,6 +63,12 @@ class Run:
         self.given_store = store_path
         self.as_json = as_json
         self._write_back: Callable[[], None] | None = None
+
+    @property
+    def store_path(self) -> Path:
+        from memgui.store.opening import locate
+
+        return locate(self.given_store)
 
     @functools.cached_property
     def store(self) -> "Store":
@@ -162,15 +168,28 @@ def command(name: str, group: click.Group = root) -> Callable[[Callable[..., Non
         def invoke(store_path: Path | None, as_json: bool, **arguments: Any) -> None:
             context = click.get_current_context()
             shared_path, shared_json = context.obj
+            run = Run(context, store_path or shared_path, as_json or shared_json)
             try:
-                function(run := Run(context, store_path or shared_path, as_json or shared_json), **arguments)
+                function(run, **arguments)
                 run.finish()
-            except BrokenPipeError:
-                raise  # click ends quietly when the reader, such as `head`, has had enough
-            except (MemguiError, OSError) as error:
-                click.echo(f"memgui: {' '.join(inert(explain(error)).split())}", err=True)
+            except (BrokenPipeError, click.ClickException, click.Abort):
+                raise  # click shows these, and ends quietly when a reader such as `head` has had enough
+            except Exception as error:
+                click.echo(inert(f"memgui: {_cause(run, error)}"), err=True)
                 context.exit(1)
 
         return _json_option(_store_option(group.command(name)(invoke)))
 
     return register
+
+
+def _cause(run: Run, error: Exception) -> str:
+    if not isinstance(error, MemguiError | OSError):
+        hint = "`memgui doctor` checks the store. These details hold no memory text"
+        return f"Something unexpected went wrong. {hint}:\n{whereabouts(error).rstrip()}"
+    cause = explain(error)
+    if isinstance(error, DamagedStoreError):
+        from memgui.backup import rescue
+
+        cause += f" {rescue.advice(run.store_path)}"
+    return " ".join(cause.splitlines())

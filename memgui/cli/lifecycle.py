@@ -137,11 +137,14 @@ def compact(run: Run) -> None:
 @command("doctor")
 def doctor(run: Run) -> None:
     """Check the store, its index, its sources and its backups. Exits with 1 if anything is damaged."""
-    from memgui.doctor import examine
+    from memgui.doctor import examine, unopened
     from memgui.errors import DamagedStoreError
 
-    with run.progress() as progress:
-        diagnosis = examine(run.store, progress)
+    try:
+        with run.progress() as progress:
+            diagnosis = examine(run.store, progress)
+    except DamagedStoreError as error:
+        diagnosis = unopened(run.store_path, error)
     run.emit(diagnosis, diagnosis.message)
     if not diagnosis.sound:
         raise DamagedStoreError(next(one.finding for one in diagnosis.checks if one.level == "fault"))

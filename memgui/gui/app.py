@@ -5,9 +5,7 @@ import os
 import signal
 import sys
 import tempfile
-import traceback
 from pathlib import Path
-from types import TracebackType
 
 from PySide6.QtCore import QBuffer, QTimer
 from PySide6.QtWidgets import QApplication
@@ -15,7 +13,8 @@ from PySide6.QtWidgets import QApplication
 from memgui import files
 from memgui.errors import MemguiError
 from memgui.gui import theme
-from memgui.gui.dialogs.base import show_details
+from memgui.gui.dialogs.bug import BugHook
+from memgui.gui.dialogs.damage import DamageOffer
 from memgui.gui.server import Server
 from memgui.gui.window import MainWindow
 from memgui.store.database import Store
@@ -30,7 +29,7 @@ _windows: list[MainWindow] = []
 
 
 def open_window(path: Path, *, unattended: bool = False) -> MainWindow:
-    window = _show(MainWindow(path, unattended=unattended), serves=not unattended)
+    window = _show(MainWindow(path, unattended=unattended), attended=not unattended)
     window.session.open()
     return window
 
@@ -46,15 +45,16 @@ def open_demo(*, unattended: bool = False) -> MainWindow:
         MainWindow(
             Path(folder.name, "demo.db"), "memgui demo (thrown away on closing)", unattended=unattended
         ),
-        serves=not unattended,
+        attended=not unattended,
     )
     window.closed.connect(lambda: folder.cleanup())  # a bound method would not keep the folder alive
     window.session.open(fill)
     return window
 
 
-def _show(window: MainWindow, *, serves: bool) -> MainWindow:
-    if serves:
+def _show(window: MainWindow, *, attended: bool) -> MainWindow:
+    if attended:
+        DamageOffer(window, window.session, window.commands.restore)
         window.closed.connect(Server(window.session).stop)
     _windows.append(window)
     window.demo_requested.connect(open_demo)
@@ -82,7 +82,7 @@ def launch(store_path: Path | None, page: str, screenshot: Path | None, *, demo:
     if screenshot:
         _save_when_settled(application, window, screenshot)
     else:
-        sys.excepthook = _show_bug
+        sys.excepthook = BugHook(application)
         application.exec()
     for one in _windows:
         one.session.close()
@@ -138,15 +138,3 @@ def _save_when_settled(application: QApplication, window: MainWindow, path: Path
         raise MemguiError(f"A screenshot cannot be saved as “{path.suffix}”. Use .png or .jpg.")
     with files.written_whole(path, replace=True) as target:
         target.write(image.data().data())
-
-
-def _show_bug(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-    # Where it happened, and not the message, which might quote a memory.
-    details = (
-        f"{kind.__name__}\n{''.join(traceback.format_tb(trace))}{''.join(getattr(error, '__notes__', ()))}"
-    )
-    print(details, file=sys.stderr)
-    window = QApplication.activeWindow()
-    if isinstance(window, MainWindow):
-        hint = "Your memories are safe. These details hold no memory text, and help to find the fault."
-        show_details(window, "Something went wrong in memgui", hint, details)

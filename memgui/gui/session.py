@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal, Slot
 
 from memgui import browsing, editing
 from memgui.browsing import Overview
-from memgui.errors import CancelledError, MemguiError, explain
+from memgui.errors import CancelledError, DamagedStoreError, MemguiError, explain
 from memgui.gui.workers import Task, Watcher, Worker
 from memgui.model import WINDOW_USER, Outcome
 from memgui.progress import Progress, Status
@@ -32,6 +32,7 @@ def _ignore(result: object) -> None:
 class Session(QObject):
     opened = Signal()
     open_failed = Signal(object)
+    damaged = Signal()
     changed = Signal()
     """The store has changed, here or in another process."""
     replaced = Signal()
@@ -185,6 +186,8 @@ class Session(QObject):
             self.say(str(error))
         else:
             self.failed.emit(explanation(error))
+        if isinstance(error, DamagedStoreError):
+            self.damaged.emit()
 
     @Slot()
     def _on_written(self) -> None:

@@ -152,7 +152,7 @@ def _remains(store: Store, tx: Transaction, going: dict[str, Record], entries: l
     linked = {one.path for one in origins if one.linked and not one.read_only and store.actor.is_person}
     files = {one.path for one in origins} - linked
     first_stored = erasure.first_stored(tx, [one.id for one in everything])
-    backups = [one.path for one in ledger.newest_first(tx) if first_stored and one.created_at >= first_stored]
+    backups = ledger.holding(tx, first_stored) if first_stored else []
     backups += [str(path) for path in store.private.glob(SET_ASIDE) if everything]
     return Remains(
         records=list(others.values()),

@@ -3,13 +3,12 @@
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from functools import partial
 from typing import Self
 
 from memgui import files, jobs, meaning, schedule
-from memgui.errors import CancelledError, MemguiError, explain
+from memgui.errors import CancelledError, MemguiError, explain, whereabouts
 from memgui.progress import Progress
 from memgui.store.database import Store
 
@@ -20,8 +19,8 @@ _PUT_OFF_AT_MOST = 40
 
 
 def report_bug(error: BaseException) -> str:
-    """Log where it happened, and not the message, which might quote a memory. Returns what to answer."""
-    print(type(error).__name__, "".join(traceback.format_tb(error.__traceback__)), sep="\n", file=sys.stderr)
+    """Log where it happened. Returns what to answer."""
+    print(whereabouts(error), file=sys.stderr)
     return f"An unexpected {type(error).__name__} in memgui. The server's log says where."
 
 

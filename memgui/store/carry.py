@@ -1,25 +1,30 @@
 """What a restore must not take from the backup, or must not lose, moved into the staged copy."""
 
 import os
+from collections.abc import Callable
 from typing import get_args
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, Table, select
 
 from memgui import credentials
 from memgui.diff import changed_fields
+from memgui.errors import DamagedStoreError
 from memgui.model import Actor, Create, Edit, Event, Secrecy, Update, Visibility
 from memgui.store import (
     attachments,
     erasure,
     file_versions,
     history,
+    ledger,
     links,
     proposals,
     redaction,
     rows,
     schema,
+    soundness,
 )
 from memgui.store.database import Store
+from memgui.store.salvage import Wreck
 from memgui.store.schema import journal, records, texts
 from memgui.store.steps import Intent, OpenStep, change
 from memgui.store.tombstones import Tombstones
@@ -34,8 +39,8 @@ _PERMISSIONS = schema.settings.c.name.in_(
 )
 
 
-def into(staged: Store, current: Store | None) -> None:
-    """`current` is None where it is too damaged to read."""
+def into(staged: Store, current: Store) -> bool:
+    """Returns false if the current store is too damaged for all of it to be read."""
     with staged.write() as tx:
         tx.execute(schema.local.delete())
         tx.execute(schema.ledger.delete())
@@ -43,29 +48,45 @@ def into(staged: Store, current: Store | None) -> None:
         # Their paths are another computer's, or anyone's: nothing is read or written until the user says so.
         tx.execute(schema.links.update().values(paused=1, problem=None))
         tx.execute(schema.sources.update().values(**links.UNREAD))
-    if current:
-        with current.read() as source:
-            _keep_own_tables(source, staged)
-            _keep_forgotten(source, staged)
-            _keep_held(source, staged)
-            _keep_secrecy(source, staged)
+    if not _tried(_keep_own_rows, current, staged):
+        with staged.write() as tx:
+            ledger.adopt_spare(tx, ledger.read_spare(current.path))
+    kept = [_tried(keep, current, staged) for keep in (_keep_forgotten, _keep_held, _keep_secrecy)]
     with staged.write() as tx:
         tx.set_local(GENERATION, os.urandom(8).hex())
     erasure.finish(staged)
+    return all(kept)
 
 
-def _keep_own_tables(source: Transaction, staged: Store) -> None:
+def _tried(keep: Callable[[Transaction, Store], None], current: Store, staged: Store) -> bool:
+    try:
+        with current.read() as source:
+            keep(source, staged)
+    except DamagedStoreError:
+        if not isinstance(current, Wreck):  # it must be kept as it is before it is written over
+            raise
+        return False
+    return True
+
+
+def _copy(source: Transaction, target: Transaction, table: Table, *which: ColumnElement[bool]) -> None:
+    target.insert(table, list(map(tuple, source.execute(select(table).where(*which)))), verb="REPLACE")
+
+
+def _keep_own_rows(source: Transaction, staged: Store) -> None:
     with staged.write() as tx:
-        for table in (schema.local, schema.ledger, schema.tombstones):
-            tx.insert(table, [tuple(row) for row in source.execute(select(table))], verb="REPLACE")
-        tx.insert(
-            schema.settings, list(map(tuple, source.execute(select(schema.settings).where(_PERMISSIONS))))
-        )
+        _copy(source, tx, schema.local)
+        _copy(source, tx, schema.ledger)
+        _copy(source, tx, schema.settings, _PERMISSIONS)
+        if not soundness.has_valid_settings(tx):
+            raise DamagedStoreError("The store's settings are damaged; restore a backup.")
 
 
 def _keep_forgotten(source: Transaction, staged: Store) -> None:
     if not (forgotten := Tombstones(source)):
         return
+    with staged.write() as tx:
+        _copy(source, tx, schema.tombstones)
     with change(staged, Intent("Keep forgotten memories out of a restore", kind="final")) as step:
         in_records = select(records.c.id, texts.c.text).join_from(
             records, texts, texts.c.id == records.c.text_id

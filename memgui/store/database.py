@@ -1,10 +1,11 @@
 """Connections and transactions on one SQLite file that many processes share."""
 
 import copy
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,23 +22,18 @@ from memgui.store.presence import Presence
 from memgui.store.transaction import Transaction
 
 BUSY_SECONDS = 30
-_PRAGMAS = """
-    PRAGMA secure_delete = ON;
-    PRAGMA synchronous = FULL;
-    PRAGMA fullfsync = ON;
-    PRAGMA trusted_schema = OFF;
-    PRAGMA cache_size = -16000;
-    PRAGMA journal_size_limit = 33554432;
-"""
-_PROBLEMS: dict[str, tuple[type[StoreError], str]] = {
-    "is locked": (StoreError, "is locked by another program; try again in a moment"),
-    "disk is full": (StoreError, "cannot grow, because the disk is full"),
-    "readonly": (StoreError, "is read-only"),
-    "unable to open": (StoreError, "cannot be opened; check the path and its permissions"),
-    "disk I/O error": (StoreError, "cannot be read or written; check the disk and its free space"),
-    "not a database": (DamagedStoreError, "is not a memgui store, or is damaged"),
-    "malformed": (DamagedStoreError, "is damaged; restore a backup"),
-    "corrupt": (DamagedStoreError, "is damaged; restore a backup"),
+# By SQLite's wording, since the driver gives no code for what fails in a backup.
+_PROBLEMS: dict[str, tuple[type[MemguiError], str]] = {
+    "interrupted": (CancelledError, str(CancelledError())),
+    "is locked": (StoreError, "{path} is locked by another program; try again in a moment."),
+    "disk is full": (StoreError, "The disk that holds {path} is full. Free some space and try again."),
+    "readonly": (StoreError, "{read_only} is read-only, and memgui has to write there."),
+    "unable to open": (StoreError, "{path} cannot be opened; check the path and its permissions."),
+    "disk I/O error": (StoreError, "{path} cannot be read or written; check the disk and its free space."),
+    "not a database": (DamagedStoreError, "{path} is not a memgui store, or is damaged."),
+    "Could not decode": (DamagedStoreError, DamagedStoreError.WORDING),
+    "malformed": (DamagedStoreError, DamagedStoreError.WORDING),
+    "corrupt": (DamagedStoreError, DamagedStoreError.WORDING),
 }
 _thread = threading.local()
 
@@ -57,16 +53,31 @@ def private_folder(store_path: Path) -> Path:
     return store_path.with_name(store_path.name + "-private")
 
 
+def spare_ledger(store_path: Path) -> Path:
+    return private_folder(store_path) / "backups.json"
+
+
 class Store:
     """A store, as used by one actor. Threads may share it."""
+
+    _PRAGMAS = """
+        PRAGMA secure_delete = ON;
+        PRAGMA synchronous = FULL;
+        PRAGMA fullfsync = ON;
+        PRAGMA trusted_schema = OFF;
+        PRAGMA cache_size = -16000;
+        PRAGMA journal_size_limit = 33554432;
+    """
 
     def __init__(self, path: Path, actor: Actor) -> None:
         self.path = path.expanduser().resolve()
         self.actor = actor
         self.private = private_folder(self.path)
-        files.private_folder(self.path.parent)
-        with suppress(FileExistsError):  # SQLite gives its side files the mode of this one
-            files.create_private(self.path).close()
+        if not self.path.exists():
+            files.private_folder(self.path.parent)
+            spare_ledger(self.path).unlink(missing_ok=True)  # it was a deleted store's
+            with suppress(FileExistsError):  # SQLite gives its side files the mode of this one
+                files.create_private(self.path).close()
         self._engine = create_engine(
             "sqlite://",
             module=sqlite,
@@ -91,8 +102,8 @@ class Store:
             str(self.path), timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
-            connection.executescript(_PRAGMAS)
-        except sqlite.Error:
+            connection.executescript(self._PRAGMAS)
+        except BaseException:
             connection.close()
             raise
         return connection
@@ -135,27 +146,46 @@ class Store:
         """Turn the database errors that a user can act on into plain words."""
         try:
             yield
-        except (DBAPIError, sqlite.Error) as error:
-            if (problem := self._problem(str(getattr(error, "orig", error)))) is None:
-                raise
-            raise problem from None
-        except OverflowError:
-            raise InvalidInputError("A number is too large.") from None
-        except UnicodeEncodeError:
-            raise InvalidInputError("A value holds bytes that are not valid text.") from None
+        except (MemguiError, OSError):
+            raise
+        except Exception as error:
+            if problem := self._named(getattr(error, "orig", error)):
+                raise problem from None
+            if not self.is_sound():  # garbled rows fail in any way, and only a check tells that from a bug
+                raise DamagedStoreError.at(self.path) from None
+            raise
+
+    def is_sound(self) -> bool:
+        """Check every page and row."""
+        from memgui.store import soundness
+
+        try:
+            with closing(self.connect()) as connection:
+                return soundness.is_sound(connection)
+        except soundness.UNREADABLE as error:
+            if (problem := self._named(error)) and not isinstance(problem, DamagedStoreError):
+                raise problem from None
+            return False
 
     def refuse_own_file(self, path: Path) -> None:
         """Reading the store as a plain file would release this process's locks on it."""
-        if str(path.resolve()) in (f"{self.path}{ending}" for ending in ("", "-wal", "-shm")):
+        if path.resolve() in self._files():
             raise InvalidInputError(f"{path} is the open store itself.")
 
-    def _problem(self, message: str) -> MemguiError | None:
-        if message == "interrupted":
-            return CancelledError()
-        causes = (
-            kind(f"{self.path} {cause}.") for sign, (kind, cause) in _PROBLEMS.items() if sign in message
-        )
-        return next(causes, None)
+    def _named(self, error: Exception) -> MemguiError | None:
+        if isinstance(error, UnicodeEncodeError):
+            return InvalidInputError("A value holds bytes that are not valid text.")
+        if isinstance(error, OverflowError):
+            return InvalidInputError("A number is too large.")
+        said = str(error).partition("'")[0] if isinstance(error, sqlite.Error) else ""  # not what it quotes
+        for kind, wording in (problem for sign, problem in _PROBLEMS.items() if sign in said):
+            needed = self.path.parent, *self._files()
+            closed = (one for one in needed if one.exists() and not os.access(one, os.W_OK))
+            return kind(wording.format(path=self.path, read_only=next(closed, self.path)))
+        return None
+
+    def _files(self) -> list[Path]:
+        return [Path(f"{self.path}{ending}") for ending in ("", "-wal", "-shm")]
 
     @contextmanager
     def _transaction(self, begin: str, cancelled: Callable[[], bool] | None) -> Iterator[Transaction]:
@@ -173,8 +203,9 @@ class Store:
 
     def _bring_up_to_date(self) -> None:
         with self.read() as tx:
-            if migrations.version(tx, self.path) == len(migrations.MIGRATIONS):
-                return
+            version = migrations.version(tx, self.path, was_a_store=spare_ledger(self.path).exists())
+        if version == len(migrations.MIGRATIONS):
+            return
         self._use_wal()
         with self.write() as tx:
             migrations.migrate(tx, self.path)
@@ -198,13 +229,15 @@ class ChangeWatcher:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._connection = store.connect()  # versions from different connections cannot be compared
+        self._connection: Any = None  # one for good: different connections' versions cannot be compared
         self._seen: int | None = None
 
     def changed(self) -> bool:
         with self._store.plain_errors():
+            self._connection = self._connection or self._store.connect()
             previous, (self._seen,) = self._seen, self._connection.execute("PRAGMA data_version").fetchone()
         return bool(previous != self._seen)
 
     def close(self) -> None:
-        self._connection.close()
+        if self._connection:
+            self._connection.close()

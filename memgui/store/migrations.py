@@ -1,13 +1,18 @@
-"""Numbered migrations. The store's `user_version` says how many of them it has had."""
+"""Numbered migrations. The store's `user_version` says how many of them it has had.
+
+Old backups are checked against what their migrations build, so a released migration must never change.
+Before adding the second, give the first its own copy of the tables.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from memgui.errors import StoreError
+from memgui.errors import DamagedStoreError, StoreError
 from memgui.store import schema
 from memgui.store.transaction import Transaction
 
 APPLICATION_ID = int.from_bytes(b"mgui")
+_CREDIBLE_VERSIONS = range(1, 256)
 
 
 def _create_schema(tx: Transaction) -> None:
@@ -20,13 +25,17 @@ def _create_schema(tx: Transaction) -> None:
 MIGRATIONS: list[Callable[[Transaction], None]] = [_create_schema]
 
 
-def version(tx: Transaction, path: Path) -> int:
+def version(tx: Transaction, path: Path, *, was_a_store: bool = False) -> int:
     """The store's version, 0 for an empty file. Refuses a file that this memgui must not write to."""
     application_id, found, tables = tx.sql(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
         "FROM pragma_application_id, pragma_user_version"
     ).one()
-    if application_id != APPLICATION_ID and (tables or application_id or found):
+    ours = application_id == APPLICATION_ID
+    # SQLite takes a file that was cut to nothing for a new one, and does not check these two numbers.
+    if found not in _CREDIBLE_VERSIONS if ours else was_a_store:
+        raise DamagedStoreError.at(path)
+    if not ours and (tables or application_id or found):
         raise StoreError(f"{path} is another program's database, not a memgui store.")
     if found > len(MIGRATIONS):
         raise StoreError(
@@ -36,8 +45,9 @@ def version(tx: Transaction, path: Path) -> int:
     return int(found)
 
 
-def migrate(tx: Transaction, path: Path) -> None:
+def migrate(tx: Transaction, path: Path, to: int | None = None) -> None:
     """Apply what is missing. It is one transaction, so a crash leaves the old version whole."""
-    for migration in MIGRATIONS[version(tx, path) :]:
+    wanted = MIGRATIONS[:to]
+    for migration in wanted[version(tx, path) :]:
         migration(tx)
-    tx.sql(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    tx.sql(f"PRAGMA user_version = {len(wanted)}")

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from memgui.errors import DamagedStoreError, StoreError
 from memgui.model import Actor
 from memgui.store import erasure, snapshot, steps
 from memgui.store.database import Store
@@ -21,10 +22,19 @@ def locate(path: str | os.PathLike[str] | None) -> Path:
 def open_store(path: str | os.PathLike[str] | None, actor: Actor) -> Store:
     store = Store(locate(path), actor)
     try:
-        steps.recover(store)
-        snapshot.sweep(store.private)
-        erasure.finish(store)
+        _tidy_up(store)
     except BaseException:
         store.close()
         raise
     return store
+
+
+def _tidy_up(store: Store) -> None:
+    """What cannot be done now, as on a full disk, waits for the next start. The memories can be read."""
+    for chore in (snapshot.sweep, steps.recover, erasure.finish):
+        try:
+            chore(store)
+        except DamagedStoreError:
+            raise
+        except (StoreError, OSError):
+            continue

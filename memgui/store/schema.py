@@ -208,8 +208,11 @@ tombstones = _table(
 )
 ledger = _table(
     "ledger",
-    _key("path", Text),
-    *_required(Integer, "created_at", "size", "records", "before_restore"),
+    _key("id"),
+    Column("path", Text, nullable=False, unique=True),
+    *_required(Text, "sha256"),
+    *_required(Integer, "created_at", "holds_until", "size", "records"),
+    *_required(Integer, "before_restore", "earlier_passphrase"),
     *_optional(Integer, "opened_at"),
 )
 

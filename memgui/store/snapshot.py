@@ -1,30 +1,21 @@
-"""Whole copies of a store: taking one, checking one, and putting one in its place."""
+"""Whole copies of a store: taking one, and putting one in its place."""
 
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from pysqlite3 import dbapi2 as sqlite
 
 from memgui import files
-from memgui.errors import BackupError, ConflictError, DamagedStoreError
-from memgui.model import Actor
+from memgui.errors import ConflictError, DamagedStoreError
 from memgui.progress import Progress
-from memgui.store import migrations, soundness, steps
+from memgui.store import steps
 from memgui.store.database import Store
 
 _PAGES_AT_ONCE = 8192
 _LAST_CHANGE = "SELECT (SELECT max(id) FROM steps), (SELECT max(seq) FROM events)"
-_STRUCTURE = """
-    SELECT part.type, part.name, part.tbl_name, field.name, field.type, field.hidden,
-        iif(part.type = 'trigger', part.sql, NULL)
-    FROM sqlite_schema AS part
-    LEFT JOIN pragma_table_xinfo(iif(part.type = 'table', part.name, '')) AS field
-    WHERE part.name NOT LIKE 'sqlite\\_%' ESCAPE '\\'
-"""
 
 
 @contextmanager
@@ -38,10 +29,10 @@ def scratch(private: Path, progress: Progress) -> Iterator[Path]:
             shutil.rmtree(folder)
 
 
-def sweep(private: Path) -> None:
-    if any(private.glob("scratch-*")):
-        with files.locked(private / "scratch.lock", wait=False) as free:
-            for abandoned in private.glob("scratch-*") if free else ():
+def sweep(store: Store) -> None:
+    if any(store.private.glob("scratch-*")):
+        with files.locked(store.private / "scratch.lock", wait=False) as free:
+            for abandoned in store.private.glob("scratch-*") if free else ():
                 shutil.rmtree(abandoned)
 
 
@@ -65,56 +56,10 @@ def take(store: Store, target: Path, progress: Progress) -> None:
         source.backup(copy, pages=_PAGES_AT_ONCE, progress=report)
 
 
-@contextmanager
-def _reading(path: Path, cache_kib: int) -> Iterator[Any]:
-    with closing(sqlite.connect(f"{path.as_uri()}?immutable=1", uri=True)) as connection:
-        connection.executescript(f"PRAGMA trusted_schema = OFF; PRAGMA cache_size = -{cache_kib}")
-        yield connection
-
-
-def check_own(path: Path) -> int:
-    """Check a snapshot of this store. Returns its number of active memories."""
-    try:
-        with _reading(path, 2000) as copy:
-            if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
-                return int(
-                    copy.execute("SELECT count(*) FROM records WHERE archived_reason IS NULL").fetchone()[0]
-                )
-    except sqlite.DatabaseError:
-        pass
-    raise DamagedStoreError("The store is damaged, so no backup was made. Restore the latest backup.")
-
-
-def open_foreign(path: Path, actor: Actor) -> Store:
-    """Open a database from a backup. Anyone with the public key could have made it, so trust nothing."""
-    try:
-        with _reading(path, 64_000) as copy:
-            if copy.execute("PRAGMA user_version").fetchone()[0] > len(migrations.MIGRATIONS):
-                raise BackupError("This backup was made by a newer memgui. Upgrade memgui to open it.")
-            with (
-                Store(path.with_name("reference.db"), actor) as reference,
-                closing(reference.connect()) as ours,
-            ):
-                sound = _shape(copy) == _shape(ours) and soundness.is_sound(copy)
-            sound = sound and not copy.execute("SELECT 1 FROM steps WHERE last_seq IS NULL").fetchone()
-    except sqlite.DatabaseError:
-        sound = False
-    if not sound:
-        raise BackupError("The backup opens, but what is inside is not a sound memgui store.")
-    return Store(path, actor)
-
-
-def _shape(connection: Any) -> object:
-    pragmas = ("application_id", "user_version", "page_size")
-    return (
-        set(connection.execute(_STRUCTURE)),
-        [connection.execute(f"PRAGMA {name}").fetchone() for name in pragmas],
-    )
-
-
 def last_change(store: Store) -> object:
-    with store.read() as tx:
+    with suppress(DamagedStoreError), store.read() as tx:
         return tuple(tx.sql(_LAST_CHANGE).one())
+    return None  # where these cannot be read, nobody can write a step either
 
 
 def put_in_place(staged: Store, store: Store, unless_changed_since: object, progress: Progress) -> bool:

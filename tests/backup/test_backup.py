@@ -125,7 +125,7 @@ def test_a_damaged_store_is_set_aside_and_not_backed_up(memory, store, backup, d
     assert list(backup.parent.iterdir()) == [backup]
     with pytest.raises(UnconfirmedError, match="damaged"):
         restore.restore(store.path, CLI_USER, backup, PASSPHRASE)
-    assert restore.restore(store.path, CLI_USER, backup, PASSPHRASE, confirm=True).new_file
+    assert restore.restore(store.path, CLI_USER, backup, PASSPHRASE, confirm=True).was_damaged
     assert len(memory.list()) == 3
     assert len(list(store.private.glob("replaced-*.db"))) == 1
 

@@ -132,7 +132,7 @@ class _Inside(Step):
             _facts(restored.contents)
             + richtext.paragraph(f"What it replaced is kept in {kept_at}" * bool(kept_at), "muted")
         )
-        if restored.new_file or not wizard.session.is_open:
+        if restored.was_damaged or not wizard.session.is_open:
             wizard.session.open()
         self.advance()
 

@@ -1,0 +1,54 @@
+"""Offers the latest backup when the store turns out to be damaged, at the start or later."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Slot
+from PySide6.QtWidgets import QWidget
+
+from memgui import phrases
+from memgui.backup import rescue
+from memgui.errors import DamagedStoreError
+from memgui.gui.dialogs.base import Dialog
+from memgui.gui.session import Session
+from memgui.store.ledger import Backup
+
+_KEPT = "Restoring keeps the damaged file, so that nothing in it is lost."
+
+
+class DamageOffer(QObject):
+    def __init__(self, window: QWidget, session: Session, restore: Callable[[str], None]) -> None:
+        super().__init__(window)
+        self._window, self._session, self._restore = window, session, restore
+        self._made = False
+        """Every query may meet the same damage, and one offer is enough."""
+        session.opened.connect(self._on_opened)
+        session.open_failed.connect(self._on_open_failed)
+        session.damaged.connect(self._on_damaged)
+
+    @Slot()
+    def _on_opened(self) -> None:
+        self._made = False
+
+    @Slot(object)
+    def _on_open_failed(self, error: Exception) -> None:
+        if isinstance(error, DamagedStoreError):
+            self._look()
+
+    @Slot()
+    def _on_damaged(self) -> None:
+        if not self._made:
+            self._look()
+
+    def _look(self) -> None:
+        self._made, path = True, self._session.path
+        self._session.run("rows", lambda progress: rescue.latest_backup(path), self._show, None)
+
+    def _show(self, latest: Backup | None) -> None:
+        found, verb = "memgui knows of no backup of it, but you can choose one.", "Choose a backup…"
+        if latest:
+            made, verb = phrases.day_and_time(latest.created_at), "Restore this backup…"
+            found = f"The latest backup is of {made}, and holds {phrases.count(latest.records)}."
+        dialog = Dialog(self._window, "The store is damaged", f"{found} {_KEPT}", verb)
+        dialog.cancel_button.setText("Not now")
+        dialog.accepted.connect(lambda: self._restore(latest.path if latest else ""))
+        dialog.open()

@@ -1,0 +1,70 @@
+"""What the window does about a damaged store, a bug, and being closed at a bad moment."""
+
+import sys
+from threading import Thread
+
+import pytest
+from PySide6.QtWidgets import QApplication
+
+import memgui
+from memgui.gui.dialogs.bug import BugHook
+from memgui.gui.dialogs.damage import DamageOffer
+from tests.faults.mishaps import cut, wipe
+from tests.support import sql, texts, write_jsonl
+
+
+@pytest.fixture
+def app(launch):
+    return launch()
+
+
+@pytest.mark.parametrize("at_the_start", [True, False])
+def test_a_damaged_store_is_offered_its_latest_backup(launch, memory, path, at_the_start):
+    memory.remember("backed up")
+    backup = memory.backup(passphrase="sesame")
+    memory.close()
+    cut(path, 9000) if at_the_start else wipe(path, "texts")
+    app = launch()
+    window = app.window
+    DamageOffer(window, window.session, window.commands.restore)
+    window.session.open()
+    app.until(lambda: app.dialog)
+    app.settle()
+    assert (window.session.is_open, "holds 1 memory" in app.dialog.hint.text()) == (not at_the_start, True)
+    app.click(app.dialog.ok_button)
+    assert app.dialog.choose.file.text() == str(backup)
+    app.type(app.dialog.choose.passphrase, "sesame")
+    while app.dialog:
+        app.onward()
+    assert app.cells() == ["backed up"]
+    assert len(list(path.parent.glob("*-private/replaced-*.db"))) == 1
+
+
+def test_a_bug_on_any_thread_shows_details_to_copy_and_no_memory_text(app, memory, monkeypatch, capsys):
+    text = memory.remember("qzjxkvbwpf").text
+    monkeypatch.setattr(sys, "excepthook", hook := BugHook(app.window))
+    for _ in range(2):
+        app.window.session.write(lambda store, progress: int(text))
+    app.until(lambda: app.dialog)
+    app.settle()
+    app.click(app.dialog.copy_button)
+    copied = QApplication.clipboard().text()
+    assert ("ValueError" in copied, "workers.py" in copied) == (True, True)
+    assert text not in copied + app.said + capsys.readouterr().err
+    app.click(app.dialog.ok_button)
+    assert not app.dialog  # the same bug again opened no second one
+
+    Thread(target=hook, args=(KeyError, KeyError(text), None)).start()
+    app.until(lambda: app.dialog)
+    assert app.dialog.details.toPlainText() == "KeyError\n"
+
+
+def test_closing_in_mid_import_takes_it_back_and_saves_the_last_edit(app, path, tmp_path):
+    lines = write_jsonl(tmp_path / "a.jsonl", [f"note {number}" for number in range(30_000)])
+    app.window.commands.take([lines])
+    app.until(lambda: sql(path, "SELECT 1 FROM records LIMIT 1"))
+    app.window.session.write(lambda store, progress: memgui.Memory(store).remember("typed last"))
+    app.window.close()
+    assert sql(path, "SELECT count(*), count(last_seq) FROM steps") == [(1, 1)]
+    with memgui.open(path) as memory:
+        assert texts(memory.list(state="all")) == ["typed last"]
