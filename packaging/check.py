@@ -48,6 +48,7 @@ class Installation:
         self._programs, self.home = programs, home
         foreign = ("MEMGUI_", "XDG_", "PYTHON", "QT_", "CLAUDE_", "CODEX_", "GEMINI_", "HERMES_")
         self._environment = {
+            "XAUTHORITY": str(Path.home() / ".Xauthority"),  # the display's key stays in the real home
             **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
             **dict.fromkeys(
                 ("HOME", "USERPROFILE", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"), str(home)

@@ -1,4 +1,7 @@
-"""Installs what Qt needs on Linux and its wheels lack, or prints the command that does."""
+"""Installs what Qt needs on Linux and its wheels lack, or prints the command that does.
+
+Given `venv` or `xvfb`, it installs that instead.
+"""
 
 import ctypes
 import os
@@ -30,6 +33,12 @@ FONT = {
     "dnf": "dejavu-sans-fonts",
     "zypper": "dejavu-fonts",
 }
+XVFB = {
+    "apt-get": ["xvfb", "xauth"],
+    "pacman": ["xorg-server-xvfb"],
+    "dnf": ["xorg-x11-server-Xvfb"],
+    "zypper": ["xvfb-run"],
+}
 INSTALL = {
     "apt-get": "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq",
     "pacman": "pacman -S --needed --noconfirm",
@@ -57,6 +66,8 @@ def main() -> int:
     manager = next(filter(shutil.which, INSTALL), None)
     if sys.argv[1:] == ["venv"]:  # Debian and Ubuntu ship Python without it
         packages = [f"python3.{sys.version_info.minor}-venv"]
+    elif sys.argv[1:] == ["xvfb"]:
+        packages = [] if all(map(shutil.which, ("xvfb-run", "xauth"))) else XVFB.get(manager, ["xvfb-run"])
     else:
         missing = [library for library in LIBRARIES if not loads(library)]
         packages = sorted({package(library, manager) for library in missing}) if manager else missing
