@@ -1,6 +1,7 @@
 """Fidelity as a function of time. No score is stored, so nothing depends on how often ticks run."""
 
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -33,6 +34,7 @@ class Decay(Struct, frozen=True, forbid_unknown_fields=True):
         """The idle days after which the curve falls to `fidelity`; for a number or an array."""
         return self.grace_days + stability * (fidelity ** (-1 / self.exponent) - 1)
 
+    @lru_cache(1024)  # noqa: B019
     def lifetime(self, intensity: float, recall_days: int) -> timedelta:
         """How long an unused memory takes to fade."""
         return timedelta(self.days_until(self.faded_below, self.stability(intensity, recall_days)))

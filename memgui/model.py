@@ -1,4 +1,7 @@
-"""The values that every layer shares. All are frozen."""
+"""The values that every layer shares. All are frozen.
+
+Those that come by the million cannot be in a cycle, and `gc=False` spares the collector from checking.
+"""
 
 import os
 import time
@@ -59,7 +62,7 @@ class Attachment(Struct, frozen=True):
     sha256: str
 
 
-class Source(Struct, frozen=True):
+class Source(Struct, frozen=True, gc=False):
     """The file or database that a memory came from."""
 
     path: str
@@ -76,7 +79,7 @@ class Source(Struct, frozen=True):
     """The same for linked memories that one agent reads together."""
 
 
-class Record(Struct, frozen=True, kw_only=True):
+class Record(Struct, frozen=True, kw_only=True, gc=False):
     """One memory."""
 
     id: str
@@ -163,13 +166,13 @@ WINDOW_USER = Actor("user", "window")
 CLI_USER = Actor("user", "cli")
 
 
-class Create(Struct, frozen=True):
+class Create(Struct, frozen=True, gc=False):
     """An edit that adds a memory."""
 
     record: Record
 
 
-class Update(Struct, frozen=True):
+class Update(Struct, frozen=True, gc=False):
     """An edit that changes fields of a memory. With `revision` it applies only to that revision."""
 
     record_id: str

@@ -1,6 +1,5 @@
 """Saving settings, and the fading dates that follow from them."""
 
-from functools import cache
 from typing import Any, TypeVar
 
 from sqlalchemy import func
@@ -67,8 +66,7 @@ def refresh_fading_dates(store: Store, progress: Progress = SILENT) -> None:
 
 def _refresh(tx: Transaction, first: int, last: int) -> None:
     decay = tx.settings.decay
-    driver: Any = tx.connection.connection.driver_connection
-    driver.create_function("lifetime", 2, cache(lambda *figures: decay.lifetime(*figures) // MICROSECOND))
+    tx.define("lifetime", lambda *figures: decay.lifetime(*figures) // MICROSECOND)
     for table, rowid in ((schema.records, schema.records.c.key), (schema.past, schema.past.c.seq)):
         fades_at = schema.last_used(table) + func.lifetime(table.c.intensity, table.c.recall_days)
         decaying = table.update().where(rowid.between(first, last), table.c.fades_at.is_not(None))

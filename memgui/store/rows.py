@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec.structs import force_setattr
@@ -22,7 +22,7 @@ _links = msgspec.json.Decoder(tuple[Link, ...]).decode
 _attachments = msgspec.json.Decoder(tuple[Attachment, ...]).decode
 
 
-class Version(NamedTuple):
+class Version(msgspec.Struct, frozen=True, gc=False):
     """A record exactly as stored, with the bookkeeping of its row."""
 
     key: int
@@ -31,6 +31,9 @@ class Version(NamedTuple):
     text_id: int
     due_at: int | None
     record: Record
+
+    def holding(self, record: Record) -> "Version":
+        return msgspec.structs.replace(self, record=record)
 
     def seen_at(self, moment_micros: int) -> Record:
         """The record as readers see it: archived from the moment it expires, tick or no tick."""
@@ -53,7 +56,11 @@ def to_row(version: Version, decay: Decay, source_id: int | None) -> tuple[Any, 
     record = version.record
     fades_at, source = decay.fades_at(record), record.source
     return (
-        *version[:5],
+        version.key,
+        version.seq,
+        version.since,
+        version.text_id,
+        version.due_at,
         fades_at and to_micros(fades_at),
         record.archived_reason,
         to_micros(record.created_at),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeVar
 
 import msgspec
@@ -24,6 +25,7 @@ from memgui.store import schema
 T = TypeVar("T")
 Rows = CursorResult[*tuple[Any, ...]]
 
+_ROWS_A_STATEMENT = 50
 _SETTINGS = select(schema.settings)
 _LOCAL = select(schema.local.c.value).where(schema.local.c.name == bindparam("name"))
 GIVEN = select(func.json_each(bindparam("given")).table_valued("value").c.value)
@@ -74,10 +76,20 @@ class Transaction:
         self, table: TableClause, rows: Sequence[tuple[Any, ...]], *, verb: str = "INSERT", width: int = 0
     ) -> None:
         """Add rows given in column order. Plain tuples go in three times as fast as named values."""
-        if rows:
-            names = [f'"{name}"' for name in table.columns.keys()[: width or None]]
-            slots = ", ".join("?" * len(names))
-            self.sql(f"{verb} INTO {table.name} ({', '.join(names)}) VALUES ({slots})", rows)
+        if not rows:
+            return
+        names = [f'"{name}"' for name in table.columns.keys()[: width or None]]
+        start, slots = (
+            f"{verb} INTO {table.name} ({', '.join(names)}) VALUES ",
+            f"({', '.join('?' * len(names))})",
+        )
+        # Triggers and AUTOINCREMENT cost per statement. FTS5 flushes after any that has several rows.
+        grouped = 0 if table is schema.fulltext else len(rows) - len(rows) % _ROWS_A_STATEMENT
+        if grouped:
+            groups = (rows[at : at + _ROWS_A_STATEMENT] for at in range(0, grouped, _ROWS_A_STATEMENT))
+            self.sql(start + ", ".join([slots] * _ROWS_A_STATEMENT), [tuple(chain(*one)) for one in groups])
+        if rest := rows[grouped:]:
+            self.sql(start + slots, rest)
 
     def local(self, name: str, kind: type[T]) -> T | None:
         """A value that belongs to this copy of the store, and that a restore leaves alone."""

@@ -34,7 +34,7 @@ def reinforce(tx: Transaction, ids: Iterable[str], actor: str) -> dict[str, Reco
             recall_days=record.recall_days + new_day,
             last_recalled_at=max(tx.now, last or tx.now),
         )
-        recalled.append(version._replace(record=rows.with_decay(after, tx.settings.decay, tx.now)))
+        recalled.append(version.holding(rows.with_decay(after, tx.settings.decay, tx.now)))
     tx.insert(usage, [(None, one.key, tx.now_micros, *_figures(one.record), None, actor) for one in recalled])
     _store(tx, recalled)
     return {version.record.id: version.record for version in recalled}
@@ -42,10 +42,7 @@ def reinforce(tx: Transaction, ids: Iterable[str], actor: str) -> dict[str, Reco
 
 def adopt(tx: Transaction, counted: dict[str, dict[str, Any]]) -> None:
     """Take over the recall figures that a linked source keeps, by id."""
-    found = [
-        one._replace(record=replace(one.record, **counted[key]))
-        for key, one in rows.by_id(tx, counted).items()
-    ]
+    found = [one.holding(replace(one.record, **counted[key])) for key, one in rows.by_id(tx, counted).items()]
     tx.insert(usage, [(None, one.key, tx.now_micros, *_figures(one.record), None, None) for one in found])
     _store(tx, found)
 
@@ -81,7 +78,7 @@ def reapply_latest(tx: Transaction, keys: Iterable[int]) -> None:
     """After older versions were put back: keep the recalls that happened meanwhile."""
     found = latest(tx, keys)
     versions = rows.load(tx, among(records.c.key, found))
-    _store(tx, [one._replace(record=with_usage(one.record, found[one.key])) for one in versions])
+    _store(tx, [one.holding(with_usage(one.record, found[one.key])) for one in versions])
 
 
 def _figures(record: Record) -> tuple[int, int, int | None]:
