@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from operator import attrgetter
 from typing import Any, Literal
 
 from memgui.model import Record
@@ -16,12 +17,15 @@ _MAX_TOKENS = 1500
 USAGE_FIELDS = ("last_recalled_at", "recall_count", "recall_days")
 _BOOKKEEPING = ("id", "revision", "updated_at", "date_estimated", "source", "state", "fidelity", "fades_at")
 _COMPARED = tuple(name for name in Record.__struct_fields__ if name not in _BOOKKEEPING + USAGE_FIELDS)
+_compared = attrgetter(*_COMPARED)
 
 
 def changed_fields(before: Record, after: Record) -> dict[str, tuple[Any, Any]]:
     """The old and new value of each field that someone changed."""
-    pairs = ((name, getattr(before, name), getattr(after, name)) for name in _COMPARED)
-    return {name: (old, new) for name, old, new in pairs if old != new}
+    was, now = _compared(before), _compared(after)
+    if was == now:
+        return {}
+    return {name: (old, new) for name, old, new in zip(_COMPARED, was, now, strict=True) if old != new}
 
 
 def word_diff(before: str, after: str) -> list[Part]:

@@ -13,7 +13,7 @@ from memgui.diff import changed_fields
 from memgui.errors import ConflictError, HeldError, InvalidInputError, NotFoundError
 from memgui.model import Attachment, Create, Link, Outcome, Record, Step, Update, short_id
 from memgui.progress import SILENT, Progress
-from memgui.store import attachments, expiry, history, queries
+from memgui.store import attachments, expiry, history, queries, rows
 from memgui.store import undo as steps_back
 from memgui.store.database import Store
 from memgui.store.steps import Intent, OpenStep, change, change_in_batches
@@ -247,14 +247,15 @@ def change_all(store: Store, keys: Sequence[int], bulk: Bulk, progress: Progress
     def write_batch(step: OpenStep, batch: list[int]) -> None:
         nonlocal held
         edits = []
-        for record in queries.by_key(step.tx, batch).values():
+        loaded = rows.having(step.tx, "key", batch)
+        for record in (version.seen_at(step.tx.now_micros) for version in loaded):
             changes = bulk.changes(record)
             frozen = record.legal_hold and "legal_hold" not in changes
             held += frozen
             # On its own it goes to the write path, which refuses it by name.
             if not frozen or len(keys) == 1:
                 edits.append(Update(record.id, changes))
-        step.apply(edits, may_release=bulk.releases)
+        step.apply(edits, may_release=bulk.releases, loaded=loaded)
 
     intent = Intent(bulk.doing.format(phrases.count(len(keys))), bulk.reason)
     step = change_in_batches(store, intent, keys, write_batch, progress, total=len(keys))

@@ -9,9 +9,25 @@ from sqlalchemy import func, select, union, union_all
 from memgui.diff import USAGE_FIELDS
 from memgui.model import Event, EventQuery, Record
 from memgui.store import packed, rows, usage
+from memgui.store.rows import Version
 from memgui.store.schema import events, handed_over, past, records, steps
-from memgui.store.transaction import Transaction, among
+from memgui.store.transaction import GIVEN, Transaction, among, to_json
 from memgui.times import from_micros, to_micros
+
+_DESCRIBED = (
+    select(
+        events,
+        *steps.c["label", "size", "reverted_by"],
+        *(
+            func.iif(handed_over.c.seq.is_(None), steps.c[name], handed_over.c[name]).label(name)
+            for name in ("actor", "tool", "request_id")
+        ),
+        steps.c.reason.label("step_reason"),
+    )
+    .join_from(events, steps, steps.c.id == events.c.step)
+    .outerjoin(handed_over, handed_over.c.seq == events.c.seq)
+    .where(events.c.seq.in_(GIVEN))
+)
 
 
 def seqs(tx: Transaction, query: EventQuery, limit: int | None = None) -> Sequence[int]:
@@ -39,22 +55,16 @@ def seqs(tx: Transaction, query: EventQuery, limit: int | None = None) -> Sequen
 
 def load(tx: Transaction, wanted: Sequence[int]) -> list[Event]:
     """Whole events, with the record before and after, in the order given."""
-    described = select(
-        events,
-        *steps.c["label", "size", "reverted_by"],
-        *(
-            func.iif(handed_over.c.seq.is_(None), steps.c[name], handed_over.c[name]).label(name)
-            for name in ("actor", "tool", "request_id")
-        ),
-        steps.c.reason.label("step_reason"),
-    ).join_from(events, steps, steps.c.id == events.c.step)
-    described = described.outerjoin(handed_over, handed_over.c.seq == events.c.seq)
-    found = {row.seq: row for row in tx.execute(described.where(among(events.c.seq, wanted)))}
+    return with_records(tx, wanted)[0]
+
+
+def with_records(tx: Transaction, wanted: Sequence[int]) -> tuple[list[Event], list[Version]]:
+    """These events, and their records as they are now."""
+    found = {row.seq: row for row in tx.execute(_DESCRIBED, {"given": to_json(list(wanted))})}
     keys = {row.record for row in found.values()}
     versions = [*found, *(row.previous for row in found.values() if row.previous)]
-    stored = rows.load(tx, among(records.c.key, keys)) + rows.load(
-        tx, among(past.c.seq, versions), table=past
-    )
+    present = rows.having(tx, "key", keys)
+    stored = present + rows.load(tx, among(past.c.seq, versions), table=past)
     values = {version.seq: version.record for version in stored}
     set_usage = usage.set_by_events(tx, keys)
 
@@ -69,7 +79,7 @@ def load(tx: Transaction, wanted: Sequence[int]) -> list[Event]:
         return rows.with_decay(record, tx.settings.decay, from_micros(row.effective_at))
 
     in_order = (found[seq] for seq in wanted if seq in found)
-    return [_event(row, values.get(row.previous), after(row)) for row in in_order]
+    return [_event(row, values.get(row.previous), after(row)) for row in in_order], present
 
 
 def _event(row: Any, before: Record | None, after: Record | None) -> Event:

@@ -28,6 +28,8 @@ def listed(tx: Transaction, query: Query, limit: int | None, only: Iterable[int]
             conditions.append(among(table.c.key, only))
         elif table is records and (by_fading_date(query) or (limit and value is table.c.updated_at)):
             conditions.append(schema.IN_ANY_BLOCK)
+        if query.sort == "text":
+            conditions.append(texts.c.id == table.c.text_id)
         parts.append(select(table.c.key, value.label("value")).where(*conditions))
     pairs = union_all(*parts) if len(parts) > 1 else parts[0]
     if limit is None and only is None and isinstance(value.type, Integer) and tx.last_seq() > _NUMPY_FROM:
@@ -56,8 +58,8 @@ def _sort_value(tx: Transaction, table: Table, query: Query) -> ColumnElement[An
         case "kind":
             return table.c.kind
         case "text":
-            start = func.ltrim(func.substr(func.coalesce(texts.c.title, texts.c.text), 1, 40), "-*#>`[ ")
-            return select(func.lower(start)).where(texts.c.id == table.c.text_id).scalar_subquery()
+            start = func.ltrim(func.coalesce(texts.c.title, texts.c.text), "-*#>`[ ")
+            return func.substr(start, 1, 40).collate("NOCASE")
         case "fades":
             return func.coalesce(table.c.fades_at, _LAST)
         case "fidelity":

@@ -14,6 +14,7 @@ from memgui.model import Edit, Step
 from memgui.progress import SILENT, Progress
 from memgui.store import attachments, rollback, write
 from memgui.store.database import Store
+from memgui.store.rows import Version
 from memgui.store.schema import steps
 from memgui.store.transaction import Transaction
 from memgui.times import from_micros
@@ -50,8 +51,10 @@ class OpenStep:
         counters = {"at": tx.now_micros, "size": 0, "first_seq": tx.last_seq() + 1, "root": intent.root}
         self.id: int = tx.execute(steps.insert(), values | counters).lastrowid
 
-    def apply(self, edits: Sequence[Edit], *, may_release: bool = False) -> None:
-        self.size += len(write.apply(self.tx, self.id, edits, may_release=may_release))
+    def apply(
+        self, edits: Sequence[Edit], *, may_release: bool = False, loaded: Iterable[Version] = ()
+    ) -> None:
+        self.size += len(write.apply(self.tx, self.id, edits, may_release=may_release, loaded=loaded))
 
     def close(self) -> None:
         tx, this = self.tx, steps.c.id == self.id

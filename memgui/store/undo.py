@@ -10,8 +10,9 @@ from memgui.diff import changed_fields
 from memgui.errors import ConflictError, NotFoundError
 from memgui.model import UNDONE, Event, Record, Step, Update, short_id
 from memgui.progress import SILENT, Progress
-from memgui.store import history, journal, packed, proposals, rows, write
+from memgui.store import history, journal, packed, proposals, write
 from memgui.store.database import Store
+from memgui.store.rows import Version
 from memgui.store.schema import events, records, steps
 from memgui.store.steps import Intent, OpenStep, change_in_batches, to_step
 from memgui.store.transaction import Transaction
@@ -57,7 +58,8 @@ def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
     redoing = target.kind == "undo"
 
     def write_batch(step: OpenStep, batch: list[int]) -> None:
-        _take_back(step, [event for event in history.load(step.tx, batch) if event.record_id])
+        found, present = history.with_records(step.tx, batch)
+        _take_back(step, [event for event in found if event.record_id], present)
 
     def finish(step: OpenStep) -> None:
         _revertible(step.tx, step_id)  # another process may have been quicker
@@ -81,7 +83,8 @@ def revert_part(step: OpenStep, step_id: int, ids: set[str]) -> None:
         return event.record_id in ids or any(link.target in ids for link in links)
 
     seqs = _latest_first(step.tx, _revertible(step.tx, step_id))
-    _take_back(step, list(filter(belongs, history.load(step.tx, list(seqs)))))
+    found, present = history.with_records(step.tx, seqs)
+    _take_back(step, list(filter(belongs, found)), present)
 
 
 def _latest_first(tx: Transaction, step: Any) -> Sequence[int]:
@@ -89,16 +92,14 @@ def _latest_first(tx: Transaction, step: Any) -> Sequence[int]:
     return packed.integers(tx, select(events.c.seq).where(in_step).order_by(events.c.seq.desc()))
 
 
-def _take_back(step: OpenStep, found: list[Event]) -> None:
-    current = {
-        key: one.record for key, one in rows.by_id(step.tx, (e.record_id or "" for e in found)).items()
-    }
+def _take_back(step: OpenStep, found: list[Event], present: list[Version]) -> None:
+    current = {version.record.id: version.record for version in present}
     edits = []
     for event in found:
         record = current[event.record_id or ""]
         edits.append(Update(record.id, changes := _opposite(event, record)))
         current[record.id] = replace(record, **changes)
-    step.apply(edits)
+    step.apply(edits, loaded=present)
 
 
 def _revertible(tx: Transaction, step_id: int) -> Any:

@@ -4,7 +4,7 @@ It checks holds and revisions, keeps the version that is replaced, and writes th
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -38,12 +38,17 @@ _REMOVE_RECORDS = schema.records.delete().where(schema.records.c.key.in_(GIVEN))
 _REMOVE_BACKLINKS = schema.backlinks.delete().where(schema.backlinks.c.record.in_(GIVEN))
 
 
-def apply(tx: Transaction, step: int, edits: Sequence[Edit], *, may_release: bool) -> list[Edit]:
-    """Apply the edits in order. Returns those that changed something."""
+def apply(
+    tx: Transaction, step: int, edits: Sequence[Edit], *, may_release: bool, loaded: Iterable[Version] = ()
+) -> list[Edit]:
+    """Apply the edits in order. Returns those that changed something.
+
+    `loaded` spares reading again what the caller has read in this transaction, since its last write.
+    """
     batch = _Batch(tx, step, may_release)
-    stored = {}
-    if updated_ids := [edit.record_id for edit in edits if isinstance(edit, Update)]:
-        stored = rows.by_id(tx, updated_ids)
+    stored = {version.record.id: version for version in loaded}
+    if missing := {edit.record_id for edit in edits if isinstance(edit, Update)} - stored.keys():
+        stored |= rows.by_id(tx, missing)
     applied: list[Edit] = []
     raised: dict[str, Secrecy] = {}
     for edit in edits:
