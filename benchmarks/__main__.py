@@ -1,34 +1,66 @@
-"""python -m benchmarks [--sizes N ...] [--seed N]: prints the table of docs/performance.md."""
+"""Times memgui through each interface, and prints the tables of docs/performance.md."""
 
 import argparse
-import shutil
+import os
+import secrets
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import core, timing
+from benchmarks import timing
+
+# Each is a process of its own, so that its memory is its own. They share one store, in this order.
+PARTS = ("loading", "browsing", "files", "upkeep", "interfaces", "window")
+
+Row = list[str]
+
+
+def run(part: str, store: Path, *given: object) -> Iterator[Row]:
+    home = {"HOME": str(store.parent), "USERPROFILE": str(store.parent)}
+    command = [sys.executable, "-m", f"benchmarks.{part}", store, *map(str, given)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", env=os.environ | home) as child:
+        for line in child.stdout:
+            print(line, end="", flush=True)
+            yield [cell.strip() for cell in line.split("|")[1:-1]]
+    if child.returncode:
+        sys.exit(f"The part “{part}” failed.")
+
+
+def print_by_size(rows: list[Row], sizes: list[int]) -> None:
+    cells: dict[str, dict[str, str]] = defaultdict(dict)
+    for work, size, ours, _, ratio in rows:
+        cells[work][size] = f"{ours} ({ratio})" if ratio else ours
+    columns = [f"{size:,}" for size in sizes]
+    print(f"\n| Work | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    for work, by_size in cells.items():
+        print(f"| {work} | {' | '.join(by_size.get(size, '') for size in columns)} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 100_000, 1_000_000])
+    parser.add_argument("--seed", default="1", help="a number, or “fresh”")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--model", type=Path, help="a folder with the model: times meaning, up to 100,000")
+    given = parser.parse_args()
+    seed = secrets.randbelow(10**6) if given.seed == "fresh" else int(given.seed)
+    print(f"Seed {seed}\n")
+    timing.heading()
+    rows: dict[str, list[Row]] = defaultdict(list)
+    for size in given.sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            store = Path(folder, "memgui.db")
+            for part in PARTS:
+                if part == "loading" or part in given.only:
+                    rows[part] += run(part, store, size, seed)
+            if given.model and size <= 100_000:
+                rows["meaning"] += run("meaning", store, size, seed, given.model.resolve())
+    for part_rows in rows.values():
+        print_by_size(part_rows, given.sizes)
+
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 100_000])
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument(
-        "--model", type=Path, help="a folder with the model; without it, meaning is not timed"
-    )
-    parser.add_argument("--skip-consolidation", action="store_true", help="at a million it takes minutes")
-    arguments = parser.parse_args()
-    timing.heading()
-    for size in arguments.sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            store = core.run(
-                Path(folder), size, arguments.seed, consolidating=not arguments.skip_consolidation
-            )
-            given = [store, str(size), str(arguments.seed)]
-            if arguments.model:  # on a copy, since it adds vectors and proposals
-                copy = shutil.copy(store, store.with_name("meaning.db"))
-                subprocess.run(
-                    [sys.executable, "-m", "benchmarks.meaning", copy, *given[1:], arguments.model],
-                    check=True,
-                )
-            subprocess.run([sys.executable, "-m", "benchmarks.window", *given], check=True)
+    main()

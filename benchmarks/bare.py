@@ -15,6 +15,21 @@ SCHEMA = """
     CREATE VIRTUAL TABLE words USING fts5(text, content=notes, content_rowid=id, tokenize='porter unicode61');
 """
 FIELDS = ("text", "kind", "namespace", "topic", "created_at")
+WINDOW = """
+import os, sqlalchemy
+from PySide6.QtWidgets import QApplication, QMainWindow
+application, window = QApplication([]), QMainWindow()
+window.resize(1360, 840)
+window.show()
+application.processEvents()
+window.repaint()
+print("shown", flush=True)
+os._exit(0)
+"""
+
+
+def beside(store: Path) -> Path:
+    return store.with_name("bare.db")
 
 
 def load(path: Path, source: Path) -> None:
@@ -26,17 +41,47 @@ def load(path: Path, source: Path) -> None:
         connection.commit()
 
 
-def open_list(path: Path) -> None:
-    """All ids in order, and the first screen of rows."""
-    with closing(sqlite.connect(str(path))) as connection:
-        connection.execute("SELECT id FROM notes ORDER BY created_at DESC").fetchall()
-        connection.execute("SELECT * FROM notes ORDER BY created_at DESC LIMIT 40").fetchall()
+class Notes:
+    """The nearest bare equivalent of each small operation. A write is committed, with fsync."""
+
+    def __init__(self, path: Path) -> None:
+        self._connection = sqlite.connect(str(path))
+        self.close = self._connection.close
+        self.calls = dict.fromkeys(("Edit", "Undo", "Approve"), self._edit) | {
+            "Remember": self._add,
+            "Show": lambda _: self._rows("SELECT * FROM notes WHERE id = 7"),
+            "Search": self.search,
+            "List": lambda _: self._rows("SELECT * FROM notes ORDER BY created_at DESC LIMIT 20"),
+            "Count": lambda _: self._rows("SELECT count(*) FROM notes"),
+        }
+
+    def _rows(self, statement: str, *values: object) -> list[tuple[object, ...]]:
+        return self._connection.execute(statement, values).fetchall()
+
+    def ids(self, clause: str) -> None:
+        self._rows(f"SELECT id FROM notes {clause}")
+
+    def search(self, query: str) -> None:
+        expression = " OR ".join(f'"{word}"' for word in query.split())
+        best = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank LIMIT 10"
+        self._rows(f"SELECT * FROM notes WHERE id IN ({best})", expression)
+
+    def _add(self, text: str) -> None:
+        self._rows("INSERT INTO notes (text, created_at) VALUES (?, datetime())", text)
+        self._rows("INSERT INTO words (rowid, text) VALUES (last_insert_rowid(), ?)", text)
+        self._connection.commit()
+
+    def _edit(self, text: str) -> None:
+        self._rows("DELETE FROM words WHERE rowid = 7")
+        self._rows("UPDATE notes SET text = ? WHERE id = 7", text)
+        self._rows("INSERT INTO words (rowid, text) VALUES (7, ?)", text)
+        self._connection.commit()
 
 
-def search(connection: sqlite.Connection, query: str) -> None:
-    expression = " OR ".join(f'"{word}"' for word in query.split())
-    best = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank LIMIT 10"
-    connection.execute(f"SELECT * FROM notes WHERE id IN ({best})", [expression]).fetchall()
+def export(path: Path, target: Path) -> None:
+    with closing(sqlite.connect(str(path))) as connection, target.open("w", encoding="utf-8") as lines:
+        for row in connection.execute(f"SELECT {', '.join(FIELDS)} FROM notes"):
+            lines.write(json.dumps(dict(zip(FIELDS, row, strict=True))) + "\n")
 
 
 def back_up(path: Path, folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 from pathlib import Path
@@ -40,17 +41,24 @@ def vocabulary(seed: int) -> list[str]:
     return list(dict.fromkeys([*COMMON, *made]))
 
 
+def texts(seed: int, chance: random.Random) -> Iterator[str]:
+    words = vocabulary(seed)
+    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    while True:
+        text = chance.choices(words, cum_weights=weights, k=4 + int(chance.lognormvariate(2.7, 0.7)))
+        text += [chance.choice(OTHER_SCRIPTS)] * (chance.random() < 0.05)
+        yield " ".join(text).capitalize()
+
+
 def write_records(path: Path, count: int, seed: int) -> Path:
     chance, words, now = random.Random(seed), vocabulary(seed), datetime.now(UTC)
-    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    made = texts(seed, chance)
     record: dict[str, object] = {}
     with path.open("w", encoding="utf-8") as file:
         for _ in range(count):
             if not record or chance.random() > 0.03:  # else a copy of the last one
-                text = chance.choices(words, cum_weights=weights, k=4 + int(chance.lognormvariate(2.7, 0.7)))
-                text += [chance.choice(OTHER_SCRIPTS)] * (chance.random() < 0.05)
                 record = {
-                    "text": " ".join(text).capitalize(),
+                    "text": next(made),
                     "kind": chance.choice(KINDS),
                     "namespace": f"project-{int(chance.paretovariate(1)) % 12}",
                     "topic": words[100 + chance.randrange(60)],

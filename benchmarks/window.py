@@ -1,18 +1,22 @@
 """The window: time until results are painted, and the longest stall of the GUI thread."""
 
+import subprocess
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from benchmarks import data
-from benchmarks.timing import report, seconds
+from benchmarks import bare, data
+from benchmarks.timing import arguments, megabytes, peak_memory, report, seconds
 from memgui.gui import app
+from memgui.gui.window import MainWindow
+
+_IDLE_SECONDS = 10
 
 
 class Stalls:
@@ -41,68 +45,138 @@ def wait(condition: Callable[[], object]) -> None:
     loop.exec()
 
 
-def main(store: Path, size: int, seed: int) -> None:
-    application = app.create_application(headless_will_do=True)
-    started = time.perf_counter()
-    window = app.open_window(store, unattended=True)
-    page, stalls = window.memories, Stalls()
-    wait(lambda: page.table.keys)
-    report("Window: first rows, once Qt is loaded", size, time.perf_counter() - started)
+def until_shown(*given: object) -> float:
+    def once() -> float:
+        started = time.perf_counter()
+        with subprocess.Popen([sys.executable, *map(str, given)], stdout=subprocess.PIPE) as child:
+            assert child.stdout.readline()
+            return time.perf_counter() - started
 
-    def settle() -> None:
+    return median(once() for _ in range(7))
+
+
+class User:
+    """Each method is something that a person does in the window."""
+
+    def __init__(self, window: MainWindow, store: Path, size: int, seed: int) -> None:
+        self._window, self._store, self._size, self._seed = window, store, size, seed
+        self._page, self._table = window.memories, window.memories.table
+        self._shown: list[object] = []
+        self._table.selection_changed.connect(lambda: self._shown.append(None))
+
+    def settle(self) -> None:
         for _ in range(3):
-            wait(lambda: window.session.idle)
+            wait(lambda: self._window.session.idle)
 
-    results: list[str] = []
-    page.counted.connect(results.append)
-    keystrokes: list[float] = []
+    def _until_rows(self, act: Callable[[], object]) -> float:
+        self.settle()
+        self._shown.clear()
+        return seconds(lambda: (act(), wait(lambda: self._shown), self._table.viewport().repaint()))
 
-    def press(key: str) -> None:
-        results.clear()
-        QTest.keyClick(page.toolbar.search, key)
-        wait(lambda: results)
+    def _until_idle(self, act: Callable[[], object]) -> float:
+        self.settle()
+        return seconds(lambda: (act(), self.settle()))
 
-    def search() -> None:
-        for query in ["the", *data.queries(seed, 8)]:
-            page.toolbar.search.selectAll()
-            for key in query:
-                keystrokes.append(seconds(partial(press, key)))
-                settle()
-        page.show_all()
-        settle()
+    def type(self) -> None:
+        taken = []
+        for query in ["the", *data.queries(self._seed, 12)]:
+            self._page.toolbar.search.selectAll()
+            taken += [
+                self._until_rows(partial(QTest.keyClick, self._page.toolbar.search, key)) for key in query
+            ]
+        report("Keystroke to results, p95", self._size, quantiles(taken, n=20)[-1])
+        report("Keystroke to results, for the commonest word", self._size, taken[2])
+        self._until_idle(self._page.show_all)
 
-    def browse() -> None:
-        bar = page.table.verticalScrollBar()
+    def scroll(self) -> None:
+        bar = self._table.verticalScrollBar()
         for position in range(200):
             bar.setValue(bar.value() + 90 if position % 10 else bar.maximum() * position // 200)
             wait(lambda: True)
-        page.table.selectAll()
-        for column in range(4):
-            settle()
-            page.table.header.sectionClicked.emit(column)
-        settle()
 
-    def draw_timeline() -> None:
-        window.show_page("timeline")
-        wait(lambda: window.timeline.chart)
+    def sort(self) -> None:
+        for section, name in enumerate(("text", "kind", "fidelity", "date")):
+            click = partial(self._table.header.sectionClicked.emit, section)
+            report(
+                f"Sort by {name}, to the first rows",
+                self._size,
+                median(self._until_rows(click) for _ in range(3)),
+            )
+        self._until_idle(self._page.show_all)
 
-    def import_more() -> None:
-        window.commands.take([store.with_name("more.jsonl")])
-        settle()
+    def select_all(self) -> None:
+        self._until_idle(self._table.selectAll)
+        self._until_idle(self._window.session.refresh)
+        self._until_idle(partial(self._table.go_to_row, 0))
 
-    settle()
-    typing = stalls.during(search)
-    report("Window: keystroke to results, p95", size, quantiles(keystrokes, n=20)[-1])
-    report("Window: longest stall while typing", size, typing)
-    report("Window: longest stall while scrolling, selecting all, sorting", size, stalls.during(browse))
-    report("Window: Timeline drawn", size, seconds(draw_timeline))
-    window.show_page("memories")
+    def switch_pages(self) -> None:
+        for name in reversed(self._window.sidebar.pages):
+            taken = self._until_idle(partial(self._window.show_page, name))
+            if name in ("timeline", "review", "activity"):
+                report(f"{name.capitalize()} drawn", self._size, taken)
+
+    def change(self) -> None:
+        window, editor = self._window, self._page.pane.editor
+
+        def saving(begin: Callable[[], object], text: str) -> float:
+            self._until_idle(begin)
+            editor.text.setPlainText(text)
+            return self._until_idle(editor.save)
+
+        for work, act in {
+            "Remember": lambda number: saving(window.new_memory, f"One more memory, number {number}"),
+            "Edit": lambda number: saving(self._page.pane.edit, f"Wording {number}"),
+            "Undo": lambda _: self._until_idle(window.session.undo),
+        }.items():
+            report(f"{work}, until all is redrawn", self._size, median(map(act, range(5))))
+        window.show_page("review")
+        approving = median(self._until_idle(window.review.pane.approve) for _ in range(5))
+        report("Approve, until all is redrawn", self._size, approving)
+        window.show_page("memories")
+
+    def import_more(self) -> None:
+        """The window then consolidates what came in."""
+        self._until_idle(partial(self._window.commands.take, [self._store.with_name("more.jsonl")]))
+
+    def back_up(self) -> None:
+        self._until_idle(self._window.commands.back_up)
+
+    def rest(self) -> None:
+        loop, started = QEventLoop(), time.process_time()
+        QTimer.singleShot(_IDLE_SECONDS * 1000, loop.quit)
+        loop.exec()
+        share = (time.process_time() - started) / _IDLE_SECONDS
+        report("Idle, share of a core", self._size, share, shown="{:.2%}".format)
+
+
+def main(store: Path, size: int, seed: int) -> None:
     data.write_records(store.with_name("more.jsonl"), min(size, 50_000), seed + 2)
-    settle()
-    report("Window: longest stall during an import", size, stalls.during(import_more))
+    application = app.create_application(headless_will_do=True)  # which also sets Qt's platform for children
+    empty = until_shown("-m", "benchmarks.launch", store.with_name("empty.db"))
+    report("Launch on an empty store, beside a bare window", size, empty, until_shown("-c", bare.WINDOW))
+    report("Launch to first rows, beside that", size, until_shown("-m", "benchmarks.launch", store), empty)
+    window = app.open_window(store)
+    user = User(window, store, size, seed)
+    wait(lambda: window.memories.table.keys)
+    user.settle()
+    user.rest()
+    stalls = Stalls()
+    for doing, work in {
+        "typing": user.type,
+        "scrolling": user.scroll,
+        "sorting": user.sort,
+        "selecting all": user.select_all,
+        "switching pages": user.switch_pages,
+        "making changes": user.change,
+        "importing and consolidating": user.import_more,
+        "backing up": user.back_up,
+    }.items():
+        user.settle()
+        report(f"Longest stall while {doing}", size, stalls.during(work))
+    report("Peak memory, after all that", size, peak_memory(), shown=megabytes)
     window.close()
     application.shutdown()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))
+    main(*arguments())
