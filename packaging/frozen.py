@@ -4,11 +4,14 @@ import multiprocessing
 import os
 import sys
 
+from PySide6.QtCore import QCoreApplication  # PyInstaller has loaded it already
+
 from memgui.__main__ import main
 
 if sys.platform == "linux":
     # Git, and the editor or browser that memgui opens, must not load the bundle's libraries.
-    for name in ("LD_LIBRARY_PATH", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH"):
+    QCoreApplication.addLibraryPath(os.environ.pop("QT_PLUGIN_PATH"))
+    for name in ("LD_LIBRARY_PATH", "QML2_IMPORT_PATH"):
         os.environ.pop(name, None)
     if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", None):
         os.environ["LD_LIBRARY_PATH"] = original
