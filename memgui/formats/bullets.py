@@ -14,7 +14,7 @@ from memgui.formats.report import sections
 from memgui.model import Record
 
 _MARK = re.compile(r"<!-- memgui export(?: (\{.*\}))? -->")
-_PLACE = re.compile(r"#\s+(.*?)\s+\((user|repository|session) scope\)\s*$")
+_PLACE = re.compile(r"#\s(.*)\s\((user|repository|session) scope\)\s*$")
 _TITLE = re.compile(r"\*\*(.+)\*\*[ \t]*\n")
 _HINT = re.compile(r"\n<!-- memgui: title ([01]), field ([0-9]{1,6}) -->$")
 
@@ -57,7 +57,7 @@ def read(lines: Iterable[str], name: str, dated: dict[str, Any]) -> Iterator[Ent
         if mark := _MARK.match(first):
             only = part.load(mark[1])
         elif heading := _PLACE.match(first):
-            place = {"namespace": unescape(heading[1]), "scope": heading[2]}
+            place = {"namespace": unescape(heading[1].strip()), "scope": heading[2]}
         elif heading := review.HEADING.match(first):
             place["topic"] = unescape(heading[2].strip())
         elif body and not first.startswith("<!--"):
@@ -75,12 +75,13 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
     start, prose = 0, list[str]()
     for number, block in review.blocks(lines):
         item = review.BULLET.match(block[0])
-        is_prose = not (item or review.HEADING.match(block[0]) or block[0].startswith("<!--"))
+        is_prose = not review.opens_block(block[0])
         if prose and not (is_prose and number == start + len(prose)):
             yield start, prose[0], "\n".join(prose)
             prose = []
         if is_prose:
-            start, prose = start if prose else number, prose + block
+            start = start if prose else number
+            prose += block
         else:
             yield number, block[0], "\n".join([(item and item[1]) or "", *block[1:]]).rstrip()
     if prose:

@@ -25,16 +25,16 @@ _PROPOSALS = "Pending proposals"
 _LISTED = "<!-- memgui lines, by which deleted ones are noticed; leave as it is:"
 _CHECKSUM = b"<!-- memgui checksum: %b -->\n"
 _SHOWN_AT_MOST = 10
-TITLE = re.compile(r"#\s+Memory review\s+[—–-]+\s+(.*?)\s+\((user|repository|session) scope\)\s*$")
+TITLE = re.compile(r"#\s+Memory review\s+[—–-]+\s(.*)\s\((user|repository|session) scope\)\s*$")
 HEADING = re.compile(r"(#{1,6})\s+(.*)")
 BULLET = re.compile(r"[-*+](?:[ \t](.*)|$)")
-_SUFFIX = re.compile(r"\s*\(([^()]*),\s+seq\s+([0-9]{1,18})\)")
+_SUFFIX = re.compile(r"\(([^()]*),\s+seq\s+([0-9]{1,18})\)")
 _KIND = re.compile(
-    r"\s+\((fact|belief|preference|decision|procedure|pattern|config|progress|constraint)\)\s*$"
+    r"\s\((fact|belief|preference|decision|procedure|pattern|config|progress|constraint)\)\s*$"
 )
 _FIELD = re.compile(r"([\w.\-/]+(?: [\w.\-/]+){0,2}): +(?=\S)")
 _LISTING = re.compile(r"([0-9]{1,18}):([0-9a-f]{8})(?:/([0-9]{1,6}))?")
-_BOX = re.compile(r"\[\s*([xX✓✔]?)\s*\].*\(proposal ([0-9a-f-]{36})\)", re.DOTALL)
+_BOX = re.compile(r"\[\s*+([xX✓✔]?)\s*\].*\(proposal ([0-9a-f-]{36})\)", re.DOTALL)
 
 
 class Line(Struct, frozen=True):
@@ -143,22 +143,23 @@ def _written(
 def blocks(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """Each heading, comment, paragraph and bullet, the last without the indent of its further lines."""
     start, block = 0, list[str]()
+    is_comment = is_bullet = False
     for number, line in enumerate((line.rstrip("\n") for line in lines), 1):
-        in_comment = (
-            bool(block) and block[0].startswith("<!--") and not any("-->" in one for one in block[-1:])
-        )
-        in_bullet = bool(block and BULLET.match(block[0]))
-        opens = BULLET.match(line) or HEADING.match(line) or line.startswith("<!--")
-        if in_comment or (in_bullet and (not line.strip() or line[0] in " \t")):
+        if (is_comment and "-->" not in block[-1]) or (is_bullet and (not line.strip() or line[0] in " \t")):
             block.append(re.sub(r"^( {1,2}|\t)", "", line))
-        elif in_bullet and not opens and block[-1].strip() and not _SUFFIX.search(block[-1]):
+        elif is_bullet and not opens_block(line) and block[-1].strip() and not _SUFFIX.search(block[-1]):
             block.append(line)  # an editor has wrapped a long line
         elif line.strip():
             if block:
                 yield start, block
             start, block = number, [line.lstrip()]
+            is_comment, is_bullet = block[0].startswith("<!--"), bool(BULLET.match(block[0]))
     if block:
         yield start, block
+
+
+def opens_block(line: str) -> bool:
+    return bool(BULLET.match(line) or HEADING.match(line) or line.startswith("<!--"))
 
 
 def read(lines: Iterable[str], name: str) -> Document:
@@ -170,7 +171,7 @@ def read(lines: Iterable[str], name: str) -> Document:
                 document.listed[int(seq)] = end
                 document.colons |= {int(seq): int(at_colon)} if at_colon else {}
         elif title := TITLE.match(block[0]):
-            namespace, scope, topic, in_proposals = title[1], title[2], NO_TOPIC, False
+            namespace, scope, topic, in_proposals = title[1].strip(), title[2], NO_TOPIC, False
         elif heading := HEADING.match(block[0]):
             in_proposals = heading[1] == "#" and heading[2].strip() == _PROPOSALS
             topic = " ".join(heading[2].split()) or NO_TOPIC
@@ -191,9 +192,13 @@ def read(lines: Iterable[str], name: str) -> Document:
 
 def _taken_apart(body: str) -> tuple[str, str | None, int | None]:
     for suffix in list(_SUFFIX.finditer(body))[-1:]:
-        return body[: suffix.start()] + body[suffix.end() :], " ".join(suffix[1].split()), int(suffix[2])
+        return (
+            body[: suffix.start()].rstrip() + body[suffix.end() :],
+            " ".join(suffix[1].split()),
+            int(suffix[2]),
+        )
     kind = _KIND.search(body)
-    return (body[: kind.start()], kind[1], None) if kind else (body, None, None)
+    return (body[: kind.start()].rstrip(), kind[1], None) if kind else (body, None, None)
 
 
 def words(text: str | None) -> list[str]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, islice
+from operator import eq
 from typing import Any
 
 import msgspec
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 
 from memgui import fields
 from memgui.errors import InvalidInputError
-from memgui.formats import jsonl, part
+from memgui.formats import jsonl, limits, part
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.part import Part
 from memgui.model import Record
@@ -46,7 +47,7 @@ def _cell(name: str, value: Any) -> str:
 
 
 def _name(heading: str) -> str:
-    name = re.sub(r"[\s-]+", "_", heading.strip().lower())
+    name = re.sub(r"[\s-]+", "_", heading.strip()[:100].lower())
     return name if name in (*COLUMNS, part.KEY) else heading.strip()
 
 
@@ -70,7 +71,7 @@ def read(lines: Iterator[str], name: str) -> Iterator[Entry | Skip]:
     index, delimiter, names = found
     if repeated := [one for one in names if one and names.count(one) > 1]:
         raise InvalidInputError(f"it has two columns named “{repeated[0]:.40}”")
-    csv.field_size_limit(16 * fields.MAX_TEXT_BYTES)
+    csv.field_size_limit(limits.MAX_LINE)
     padded = f"{delimiter} " in head[index]
     rows = csv.reader(
         chain(head[index + 1 :], lines), delimiter=delimiter, skipinitialspace=padded, strict=True
@@ -81,10 +82,12 @@ def read(lines: Iterator[str], name: str) -> Iterator[Entry | Skip]:
             if (cells := next(rows, None)) is None:
                 return
             # Not rows: blank lines, the fence of a pasted code block, and the header where files were joined.
-            if "".join(cells).strip() not in ("", "```") and list(map(_name, cells)) != names:
+            is_header = len(cells) == len(names) and all(map(eq, map(_name, cells), names))
+            if "".join(cells).strip() not in ("", "```") and not is_header:
                 yield _entry(names, cells, number)
         except csv.Error as error:
-            yield Skip(f"{name}, line {number}", f"its quotation marks do not pair up ({error})")
+            too_long = " before the limit of 1 MiB of text" * ("limit" in str(error))
+            yield Skip(f"{name}, line {number}", f"its quotation marks do not pair up{too_long}")
         except InvalidInputError as error:
             yield Skip(f"{name}, line {number}", str(error))
 
@@ -100,7 +103,7 @@ def _entry(names: list[str], cells: list[str], number: int) -> Entry:
     revision = str(given.pop("revision", "")).strip()
     entry = jsonl.to_entry(given, number)
     return replace(
-        entry, whole=set(names) >= set(COLUMNS), based_on=int(revision) if revision.isdecimal() else None
+        entry, whole=set(names) >= set(COLUMNS), based_on=int(revision[:18]) if revision.isdecimal() else None
     )
 
 
@@ -112,6 +115,8 @@ def _value(name: str, cell: str) -> Any:
     if name in ("metadata", "links") or (name == "tags" and cell.startswith("[")):
         try:
             return msgspec.json.decode(cell)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except RecursionError:
+            raise InvalidInputError(f"{name} {limits.TOO_DEEP}") from None
+        except (msgspec.DecodeError, UnicodeError):
             raise InvalidInputError(f"{name} is not valid JSON") from None
     return cell

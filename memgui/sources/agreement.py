@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from memgui.formats.entries import fingerprint, shape
-from memgui.formats.markdown.pieces import Known
+from memgui.formats.markdown.regrouping import Known
 from memgui.model import EXPIRED, TOPIC_SEPARATOR, UNDONE, Actor, Event, Record
 from memgui.store import history
 from memgui.store.links import Placement

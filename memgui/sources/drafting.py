@@ -15,7 +15,7 @@ from memgui import phrases
 from memgui.errors import ConflictError
 from memgui.formats.agents.base import Format
 from memgui.formats.entries import Entry, shape
-from memgui.formats.markdown import index, places, rewording, splice
+from memgui.formats.markdown import front_matter, index, places, rewording
 from memgui.formats.markdown.splice import Change, Earlier
 from memgui.model import Record
 from memgui.sources import agreement, reading
@@ -158,7 +158,7 @@ class Drafter:
             )
         if text is None:
             kind = "feedback" if record.kind == "preference" else "project"
-            front = f"name: {one.path.stem}\ndescription: {splice.scalar(_label(record))}\ntype: {kind}"
+            front = f"name: {one.path.stem}\ndescription: {front_matter.scalar(_label(record))}\ntype: {kind}"
             return f"---\n{front}\n---\n\n{record.text.strip()}\n"
         return self._rewrite(text, [Change(entry, record.text, record.title)]) if entry else text
 

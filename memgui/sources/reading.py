@@ -1,22 +1,25 @@
 """Looks at a source on disk. Nothing here writes."""
 
 import os
+import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from memgui.errors import InvalidInputError
-from memgui.formats import markdown, text
+from memgui.formats import limits, markdown, text
 from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import Format, Given
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown import document, index, places
-from memgui.formats.markdown.pieces import Known
+from memgui.formats.markdown.regrouping import Known
 from memgui.store import foreign
 from memgui.store.file_versions import Content
 
 _CODEX_FILES = ("memory.md", "memory_summary.md")  # the others are rebuilt from its database
+_UNSTORABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
 def recognise(path: Path) -> Format | None:
@@ -63,7 +66,7 @@ def listing(form: Format, root: Path) -> tuple[list[str], list[str]]:
     for folder, inside, names in os.walk(root, onerror=fail):
         inside[:] = sorted(filter(places.may_hold_memories, inside)) if form.name == "markdown" else []
         folders.append(folder)
-        paths = (Path(folder, name) for name in sorted(names) if name.isprintable())
+        paths = (Path(folder, name) for name in sorted(names) if not _UNSTORABLE.search(name))
         found += [str(path) for path in paths if belongs(form, root, path)]
     return found, folders
 
@@ -92,19 +95,33 @@ def content(path: Path) -> Content:
     if not stat.S_ISREG(info.st_mode):
         raise InvalidInputError("it is not an ordinary file")
     if info.st_size > document.MAX_BYTES:
-        raise InvalidInputError("it is over the limit of 50 MiB for a linked file")
+        raise InvalidInputError("it is over the limit of 50 MiB for an agent's text file")
     said, encoding = text.decode(path.read_bytes())
     if "\0" in said:
         raise InvalidInputError("it is not text in UTF-8, UTF-16 or Windows-1252")
     return Content(said, encoding, stat.S_IMODE(info.st_mode) & 0o777)
 
 
-def appended(path: Path, start: int) -> tuple[str, int]:
-    """The whole lines of a log from a position on, and the position after them."""
-    with path.open("rb") as stream:
-        start = stream.seek(start if start <= path.stat().st_size else 0)
-        data = stream.read()
-    return data.decode(errors="replace"), start + data.rfind(b"\n") + 1
+class Log:
+    """The numbered lines of a file that only grows, from a position on. An endless one is cut off."""
+
+    def __init__(self, path: Path, start: int = 0) -> None:
+        self._path = path
+        self.position = start if start <= path.stat().st_size else 0
+        """After the last whole line that was read."""
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        with self._path.open("rb") as stream:
+            read = partial(stream.readline, limits.MAX_LINE)
+            stream.seek(self.position)
+            for number, line in enumerate(iter(read, b""), 1):
+                end = line
+                while len(end) == limits.MAX_LINE and not end.endswith(b"\n"):
+                    end = read()
+                yield number, line.decode("latin_1" if len(line) == limits.MAX_LINE else "utf_8", "replace")
+                if not end.endswith(b"\n"):
+                    return
+                self.position = stream.tell()
 
 
 def whole(form: Format, path: Path) -> list[Entry | Skip]:
@@ -115,8 +132,8 @@ def whole(form: Format, path: Path) -> list[Entry | Skip]:
                 return list(form.read(Given(path, tables=database)))
             except (KeyError, TypeError):
                 raise InvalidInputError(f"its tables are not as in {form.title}") from None
-    said = appended(path, 0)[0] if form.medium == "log" else content(path).text
-    return list(form.read(Given(path, said or "")))
+    given = Given(path, lines=Log(path)) if form.medium == "log" else Given(path, content(path).text or "")
+    return list(form.read(given))
 
 
 def is_index(path: Path) -> bool:

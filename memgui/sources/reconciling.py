@@ -12,7 +12,7 @@ from memgui import fields
 from memgui.errors import InvalidInputError
 from memgui.formats import matching
 from memgui.formats.entries import Entry, Skip, shape
-from memgui.formats.markdown.pieces import Known
+from memgui.formats.markdown.regrouping import Known
 from memgui.model import REMOVED, UNDONE, Create, Edit, Record, Source, Update
 from memgui.sources import agreement, reading
 from memgui.sources.reading import Parser

@@ -1,5 +1,6 @@
 """Brings the store into step with linked sources. It never writes to them."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, suppress
@@ -154,7 +155,7 @@ class _Sync:
         new = {}
         # CLAUDE.md is often a link to AGENTS.md. The real file comes first.
         for is_alias, path in sorted((Path(one).is_symlink(), one) for one in paths):
-            real = str(Path(path).resolve()) if is_alias else path
+            real = os.path.realpath(path) if is_alias else path
             if not in_folder or taken.isdisjoint((path, real)):
                 taken.add(real)
                 new[path] = places.role_of(Path(path)) == "instructions"
@@ -183,8 +184,9 @@ class _Sync:
             if self._form.medium == "database":
                 entries = reading.whole(self._form, path)
             else:
-                said, self._read_to[file.id] = reading.appended(path, file.read_to or 0)
-                entries = list(self._form.read(Given(path, said)))
+                log = reading.Log(path, file.read_to or 0)
+                entries = list(self._form.read(Given(path, lines=log)))
+                self._read_to[file.id] = log.position
             following.follow(self._store, self._link, file, entries, found, seen)
 
         for done, file in enumerate(changed):
@@ -196,8 +198,7 @@ class _Sync:
     def _read(self, file: File) -> None:
         def read() -> None:
             content = reading.content(Path(file.path)) if self._stamps[file.path] else Content(None)
-            if self._form.name == "mcp-memory":
-                reading.Parser(self._form).read(Path(file.path), content.text, None)
+            self._form.check(content.text or "")
             self._contents[file] = content
 
         if file not in self._contents:

@@ -11,7 +11,7 @@ from typing import IO
 
 from memgui import files
 from memgui.errors import InvalidInputError, PassphraseError
-from memgui.formats import agents, bullets, cma, jsonl, markdown, spreadsheet
+from memgui.formats import agents, bullets, cma, jsonl, limits, markdown, spreadsheet
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown import dates, document, places
 from memgui.formats.text import open_text
@@ -74,9 +74,10 @@ class Inputs:
         if kind.format in agents.FORMATS:
             yield from reading.whole(agents.FORMATS[kind.format], path)
             return
-        if kind.format == "cma" and path.stat().st_size > cma.MAX_BYTES + 44:
+        if kind.format == "cma" and path.stat().st_size > cma.MAX_BYTES:
             raise InvalidInputError(f"it {cma.TOO_LARGE}")
         with self._unsealed(path, private, report) if kind.encrypted else open_text(path) as stream:
+            limits.check_lines(stream, lambda: report(0), attachments=kind.format != "csv")
             if kind.format == "cma":  # it is read twice, the first time only for its checksum
                 entries = cma.read(stream, name, ticker(stream, lambda done: report(done / 10)))
             elif kind.format == "csv":

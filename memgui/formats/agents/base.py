@@ -13,7 +13,7 @@ from memgui.diff import USAGE_FIELDS
 from memgui.errors import InvalidInputError
 from memgui.formats import markdown
 from memgui.formats.entries import Entry, Skip, fingerprint
-from memgui.formats.markdown.pieces import Known
+from memgui.formats.markdown.regrouping import Known
 from memgui.formats.markdown.splice import Change
 
 Row = dict[str, Any]
@@ -29,11 +29,12 @@ class _NoTables:
 
 
 class Given(Struct, frozen=True):
-    """One file: its text, or for a database its tables."""
+    """One file: its text, a database's tables, or a log's lines with their numbers."""
 
     path: Path
     text: str = ""
     tables: Tables = msgspec.field(default_factory=_NoTables)
+    lines: Iterable[tuple[int, str]] = ()
     reader: markdown.Reader = msgspec.field(default_factory=markdown.Reader)
     known: Known | None = None
     dated: bool = True
@@ -47,6 +48,8 @@ class Format(Struct, frozen=True, kw_only=True):
     medium: Literal["text", "database", "log"]
     """Only of a text are versions kept. A log is only ever added to."""
     read: Callable[[Given], Iterable[Entry | Skip]]
+    check: Callable[[str], object] = lambda text: None
+    """Raises what `read` would about a text as a whole."""
     rewrite: Callable[[str, Sequence[Change]], str] | None = None
     """None for a format that memgui never writes."""
     tables: Set[str] = frozenset()
@@ -68,8 +71,8 @@ def from_json(text: object, kind: Any = Any) -> Any:
         return None
 
 
-def entry(where: str, line: int, *states: Row, is_journal: bool = False) -> Entry | Skip:
-    """An entry from the states that it has had, the present one last."""
+def entry(where: str, line: object, *states: Row, is_journal: bool = False) -> Entry | Skip:
+    """An entry from the states that it has had, the present one last. A row's id serves as its line."""
     try:
         *earlier, values = (
             fields.clean(one, fields.JOURNAL if is_journal else fields.RECORD) for one in states
@@ -77,7 +80,8 @@ def entry(where: str, line: int, *states: Row, is_journal: bool = False) -> Entr
     except InvalidInputError as error:
         return Skip(where, str(error))
     said = {name: value for name, value in values.items() if name not in USAGE_FIELDS}
-    return Entry(values, line, fingerprint([said, len(earlier)]), is_journal, earlier=tuple(earlier))
+    number = line if isinstance(line, int) and 0 <= line < 1 << 62 else 0
+    return Entry(values, number, fingerprint([said, len(earlier)]), is_journal, earlier=tuple(earlier))
 
 
 def present(row: Row, *names: str) -> Row:

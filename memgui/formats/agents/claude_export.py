@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
 from memgui.formats.agents.base import Format, Given, entry, from_json, in_project
 from memgui.formats.entries import Entry, Skip
+from memgui.formats.markdown.document import MAX_BYTES
 from memgui.formats.text import open_text, plain
 
 _HEADING = re.compile(r"(?:\*\*([^*\n]+)\*\*|\*([^*\n]+)\*|#+ (.+))[ \t]*(?:\n|\Z)")
@@ -31,10 +33,9 @@ class _Project(Struct):
 
 def _project_names(given: Given) -> dict[str, str]:
     beside = given.path.with_name("projects.json")
-    if not beside.is_file():
-        return {}
-    with open_text(beside) as stream:
-        return {one.uuid: one.name for one in from_json(stream.read(), list[_Project]) or ()}
+    with suppress(OSError, InvalidInputError, UnicodeError), open_text(beside) as stream:
+        return {one.uuid: one.name for one in from_json(stream.read(MAX_BYTES), list[_Project]) or ()}
+    return {}
 
 
 def _read(given: Given) -> Iterator[Entry | Skip]:

@@ -9,14 +9,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from memgui.errors import ConflictError, InvalidInputError
+from memgui.formats import limits
 from memgui.formats.agents.base import Format, Given, entry
 from memgui.formats.entries import Entry, Skip, decode_object
 from memgui.formats.markdown.splice import LINE, Change
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}]")
-_OBSERVATIONS = re.compile(rf'"observations"\s*:\s*\[(\s*(?:{_STRING}\s*,?\s*)*)\]')
+_OBSERVATIONS = re.compile(rf'"observations"\s*:\s*\[(\s*+(?:{_STRING}\s*+,?\s*+)*)\]')
 _UNNAMED = "Notes"
+
+
+def _lines(text: str) -> list[str]:
+    return LINE.findall(text.removeprefix("\ufeff"))
 
 
 def _objects(lines: list[str]) -> dict[int, dict[str, Any]]:
@@ -27,30 +32,32 @@ def _objects(lines: list[str]) -> dict[int, dict[str, Any]]:
             try:
                 found[number] = decode_object(line)
             except InvalidInputError as error:
-                raise InvalidInputError(f"line {number + 1} is {error}") from None
+                raise InvalidInputError(f"line {number + 1}: {error}") from None
     return found
 
 
 def _read(given: Given) -> Iterator[Entry | Skip]:
-    objects = _objects(LINE.findall(given.text.removeprefix("\ufeff")))
+    objects = _objects(_lines(given.text))
     relations = defaultdict(list)
     for one in objects.values():
         if one.get("type") == "relation":
             relations[str(one.get("from"))].append(f"{one.get('relationType')} {one.get('to')}")
     for number, one in objects.items():
         observations = one.get("observations") if one.get("type") == "entity" else None
-        related = relations.get(str(one.get("name")))
+        related = relations.pop(str(one.get("name")), None) if isinstance(observations, list) else None
         metadata = {"entity_type": one.get("entityType")} | ({"relations": related} if related else {})
+        later = metadata if limits.may_repeat(metadata) else {}
         for position, text in enumerate(observations if isinstance(observations, list) else ()):
-            values = {"text": text, "topic": one.get("name"), "origin": "agent", "metadata": metadata}
+            values = {"text": text, "topic": one.get("name"), "origin": "agent"}
+            values["metadata"] = later if position else metadata
             made = entry(f"{given.path.name}, line {number + 1}", number + 1, values)
             yield replace(made, end=position) if isinstance(made, Entry) else made
 
 
 def _rewrite(text: str, changes: Sequence[Change]) -> str:
-    lines: list[str] = LINE.findall(text.removeprefix("\ufeff"))
+    lines = _lines(text)
     entities = {
-        one.get("name"): number for number, one in _objects(lines).items() if one.get("type") == "entity"
+        str(one.get("name")): number for number, one in _objects(lines).items() if one.get("type") == "entity"
     }
     by_line: dict[int, list[Change]] = defaultdict(list)
     new: dict[str, list[str | None]] = defaultdict(list)
@@ -119,6 +126,7 @@ FORMAT = Format(
     agent="MCP memory",
     medium="text",
     read=_read,
+    check=lambda text: _objects(_lines(text)),
     rewrite=_rewrite,
     begins=_begins,
 )

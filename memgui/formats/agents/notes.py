@@ -5,7 +5,7 @@ from functools import partial
 
 from memgui.formats.agents.base import Format, Given
 from memgui.formats.entries import Entry, Skip
-from memgui.formats.markdown import splice
+from memgui.formats.markdown import document, splice
 from memgui.formats.markdown.document import Document
 from memgui.formats.text import plain
 
@@ -18,6 +18,10 @@ def _read(given: Given, *, separated: bool = False) -> Iterator[Entry | Skip]:
     return given.reader.entries(parsed, path, path.name, given.known, separated=separated, dated=given.dated)
 
 
+def _check(text: str) -> None:
+    document.check(plain(text))
+
+
 def _read_codex(given: Given) -> Iterator[Entry | Skip]:
     for one in _read(given):
         values = one.values if isinstance(one, Entry) else {"text": ""}
@@ -27,7 +31,13 @@ def _read_codex(given: Given) -> Iterator[Entry | Skip]:
 
 
 MARKDOWN = Format(
-    name="markdown", title="Markdown", agent="Markdown", medium="text", read=_read, rewrite=splice.rewrite
+    name="markdown",
+    title="Markdown",
+    agent="Markdown",
+    medium="text",
+    read=_read,
+    check=_check,
+    rewrite=splice.rewrite,
 )
 HERMES = Format(
     name="hermes",
@@ -35,7 +45,10 @@ HERMES = Format(
     agent="Hermes",
     medium="text",
     read=partial(_read, separated=True),
+    check=_check,
     rewrite=partial(splice.rewrite, separated=True),
 )
 # A background agent rewrites these under a lock that only Codex can take.
-CODEX = Format(name="codex", title="Codex's memories", agent="Codex", medium="text", read=_read_codex)
+CODEX = Format(
+    name="codex", title="Codex's memories", agent="Codex", medium="text", read=_read_codex, check=_check
+)

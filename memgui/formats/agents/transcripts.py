@@ -3,15 +3,28 @@
 import re
 from collections.abc import Iterator
 
+from memgui.errors import InvalidInputError
+from memgui.formats import limits
 from memgui.formats.agents.base import Format, Given, Row, entry, from_json, row_id
-from memgui.formats.entries import Entry, Skip
+from memgui.formats.entries import Entry, Skip, decode_object
 
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _INJECTED = re.compile(
-    r"<(system-reminder|(?:local-)?command-[\w-]+|bash-\w+|ide_\w+|task-notification|[\w-]+-hook)>.*?</\1>"
-    r"|^\[Request interrupted by user[^\]]*\]$",
-    re.DOTALL | re.MULTILINE,
+    r"<(/?)(system-reminder|(?:local-)?command-[\w-]+|bash-\w+|ide_\w+|task-notification|[\w-]+-hook)>"
 )
+_INTERRUPTED = re.compile(r"^\[Request interrupted by user[^\]\n]*\]$", re.MULTILINE)
+
+
+def _without_injected(text: str) -> str:
+    tags, kept, position = list(_INJECTED.finditer(text)), [], 0
+    last_closing, inside = {tag[2]: tag.start() for tag in tags if tag[1]}, None
+    for tag in tags:
+        if inside is None and not tag[1] and last_closing.get(tag[2], 0) > tag.start():
+            inside = tag[2]
+            kept.append(text[position : tag.start()])
+        elif tag[1] and tag[2] == inside:
+            inside, position = None, tag.end()
+    return _INTERRUPTED.sub("", "".join(kept) + text[position:])
 
 
 def _said(line: Row) -> str:
@@ -20,26 +33,36 @@ def _said(line: Row) -> str:
     if isinstance(content, list):
         texts = (one.get("text") for one in content if isinstance(one, dict) and one.get("type") == "text")
         content = "\n\n".join(one for one in texts if isinstance(one, str))
-    return _INJECTED.sub("", content).strip() if isinstance(content, str) else ""
+    return _without_injected(content).strip() if isinstance(content, str) else ""
 
 
 def _read(given: Given) -> Iterator[Entry | Skip]:
-    for number, raw in enumerate(given.text.removeprefix("\ufeff").split("\n"), 1):
-        line = from_json(raw, dict) or {}
+    for number, raw in given.lines:
+        where = f"{given.path.name}, line {number}"
+        try:
+            if len(raw) >= limits.MAX_LINE:
+                raise InvalidInputError(limits.LINE_TOO_LONG)
+            line = decode_object(raw.removeprefix("\ufeff"))
+        except InvalidInputError as error:
+            if raw.strip() and (raw.endswith("\n") or len(raw) >= limits.MAX_LINE):  # else half written
+                yield Skip(where, str(error))
+            continue
         if (
             line.get("type") in ("user", "assistant")
             and not any(map(line.get, _NOT_SAID))
             and (text := _said(line))
         ):
             values = {
-                "id": row_id("transcript", line.get("uuid") or raw),  # a resumed session repeats its past
+                "id": row_id(
+                    "transcript", line.get("uuid") or raw.strip()
+                ),  # a resumed session repeats its past
                 "text": text,
                 "speaker": line["type"],
                 "session_id": line.get("sessionId") or given.path.stem,
                 "created_at": line.get("timestamp"),
                 "metadata": {"project": line["cwd"]} if line.get("cwd") else {},
             }
-            yield entry(f"{given.path.name}, line {number}", number, values, is_journal=True)
+            yield entry(where, number, values, is_journal=True)
 
 
 def _begins(head: str) -> bool:

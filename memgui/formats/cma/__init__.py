@@ -9,6 +9,7 @@ import msgspec
 
 from memgui import times
 from memgui.errors import InvalidInputError
+from memgui.formats import limits
 from memgui.formats.cma import journal, kept, records
 from memgui.formats.cma.schema import Header, MemoryRecord, RawRecord
 from memgui.formats.entries import Entry, Item, LoadBlob, Skip, decode_object
@@ -41,8 +42,10 @@ def read(stream: IO[str], name: str, on_line: Callable[[], None]) -> Iterator[En
             yield _entry(line, number, version)
         except (InvalidInputError, msgspec.DecodeError) as error:
             yield Skip(f"{name}, line {number}", str(error).replace("`", ""))
-        except (UnicodeError, RecursionError):
-            yield Skip(f"{name}, line {number}", "is not valid text, or is nested too deeply")
+        except UnicodeError:
+            yield Skip(f"{name}, line {number}", "holds bytes that are not valid text")
+        except RecursionError:
+            yield Skip(f"{name}, line {number}", limits.TOO_DEEP)
 
 
 def _check(stream: IO[str], on_line: Callable[[], None]) -> str:

@@ -16,7 +16,6 @@ from cryptography.hazmat.primitives.poly1305 import Poly1305
 
 from memgui.errors import PassphraseError
 
-OVERHEAD = 44
 _SALT, _PREFIX, _TAG = 16, 28, 16
 _CHUNK = 1 << 20
 
@@ -50,7 +49,7 @@ def seal(chunks: Iterable[bytes], passphrase: str) -> Iterator[bytes]:
 
 def unseal(source: IO[bytes], file_size: int, passphrase: str) -> Iterator[bytes]:
     """The plaintext. It may be used only once the iterator has ended without an error."""
-    message, size = _Message(passphrase, source.read(_PREFIX)), file_size - OVERHEAD
+    message, size = _Message(passphrase, source.read(_PREFIX)), file_size - _PREFIX - _TAG
     for start in range(0, size, _CHUNK):
         message.mac.update(chunk := source.read(min(_CHUNK, size - start)))
         yield message.cipher.update(chunk)

@@ -7,10 +7,12 @@ from typing import Any
 
 from memgui import fields
 from memgui.errors import InvalidInputError
+from memgui.formats import limits
 from memgui.formats.entries import Entry, Skip, fingerprint
-from memgui.formats.markdown import dates, document, index, pieces, places
+from memgui.formats.markdown import dates, document, front_matter, index, pieces, places
 from memgui.formats.markdown.document import Document
 from memgui.formats.markdown.pieces import Piece
+from memgui.formats.markdown.regrouping import Known
 from memgui.model import TOPIC_SEPARATOR
 
 _CLAUDE_TYPES = {"user": "preference", "feedback": "preference", "project": "fact", "reference": "fact"}
@@ -43,7 +45,7 @@ class Reader:
         parsed: Document,
         path: Path,
         name: str,
-        known: pieces.Known | None = None,
+        known: Known | None = None,
         *,
         separated: bool = False,
         dated: bool = True,
@@ -66,8 +68,9 @@ class Reader:
             )
             found = pieces.split(parsed, place.role, in_index, known)
         when = dates.Dates(path, parsed.front_matter, self._places.repository(path))
+        later = shared if limits.may_repeat(parsed.front_matter) else shared | {"metadata": {}, "tags": None}
         for piece in found:
-            described = _merged(shared, piece)
+            described = _merged(shared if piece is found[0] else later, piece)
             try:
                 values = fields.clean(described | (when.of(piece.text) if dated else {}))
             except InvalidInputError as error:
@@ -94,7 +97,7 @@ class Reader:
 
 
 def _type(parsed: Document) -> str:
-    return str(document.front_value(parsed.front_matter, "type"))
+    return str(front_matter.get(parsed.front_matter, "type"))
 
 
 def _from_front_matter(parsed: Document) -> dict[str, Any]:
@@ -117,23 +120,16 @@ def _whole_file(parsed: Document, path: Path, listed: index.Line | None) -> list
         title = listed.label
     text = parsed.body or description or (listed.text if listed else name)
     first_line = next((number for number, line in enumerate(parsed.lines, 1) if line.strip()), 1)
-    extra = {"index_line": listed.text} if listed else {}
-    headings = listed.headings if listed else ()
-    return (
-        [
-            Piece(
-                text,
-                first_line,
-                headings,
-                title=title or places.stem_of(path),
-                metadata=extra,
-                end=len(parsed.lines) * bool(parsed.body),
-                form="whole",
-            )
-        ]
-        if text
-        else []
+    piece = Piece(
+        text,
+        first_line,
+        listed.headings if listed else (),
+        title=title or places.stem_of(path),
+        metadata={"index_line": listed.text} if listed else {},
+        end=len(parsed.lines) * bool(parsed.body),
+        form="whole",
     )
+    return [piece] if text else []
 
 
 def _merged(shared: dict[str, Any], piece: Piece) -> dict[str, Any]:

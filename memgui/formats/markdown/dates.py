@@ -1,6 +1,7 @@
 """When a piece of a Markdown file was written."""
 
 import subprocess
+import sys
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -9,34 +10,38 @@ from typing import Any
 
 from memgui import times
 from memgui.errors import InvalidInputError
-from memgui.formats.markdown.document import front_value
+from memgui.formats.markdown import front_matter
 from memgui.formats.markdown.places import DATE_IN_NAME
+
+if sys.platform == "win32":
+    _NO_CONSOLE = subprocess.CREATE_NO_WINDOW
+else:
+    _NO_CONSOLE = 0
 
 
 class Dates:
     """From front matter, else the file's name, else git, else the modification time as an estimate."""
 
-    def __init__(self, path: Path, front_matter: dict[str, Any], repository: Path | None) -> None:
+    def __init__(self, path: Path, front: dict[str, Any], repository: Path | None) -> None:
         self._path = path
         self._in_git = repository is not None
-        changed = _first_time(front_value(front_matter, key) for key in ("modified", "updated", "updated_at"))
-        created = _first_time(front_value(front_matter, key) for key in ("created", "created_at", "date"))
+        changed = _first_time(front_matter.get(front, key) for key in ("modified", "updated", "updated_at"))
+        created = _first_time(front_matter.get(front, key) for key in ("created", "created_at", "date"))
         created = created or changed or _first_time(DATE_IN_NAME.findall(path.name))
         self._stated = created and {"created_at": created, "updated_at": max(created, changed or created)}
 
     def of(self, text: str) -> dict[str, Any]:
         if self._stated:
             return self._stated
-        lines = [_bare(line) for line in text.split("\n") if _bare(line)]
-        if self._in_git and lines and all(line in self._committed for line in lines):
-            written = [self._committed[line] for line in lines]
-            return {"created_at": max(written)}
+        lines = list(filter(None, map(_bare, text.split("\n")))) if self._in_git else []
+        if lines and all(line in self._committed for line in lines):
+            return {"created_at": max(self._committed[line] for line in lines)}
         return self._estimate
 
     @cached_property
     def _estimate(self) -> dict[str, Any]:
-        modified = times.parse(max(0, self._path.stat().st_mtime))
-        return {"created_at": min(modified, times.now()), "date_estimated": True}
+        modified = min(max(0, self._path.stat().st_mtime), times.now().timestamp())
+        return {"created_at": times.parse(modified), "date_estimated": True}
 
     @cached_property
     def _committed(self) -> dict[str, int]:
@@ -50,6 +55,7 @@ class Dates:
                 capture_output=True,
                 timeout=30,
                 check=False,
+                creationflags=_NO_CONSOLE,
             )
         except (OSError, subprocess.TimeoutExpired):
             return {}

@@ -1,45 +1,24 @@
-"""A Markdown file as front matter and top-level blocks, each with its lines."""
+"""A Markdown file as front matter and sections of blocks, each with its lines."""
 
 import re
-from functools import cache, cached_property
+import textwrap
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import msgspec
-import yaml
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
 from msgspec import Struct
-from msgspec.structs import replace
 
 from memgui.errors import InvalidInputError
+from memgui.formats.markdown import front_matter, outline
+from memgui.formats.markdown.outline import Block, Heading
 from memgui.formats.text import open_text
 
 MAX_BYTES = 50 << 20
-_FRONT_MATTER = re.compile(
-    r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*(?:[\w-]+[ \t]*:.*\n(?:.*\n)*?)?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
-)
-_HARD_SPACE_AFTER_MARK = re.compile(
-    r"^([ \t]*(?:[-*+]|#{1,6}|\d+\.))\xa0", re.MULTILINE
-)  # easily typed on a Mac
-_KEY_LINE = re.compile(r"([\w-]+)[ \t]*:[ \t]*(.*?)\s*")
-
-
-class Block(Struct, frozen=True):
-    """`kind` is markdown-it's node type. Lines count from 0, and `end` is the line after the block."""
-
-    kind: str
-    start: int
-    end: int
-    items: list["Block"] = []
-    nested: bool = False
-    """A list item that has more than one paragraph's worth in it."""
-    inner: list["Block"] = []
-    """A list item's children, and whatever follows them in it."""
-
-    def head(self) -> "Block":
-        """A list item without its children."""
-        return Block(self.kind, self.start, self.inner[0].start) if self.inner else self
+# Easily typed on a Mac.
+_HARD_SPACE_AFTER_MARK = re.compile(r"^([ \t]*(?:[-*+]|#{1,6}|\d+\.))\xa0", re.MULTILINE)
+_BLANK_LINES = re.compile(r"\s*\n")
+_COMMENTS = re.compile(r"(?:\s*<!--(?>.*?-->))+", re.DOTALL)
+_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)")
+_DEEPLY_INDENTED = re.compile(r"^[-*+>\d.) \t]{50}", re.MULTILINE)
 
 
 class Section(Struct, frozen=True):
@@ -48,64 +27,59 @@ class Section(Struct, frozen=True):
     blocks: list[Block]
 
 
-@cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable("table").disable("inline")  # only blocks matter here
-
-
 class Document:
     def __init__(self, text: str) -> None:
-        text = _HARD_SPACE_AFTER_MARK.sub(r"\1 ", text)
-        front = _FRONT_MATTER.match(text)
-        if front and not re.search(r"^[\w-]+[ \t]*:", front[1], re.MULTILINE) and front[1].strip():
-            front = None  # a heading between two rules
-        self.front_matter = _front_matter(front[1]) if front else {}
+        text = _HARD_SPACE_AFTER_MARK.sub(r"\1 ", text) if "\xa0" in text else text
+        self.front_matter, body = front_matter.split(text)
         # Blank lines stand in for the front matter, so that line numbers stay true.
-        self.lines = ("\n" * front[0].count("\n") + text[front.end() :] if front else text).split("\n")
+        self.lines = ("\n" * text.count("\n", 0, body) + text[body:]).split("\n")
 
     @property
     def body(self) -> str:
         return self.text(0, len(self.lines))
 
     def text(self, start: int, end: int) -> str:
-        return re.sub(r"\A(\s*\n)+", "", "\n".join(self.lines[start:end])).rstrip()
+        text = "\n".join(self.lines[start:end]).rstrip()
+        return text[blank.end() :] if (blank := _BLANK_LINES.match(text)) else text
+
+    def item_text(self, item: Block) -> str:
+        """A list item without its marker, and with its children moved left to match."""
+        first, *rest = self.lines[item.start : item.end]
+        children = textwrap.dedent("\n".join(rest)) if rest else ""
+        return f"{without_marker(first)}\n{children}".strip()
+
+    def is_comment(self, block: Block) -> bool:
+        return block.kind == "html_block" and bool(_COMMENTS.fullmatch(self.text(block.start, block.end)))
 
     @cached_property
     def sections(self) -> list[Section]:
         sections = [Section((), 0, [])]
-        path: list[tuple[str, str]] = []
+        path: list[Heading] = []
         covered = 0
-        for node in SyntaxTreeNode(_parser().parse("\n".join(self.lines))).children:
-            start, end = node.map or (covered, covered)
-            sections[-1].blocks.extend(self._unparsed(covered, start))
-            covered = end
-            if node.type == "heading":
-                title = " ".join(node.children[0].content.split())
-                path = [(level, text) for level, text in path if level < node.tag] + [(node.tag, title)]
-                sections.append(Section(tuple(text for _, text in path if text), start, []))
+        for block in outline.blocks("\n".join(self.lines)):
+            sections[-1].blocks.extend(self._unparsed(covered, block.start))
+            covered = block.end
+            if isinstance(block, Heading):
+                path = [*(one for one in path if one.level < block.level), block]
+                sections.append(Section(tuple(one.title for one in path if one.title), block.start, []))
             else:
-                items = [_item(child) for child in node.children if child.type == "list_item"]
-                sections[-1].blocks.append(Block(node.type, start, end, items))
+                sections[-1].blocks.append(block)
         sections[-1].blocks.extend(self._unparsed(covered, len(self.lines)))
         return sections
 
     def _unparsed(self, start: int, end: int) -> list[Block]:
-        """Link definitions leave no node behind, and are content all the same."""
+        """Link definitions leave no block behind, and are content all the same."""
         return [Block("definitions", start, end)] if self.text(start, end) else []
 
 
-def _item(node: SyntaxTreeNode) -> Block:
-    start, end = node.map or (0, 0)
-    inner: list[Block] = []
-    for child in node.children:
-        if child.type.endswith("_list") and child.map and child.map[0] > start:
-            inner += map(_item, child.children)
-        elif inner and child.map:
-            inner.append(Block(child.type, *child.map))
-    # Link definitions leave no node behind, so each part reaches to the next.
-    ends = [*(one.start for one in inner), end][1:]
-    inner = [replace(one, end=until) for one, until in zip(inner, ends, strict=True)]
-    return Block("item", start, end, nested=len(node.children) > 1, inner=inner)
+def without_marker(line: str) -> str:
+    return line[marker.end() :] if (marker := _MARKER.match(line)) else line
+
+
+def check(text: str) -> None:
+    """Raise what splitting this text would. Hardly any has to be parsed for that."""
+    if _DEEPLY_INDENTED.search(text):
+        outline.blocks("\n".join(Document(text).lines))
 
 
 def read(path: Path) -> Document:
@@ -113,33 +87,3 @@ def read(path: Path) -> Document:
         raise InvalidInputError("it is over the limit of 50 MiB for a Markdown file")
     with open_text(path) as stream:
         return Document(stream.read())
-
-
-def front_value(front_matter: dict[str, Any], key: str) -> Any:
-    """Claude Code puts some keys at the top in one file, and under `metadata` in the next."""
-    nested = front_matter.get("metadata")
-    return front_matter.get(key) or (nested.get(key) if isinstance(nested, dict) else None)
-
-
-def _front_matter(block: str) -> dict[str, Any]:
-    """Read key by key, since one line that is not YAML (`globs: **/*.ts`) is common."""
-    values: dict[str, Any] = {}
-    for part in re.split(r"^(?=[\w-]+[ \t]*:|#)", block, flags=re.MULTILINE):
-        first, _, rest = part.partition("\n")
-        if key_line := _KEY_LINE.fullmatch(first):
-            values[key_line[1]] = _front_matter_value(part, key_line[2], rest.rstrip())
-        elif part.strip():
-            values["comments"] = f"{values.get('comments', '')}\n{part}".strip()
-    return values
-
-
-def _front_matter_value(part: str, inline: str, rest: str) -> Any:
-    written = f"{inline}\n{rest}".strip()
-    # YAML would cut "see PR #44" at the "#", and an alias can make a small file enormous.
-    if (" #" in inline and inline[0] not in "\"'[") or re.search(r"(^|[\s\[,])&\w", written):
-        return written
-    try:
-        (value,) = yaml.load(part, yaml.BaseLoader).values()
-        return msgspec.to_builtins(value)
-    except (yaml.YAMLError, ValueError, AttributeError, RecursionError):
-        return written

@@ -9,10 +9,13 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
-from memgui.formats.markdown import document, pieces, places
+from memgui.formats.markdown import document, grouping, places
+from memgui.formats.markdown.outline import Block
 
 NAME = "memory.md"
-_LINK = re.compile(r"\[((?:[^\[\]\n]|\[[^\[\]\n]*\])+)\]\(<?([^)>#]+\.md)(?:#[^)]*)?>?\)", re.IGNORECASE)
+_LINK = re.compile(
+    r"\[((?:[^\[\]\n]|\[[^\[\]\n]*\])+)\]\(<?([^)>#]{1,800}\.md)(?:#[^)]{0,800})?>?\)", re.IGNORECASE
+)
 # Before the first link there may be a label of a few words, but no sentence: that is a memory.
 _PREFIX = re.compile(r"\W*(?:(\w[^\s:：]*(?: [^\s:：]+){0,2}?)(?:[:：]| [-–—→])\W*)?")
 _BETWEEN = re.compile(r"(?:\s*[,;·•|/、]\s*(?:and )?|\s+(?:and|&)\s+|(?<=\))\s+)(?=[*_]*\Z)")
@@ -44,10 +47,9 @@ def read(folder: Path) -> dict[Path, Line]:
     siblings = [path for path in sorted(folder.iterdir()) if path.is_file()]
     index_path = next((path for path in siblings if places.name_of(path) == NAME), None)
     try:
-        parsed = document.read(index_path) if index_path else document.Document("")
+        return of(document.read(index_path), siblings) if index_path else {}
     except (InvalidInputError, OSError):
         return {}  # reported when the index itself is read
-    return of(parsed, siblings)
 
 
 def of(parsed: document.Document, siblings: Iterable[Path]) -> dict[Path, Line]:
@@ -64,7 +66,7 @@ def lines(parsed: document.Document) -> dict[str, Line]:
     found: list[tuple[bool, Line]] = []
     for section in parsed.sections:
         for item in _heads(item for block in section.blocks for item in block.items):
-            whole = pieces.item_text(parsed, item)
+            whole = parsed.item_text(item)
             listed = parts(whole)
             for part in listed:
                 text = whole if len(listed) == 1 else listed[0].before * (part is listed[0]) + part.text
@@ -76,7 +78,7 @@ def lines(parsed: document.Document) -> dict[str, Line]:
     return dict(sorted(first.items(), key=lambda one: one[1].number))
 
 
-def _heads(items: Iterable[document.Block]) -> Iterator[document.Block]:
+def _heads(items: Iterable[Block]) -> Iterator[Block]:
     for item in items:
         if item.kind == "item":
             yield item.head()
@@ -91,11 +93,11 @@ def parts(line: str) -> list[Part]:
     """The files that a line lists. A link inside a sentence only mentions its file."""
     links = list(_LINK.finditer(line))
     prefix = _PREFIX.fullmatch(line, 0, links[0].start()) if links else None
-    if prefix is None or pieces.is_rule(prefix[1] or ""):
+    if prefix is None or grouping.is_rule(prefix[1] or ""):
         return []
     starts = [(links[0], 0, len(prefix[0].rstrip("*_")))]
     for previous, link in pairwise(links):
-        if between := _BETWEEN.search(line, previous.end(), link.start()):
+        if between := _BETWEEN.search(line, max(previous.end(), link.start() - 100), link.start()):
             starts.append((link, *between.span()))
     ends = [*(start for _, start, _ in starts[1:]), len(line)]
     return [

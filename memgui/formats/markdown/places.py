@@ -2,13 +2,14 @@
 
 import os
 import re
-from itertools import islice
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from memgui.formats import limits
 from memgui.model import DEFAULT_NAMESPACE
 
 Role = Literal["instructions", "rule", "profile", "log", "notes"]
@@ -146,12 +147,10 @@ class _TranscriptLine(Struct):
 
 def _project_from_transcripts(folder: Path) -> str | None:
     for transcript in sorted(folder.glob("*.jsonl"))[:5]:
-        with transcript.open("rb") as lines:
-            for line in islice(lines, 20):
-                try:
-                    cwd = msgspec.json.decode(line, type=_TranscriptLine).cwd
-                except (msgspec.DecodeError, UnicodeError):
-                    continue
-                if cwd and slug_of(cwd)[:200] == folder.name[:200]:
-                    return cwd
+        with suppress(OSError), transcript.open("rb") as stream:
+            for _ in range(20):
+                with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+                    cwd = msgspec.json.decode(stream.readline(limits.MAX_LINE), type=_TranscriptLine).cwd
+                    if cwd and "\0" not in cwd and slug_of(cwd)[:200] == folder.name[:200]:
+                        return cwd
     return None

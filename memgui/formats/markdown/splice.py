@@ -1,6 +1,5 @@
 """Changes memories in a Markdown file, and no byte outside their own lines."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from msgspec import Struct
 
 from memgui.errors import ConflictError
 from memgui.formats.entries import Entry
+from memgui.formats.markdown import front_matter
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _PREFIXES = {
@@ -127,13 +127,8 @@ def _retitle(lines: list[str], body: int, old: str | None, new: str) -> None:
             rf"((?:name|description)[ \t]*:[ \t]*)[\"']?{re.escape(old or '')}[\"']?(\s*)", lines[number]
         )
         if key:
-            lines[number] = key[1] + scalar(new) + key[2]
+            lines[number] = key[1] + front_matter.scalar(new) + key[2]
             return
-
-
-def scalar(text: str) -> str:
-    """As a value in front matter."""
-    return text if re.fullmatch(r"\w[\w ,.()/-]*", text) else json.dumps(text, ensure_ascii=False)
 
 
 def _remove(kept: list[str], span: range, entry: Entry) -> None:

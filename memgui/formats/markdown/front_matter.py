@@ -1,0 +1,60 @@
+"""The `key: value` lines at the top of a Markdown file, which are often not quite YAML."""
+
+import json
+import re
+from typing import Any
+
+import yaml
+
+_CHARACTERS_AT_MOST = 64 << 10
+_BLOCK = re.compile(
+    r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*(?:[\w-]+[ \t]*:.*\n(?:.*\n)*?)?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
+)
+_KEY = r"[\w-]+[ \t]*:"
+_PLAIN = re.compile(r"\w[\w ,.()/-]*")
+
+
+def split(text: str) -> tuple[dict[str, Any], int]:
+    """The values, and where the body begins. A block that is too long for front matter is body."""
+    front = _BLOCK.match(text, 0, _CHARACTERS_AT_MOST)
+    if not front or (front[1].strip() and not re.search(f"^{_KEY}", front[1], re.MULTILINE)):
+        return {}, 0  # or it is a heading between two rules
+    values: dict[str, Any] = {}
+    comments = []
+    # Key by key, since one line that is not YAML (`globs: **/*.ts`) is common.
+    for part in re.split(f"^(?={_KEY}|#)", front[1], flags=re.MULTILINE):
+        if key := re.match(_KEY, part):
+            values[key[0].rstrip(": \t")] = _value(part, part[key.end() :])
+        elif part.strip():
+            comments.append(part.strip())
+    return values | ({"comments": "\n".join(comments)} if comments else {}), front.end()
+
+
+def get(values: dict[str, Any], key: str) -> Any:
+    """Claude Code puts some keys at the top in one file, and under `metadata` in the next."""
+    nested = values.get("metadata")
+    return values.get(key) or (nested.get(key) if isinstance(nested, dict) else None)
+
+
+def scalar(text: str) -> str:
+    """A text as a value."""
+    return text if _PLAIN.fullmatch(text) else json.dumps(text, ensure_ascii=False)
+
+
+class _Loader(yaml.BaseLoader):
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.peek_event().anchor:  # type: ignore[no-untyped-call]
+            raise yaml.YAMLError("an alias can make a small file enormous")
+        return super().compose_node(parent, index)
+
+
+def _value(part: str, after_key: str) -> Any:
+    inline, written = after_key.partition("\n")[0].strip(), after_key.strip()
+    # YAML would cut "see PR #44" at the "#".
+    if _PLAIN.fullmatch(written) or (" #" in inline and inline[0] not in "\"'["):
+        return written
+    try:
+        (value,) = yaml.load(part, _Loader).values()
+    except (yaml.YAMLError, ValueError, OverflowError, AttributeError, RecursionError):
+        return written
+    return value
