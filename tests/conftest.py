@@ -12,7 +12,7 @@ from memgui.errors import ModelError
 from memgui.meaning import download
 from memgui.model import CLI_USER
 from memgui.progress import SILENT
-from memgui.sources import discovery
+from memgui.sources import locations
 from memgui.store.opening import open_store
 from tests.support import ROOT, Clock
 
@@ -49,7 +49,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     # Real Argon2, with less memory. One test of the command line uses the full amount.
     monkeypatch.setattr(keys, "MEMORY_KIB", 1024)
-    monkeypatch.setattr(discovery, "MANAGED", folder / "managed")
+    monkeypatch.setattr(locations, "MANAGED", folder / "managed")
     return folder
 
 

@@ -138,9 +138,12 @@ def put_back(run: Run, /, path: Path, version: int | None, dry_run: bool) -> Non
 
     found = putting_back.preview(run.store, path, version)
     edits = [edit for one in found for edit in one.files]
+    aliases = [
+        f"{alias} (a symbolic link to {target})" for one in found for alias, target in one.symlinks.items()
+    ]
     message = (
         putting_back.put_back(run.store, found).message
-        if write_back.agreed(edits, dry_run=dry_run)
+        if write_back.agreed(edits, aliases, dry_run=dry_run)
         else "Nothing was written."
     )
     _emit(run, message, files=[{"path": one.path, "difference": one.difference()} for one in edits])
@@ -181,6 +184,6 @@ def discard(run: Run, /, ids: tuple[str, ...]) -> None:
 @_path
 def save(run: Run, /, record_id: str, path: Path) -> None:
     """Add a memory to a linked file or memory folder."""
-    from memgui.sources import writing
+    from memgui.sources import saving
 
-    _emit(run, writing.save_to(run.store, record_id, path).message)
+    _emit(run, saving.save_to(run.store, record_id, path).message)

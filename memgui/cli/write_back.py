@@ -38,9 +38,9 @@ def begin(store: Store) -> Callable[[], None] | None:
     return finish
 
 
-def agreed(edits: Iterable["FileEdit"], *, dry_run: bool = False) -> bool:
+def agreed(edits: Iterable["FileEdit"], others: Iterable[str] = (), *, dry_run: bool = False) -> bool:
     """Show the differences. In a script, running the command was the answer."""
-    shown = [f"{one.path} ({one.fate})\n" + "\n".join(one.difference()) for one in edits]
+    shown = [f"{one.path} ({one.fate})\n" + "\n".join(one.difference()) for one in edits] + [*others]
     if shown:
         click.echo(inert("\n".join(shown)), err=True)
     return not dry_run and (

@@ -8,7 +8,7 @@ from memgui import fields
 from memgui.errors import InvalidInputError
 from memgui.formats import part, review
 from memgui.formats.entries import Entry, Skip, fingerprint
-from memgui.formats.escaping import bullet, escape, inline, unescape
+from memgui.formats.escaping import bullet, escape, inline, label, unescape, unlabel
 from memgui.formats.part import Part
 from memgui.formats.report import sections
 from memgui.model import Record
@@ -30,7 +30,7 @@ def write(records: Iterable[Record], only: Part | None) -> Iterator[str]:
 
 
 def _bullet(record: Record) -> str:
-    title, field = (inline(one) if one else None for one in (record.title, record.field))
+    title, field = record.title and inline(record.title), record.field and label(record.field)
     text = re.sub(r"\r\n?", "\n", escape(record.text.strip()))
     body = (f"**{title}**\n" if title else "") + (f"{field}: " if field else "") + text
     if _taken_apart(body) != (title, field, text):  # as where a text begins with "Note: " or a bold line
@@ -61,9 +61,14 @@ def read(lines: Iterable[str], name: str, dated: dict[str, Any]) -> Iterator[Ent
         elif heading := review.HEADING.match(first):
             place["topic"] = unescape(heading[2].strip())
         elif body and not first.startswith("<!--"):
-            said = [one and unescape(one) for one in _taken_apart(body)]
+            title, field, text = _taken_apart(body)
+            said = {
+                "title": title and unescape(title),
+                "field": field and unlabel(field),
+                "text": unescape(text),
+            }
             try:
-                values = fields.clean(place | dict(zip(("title", "field", "text"), said, strict=True)))
+                values = fields.clean(place | said)
             except InvalidInputError as error:
                 yield Skip(f"{name}, line {number}", str(error))
             else:

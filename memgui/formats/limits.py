@@ -1,6 +1,5 @@
 """What keeps a damaged or hostile file from taking all the memory there is."""
 
-from collections.abc import Callable
 from typing import IO
 
 from memgui.errors import InvalidInputError
@@ -22,11 +21,10 @@ def may_repeat(shared: object) -> bool:
     return len(repr(shared)) <= _REPEATED_AT_MOST
 
 
-def check_lines(stream: IO[str], on_chunk: Callable[[], None], *, attachments: bool = True) -> None:
+def check_lines(stream: IO[str], *, attachments: bool = True) -> None:
     """Refuse a file with a line that nothing valid needs, without ever holding that line. Rewinds it."""
     number, length, attached, previous = 1, 0, None, ""
     while chunk := stream.read(_CHUNK):
-        on_chunk()
         if (end := chunk.rfind("\n")) >= 0:
             number, length, attached, previous = number + chunk.count("\n"), 0, None, ""
             chunk = chunk[end + 1 :]

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from memgui import fields
 from memgui.errors import InvalidInputError
+from memgui.formats.escaping import inert_json
 from memgui.model import Query
 
 KEY = "export_filter"
@@ -37,7 +38,7 @@ PICKED = Part(picked=True)
 
 def dump(part: Part) -> str:
     # It may stand in an HTML comment.
-    return msgspec.json.encode(part).decode().replace("<", "\\u003c").replace(">", "\\u003e")
+    return inert_json(msgspec.json.encode(part)).decode().replace("<", "\\u003c").replace(">", "\\u003e")
 
 
 def load(given: object) -> Part | None:

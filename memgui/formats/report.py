@@ -1,17 +1,21 @@
 """Memories for people to read: one HTML file that needs no other."""
 
 import html
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from memgui import files, phrases, times
+from memgui.fields import MAX_NESTING
+from memgui.formats.escaping import WEB, without_controls
 from memgui.model import Proposal, Record
 
 _HEAD = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>Memory report</title>
-<style>{style}</style></head><body>
+<style>body {{ overflow-wrap: anywhere; }} table {{ display: block; overflow-x: auto; }}
+{style}</style></head><body>
 <h1>Memory report</h1><p class="note">Generated {generated}</p>
 """
 
@@ -24,9 +28,18 @@ def sections(
 
 
 def page(records: Iterable[Record], proposals: Sequence[tuple[Proposal, list[Record]]]) -> Iterator[str]:
+    return map(without_controls, _page(records, proposals))
+
+
+def _page(records: Iterable[Record], proposals: Sequence[tuple[Proposal, list[Record]]]) -> Iterator[str]:
     from markdown_it import MarkdownIt
 
-    renderer = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    class Renderer(MarkdownIt):
+        def validateLink(self, url: str) -> bool:
+            return bool(re.match(WEB, url))
+
+    # Past `maxNesting` the rest of a text is dropped, and a list takes two for each level.
+    renderer = Renderer("commonmark", {"html": False, "breaks": True, "maxNesting": 2 * MAX_NESTING + 2})
     renderer.enable(["table", "strikethrough"]).disable("image")
     style = files.resource("report.css").read_text(encoding="utf-8")
     yield _HEAD.format(style=style, generated=f"{times.now():%Y-%m-%d %H:%M} UTC")

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from memgui import phrases, times
 from memgui.formats.entries import Skip
-from memgui.formats.escaping import bullet, escape, inline, unescape
+from memgui.formats.escaping import bullet, escape, inline, label, unescape, unlabel
 from memgui.model import DEFAULT_NAMESPACE, Proposal, Record, short_id
 
 NO_TOPIC = "(no topic)"
@@ -61,7 +61,10 @@ class Document(Struct):
 
 
 def _shown(record: Record, seq: int = 0) -> Line:
-    body = f"{inline(record.field)}: {escape(record.text)}" if record.field else escape(record.text)
+    text = escape(
+        record.text
+    ).lstrip()  # spaces after the marker would put its further lines outside the bullet
+    body = f"{label(record.field)}: {text}" if record.field else text
     kind = inline(record.kind.replace("(", "[").replace(")", "]"))
     return Line(0, record.scope, inline(record.namespace), inline(record.topic or NO_TOPIC), body, kind, seq)
 
@@ -120,7 +123,7 @@ def _written(
         # After a code fence, the note would break the fence.
         gap = "\n" if "\n" in line.body or "\r" in line.body else " "
         yield bullet(f"{line.body}{gap}({line.kind}, seq {seq})")
-        at_colon = colons(record.field and inline(record.field))
+        at_colon = colons(record.field and label(record.field))
         evident = split(line.body) == split(line.body, at_colon)
         listed.append(f"{seq}:{short_id(record.id)}{'' if evident else f'/{at_colon}'}")
     if place is None:
@@ -209,12 +212,12 @@ def words(text: str | None) -> list[str]:
 def values(line: Line, base: Record | None = None, at_colon: int | None = None) -> dict[str, Any]:
     """The fields that a line gives; with the record that it showed, only those that were edited."""
     text, field = line.body, None
-    own = f"{inline(base.field)}:" if base and base.field else None
+    own = f"{label(base.field)}:" if base and base.field else None
     if base and own and text.startswith(own):
         text, field = text.removeprefix(own).removeprefix(" "), base.field
     elif own or not base:
         field, text = split(text, at_colon)
-        field = field and unescape(field)
+        field = field and unlabel(field)
     found = {
         "scope": line.scope,
         "namespace": unescape(line.namespace),

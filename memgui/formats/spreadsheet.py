@@ -16,6 +16,7 @@ from memgui import fields
 from memgui.errors import InvalidInputError
 from memgui.formats import jsonl, limits, part
 from memgui.formats.entries import Entry, Skip
+from memgui.formats.escaping import spell_controls, unspell_controls
 from memgui.formats.part import Part
 from memgui.model import Record
 
@@ -30,9 +31,10 @@ def write(records: Iterable[Record], only: Part | None) -> Iterator[bytes]:
     yield "\ufeff".encode()  # without it Excel takes UTF-8 for the local code page
     heading, mark = ([part.KEY], [part.dump(only)]) if only else ([], [])
     cells = ([_cell(name, getattr(record, name)) for name in COLUMNS] + mark for record in records)
-    for row in chain([[*COLUMNS, *heading]], cells):
-        csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(row)
-        yield line.getvalue().encode()
+    rows = chain([[*COLUMNS, *heading]], cells)
+    while batch := list(islice(rows, 100)):
+        csv.writer(lines := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(batch)
+        yield lines.getvalue().encode()
 
 
 def _cell(name: str, value: Any) -> str:
@@ -43,7 +45,7 @@ def _cell(name: str, value: Any) -> str:
     if name == "tags" and not any("," in tag or tag.startswith("[") for tag in value):
         value = ", ".join(value)
     text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
-    return f"'{text}" if _FORMULA.match(text) else text
+    return spell_controls(f"'{text}" if _FORMULA.match(text) else text)
 
 
 def _name(heading: str) -> str:
@@ -108,6 +110,7 @@ def _entry(names: list[str], cells: list[str], number: int) -> Entry:
 
 
 def _value(name: str, cell: str) -> Any:
+    cell = unspell_controls(cell)
     if cell.startswith("'") and _FORMULA.match(cell):
         cell = cell[1:]
     if name in ("trust", "intensity"):

@@ -16,9 +16,15 @@ ABSENT = 0
 _NOT_CHOSEN = (EXPIRED, UNDONE, REPLACED, "session ended")
 
 
+def wanted(record: Record | None, path: str) -> Record | None:
+    """The memory, if this file should have it."""
+    belongs = record and not record.archived_reason and record.source and record.source.path == path
+    return record if belongs else None
+
+
 def state(record: Record | None, path: str, *, whole: bool) -> int:
     """Stands for all of a memory that this file can hold."""
-    if record is None or record.archived_reason or record.source is None or record.source.path != path:
+    if (record := wanted(record, path)) is None:
         return ABSENT
     return fingerprint([record.text, record.title if whole else None]) or 1
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memgui import browsing
 from memgui.model import Outcome
-from memgui.sources import discovery, linking, putting_back, status, syncing, writing
+from memgui.sources import discovery, linking, putting_back, saving, status, syncing, writing
 from memgui.store.database import Store
 
 PathLike = str | os.PathLike[str]
@@ -50,7 +50,7 @@ class Sources:
         return writing.discard(self._store, self._whole(ids))
 
     def save_to(self, record_id: str, path: PathLike) -> Outcome:
-        return writing.save_to(self._store, record_id, Path(path))
+        return saving.save_to(self._store, record_id, Path(path))
 
     def versions(self, path: PathLike) -> Sequence[putting_back.Listed]:
         return putting_back.versions(self._store, Path(path))

@@ -1,44 +1,24 @@
-"""Where agents keep their memory on this computer. Finding a source links nothing."""
+"""Tells what a path is as a source, and how much it holds. Finding a source links nothing."""
 
 import os
 import re
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from memgui import phrases
-from memgui.errors import InvalidInputError, explain
+from memgui.errors import InvalidInputError
 from memgui.formats.agents import FORMATS
-from memgui.formats.agents.base import from_json
 from memgui.formats.entries import Entry
 from memgui.formats.markdown import index, places
-from memgui.formats.text import open_text
 from memgui.progress import SILENT, Progress
-from memgui.sources import reading
+from memgui.sources import locations, reading, scanning
 from memgui.store import links
 from memgui.store.database import Store
 
-_IN_A_PROJECT = (
-    *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".cursorrules"),
-    *(
-        ".claude/CLAUDE.md",
-        ".claude/rules",
-        ".cursor/rules",
-        ".ai-memory/data/memory_service.sqlite3",
-        "memory.jsonl",
-    ),
-)
-_DEPTH = 3
-MANAGED = Path(
-    {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}.get(
-        sys.platform, "/etc/claude-code"
-    )
-)
 _AGENT_BY_NAME = {"claude": "Claude Code", "agents": "Codex", "gemini": "Gemini CLI"}
 _AGENT_BY_FOLDER = {
     ".claude": "Claude Code", ".gemini": "Gemini CLI", ".cursor": "Cursor", ".cursorrules": "Cursor",
@@ -67,13 +47,8 @@ class Candidate(Struct, frozen=True):
 def name(agent: str, path: str, project: str | None, form: str) -> str:
     """What a source is called: "Claude Code · shop-api"."""
     own, owner = re.split(r"[/\\]", path)[-1], re.split(r"[/\\]", project or "")[-1]
-    part = (
-        "transcripts"
-        if form == "transcripts"
-        else own
-        if places.is_markdown(Path(own)) or own == "rules"
-        else ""
-    )
+    part = own if places.is_markdown(Path(own)) or own == "rules" else ""
+    part = "transcripts" if form == "transcripts" else part
     if agent == "Markdown":
         return " · ".join(dict.fromkeys(filter(None, (own, owner))))
     return " · ".join(filter(None, (agent, owner, part)))
@@ -85,146 +60,21 @@ def headline(found: Iterable[Candidate]) -> str:
     return f"Found {phrases.count(sum(one.records for one in counted))} from {agents}"
 
 
-def _from_environment(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser()
-
-
-def homes() -> dict[str, Path]:
-    """Each agent's own folder here, by the name that it usually has."""
-    home = Path.home()
-    hermes = _local_data() / "hermes" if sys.platform == "win32" else home / ".hermes"
-    return {
-        ".claude": _from_environment("CLAUDE_CONFIG_DIR", home / ".claude"),
-        ".codex": _from_environment("CODEX_HOME", home / ".codex"),
-        ".gemini": _from_environment("GEMINI_CLI_HOME", home) / ".gemini",
-        ".hermes": _from_environment("HERMES_HOME", hermes),
-        ".openclaw": home / ".openclaw",
-        "clawd": home / "clawd",
-        "basic-memory": _from_environment("BASIC_MEMORY_HOME", home / "basic-memory"),
-        ".pi": _from_environment("LAPIS_HOME", home) / ".pi",
-        ".claude-mem": _from_environment("CLAUDE_MEM_DATA_DIR", home / ".claude-mem"),
-        "mcp-memory": _from_environment("MCP_MEMORY_BASE_DIR", _local_data() / "mcp-memory"),
-    }
-
-
-def _local_data() -> Path:
-    home = Path.home()
-    usual = {
-        "darwin": home / "Library/Application Support",
-        "win32": _from_environment("LOCALAPPDATA", home / "AppData/Local"),
-    }
-    return usual.get(sys.platform, home / ".local/share")
-
-
-def _setting(file: Path, *keys: str) -> Any:
-    """A value from an agent's settings, which may have comments."""
-    value = None
-    with suppress(OSError, InvalidInputError), open_text(file) as stream:
-        value = from_json(
-            re.sub(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', r"\1", stream.read(), flags=re.DOTALL)
-        )
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _paths(*values: object) -> list[Path]:
-    return [path for one in values if isinstance(one, str) and (path := Path(one).expanduser()).is_absolute()]
-
-
-def _values(found: object) -> list[Any]:
-    return list(found.values()) if isinstance(found, dict) else []
-
-
-def _documented() -> Iterator[tuple[Path, str | None]]:
-    """Every place to look, with its agent where the path does not say."""
-    own, home = homes(), Path.home()
-    claude, gemini = own[".claude"], own[".gemini"]
-    managed = MANAGED / "CLAUDE.md"
-    moved = _paths(_setting(claude / "settings.json", "autoMemoryDirectory"))
-    for path in (claude / "CLAUDE.md", claude / "rules", managed, *moved):
-        yield path, "Claude Code"
-    for folder in sorted(claude.glob("projects/*/")):
-        yield from ((folder / "memory", "Claude Code"), (folder, "Claude Code"))
-        if Path(project := places.Places().project_path(folder)).is_absolute():
-            yield from ((Path(project, one), None) for one in _IN_A_PROJECT)
-    yield from ((own[".codex"] / one, "Codex") for one in ("AGENTS.md", "AGENTS.override.md", "memories"))
-    yield from ((one, "Gemini CLI") for one in (gemini / "GEMINI.md", *sorted(gemini.glob("tmp/*/memory"))))
-    workspace = _paths(_setting(own[".openclaw"] / "openclaw.json", "agents", "defaults", "workspace"))
-    yield from ((one, "OpenClaw") for one in (*workspace, own[".openclaw"] / "workspace", own["clawd"]))
-    yield from (
-        (one, "Hermes")
-        for one in (own[".hermes"] / "memories", *sorted(own[".hermes"].glob("profiles/*/memories")))
-    )
-    usual = (
-        Path(os.environ["XDG_CONFIG_HOME"], "basic-memory")
-        if os.environ.get("XDG_CONFIG_HOME")
-        else home / ".basic-memory"
-    )
-    listed = _values(
-        _setting(_from_environment("BASIC_MEMORY_CONFIG_DIR", usual) / "config.json", "projects")
-    )
-    notes = _paths(*(one.get("path") if isinstance(one, dict) else one for one in listed))
-    yield from ((one, "Basic Memory") for one in (own["basic-memory"], *notes))
-    servers = _values(_setting(home / ".claude.json", "mcpServers"))
-    graphs = (
-        one["env"].get("MEMORY_FILE_PATH")
-        for one in servers
-        if isinstance(one, dict) and isinstance(one.get("env"), dict)
-    )
-    others = [
-        *_paths(os.environ.get("MEMORY_FILE_PATH"), *graphs, os.environ.get("MCP_MEMORY_SQLITE_PATH")),
-        *_paths(_setting(own[".pi"] / "memory/config.jsonc", "db_path")),
-        *(
-            one / "claude-mem.db"
-            for one in _paths(_setting(own[".claude-mem"] / "settings.json", "CLAUDE_MEM_DATA_DIR"))
-        ),
-        *(
-            own[".pi"] / "memory/memory.db",
-            own[".claude-mem"] / "claude-mem.db",
-            own["mcp-memory"] / "sqlite_vec.db",
-        ),
-    ]
-    yield from ((one, None) for one in others)
-
-
-def in_project(project: Path) -> list[Path]:
-    """The agents' files in a project and its nearer folders."""
-    found = []
-    for folder, inside, _ in os.walk(project):
-        deep = len(Path(folder).relative_to(project).parts) >= _DEPTH
-        inside[:] = (
-            [] if deep else sorted(one for one in inside if places.may_hold_memories(one) and one[0] != ".")
-        )
-        found += [path for one in _IN_A_PROJECT if (path := Path(folder, one)).exists()]
-    return found + [path for path in (claude_folder(project) / "memory",) if path.is_dir()]
-
-
-def claude_folder(project: Path) -> Path:
-    """Where Claude Code keeps a project's transcripts and memory."""
-    slug, projects = places.slug_of(str(project)), homes()[".claude"] / "projects"
-    if len(slug) <= 200:
-        return projects / slug
-    return next(iter(sorted(projects.glob(f"{slug[:200]}*"))), projects / slug[:200])  # it ends in a hash
-
-
 def normal(path: Path) -> Path:
     """Absolute and real, but for a link whose own name says what it is."""
     path = Path(os.path.abspath(path.expanduser()))  # noqa: PTH100
-    real = path.resolve()
-    return (
-        real
-        if real.is_dir() or places.role_of(real) == places.role_of(path)
-        else path.parent.resolve() / path.name
-    )
+    real = Path(os.path.realpath(path))
+    if not (real.is_dir() or places.role_of(real) == places.role_of(path)):
+        real = Path(os.path.realpath(path.parent), path.name)
+    return reading.as_listed(real)
 
 
 def at(store: Store, given: Path) -> list[Candidate]:
     """What linking this path means: itself, or for a project the agents' files in it."""
     path = normal(given)
-    store.refuse_own_file(path)
     if not path.exists():
         raise InvalidInputError(f"{path} does not exist.")
+    store.refuse_own_file(path)
     if (
         path.is_file()
         and reading.is_index(path)
@@ -234,7 +84,7 @@ def at(store: Store, given: Path) -> list[Candidate]:
         path = path.parent  # its topic files belong with it
     if path.is_dir() and not _is_memory_folder(path):
         inside = [
-            *in_project(path),
+            *locations.in_project(path),
             *path.glob("MEMORY.md"),
             *path.glob("memory_service.sqlite3"),
             *path.glob("data/memory_service.sqlite3"),
@@ -257,7 +107,7 @@ def _is_memory_folder(path: Path) -> bool:
 def _special(path: Path, agent: str | None = None) -> str | None:
     """Markdown that is not written back like any other."""
     folder = path if path.is_dir() else path.parent
-    own = {usual: one.resolve() for usual, one in homes().items()}
+    own = {usual: one.resolve() for usual, one in locations.homes().items()}
     in_memories = folder.name == "memories"
     if (in_memories and (folder.parent == own[".codex"] or folder.parent.name == ".codex")) or (
         folder / "memory_summary.md"
@@ -312,13 +162,15 @@ def _project(path: Path, is_journal: bool) -> str | None:
         ):
             return places.Places().project_path(folder)
     if path.parent == Path.home().resolve() or any(
-        path.is_relative_to(one.resolve()) for one in homes().values()
+        path.is_relative_to(one.resolve()) for one in locations.homes().values()
     ):
         return None
     repository = places.Places().repository(path)
     if repository and repository != Path.home().resolve():
         return str(repository)
-    known = next((one for one in sorted(_IN_A_PROJECT, key=len, reverse=True) if path.match(one)), None)
+    known = next(
+        (one for one in sorted(locations.IN_A_PROJECT, key=len, reverse=True) if path.match(one)), None
+    )
     return str(path.parents[known.count("/")]) if known else None
 
 
@@ -326,8 +178,9 @@ def _described(store: Store, paths: Iterable[tuple[Path, str | None]]) -> list[C
     found: dict[Path, Candidate] = {}
     for path, agent in paths:
         with suppress(OSError, InvalidInputError):
+            path.stat()
             store.refuse_own_file(path)
-            if path.exists() and path.resolve() not in found and (one := _describe(normal(path), agent)):
+            if path.resolve() not in found and (one := _describe(normal(path), agent)):
                 found[path.resolve()] = one
     return list(found.values())
 
@@ -341,7 +194,7 @@ def discover(
 ) -> list[Candidate]:
     """The sources in the documented places and in these projects, with how much each holds."""
     progress.report("Looking for agents' memories")
-    found = _described(store, _documented()) if documented else []
+    found = _described(store, locations.documented()) if documented else []
     found += [one for project in projects or () for one in at(store, project)]
     with store.read() as tx:
         linked = {*links.owners(tx), *(one.path for one in links.every(tx))}
@@ -373,6 +226,6 @@ def _counted(one: Candidate) -> Candidate:
                 isinstance(entry, Entry) and not (entry.is_journal or "archived_reason" in entry.values)
                 for entry in entries
             )
-    except (InvalidInputError, OSError) as error:
-        return replace(one, records=total, problem=explain(error))
+    except (InvalidInputError, OSError, UnicodeError) as error:
+        return replace(one, records=total, problem=scanning.reason(error))
     return replace(one, records=total)

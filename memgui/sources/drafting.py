@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote
@@ -13,14 +13,15 @@ from msgspec.structs import replace
 
 from memgui import phrases
 from memgui.errors import ConflictError
-from memgui.formats.agents.base import Format
 from memgui.formats.entries import Entry, shape
+from memgui.formats.escaping import CONTROLS
 from memgui.formats.markdown import front_matter, index, places, rewording
 from memgui.formats.markdown.splice import Change, Earlier
 from memgui.model import Record
 from memgui.sources import agreement, reading
+from memgui.sources.folder import Folder
 from memgui.sources.staging import FileEdit, check
-from memgui.store.file_versions import Content, Version
+from memgui.store.file_versions import Content
 from memgui.store.links import Placement
 
 _HOOK_AT_MOST = 120
@@ -35,33 +36,11 @@ class Waiting(Struct, frozen=True):
     """None if the file should not have it."""
 
 
-class Folder(Struct, frozen=True):
-    """How to get at the files of a folder."""
-
-    path: Path
-    present: set[Path]
-    index: Path | None
-    content: Callable[[Path], Content]
-    versions: Callable[[Path], list[Version]]
-    placed: Callable[[Path], list[Placement]]
-    records: Callable[[Path], list[Record]]
-
-
 class Drafter:
-    def __init__(self, form: Format, folder: Folder) -> None:
-        assert form.rewrite is not None
-        self._rewrite, self._folder = form.rewrite, folder
-        self._index = folder.index if form.name == "markdown" else None
-        self._old, self._new = reading.Parser(form), reading.Parser(form)
-        if self._index:
-            self._old.assume_index(folder.path, folder.content(self._index).text, folder.present)
-        self._entries = cache(self._read)
-
-    def _read(self, path: Path) -> list[Entry]:
-        shapes = (one.shape for one in self._folder.placed(path) if one.present)
-        return self._old.entries(
-            path, self._folder.content(path).text, agreement.known(shapes, self._folder.records(path))
-        )
+    def __init__(self, folder: Folder) -> None:
+        assert folder.form.rewrite is not None
+        self._rewrite, self._folder, self._index = folder.form.rewrite, folder, folder.index
+        self._entries, self._old, self._new = folder.entries, folder.parser(), reading.Parser(folder.form)
 
     def edits(self, waiting: list[Waiting]) -> list[FileEdit]:
         """Raises a `ConflictError` unless all of them can be written."""
@@ -74,13 +53,12 @@ class Drafter:
             if one.placed.whole:
                 texts[one.path] = self._topic_file(one, entry)
                 topics.append((one, entry))
-            elif entry or record:
-                earlier = self._earlier(one) if record and not entry else None
-                changes[one.path].append(
-                    Change(entry, record.text, topic=record.topic, earlier=earlier)
-                    if record
-                    else Change(entry, None)
-                )
+            elif record:
+                earlier = None if entry else self._earlier(one)
+                changes[one.path].append(Change(entry, record.text, topic=record.topic, earlier=earlier))
+            elif entry:
+                forgotten = one.placed.id not in folder.records(one.path)
+                changes[one.path].append(Change(entry, None, keeps_comments=not forgotten))
         lines = list(self._index_lines(self._index, topics)) if self._index else []
         if lines and self._index:
             changes.setdefault(self._index, [])
@@ -99,7 +77,16 @@ class Drafter:
         found = [self._edit(path, text) for path, text in texts.items() if text != folder.content(path).text]
         for edit in found:
             check(edit)
+            self._refuse_new_controls(edit)
         return found
+
+    def _refuse_new_controls(self, edit: FileEdit) -> None:
+        """A terminal would obey them, and with a NUL in it the file would no longer count as text."""
+        new = set(CONTROLS.findall(edit.after.text or ""))
+        for version in self._folder.versions(Path(edit.path)) if new else ():
+            new.difference_update(version.content.text or "")
+        if new:
+            raise ConflictError(f"it has the control character U+{ord(min(new)):04X}; take that out first")
 
     def _edit(self, path: Path, text: str | None) -> FileEdit:
         before = self._folder.content(path)
@@ -115,9 +102,7 @@ class Drafter:
 
     def _entry(self, one: Waiting, taken: set[int]) -> Entry:
         same = [
-            entry
-            for entry in self._entries(one.path)
-            if id(entry) not in taken and shape(entry.values["text"]) == one.placed.shape
+            entry for entry in self._folder.by_shape(one.path)[one.placed.shape] if id(entry) not in taken
         ]
         if not same:
             raise ConflictError(f"{one.path.name} no longer has it as it was")
@@ -219,7 +204,7 @@ class Drafter:
         staying = [one.values["text"] for one in self._entries(path) if id(one) not in replaced]
         new = [one.text for one in changes if one.text is not None]
         wanted = Counter(map(shape, [*staying, *new]))
-        known = agreement.known(wanted, self._folder.records(path))
+        known = agreement.known(wanted, self._folder.records(path).values())
 
         def read(candidate: str) -> list[Entry]:
             if path == self._index:

@@ -18,7 +18,9 @@ def follow(
     store: Store, link: Link, file: File, read: list[Entry | Skip], found: Found, seen: set[str]
 ) -> None:
     """Add to `found` what one file now means. `seen` has the ids that other files have given."""
-    found.skipped += [one for one in read if isinstance(one, Skip)]
+    skipped = [one for one in read if isinstance(one, Skip)]
+    if skipped or not file.read_to:  # of a transcript, only the end was read
+        found.skipped[file.id] = skipped
     entries = {
         one.values["id"]: one for one in read if isinstance(one, Entry) and one.values["id"] not in seen
     }

@@ -9,7 +9,7 @@ from memgui.errors import InvalidInputError, NotFoundError
 from memgui.formats.markdown import places
 from memgui.model import Outcome
 from memgui.progress import SILENT, Progress
-from memgui.sources import discovery, syncing
+from memgui.sources import discovery, locations, syncing
 from memgui.sources.discovery import Candidate
 from memgui.store import links
 from memgui.store.database import Store
@@ -109,14 +109,14 @@ def place_in_project(link: Link, project: Path) -> Path:
             parts[position] == "projects"
             and parts[position + 1][:200] == places.slug_of(link.project or "")[:200]
         ):
-            return discovery.claude_folder(project).joinpath(*parts[position + 2 :])
+            return locations.claude_folder(project).joinpath(*parts[position + 2 :])
     inside = _below(link.path, link.project or "")
     return project.joinpath(*inside) if inside is not None else Path(link.path)
 
 
 def usual_place(link: Link) -> Path:
     """Where an agent's global source belongs on this computer."""
-    parts, homes = re.split(r"[/\\]", link.path), discovery.homes()
+    parts, homes = re.split(r"[/\\]", link.path), locations.homes()
     found = (homes[part].joinpath(*parts[at + 1 :]) for at, part in enumerate(parts) if part in homes)
     return next(found, Path(link.path))
 

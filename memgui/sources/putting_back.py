@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from memgui import phrases
 from memgui.errors import ConflictError, InvalidInputError, NotFoundError
 from memgui.formats.agents import FORMATS
 from memgui.model import Outcome
 from memgui.progress import SILENT, Progress
-from memgui.sources import discovery, linking, reading, staging, syncing
+from memgui.sources import discovery, linking, reading, staging, symlinks, syncing
 from memgui.sources.staging import FileEdit
 from memgui.store import file_versions, links
 from memgui.store.database import Store
@@ -26,6 +26,8 @@ class Return(Struct, frozen=True):
 
     link: Link
     files: list[FileEdit]
+    symlinks: dict[Path, str]
+    """Each with its target."""
 
 
 class Listed(Struct, frozen=True):
@@ -70,14 +72,13 @@ def preview(
                 )
             store.refuse_own_file(target)
             if (now := reading.content(target)).text != one.content.text:
-                edits.append(
-                    FileEdit(
-                        str(target),
-                        now,
-                        one.content if now.text is None else replace(one.content, mode=now.mode),
-                    )
-                )
-        found.append(Return(link, edits))
+                content = one.content if now.text is None else replace(one.content, mode=now.mode)
+                edits.append(FileEdit(str(target), now, content))
+        texts = {Path(path): None for path in files.values()} | {
+            Path(one.path): one.after.text for one in edits
+        }
+        lacking = version is None and (link.paused or link.problem or link.lost)
+        found.append(Return(link, edits, symlinks.missing(link, texts) if lacking else {}))
     if not found:
         raise InvalidInputError(f"memgui only reads {path}, so it puts nothing back there.")
     return found
@@ -105,8 +106,9 @@ def _wanted(tx: Transaction, link: Link, files: dict[int, str], version: int | N
 def put_back(store: Store, shown: list[Return], *, progress: Progress = SILENT) -> Outcome:
     """Write what a preview showed, and follow the source again. What it replaces is kept as a version."""
     staging.refuse_unless_person(store)
+    relinked = 0
     with syncing.exclusive(store, progress):
-        for link, edits in ((one.link, one.files) for one in shown):
+        for link, edits, aliases in map(astuple, shown):
             progress.report(f"Putting back {Path(link.path).name}")
             with store.write() as tx:
                 if (now := links.get(tx, link.id)) is None or now.path != link.path:
@@ -122,12 +124,16 @@ def put_back(store: Store, shown: list[Return], *, progress: Progress = SILENT) 
                 }
                 file_versions.keep(tx, replaced, set())
                 file_versions.keep(tx, wanted, set())  # still the latest, should the write fail
-            if edits:
+            relinked += symlinks.make(aliases)
+            if edits := [one for one in edits if reading.content(Path(one.path)).text != one.after.text]:
                 staging.write(store, link, edits, {}, "Put files back")
             with store.write() as tx:
                 links.change(tx, link.id, paused=0, lost=0, whole_at=None)
             syncing.sync_one(store, link.id)
     total = sum(len(one.files) for one in shown)
-    return Outcome(
-        f"Put {phrases.count(total, 'file')} back." if total else "The files are as they should be."
-    )
+    done = [
+        phrases.count(number, noun)
+        for number, noun in ((total, "file"), (relinked, "symbolic link"))
+        if number
+    ]
+    return Outcome(f"Put {' and '.join(done)} back." if done else "The files are as they should be.")

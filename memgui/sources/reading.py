@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -71,6 +72,22 @@ def listing(form: Format, root: Path) -> tuple[list[str], list[str]]:
     return found, folders
 
 
+def as_listed(path: Path) -> Path:
+    """Spelled as its folders list it. On macOS other capitals and composed accents find the same file."""
+    if path == path.parent:
+        return path
+    folder = as_listed(path.parent)
+    with suppress(OSError):
+        names = [one.name for one in folder.iterdir()]
+        if path.name not in names and os.path.lexists(path):
+            return folder / next((one for one in names if _folded(one) == _folded(path.name)), path.name)
+    return folder / path.name
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def stamp(path: str, *, database: bool = False) -> str | None:
     """Changes whenever the file does, and takes no reading. None if it is not there."""
     try:
@@ -113,8 +130,9 @@ class Log:
     def __iter__(self) -> Iterator[tuple[int, str]]:
         with self._path.open("rb") as stream:
             read = partial(stream.readline, limits.MAX_LINE)
-            stream.seek(self.position)
-            for number, line in enumerate(iter(read, b""), 1):
+            sizes = (min(1 << 20, self.position - at) for at in range(0, self.position, 1 << 20))
+            earlier = sum(stream.read(size).count(b"\n") for size in sizes)
+            for number, line in enumerate(iter(read, b""), earlier + 1):
                 end = line
                 while len(end) == limits.MAX_LINE and not end.endswith(b"\n"):
                     end = read()

@@ -18,7 +18,7 @@ from memgui.formats.agents import FORMATS
 from memgui.formats.entries import fingerprint
 from memgui.formats.text import plain
 from memgui.sources import reading, syncing
-from memgui.sources.syncing import Written
+from memgui.sources.scanning import Written
 from memgui.store import config, links
 from memgui.store.database import Store
 from memgui.store.file_versions import Content
@@ -50,6 +50,7 @@ class _Staged(Struct, frozen=True):
     path: str
     temporary: str | None
     before: int
+    encoding: str
 
 
 class _Writing(Struct, frozen=True):
@@ -94,17 +95,7 @@ def write(
         store.refuse_own_file(Path(edit.path))
         check(edit)
     _finish(store)
-    staged = [
-        _Staged(
-            str(real),
-            None
-            if edit.after.text is None
-            else str(real.with_name(f".memgui-{os.urandom(6).hex()}.partial")),
-            fingerprint(edit.before.text),
-        )
-        for edit in edits
-        for real in [Path(edit.path).resolve()]
-    ]
+    staged = list(map(_planned, edits))
     written = Written({edit.path: fingerprint(edit.after.text) for edit in edits}, states, label)
     writing = _Writing(link.id, staged, written)
     config.save_local(store, _WRITING, writing)
@@ -119,13 +110,25 @@ def write(
                     f"{changed.path} has just been changed by another program, so nothing was written."
                 )
             for one in staged:
-                _put_in_place(one)
+                try:
+                    _put_in_place(one)
+                except PermissionError:  # on Windows, an open file cannot be replaced
+                    raise ConflictError(
+                        f"{one.path} cannot be changed now. Another program may have it open."
+                    ) from None
     except (MemguiError, OSError):
         if not any(_is_done(one, edit) for one, edit in zip(staged, edits, strict=True)):
             _discard(store, writing)
         raise
     syncing.sync_one(store, link.id, written=written)
     config.save_local(store, _WRITING, None)
+
+
+def _planned(edit: FileEdit) -> _Staged:
+    real = Path(edit.path).resolve()
+    beside = str(real.with_name(f".memgui-{os.urandom(6).hex()}.partial"))
+    temporary = None if edit.after.text is None else beside
+    return _Staged(str(real), temporary, fingerprint(edit.before.text), edit.after.encoding)
 
 
 def repair(store: Store) -> None:
@@ -145,7 +148,8 @@ def _finish(store: Store) -> None:
         with _agents_locks(link, writing.files):
             for one in writing.files:
                 # What an agent has written since stays, and the user's change waits to be written again.
-                if _is_as_planned(one) and (one.temporary is None or Path(one.temporary).exists()):
+                staged = one.temporary is None or Path(one.temporary).exists()
+                if staged and (_is_as_planned(one) or _is_padded(one)):
                     _put_in_place(one)
         syncing.sync_one(store, link.id, written=writing.written)
     _discard(store, writing)
@@ -161,12 +165,20 @@ def _discard(store: Store, writing: _Writing) -> None:
 def _holds(path: str, text: int) -> bool:
     try:
         return fingerprint(reading.content(Path(path)).text) == text
-    except (InvalidInputError, OSError):
+    except (InvalidInputError, OSError, UnicodeError):
         return False
 
 
 def _is_as_planned(one: _Staged) -> bool:
     return _holds(one.path, one.before)
+
+
+def _is_padded(one: _Staged) -> bool:
+    """Whether `_overwrite` was stopped before it had cut the file to its length."""
+    if one.temporary is None or not Path(one.path).is_file():
+        return False
+    new, now = Path(one.temporary).read_bytes(), Path(one.path).read_bytes()
+    return now == _padded(new, len(now), one.encoding)
 
 
 def _is_done(one: _Staged, edit: FileEdit) -> bool:
@@ -186,7 +198,7 @@ def _stage(target: Path, temporary: Path, content: Content) -> None:
         shutil.copystat(target, temporary)
         os.utime(temporary)
     else:
-        temporary.chmod(content.mode & 0o664 | 0o600)
+        temporary.chmod(content.mode & 0o775 | 0o600)
 
 
 def _put_in_place(one: _Staged) -> None:
@@ -194,14 +206,26 @@ def _put_in_place(one: _Staged) -> None:
     if one.temporary is None:
         target.unlink(missing_ok=True)
     elif target.exists() and target.stat().st_nlink > 1:  # a rename would leave its other names behind
-        with target.open("r+b") as stream:
-            stream.write(Path(one.temporary).read_bytes())
-            stream.truncate()
-            os.fsync(stream.fileno())
+        _overwrite(target, Path(one.temporary).read_bytes(), one.encoding)
         Path(one.temporary).unlink()
     else:
         Path(one.temporary).replace(target)
     files.sync_folder(target.parent)
+
+
+def _overwrite(target: Path, new: bytes, encoding: str) -> None:
+    """Blank lines cover the end of the old text, so that the file says only the new one after one write."""
+    with target.open("r+b") as stream:
+        stream.write(_padded(new, target.stat().st_size, encoding))
+        stream.flush()
+        os.fsync(stream.fileno())
+        stream.truncate(len(new))
+        os.fsync(stream.fileno())
+
+
+def _padded(data: bytes, size: int, encoding: str) -> bytes:
+    line_end = "\n".encode(encoding)
+    return data + line_end * ((size - len(data)) // len(line_end))
 
 
 @contextmanager

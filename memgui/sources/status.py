@@ -42,6 +42,7 @@ class Standing(Struct, frozen=True, kw_only=True):
     differing: list[str]
     """The memories that could not follow their file: held ones, and those changed on both sides."""
     unreadable: dict[str, str]
+    """The files that gave no memories, or fewer than they have entries, and why."""
     budgets: list[Budget]
     past_cut: list[str]
     missing_files: list[str]
@@ -66,7 +67,7 @@ class Standing(Struct, frozen=True, kw_only=True):
             (len(self.differing), "memory", "that the source now has differently"),
             (len(self.missing_files), "index line", "whose file is gone"),
             (len(self.unlisted_files), "topic file", "that no index line points to"),
-            (len(self.unreadable), "file", "that cannot be read"),
+            (len(self.unreadable), "file", "that cannot be shown in full"),
         )
         found = [f"{phrases.count(number, noun)} {what}" for number, noun, what in counted if number]
         return ["Its project has moved or is gone"] * self.project_gone + found
@@ -120,7 +121,8 @@ def _standing(tx: Transaction, link: Link) -> Standing:
         lost=link.lost,
         unwritten=len(writing.pending(tx, link)),
         differing=[one.id for one in links.in_conflict(tx, link.id)],
-        unreadable={one.path: one.problem for one in every if one.problem and one.path != link.path},
+        unreadable={one.path: one.skipped for one in every if one.skipped}
+        | {one.path: one.problem for one in every if one.problem and one.path != link.path},
         budgets=[one for path, text in texts.items() if (one := budget.of(link.agent, path, text))],
         past_cut=links.past_cut(tx, link.id),
         missing_files=missing,

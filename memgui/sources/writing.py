@@ -1,12 +1,8 @@
 """Writing a person's changes back: first the difference, then the files."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import cache
-from itertools import count
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,19 +10,17 @@ from msgspec.structs import replace
 from memgui import phrases
 from memgui.errors import ConflictError, InvalidInputError, explain
 from memgui.formats.agents import FORMATS
-from memgui.formats.entries import shape
 from memgui.formats.markdown import budget
-from memgui.model import REMOVED, Edit, Event, Outcome, Record, Source, Update, short_id
+from memgui.model import Edit, Event, Outcome, Record, Update, short_id
 from memgui.progress import SILENT, Progress
-from memgui.sources import agreement, discovery, reading, staging, syncing
-from memgui.sources.drafting import Drafter, Folder, Waiting
+from memgui.sources import agreement, reading, staging, syncing
+from memgui.sources.drafting import Drafter, Waiting
+from memgui.sources.folder import Folder
+from memgui.sources.overwriting import keep_overwritten
 from memgui.sources.staging import FileEdit
 from memgui.store import file_versions, links, queries
 from memgui.store.database import Store
-from memgui.store.file_versions import Content, Version
 from memgui.store.links import Link, Placement
-from memgui.store.steps import Intent, OpenStep, change
-from memgui.store.tombstones import Tombstones
 from memgui.store.transaction import Transaction
 
 CONFLICT = "its file has changed too"
@@ -63,17 +57,6 @@ class Pending(Struct, frozen=True):
     tool: str | None = None
 
 
-class Target(Struct, frozen=True):
-    """A place that takes new memories."""
-
-    link: Link
-    path: str
-
-    @property
-    def name(self) -> str:
-        return discovery.name(self.link.agent, self.path, self.link.project, self.link.format)
-
-
 def pending(tx: Transaction, link: Link) -> list[Pending]:
     """The changes that a person has made, and that the source does not have yet."""
     if (
@@ -97,7 +80,7 @@ def pending(tx: Transaction, link: Link) -> list[Pending]:
 
 
 def _waiting(placed: Placement, record: Record | None, path: str) -> Waiting:
-    return Waiting(Path(path), placed, record if agreement.state(record, path, whole=False) else None)
+    return Waiting(Path(path), placed, agreement.wanted(record, path))
 
 
 def pending_everywhere(store: Store) -> list[Pending]:
@@ -115,10 +98,13 @@ def preview(
     return [draft for link in syncing.active(store) if (draft := _draft(store, link, ids, overwrite))]
 
 
-def _draft(store: Store, link: Link, ids: Collection[str] | None, overwrite: bool) -> Draft | None:
+def _waiting_in(store: Store, link: Link, ids: Collection[str] | None) -> list[Waiting]:
     with store.read() as tx:
-        waiting = [one.waiting for one in pending(tx, link) if ids is None or one.waiting.placed.id in ids]
-    if not waiting:
+        return [one.waiting for one in pending(tx, link) if ids is None or one.waiting.placed.id in ids]
+
+
+def _draft(store: Store, link: Link, ids: Collection[str] | None, overwrite: bool) -> Draft | None:
+    if not (waiting := _waiting_in(store, link, ids)):
         return None
     stuck = [
         Stuck(one.placed.id, str(one.path), f"it is offline, as {link.problem}" if link.problem else CONFLICT)
@@ -136,8 +122,7 @@ def _drafted(store: Store, link: Link, waiting: list[Waiting], *, on_disk: bool)
         by_folder[one.path.parent].append(one)
     edits, states, stuck = list[FileEdit](), dict[str, int](), list[Stuck]()
     for path, own in by_folder.items():
-        folder = _folder(store, link, path, on_disk)
-        taken, found = _feasible(link, folder, own, stuck)
+        taken, found = _feasible(Folder(store, link, path, on_disk=on_disk), own, stuck)
         edits += found
         states |= {
             one.placed.id: agreement.state(one.record, str(one.path), whole=one.placed.whole) for one in taken
@@ -146,14 +131,14 @@ def _drafted(store: Store, link: Link, waiting: list[Waiting], *, on_disk: bool)
 
 
 def _feasible(
-    link: Link, folder: Folder, waiting: list[Waiting], stuck: list[Stuck]
+    folder: Folder, waiting: list[Waiting], stuck: list[Stuck]
 ) -> tuple[list[Waiting], list[FileEdit]]:
     """One change that cannot be written does not hold up the others."""
     taken, edits, tries = list[Waiting](), list[FileEdit](), [waiting]
     while tries:
         more = tries.pop()
         try:
-            edits = Drafter(FORMATS[link.format], folder).edits([*taken, *more])
+            edits = Drafter(folder).edits([*taken, *more])
             taken += more
         except (ConflictError, InvalidInputError, OSError) as error:
             if len(more) > 1:
@@ -161,41 +146,6 @@ def _feasible(
             else:
                 stuck.append(Stuck(more[0].placed.id, str(more[0].path), explain(error)))
     return taken, edits
-
-
-def _folder(store: Store, link: Link, folder: Path, on_disk: bool) -> Folder:
-    with store.read() as tx:
-        files = {
-            Path(path): one
-            for path, one in links.files_of(tx, link.id).items()
-            if Path(path).parent == folder
-        }
-
-    @cache
-    def versions(path: Path) -> list[Version]:
-        with store.read() as tx:
-            return file_versions.of(tx, [files[path].id])
-
-    @cache
-    def content(path: Path) -> Content:
-        return (
-            reading.content(path) if on_disk else next((one.content for one in versions(path)), Content(None))
-        )
-
-    @cache
-    def placed(path: Path) -> list[Placement]:
-        with store.read() as tx:
-            return links.placed_in(tx, [files[path].id])
-
-    @cache
-    def records(path: Path) -> list[Record]:
-        with store.read() as tx:
-            return list(queries.by_id(tx, [one.id for one in placed(path)]).values())
-
-    present = {path for path, one in files.items() if one.stamp}
-    return Folder(
-        folder, present, next(filter(reading.is_index, present), None), content, versions, placed, records
-    )
 
 
 def _brought_back(store: Store, link: Link, edits: list[FileEdit], changed: Collection[str]) -> int:
@@ -268,7 +218,8 @@ def write(
                     f"{link.path} has changed since the difference was shown, so nothing was written to it."
                 )
             if overwrite:
-                _keep_overwritten(store, draft)
+                conflicts = [one for one in _waiting_in(store, link, draft.states) if one.placed.differs]
+                keep_overwritten(store, link, conflicts)
             if draft.files:
                 staging.write(store, link, draft.files, draft.states)
             else:  # the files have no place for what changed
@@ -279,49 +230,6 @@ def write(
                     )
             written, gained = written + len(draft.files), gained + draft.brought_back
     return Outcome(f"Wrote {phrases.count(written, 'file')}. {back_in_view(gained)}".strip())
-
-
-def _keep_overwritten(store: Store, draft: Draft) -> None:
-    """Put the agent's side of each conflict into the history, so that undo returns to it."""
-    link = draft.link
-    with store.read() as tx:
-        waiting, forgotten = [one.waiting for one in pending(tx, link)], Tombstones(tx)
-    folder = cache(lambda path: _folder(store, link, path, on_disk=True))
-    theirs = {
-        one.placed.id: _as_in_file(link, folder(one.path.parent), one, forgotten)
-        for one in waiting
-        if one.placed.differs and one.placed.id in draft.states
-    }
-    with store.write() as tx:
-        records = queries.by_id(tx, theirs)
-        mine = {key: {name: getattr(one, name) for name in theirs[key]} for key, one in records.items()}
-        for actor, label, side in (
-            (syncing.as_agent(store, link), f"Sync {link.agent}", theirs),
-            (store, "Overwrite the file's change", mine),
-        ):
-            step = OpenStep(actor, tx, Intent(label))
-            step.apply([Update(key, side[key]) for key in records])
-            step.close()
-
-
-def _as_in_file(link: Link, folder: Folder, one: Waiting, forgotten: Tombstones) -> dict[str, Any]:
-    """The changes that would make a memory say what its file does. They bring back nothing forgotten."""
-    if not one.placed.present:
-        return {"archived_reason": REMOVED}
-    parser = reading.Parser(FORMATS[link.format])
-    if folder.index:
-        parser.assume_index(folder.path, folder.content(folder.index).text, folder.present)
-    shapes = (each.shape for each in folder.placed(one.path) if each.present)
-    known = agreement.known(shapes, folder.records(one.path))
-    for entry in parser.entries(one.path, folder.content(one.path).text, known):
-        if shape(entry.values["text"]) == one.placed.shape:
-            said = {
-                name: file_versions.without_secrets(entry.values[name], forgotten)
-                for name in (("text", "title") if one.placed.whole else ("text",))
-                if name in entry.values
-            }
-            return {} if forgotten.cover(said["text"]) else said | {"archived_reason": None}
-    return {}
 
 
 def back_in_view(number: int) -> str:
@@ -344,7 +252,10 @@ def discard(store: Store, ids: Collection[str] | None = None, *, progress: Progr
         found = [one.waiting for link in links.every(tx) for one in pending(tx, link)]
         found = [one for one in found if ids is None or one.placed.id in ids]
         seqs = links.seqs(tx, (one.placed.id for one in found))
-        links.unplace(tx, (one.placed.id for one in found if one.placed.id not in seqs))
+        forgotten = [one.placed for one in found if one.placed.id not in seqs]
+        links.unplace(tx, (one.id for one in forgotten))
+        file_versions.keep_additions(tx, (one.id for one in forgotten))
+        links.read_again(tx, (one.source_id for one in forgotten))
         # One that was to be saved to a file, and never got there, has nothing there to follow.
         links.place(
             tx,
@@ -356,71 +267,3 @@ def discard(store: Store, ids: Collection[str] | None = None, *, progress: Progr
         )
     syncing.sync(store, progress=progress)
     return Outcome(f"Left the files as they are, and dropped {phrases.count(len(found), 'change')}.")
-
-
-def targets(store: Store) -> list[Target]:
-    """Memory folders, and the files that hold many memories."""
-    found = []
-    with store.read() as tx:
-        for link in links.every(tx):
-            if (
-                link.paused
-                or link.problem
-                or link.format not in FORMATS
-                or FORMATS[link.format].rewrite is None
-            ):
-                continue
-            files = [one for one in links.files_of(tx, link.id).values() if one.stamp]
-            topics = {one.source_id for one in links.placed_in(tx, (one.id for one in files)) if one.whole}
-            if link.agent == "Claude Code" and any(
-                reading.is_index(Path(one.path)) and one.path != link.path for one in files
-            ):
-                found.append(Target(link, link.path))
-            else:
-                found += [Target(link, one.path) for one in files if one.id not in topics]
-    return found
-
-
-def save_to(store: Store, given_id: str, path: Path) -> Outcome:
-    """Give a memory to an agent. Like any change, it is in the file once it has been written back."""
-    staging.refuse_unless_person(store)
-    wanted = str(path.expanduser().absolute())
-    target = next(
-        (
-            one
-            for one in targets(store)
-            if wanted == one.path or Path(one.path).resolve() == Path(wanted).resolve()
-        ),
-        None,
-    )
-    if target is None:
-        raise InvalidInputError(f"{path} is not a linked file or memory folder that memgui can add to.")
-    with syncing.exclusive(store), change(store, Intent("Save to a linked source")) as step:
-        tx = step.tx
-        (record,) = queries.by_id(tx, [queries.resolve(tx, given_id)]).values()
-        for refused, why in (
-            (record.linked, "in a linked source already"),
-            (record.secrecy == "secret", "secret, and stays in memgui"),
-            (record.archived_reason, "archived"),
-        ):
-            if refused:
-                raise InvalidInputError(f"Memory {short_id(record.id)} is {why}.")
-        file, files = target.path, links.files_of(tx, target.link.id)
-        if whole := file not in files:
-            stem = (
-                "-".join(re.findall(r"[a-z0-9]+", (record.title or record.text[:200]).lower())[:6])[:60]
-                or "note"
-            )
-            names = (Path(target.path, f"{stem}{f'-{number}' * (number > 1)}.md") for number in count(1))
-            file = str(
-                next(
-                    one
-                    for one in names
-                    if str(one) not in files and not one.exists() and not reading.is_index(one)
-                )
-            )
-            links.claim(tx, target.link.id, {file: False}, read_only=False)
-        seq, source_id = links.seqs(tx, [record.id])[record.id], links.files_of(tx, target.link.id)[file].id
-        links.place(tx, [Placement(record.id, source_id, 0, 0, 0, agreement.ABSENT, seq, False, whole)])
-        step.apply([Update(record.id, {"source": Source(file, 0, 0)})])
-    return Outcome(f"It belongs in {Path(file).name} now.", step.done)

@@ -4,20 +4,21 @@ import json
 import re
 from collections.abc import Iterable, Sequence, Set
 from datetime import datetime
-from pathlib import Path
 from urllib.parse import quote
 
+import msgspec
 from msgspec import Struct
 from sqlalchemy import ColumnElement, func, select
 
 from memgui import credentials
 from memgui.model import Record
-from memgui.store import tombstones
+from memgui.store import schema, tombstones
 from memgui.store.schema import file_versions, placements, records, sources, texts
 from memgui.store.tombstones import Tombstones
 from memgui.store.transaction import Transaction, among
 from memgui.times import from_micros
 
+_ADDED = " with additions"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _MARKER = re.compile(r"\A\s*(?:[-*+]|#{1,6}|\d+[.)])\s+")
 _STRING = r'"(?:[^"\\]|\\.)*"'
@@ -89,6 +90,9 @@ def keep(tx: Transaction, contents: dict[int, Content], ours: Set[int]) -> None:
             new_rows.append(
                 (None, source_id, tx.now_micros, source_id in ours, content.mode, content.encoding, text)
             )
+        elif text is not None and content.mode != last[source_id].content.mode:
+            this = file_versions.c.id == last[source_id].id
+            tx.execute(file_versions.update().where(this).values(mode=content.mode))
     tx.insert(file_versions, new_rows)
 
 
@@ -110,12 +114,14 @@ def forget(tx: Transaction, erased: Sequence[Record], *, from_files_too: bool) -
     )
     listed = {(one.id, line) for one in erased if isinstance(line := one.metadata.get("index_line"), str)}
     tombstones.add(tx, listed)
-    for path in (Path(one.path) for one in topic_files):
-        beside = select(sources.c.id).where(
-            func.lower(sources.c.path) == func.lower(str(path.with_name("MEMORY.md")))
-        )
+    for one in topic_files:
+        name = re.split(r"[/\\]", one.path)[
+            -1
+        ]  # after a restore it may be a path of another kind of computer
+        index = f"{one.path.removesuffix(name)}MEMORY.md"
+        beside = select(sources.c.id).where(func.lower(sources.c.path) == func.lower(index))
         scrub(tx, tx.column(beside), [line for _, line in listed])
-        names = "|".join(map(re.escape, (path.name, quote(path.name))))
+        names = "|".join(map(re.escape, (name, quote(name))))
         pointing = re.compile(rf"\]\(<?(?:\./)?(?:{names})[>#)]", re.IGNORECASE)
         for version in of(tx, tx.column(beside)):
             lines = _LINE.findall(version.content.text or "")
@@ -126,6 +132,19 @@ def forget(tx: Transaction, erased: Sequence[Record], *, from_files_too: bool) -
     written_back = select(sources.c.id).where(sources.c.read_only == 0)
     waiting = placements.c.source_id.in_(written_back) & (placements.c.present == 1)
     tx.execute(placements.delete().where(theirs & ~waiting if from_files_too else theirs))
+
+
+def forget_additions(tx: Transaction, said: Sequence[tuple[str, str]]) -> None:
+    """What a file says, with its agent's additions, in place of each of these forgotten memories."""
+    if said:
+        tombstones.add(tx, ((f"{key}{_ADDED}", text) for key, text in said))
+
+
+def keep_additions(tx: Transaction, ids: Iterable[str]) -> None:
+    """Take that back. The memories themselves stay forgotten."""
+    tx.execute(
+        schema.tombstones.delete().where(among(schema.tombstones.c.id, (f"{key}{_ADDED}" for key in ids)))
+    )
 
 
 def scrub(tx: Transaction, source_ids: Iterable[int] | None = None, known: Sequence[str] = ()) -> bool:
@@ -185,6 +204,10 @@ def without_secrets(text: str, forgotten: Tombstones) -> str:
     return text
 
 
+def without_forgotten(text: str, forgotten: Tombstones) -> str:
+    return _without(text, forgotten, set())
+
+
 def _without(text: str, forgotten: Tombstones, staying: set[str]) -> str:
     def gone(said: str) -> bool:
         return forgotten.name(said) and _bare(said) not in staying
@@ -192,10 +215,8 @@ def _without(text: str, forgotten: Tombstones, staying: set[str]) -> str:
     mark, text = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
     text = without_secrets(text, forgotten)
     if text.lstrip().startswith('{"'):
-        left = _LISTED_STRING.sub(
-            lambda one: "" if one[1] and gone(json.loads(one[1], strict=False)) else one[0], text
-        )
-        return mark + (text if left == text else _TRAILING_COMMA.sub(r"\1", left))
+        left = _LISTED_STRING.sub(lambda one: "" if one[1] and gone(_unquoted(one[1])) else one[0], text)
+        text = text if left == text else _TRAILING_COMMA.sub(r"\1", left)
     lines = _LINE.findall(text)
     filled = [number for number, line in enumerate(lines) if line.strip()]
     doomed: set[int] = set()
@@ -206,6 +227,14 @@ def _without(text: str, forgotten: Tombstones, staying: set[str]) -> str:
             if gone(said) or gone(_MARKER.sub("", said)):
                 doomed.update(run)
     return mark + "".join(line for number, line in enumerate(lines) if number not in doomed)
+
+
+def _unquoted(string: str) -> str:
+    """A Markdown file can begin like JSON too."""
+    try:
+        return msgspec.json.decode(string, type=str)
+    except msgspec.DecodeError:
+        return string
 
 
 def _without_lines(text: str, scattered: str) -> str:

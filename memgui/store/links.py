@@ -29,6 +29,7 @@ class Link(Struct, frozen=True):
     lost: int
     """How many memories its agent removed at a stroke, until the user has dealt with that."""
     whole_at: int | None
+    symlinks: str | None
 
 
 class File(Struct, frozen=True):
@@ -37,6 +38,7 @@ class File(Struct, frozen=True):
     stamp: str | None
     problem: str | None
     read_to: int | None
+    skipped: str | None
 
 
 class Placement(Struct, frozen=True):
@@ -76,7 +78,9 @@ def change(tx: Transaction, link_id: int, **values: Any) -> None:
 def remove(tx: Transaction, link_id: int) -> None:
     """The memories and the files' versions stay."""
     tx.execute(placements.delete().where(placements.c.source_id.in_(_file_ids(link_id))))
-    unset = dict.fromkeys(("link", "collection", "read_only", "cut", "read_to", "stamp", "problem"))
+    unset = dict.fromkeys(
+        ("link", "collection", "read_only", "cut", "read_to", "stamp", "problem", "skipped")
+    )
     tx.execute(files.update().where(files.c.link == link_id).values(**unset))
     tx.execute(links.delete().where(links.c.id == link_id))
     sources.delete_unused(tx)
@@ -123,6 +127,10 @@ def note(tx: Transaction, column: str, values: dict[int, Any]) -> None:
         )
 
 
+def read_again(tx: Transaction, file_ids: Iterable[int]) -> None:
+    tx.execute(files.update().where(among(files.c.id, file_ids)).values(**UNREAD))
+
+
 def move(tx: Transaction, link: Link, root: Path) -> None:
     """Point a link elsewhere. Its memories and versions come along."""
     for file in files_of(tx, link.id).values():
@@ -159,16 +167,19 @@ def absent(tx: Transaction, link_id: int, shapes: Iterable[int]) -> list[Placeme
     )
 
 
-def in_project(tx: Transaction, link: Link, shapes: Iterable[int]) -> list[tuple[Placement, File]]:
-    """Memories with one of these texts that the project's other sources have, or once had."""
-    others = [
-        one.id
-        for one in every(tx)
-        if link.project
-        and (one.project, one.format) == (link.project, link.format)
-        and not (one.id == link.id or one.paused or one.problem)
-    ]
-    theirs = {file.id: file for other in others for file in files_of(tx, other).values()}
+def of_same_project(tx: Transaction, link: Link) -> list[int]:
+    """The project's other sources in the same format, as far as they can be read."""
+    same = (
+        one for one in every(tx) if link.project and (one.project, one.format) == (link.project, link.format)
+    )
+    return [one.id for one in same if not (one.id == link.id or one.paused or one.problem)]
+
+
+def with_shapes(
+    tx: Transaction, link_ids: Iterable[int], shapes: Iterable[int]
+) -> list[tuple[Placement, File]]:
+    """Memories with one of these texts that the links have, or once had."""
+    theirs = {file.id: file for link_id in link_ids for file in files_of(tx, link_id).values()}
     if not theirs:
         return []
     found = _placements(tx, among(placements.c.source_id, theirs), among(placements.c.shape, shapes))

@@ -137,6 +137,7 @@ sources = _table(
     *_optional(Integer, "cut"),  # the last line that its agent reads
     *_optional(Integer, "read_to"),  # how many bytes of a transcript have been read
     *_optional(Text, "stamp", "problem"),
+    *_optional(Text, "skipped"),  # why some of its entries are no memories
 )
 links = _table(
     "links",
@@ -145,6 +146,7 @@ links = _table(
     *_optional(Text, "project", "problem"),
     *_required(Integer, "paused", "lost"),
     *_optional(Integer, "whole_at"),  # the last file version before `lost` memories went at once
+    *_optional(Text, "symlinks"),  # JSON: the target of each symbolic link among its files
 )
 # What a linked file said about each memory when the two were last compared.
 placements = _table(

@@ -11,10 +11,11 @@ from msgspec import Struct, structs
 from memgui import fields, files, phrases, times
 from memgui.errors import InvalidInputError, PassphraseError, UnconfirmedError
 from memgui.formats import audit, bullets, cma, jsonl, report, review, spreadsheet
+from memgui.formats.escaping import inert_json
 from memgui.model import new_id
 from memgui.progress import SILENT, Progress
 from memgui.sources import syncing
-from memgui.store import steps
+from memgui.store import leftovers, steps
 from memgui.store.database import Store
 from memgui.transfer.selection import CONCEALED, Reading, Selection
 
@@ -93,7 +94,7 @@ def export(
         selection = structs.replace(selection, reveal=CONCEALED)
     reading, digest, checksum = Reading(store, selection, progress), hashlib.sha256(), None
     with steps.no_open_steps(store, progress), ExitStack() as stack:  # half an import may yet be rolled back
-        target = stack.enter_context(files.written_whole(path, replace=overwrite))
+        target = stack.enter_context(leftovers.written_whole(store, path, replace=overwrite))
         if file_format == "cma":
             spool = stack.enter_context(files.nameless(store.private))
             chunks, checksum = cma.write(
@@ -170,7 +171,7 @@ def _check(
 def _chunks(name: str, reading: Reading, selection: Selection) -> Iterator[bytes]:
     match name:
         case "jsonl":
-            return jsonl.write(reading.items(), reading.blob, selection.part)
+            return map(inert_json, jsonl.write(reading.items(), reading.blob, selection.part))
         case "csv":
             return spreadsheet.write(reading.records(), selection.part)
         case "audit":
@@ -182,7 +183,7 @@ def _chunks(name: str, reading: Reading, selection: Selection) -> Iterator[bytes
                 scope=query.scope,
                 namespace=query.namespace,
             )
-            return audit.write(header, reading.events(), reading.uses(), reading.blob)
+            return map(inert_json, audit.write(header, reading.events(), reading.uses(), reading.blob))
         case "review":
             return review.write(reading.versions(by_place=True), reading.proposals())
         case "html":

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from memgui.errors import InvalidInputError
-from memgui.formats import audit, limits
+from memgui.formats import audit
 from memgui.formats.audit import Header, Logged, Use
 from memgui.formats.entries import Blobs, Skip
 from memgui.formats.text import open_text
@@ -29,8 +29,6 @@ class Handover:
         self._begun = False
         self._wanted: set[str] = set()
         self._last_seq = 0
-        with open_text(path) as stream:
-            limits.check_lines(stream, lambda: report(0))
         with store.read() as tx:
             forgotten, used = Tombstones(tx), handover.has_history(tx)
         firsts: dict[str, tuple[str, dict[str, Any]]] = {}

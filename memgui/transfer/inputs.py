@@ -37,15 +37,16 @@ class Inputs:
         real_paths: set[Path] = set()
         for given in paths:
             for path, name in self._expand(Path(os.path.abspath(given.expanduser()))):  # noqa: PTH100
-                if path.resolve() not in real_paths:  # CLAUDE.md is often a link to AGENTS.md
-                    real_paths.add(path.resolve())
-                    self.names[path.parent.resolve() / path.name] = name
+                real = path.resolve() if path.is_symlink() else path  # CLAUDE.md often leads to AGENTS.md
+                if real not in real_paths:
+                    real_paths.add(real)
+                    self.names[path] = name
 
     def _expand(self, path: Path) -> Iterator[tuple[Path, str]]:
         if not path.exists():
             raise InvalidInputError(f"{path} does not exist.")
+        path = reading.as_listed(path.resolve() if path.is_dir() else path.parent.resolve() / path.name)
         if not path.is_dir():
-            path = path.parent.resolve() / path.name
             yield from ((one, one.name) for one in (path, *self._markdown.topic_files(path)))
             return
         found = False
@@ -61,7 +62,16 @@ class Inputs:
             raise InvalidInputError(f"{path} has no Markdown, JSON Lines or CMA files in it.")
 
     def kind(self, path: Path) -> Kind:
-        return recognise(path, self._format)
+        """Raises for a file that is in no format, or is past its format's limit."""
+        kind, size = recognise(path, self._format), path.stat().st_size
+        if kind.format == "cma" and size > cma.MAX_BYTES:
+            raise InvalidInputError(f"it {cma.TOO_LARGE}")
+        if kind.format in ("markdown", "review"):
+            document.check_size(path)
+        elif kind.format in FORMATS and size > limits.MAX_LINE and not kind.encrypted:
+            with open_text(path) as stream:
+                limits.check_lines(stream, attachments=kind.format != "csv")
+        return kind
 
     def read(
         self, path: Path, kind: Kind, private: Path, report: Callable[[float], None]
@@ -74,10 +84,7 @@ class Inputs:
         if kind.format in agents.FORMATS:
             yield from reading.whole(agents.FORMATS[kind.format], path)
             return
-        if kind.format == "cma" and path.stat().st_size > cma.MAX_BYTES:
-            raise InvalidInputError(f"it {cma.TOO_LARGE}")
         with self._unsealed(path, private, report) if kind.encrypted else open_text(path) as stream:
-            limits.check_lines(stream, lambda: report(0), attachments=kind.format != "csv")
             if kind.format == "cma":  # it is read twice, the first time only for its checksum
                 entries = cma.read(stream, name, ticker(stream, lambda done: report(done / 10)))
             elif kind.format == "csv":
@@ -105,6 +112,7 @@ class Inputs:
                 plain.write(chunk)
             plain.seek(0)
             with io.TextIOWrapper(plain, encoding="utf-8", errors="surrogateescape") as stream:
+                limits.check_lines(stream)
                 yield stream
 
     def digest(self, path: Path) -> str:
@@ -119,8 +127,6 @@ class Inputs:
 
 def _own_export(path: Path, name: str) -> Iterator[Entry | Skip] | None:
     """The entries of a Markdown export, or None for any other file."""
-    if path.stat().st_size > document.MAX_BYTES:
-        return None
     with open_text(path) as stream:
         head = list(islice(stream, 5))
         if not bullets.is_export(head):

@@ -53,6 +53,12 @@ def test_splitting(pieces, text, expected):
     assert pieces(text) == ([text.strip()] if expected is None else expected)
 
 
+def test_a_deep_list_or_a_long_paragraph_takes_no_neighbour_with_it(pieces):
+    deep = "".join(f"{'  ' * level}- level {level}\n" for level in range(100))
+    assert pieces(f"{deep}- next\n\nLast.\n")[1:] == ["next", "Last."]
+    assert pieces(f"{'word ' * 1000}\n---\n- next\n")[1:] == ["next"]
+
+
 def test_short_fragments_are_one_memory_only_in_an_instruction_file(pieces):
     stack, rules = "## Stack\n- React 19\n- Postgres\n- Redis\n", "## Rules\n- Never force-push\n- Use pnpm\n"
     assert pieces(stack + rules, "CLAUDE.md.sample") == [

@@ -162,3 +162,48 @@ def test_a_password_that_is_a_word_is_erased_only_as_the_password(memory, rules)
     cleaned = text.replace(":postgres@", f":{FORGOTTEN}@")
     assert rules.read_text() == cleaned
     assert {one.version.content.text for one in memory.sources().versions(rules)} == {cleaned, RULES + ILL}
+
+
+def test_what_was_added_to_a_forgotten_bullet_shows_once_the_forgetting_is_discarded(memory, store, rules):
+    memory.forget(having(memory, "quokka").id, confirm=True)
+    agent_writes(memory, rules, grown := RULES + ILL + "  - and a wombat\n")
+    memory.sources().discard()
+    added = having(memory, "wombat")
+    assert (added.text, rules.read_text(), stuck(memory)) == ("- and a wombat", grown, [])
+    agent_writes(memory, rules, grown.replace("wombat", "wombat at home"))
+    assert (having(memory, "at home").id, files_holding(store.path.parent, "quokka")) == (added.id, [])
+    memory.archive(added.id)
+    assert (stuck(memory), rules.read_text()) == ([], RULES)
+
+
+def test_an_entry_that_became_no_memory_is_named(memory, rules):
+    memory.forget(having(memory, "quokka").id, confirm=True)
+    memory.sources().discard()
+    told = {str(rules): "line 6: it has a forgotten text, and is not shown"}
+    assert memory.sources().list()[0].unreadable == told
+    agent_writes(memory, rules, RULES + "- " + "long " * 300_000)
+    assert memory.sources().list()[0].unreadable == {str(rules): "line 6: text is over the limit of 1 MiB"}
+    agent_writes(memory, rules, RULES)
+    assert (memory.sources().list()[0].unreadable, len(memory.list())) == ({}, 3)
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"])
+@pytest.mark.parametrize("days", [0, 2])
+def test_a_bullet_that_is_pasted_and_soon_deleted_keeps_its_id(memory, tmp_path, clock, name, days):
+    ill = ILL.replace("May", "May.")
+    files = {"CLAUDE.md": RULES + ill, "AGENTS.md": "# Agents\n\n- Tests need the timezone UTC\n"}
+    for one, text in files.items():
+        write(tmp_path / "shop" / one, text)
+    memory.sources().add(tmp_path / "shop")
+    original = memory.edit(having(memory, "quokka").id, tags=["health"])
+    clock.advance(minutes=1)
+    agent_writes(memory, tmp_path / "shop" / name, f"# People\n\n{ill}\n{files[name]}")
+    clock.advance(days)
+    claude = tmp_path / "shop/CLAUDE.md"
+    agent_writes(memory, claude, claude.read_text().removesuffix(ill))
+    (kept,) = memory.search("quokkaitis")
+    assert (kept.topic, kept.source.path, kept.source.line) == ("People", str(tmp_path / "shop" / name), 3)
+    assert (kept.id == original.id, kept.tags) == ((False, ()) if days else (True, ("health",)))
+    assert memory.sources().write_back() == []
+    memory.archive(kept.id)
+    assert (stuck(memory), "quokka" in (tmp_path / "shop" / name).read_text()) == ([], False)

@@ -76,6 +76,58 @@ def test_a_new_laptop(memory, home, tmp_path, monkeypatch):
         assert ({one.id for one in moved.list()}, home.exists()) == (ids, False)
 
 
+def test_modes_and_symbolic_links_are_put_back(memory, tmp_path):
+    old, new = tmp_path / "shop", tmp_path / "store"
+    agents, dotfile = write(old / "AGENTS.md", RULES), write(tmp_path / "dot/style.md", "- Tabs are wide.\n")
+    write(old / "docs/ai.md", "- Tea is at four.\n")
+    write(old / ".claude/rules/own.md", "- Lunch is at one.\n")
+    aliases = {"CLAUDE.md": "AGENTS.md", "GEMINI.md": "docs/ai.md", ".claude/rules/style.md": str(dotfile)}
+    for name, target in aliases.items():
+        (old / name).symlink_to(target)
+    memory.sources().add(old)
+    agents.chmod(0o750)
+    said = {name: (old / name).read_text() for name in aliases}
+    ids, backup = {one.id for one in memory.list()}, memory.backup(tmp_path, "sesame")
+    shutil.rmtree(old)
+    memory.restore(backup, "sesame", confirm=True)
+    memory.sources().move(old, new)
+    memory.sources().put_back(new)
+    assert {name: str((new / name).readlink()) for name in aliases} == aliases
+    assert {name: (new / name).read_text() for name in aliases} == said
+    assert ((new / "AGENTS.md").stat().st_mode & 0o777, {one.id for one in memory.list()}) == (0o750, ids)
+
+
+@pytest.mark.parametrize("target", ["../private.md", "../missing.md", "start.sh"])
+def test_a_backup_cannot_link_an_agent_to_another_file(memory, store, tmp_path, target):
+    private = write(tmp_path / "private.md", "Not for agents.")
+    memory.sources().add(file := write(tmp_path / "shop/CLAUDE.md", RULES))
+    file.unlink()
+    sql(store.path, f"UPDATE links SET symlinks = '{json.dumps({'CLAUDE.md': target, 'AGENTS.md': target})}'")
+    memory.sources().put_back(file)
+    assert (list(file.parent.iterdir()), file.is_symlink(), file.read_text()) == ([file], False, RULES)
+    assert private.read_text() == "Not for agents."
+
+
+def test_a_path_is_stored_as_its_folder_spells_it(tmp_path, monkeypatch):
+    file = write(tmp_path / "Cafe\u0301/claude.md", RULES)
+    typed = tmp_path / "caf\u00e9/CLAUDE.md"
+    monkeypatch.setattr("os.path.lexists", lambda path: True)  # as where case and accents are ignored
+    assert reading.as_listed(typed) == file
+
+
+def test_odd_settings_and_looping_links_stop_neither_discovery_nor_sync(memory, home):
+    folder = claude_memory(home, home / "shop")
+    write(home / ".claude/settings.json", '{"autoMemoryDirectory": "~nobody-at-all/memory"}')
+    write(home / ".pi/memory/config.jsonc", '{"db_path": "/a\\u0000b"}')
+    write(folder / "no\u00a0break.md", "Tea is hot.")
+    for path in (folder / "loop.md", home / ".claude/CLAUDE.md"):
+        path.symlink_to(path.name)
+    (found,) = memory.sources().discover()
+    memory.sources().add(found.path)
+    (linked,) = memory.sources().sync()
+    assert (linked.records, list(linked.unreadable)) == (3, [str(folder / "loop.md")])
+
+
 def test_discovery_labels_and_links_nothing(memory, home):
     write(home / ".codex/AGENTS.md", RULES)
     folder = claude_memory(home, home / "gone")

@@ -130,6 +130,14 @@ def test_save_to_and_its_undo(memory, folder, rules):
         memory.sources().save_to(memory.remember("Hush", secrecy="secret").id, rules)
 
 
+@pytest.mark.parametrize("title", ["Con", "Memory", "User", "2026-01-01 outage", "PORT"])
+def test_a_new_topic_file_gets_a_name_that_means_nothing_else(memory, folder, title):
+    memory.sources().save_to(record := memory.remember("One.\n\nTwo.", title=title).id, folder)
+    assert [draft.stuck for draft in memory.sources().write_back()] == [[]]
+    name = Path(memory.show(record).source.path).name
+    assert (name.startswith(("note-", "port-2")), len(memory.list())) == (True, 3)
+
+
 def test_both_changes_survive_or_it_is_a_conflict(memory, store, rules):
     port = memory.edit(named(memory, "Staging").id, text="Staging listens on port 5433")
     shown = writing.preview(store)

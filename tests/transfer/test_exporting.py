@@ -3,15 +3,15 @@ import hashlib
 
 import pytest
 from hypothesis import given, settings
-from markdown_it import MarkdownIt
 
 from memgui.diff import changed_fields
 from memgui.errors import CancelledError, InvalidInputError, PassphraseError, UnconfirmedError
 from memgui.formats import escaping
 from memgui.progress import Progress
+from memgui.store import leftovers
 from memgui.transfer.exporting import FORMATS, export
 from memgui.transfer.selection import CONCEALED, Selection
-from tests.support import fresh_store, texts, write
+from tests.support import files_holding, fresh_store, other_process, texts, write
 from tests.transfer.samples import TEXTS, fill, same_memories
 
 
@@ -77,6 +77,23 @@ def test_a_file_is_replaced_only_on_request_and_only_by_a_whole_one(memory, stor
     assert (list(file.parent.iterdir()), file.read_text()) == ([file], "mine")
 
 
+def test_what_a_killed_export_had_written_is_removed(memory, store, tmp_path):
+    script = """
+import pathlib, sys, memgui
+from memgui.progress import Progress
+from memgui.transfer.exporting import export
+stop = Progress(lambda status: status.label == "Finishing" and input("written\\n"))
+export(memgui.open(sys.argv[1])._store, pathlib.Path(sys.argv[2]), "jsonl", progress=stop)
+"""
+    memory.remember("quokka " * 10_000)
+    (folder := tmp_path / "out").mkdir()
+    with other_process(script, store.path, folder / "a.jsonl"):
+        leftovers.sweep(store)
+        assert len(files_holding(folder, "quokka")) == 1
+    leftovers.sweep(store)
+    assert list(folder.iterdir()) == []
+
+
 def test_a_filter_a_selection_and_layers_narrow_an_export(memory, store, tmp_path):
     fill(memory, tmp_path)
     assert memory.export(tmp_path / "a", "csv", namespace="shop").record_count == 1
@@ -84,22 +101,6 @@ def test_a_filter_a_selection_and_layers_narrow_an_export(memory, store, tmp_pat
     assert export(store, tmp_path / "c", "audit", Selection(keys=[1])).record_count == 2
     with pytest.raises(InvalidInputError, match="raw journal"):
         memory.export(tmp_path / "d", "csv", include_raw_journal=True)
-
-
-@pytest.mark.parametrize("name", ["html", "markdown", "review"])
-def test_text_stays_text(memory, tmp_path, name):
-    hostile = "<script>alert(1)</script> \\<img src=x> ![a](x.png)\n# Heading"
-    for _ in range(2):
-        memory.remember(
-            hostile,
-            **dict.fromkeys(("title", "topic", "namespace", "field", "kind", "tags"), "<img src=x>"),
-            origin="user",
-        )
-        memory.remember(hostile)
-    memory.consolidate()
-    page = (tmp_path / memory.export(tmp_path / "out", name).path).read_text(encoding="utf-8")
-    page = page if name == "html" else MarkdownIt().render(page)
-    assert ("<script" in page, "<img" in page, "&lt;script&gt;" in page) == (False, False, True)
 
 
 @given(TEXTS)

@@ -82,8 +82,12 @@ def check(text: str) -> None:
         outline.blocks("\n".join(Document(text).lines))
 
 
-def read(path: Path) -> Document:
+def check_size(path: Path) -> None:
     if path.stat().st_size > MAX_BYTES:
         raise InvalidInputError("it is over the limit of 50 MiB for a Markdown file")
+
+
+def read(path: Path) -> Document:
+    check_size(path)
     with open_text(path) as stream:
         return Document(stream.read())

@@ -10,6 +10,8 @@ from msgspec import Struct
 from memgui.errors import ConflictError
 from memgui.formats.entries import Entry
 from memgui.formats.markdown import front_matter
+from memgui.formats.markdown.document import Document
+from memgui.formats.text import plain
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _PREFIXES = {
@@ -35,6 +37,8 @@ class Change(Struct, frozen=True):
     title: str | None = None
     topic: str | None = None
     earlier: Earlier | None = None
+    keeps_comments: bool = False
+    """Comments between its blocks stay when it goes, since they are often another tool's markers."""
 
 
 def _lines(text: str, line_end: str) -> list[str]:
@@ -70,12 +74,16 @@ def rewrite(text: str, changes: Sequence[Change], *, separated: bool = False) ->
                 _retitle(kept, span.start, change.entry.values.get("title"), change.title)
     for change in changes:
         if change.entry and change.text is None:
-            _remove(kept, _span(lines, change.entry), change.entry)
+            span = _span(lines, change.entry)
+            if change.keeps_comments and (comments := _comments(lines, span, change.entry)):
+                kept[span.start : span.stop] = ["".join(comments), *[""] * (len(span) - 1)]
+            else:
+                _remove(kept, span, change.entry)
     new_ones = []
     for change in changes:
         if change.entry is None and change.text is not None:
             if change.earlier:
-                position, order, raw = _returning(lines, change.earlier, change.text, line_end)
+                position, order, raw = _returning(lines, kept, change.earlier, change.text, line_end)
                 added[position].append((order, raw))
             else:
                 new_ones.append(change)
@@ -131,6 +139,16 @@ def _retitle(lines: list[str], body: int, old: str | None, new: str) -> None:
             return
 
 
+def _comments(lines: list[str], span: range, entry: Entry) -> list[str]:
+    """The lines of the comments that stand between a memory's blocks."""
+    own = lines[span.start : span.stop]
+    if entry.form not in ("item", "block") or not any("<!--" in line for line in own):
+        return []
+    parsed = Document(plain("".join(own)))
+    found = [one for section in parsed.sections for one in section.blocks if parsed.is_comment(one)]
+    return [line for one in found if one.start for line in own[one.start : one.end]]
+
+
 def _remove(kept: list[str], span: range, entry: Entry) -> None:
     """With the gap or separator that it leaves over."""
     if entry.form == "item" and span:
@@ -166,7 +184,9 @@ def _promote_children(kept: list[str], span: range) -> None:
         )
 
 
-def _returning(lines: list[str], earlier: Earlier, text: str, line_end: str) -> tuple[int, int, str]:
+def _returning(
+    lines: list[str], kept: list[str], earlier: Earlier, text: str, line_end: str
+) -> tuple[int, int, str]:
     """Where a memory goes back in, its order among those that go there, and its lines as they were."""
     old = _lines(earlier.text, line_end)
     span = _span(old, earlier.entry)
@@ -178,6 +198,12 @@ def _returning(lines: list[str], earlier: Earlier, text: str, line_end: str) -> 
         if start <= span.start < stop:
             position = new_start + span.start - start if tag == "equal" else new_stop
             gone = range(0) if tag == "equal" else range(start, stop)
+    if comments := _comments(old, span, earlier.entry):  # it goes around them again, if they have stayed
+        size = len(comments)
+        starts = [at for at in range(len(kept)) if kept[at : at + size] == comments]
+        if starts and abs((at := min(starts, key=lambda at: abs(at - position))) - position) <= size + 1:
+            kept[at : at + size] = [""] * size
+            return at, span.start, raw
     if earlier.entry.form == "separated":
         return position, span.start, f"{_SEPARATOR}{line_end}{raw}{_SEPARATOR}{line_end}"
     if span.stop in gone and old[span.stop].isspace():

@@ -38,7 +38,7 @@ from memgui.gui.widgets.basics import (
 from memgui.gui.widgets.richtext import RichText
 from memgui.model import Event, Outcome, Query, Record
 from memgui.progress import Progress
-from memgui.sources import status, writing
+from memgui.sources import saving, status
 from memgui.store.database import Store
 
 if TYPE_CHECKING:
@@ -200,7 +200,7 @@ class DetailView(QWidget):
         )
         self.save_menu.menuAction().setVisible(False)
         if self.editable and not record.linked and record.state == "active":
-            self._session.read(self.save_menu, writing.targets, self._show_targets)
+            self._session.read(self.save_menu, saving.targets, self._show_targets)
         if previous is None or previous.id != record.id:
             self._scroll.verticalScrollBar().setValue(0)
             self._similar_section.hide()
@@ -223,7 +223,7 @@ class DetailView(QWidget):
         if self.record and self.record.source:
             QDesktopServices.openUrl(QUrl.fromLocalFile(self.record.source.path))
 
-    def _show_targets(self, targets: list[writing.Target]) -> None:
+    def _show_targets(self, targets: list[saving.Target]) -> None:
         self.save_menu.clear()
         for one in targets[:_TARGETS_AT_MOST]:
             self.save_menu.addAction(
@@ -233,7 +233,7 @@ class DetailView(QWidget):
 
     def _save_to(self, path: Path) -> None:
         if record := self.record:
-            self._session.job(lambda store, progress: writing.save_to(store, record.id, path))
+            self._session.job(lambda store, progress: saving.save_to(store, record.id, path))
 
     def _show_similar(self, records: list[Record]) -> None:
         links = (

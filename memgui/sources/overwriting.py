@@ -1,0 +1,44 @@
+"""Where the user overrules an agent, the agent's side goes into the history, so that undo returns to it."""
+
+from typing import Any
+
+from memgui.model import REMOVED, Update
+from memgui.sources import syncing
+from memgui.sources.drafting import Waiting
+from memgui.sources.folder import Folder
+from memgui.store import file_versions, queries
+from memgui.store.database import Store
+from memgui.store.links import Link
+from memgui.store.steps import Intent, OpenStep
+from memgui.store.tombstones import Tombstones
+
+
+def keep_overwritten(store: Store, link: Link, conflicts: list[Waiting]) -> None:
+    with store.read() as tx:
+        forgotten = Tombstones(tx)
+    folders = {path: Folder(store, link, path) for path in {one.path.parent for one in conflicts}}
+    theirs = {one.placed.id: _as_in_file(folders[one.path.parent], one, forgotten) for one in conflicts}
+    with store.write() as tx:
+        records = queries.by_id(tx, theirs)
+        mine = {key: {name: getattr(one, name) for name in theirs[key]} for key, one in records.items()}
+        for actor, label, side in (
+            (syncing.as_agent(store, link), f"Sync {link.agent}", theirs),
+            (store, "Overwrite the file's change", mine),
+        ):
+            step = OpenStep(actor, tx, Intent(label))
+            step.apply([Update(key, side[key]) for key in records])
+            step.close()
+
+
+def _as_in_file(folder: Folder, one: Waiting, forgotten: Tombstones) -> dict[str, Any]:
+    """The changes that would make a memory say what its file does. They bring back nothing forgotten."""
+    if not one.placed.present:
+        return {"archived_reason": REMOVED}
+    for entry in folder.by_shape(one.path)[one.placed.shape]:
+        said = {
+            name: file_versions.without_secrets(entry.values[name], forgotten)
+            for name in (("text", "title") if one.placed.whole else ("text",))
+            if name in entry.values
+        }
+        return {} if forgotten.cover(said["text"]) else said | {"archived_reason": None}
+    return {}
