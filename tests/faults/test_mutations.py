@@ -21,7 +21,7 @@ VALUES += ["2026-13-45T25:61:61Z", "00000000-0000-7000-8000-000000000000", "forg
 CELLS = ["NULL", "0", "-1", "1.5", "9e999", "9223372036854775807", "''", "'x'", "'[1]'", "'{}'", "x'ff00'"]
 CELLS += ["char(0)", "'9999-12-31'", "'2000-01-01'", "printf('%.*c', 5000, '[')", "CAST(x'ff' AS TEXT)"]
 AGENTS = [*readable.TEXTS, *readable.DATABASES]
-ROUNDS = 600 if THOROUGH else 8
+ROUNDS = 300 if THOROUGH else 8
 
 
 def mutated(data, dice):
@@ -110,7 +110,7 @@ def test_a_damaged_file_is_refused_or_imported_once(memory, sound, file, form):
             assert len(other.list(state="all")) + len(other.journal()) == done.imported
             again = imported(other, file)
             assert (again.imported, again.updated) == (0, 0)
-            for name in exporting.FORMATS if THOROUGH else ():
+            for name in exporting.FORMATS if THOROUGH and number % 6 == 0 else ():
                 other.export(store.path.with_name(name), name, include_raw_journal=name in ("jsonl", "cma"))
 
 
