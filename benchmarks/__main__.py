@@ -1,6 +1,7 @@
 """Times memgui through each interface, and prints the tables of docs/performance.md."""
 
 import argparse
+import compileall
 import os
 import secrets
 import subprocess
@@ -10,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import memgui
 from benchmarks import timing
 
 # Each is a process of its own, so that its memory is its own. They share one store, in this order.
@@ -47,6 +49,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path, help="a folder with the model: times meaning, up to 100,000")
     given = parser.parse_args()
     seed = secrets.randbelow(10**6) if given.seed == "fresh" else int(given.seed)
+    compileall.compile_dir(Path(memgui.__file__).parent, quiet=1)  # as installing does
     print(f"Seed {seed}\n")
     timing.heading()
     rows: dict[str, list[Row]] = defaultdict(list)

@@ -42,14 +42,12 @@ def timeline(
 ) -> Timeline:
     """The last `span` (by default all) and half as much ahead. `decay` tries other constants."""
     with store.read() as tx:
-        parts, now = list(lifelines.stretches(tx, query)), tx.now_micros
-        decay = decay or tx.settings.decay
-    earliest = min(part.start.min(initial=now) for part in parts)
-    back = span // MICROSECOND if span else max(_SHORTEST_PAST, now - earliest)
-    ahead = back // 2 if span else max(back // 2, 6 * _SHORTEST_PAST)
-    today = max(1, round(_SAMPLES * (back / (back + ahead))))
-    times = now + (np.arange(_SAMPLES + 1) - today) * (back // today + 1)
-    counts = [_counts(part, decay, times) for part in parts]
+        now = tx.now_micros
+        back = span // MICROSECOND if span else max(_SHORTEST_PAST, now - lifelines.beginning(tx, query))
+        ahead = back // 2 if span else max(back // 2, 6 * _SHORTEST_PAST)
+        today = max(1, round(_SAMPLES * (back / (back + ahead))))
+        times = now + (np.arange(_SAMPLES + 1) - today) * (back // today + 1)
+        counts = [_counts(part, decay or tx.settings.decay, times) for part in lifelines.stretches(tx, query)]
     return Timeline(times, today, {band: np.sum([one[band] for one in counts], 0) for band in counts[0]})
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import func, literal, select, union_all
+from sqlalchemy import Table, func, literal, select, union_all
 
 from memgui.model import Query
 from memgui.store import filtering, packed
@@ -40,6 +40,19 @@ def _latest_so_far(order: Array, offset: int, count: int) -> Array:
     return np.maximum.accumulate(np.where(own, order - offset, -1))
 
 
+def _while_active(table: Table, query: Query) -> filtering.Conditions:
+    everything = msgspec.structs.replace(query, state="all")
+    return [table.c.archived_reason.is_(None), *filtering.filters(table, everything, 0)]
+
+
+def beginning(tx: Transaction, query: Query) -> int:
+    """When the first of a query's records became active."""
+    firsts = (
+        select(func.min(table.c.since)).where(*_while_active(table, query)) for table in (past, records)
+    )
+    return int(min(tx.scalar(first) or tx.now_micros for first in firsts))
+
+
 def stretches(tx: Transaction, query: Query, key: int | None = None) -> Iterator[Stretches]:
     """For one record, or for all of a query's, a part at a time to bound the memory."""
     first: int | None = key or 0
@@ -51,13 +64,11 @@ def stretches(tx: Transaction, query: Query, key: int | None = None) -> Iterator
 
 
 def _between(tx: Transaction, query: Query, first: int, last: int) -> Stretches:
-    everything = msgspec.structs.replace(query, state="all")
     parts = []
     for table, until in ((past, past.c.until), (records, literal(NEVER))):
         end = func.min(until, func.coalesce(table.c.due_at, NEVER))
         described = table.c.created_at, table.c.updated_at, table.c.fades_at.is_(None), table.c.intensity
-        conditions = [table.c.archived_reason.is_(None).is_(True), *filtering.filters(table, everything, 0)]
-        conditions.append(table.c.key.between(first, last))
+        conditions = table.c.key.between(first, last), *_while_active(table, query)
         parts.append(select(table.c.key, table.c.since, end, *described).where(*conditions))
     keys, since, ends, created, updated, permanent, intensity = _by_record_and_time(
         packed.arrays(tx, union_all(*parts))

@@ -16,6 +16,7 @@ from memgui.store.transaction import Transaction, among
 # SQLite's sorter takes a second for a million numbers, and numpy a twentieth. Below this, loading numpy
 # would take longer than the sort.
 _NUMPY_FROM = 50_000
+_KEY_BITS = 31
 _LAST = 1 << 62
 
 
@@ -32,7 +33,8 @@ def listed(tx: Transaction, query: Query, limit: int | None, only: Iterable[int]
             conditions.append(texts.c.id == table.c.text_id)
         parts.append(select(table.c.key, value.label("value")).where(*conditions))
     pairs = union_all(*parts) if len(parts) > 1 else parts[0]
-    if limit is None and only is None and isinstance(value.type, Integer) and tx.last_seq() > _NUMPY_FROM:
+    whole_numbers = limit is None and only is None and isinstance(value.type, Integer)
+    if whole_numbers and _NUMPY_FROM < tx.last_seq() < 1 << _KEY_BITS:
         return _sorted_by_numpy(tx, pairs, query.descending)
     key, value = pairs.subquery().c
     order = (value.desc(), key) if query.descending else (value, key.desc())
@@ -43,11 +45,13 @@ def _sorted_by_numpy(tx: Transaction, pairs: SelectBase, descending: bool) -> Se
     import numpy as np
 
     keys, values = packed.arrays(tx, pairs)
-    by_key = keys.argsort()
-    # One number for the value and then the key, since a stable sort is several times slower.
-    ranks = np.unique(values[by_key], return_inverse=True)[1]
-    order = (np.arange(len(keys)) - ranks * len(keys)).argsort()
-    return array("q", keys[by_key[order if descending else order[::-1]]].tobytes())
+    order = values.argsort()
+    keys, values = keys[order], values[order]
+    # The value's rank goes above the key's bits, since a stable sort is several times slower.
+    keys[1:] -= np.cumsum(values[1:] != values[:-1]) << _KEY_BITS
+    keys.sort()
+    keys &= (1 << _KEY_BITS) - 1
+    return array("q", (keys if descending else keys[::-1]).tobytes())
 
 
 def _sort_value(tx: Transaction, table: Table, query: Query) -> ColumnElement[Any]:

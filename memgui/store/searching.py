@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 RANKED_AT_MOST = 20_000
 """Where more records than this match a search, the newest are ranked."""
+_NEWER_THAN_ALL = (1 << 63) - 1
 
 # Building a statement takes longer than running it, so those of a search are kept, with these blanks.
 _AT: ColumnElement[int] = bindparam("at")
@@ -46,32 +47,38 @@ def _hits(table: Table, conditions: Conditions, expression: Any, *columns: Any) 
 
 @_kept
 def _scoring(query: Query) -> Iterable[Select[Any]]:
-    statements = []
+    statements, text_id = [], schema.fulltext.c.rowid
     for table, conditions in views(query, _AT):
-        hits = _hits(table, conditions, bindparam("terms"), table.c.key, _SCORE.label("score"))
-        newest = hits.order_by(schema.fulltext.c.rowid.desc()).limit(bindparam("most")).subquery()
-        statements.append(select(func.json_group_array(newest.c.key), func.json_group_array(newest.c.score)))
+        conditions.append(text_id < bindparam("before"))
+        hits = _hits(table, conditions, bindparam("terms"), table.c.key, _SCORE.label("score"), text_id)
+        key, score, found_id = hits.order_by(text_id.desc()).limit(bindparam("most")).subquery().c
+        statements.append(
+            select(func.json_group_array(key), func.json_group_array(score), func.min(found_id))
+        )
     return statements
 
 
 def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dict[int, float], bool]:
     """The relevance of each matching record, best first, and whether all matches were ranked."""
-    terms, every_word = fulltext.expressions(tx, query)
+    terms, complete = fulltext.expressions(tx, query)
+    at = moment(tx, query.as_of)
     scores: dict[int, float] = {}
-    complete = True
-    for table, conditions in () if terms else views(query, moment(tx, query.as_of)):
+    for table, conditions in () if terms else views(query, at):
         scores |= dict.fromkeys(_containing(tx, table, conditions, query.text.strip()), 1.0)
     for statement in _scoring(query) if terms else ():
+        before = _NEWER_THAN_ALL
         for operator in (" OR ", " AND "):
-            blanks = {"at": moment(tx, query.as_of), "terms": operator.join(terms), "most": RANKED_AT_MOST}
-            keys, values = map(msgspec.json.decode, tx.execute(statement, blanks).one())
+            blanks = {"at": at, "terms": operator.join(terms), "most": RANKED_AT_MOST, "before": before}
+            *packed, before = tx.execute(statement, blanks).one()
+            keys, values = map(msgspec.json.decode, packed)
             scores.update(zip(keys, values, strict=True))
-            complete = complete and len(keys) < RANKED_AT_MOST
+            full = len(keys) == RANKED_AT_MOST
+            complete = complete and not full
             # When a common word fills the ranking, older records that have every word still belong in it.
-            if complete or len(terms) == 1:
+            if not full or len(terms) == 1:
                 break
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
-    return {key: scores[key] for key in best}, complete and every_word
+    return {key: scores[key] for key in best}, complete
 
 
 @_kept
