@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from memgui import browsing, editing, fields, meaning, times
 from memgui.lifecycle import forget, recall, tick
 from memgui.model import Actor, Event, EventQuery, JournalEntry, Outcome, Proposal, Record
-from memgui.proposals import cases, deciding
+from memgui.proposals import cases
 from memgui.store.census import Census
 from memgui.store.database import Store
 from memgui.store.opening import open_store
@@ -137,24 +137,37 @@ class Memory:
     def consolidate(
         self, strategy: "Looking" = "full", filters: dict[str, Any] | None = None, **options: Any
     ) -> Sequence[Proposal]:
-        """Options: min_age_hours, min_access_count, dry_run."""
+        """Options: min_age_hours, min_access_count, dry_run, approve."""
         from memgui.proposals.consolidate import consolidate
 
+        self._check_approval(options)
         return consolidate(self._store, strategy, fields.query("", filters or {}), **options).proposals
 
     def dream(self, session_id: str | None = None, **options: Any) -> Sequence[Proposal]:
         """The options are those of the command, with underscores."""
         from memgui.proposals.dream import dream
 
+        self._check_approval(options)
         return dream(self._store, session_id, **options).proposals
+
+    def _check_approval(self, options: dict[str, Any]) -> None:
+        from memgui.agents import deciding
+
+        if options.get("approve"):
+            deciding.require_permission(self._store)
 
     def proposals(self) -> Sequence[Proposal]:
         return cases.pending(self._store)
 
     def approve(self, *ids: str, keep: str | None = None, text: str | None = None) -> Outcome:
+        """Takes `actor="user"`, or else the setting `review.agents_may_approve` and a harmless proposal."""
+        from memgui.agents import deciding
+
         return deciding.approve(self._store, ids, keep, text)
 
     def reject(self, *ids: str) -> Outcome:
+        from memgui.agents import deciding
+
         return deciding.reject(self._store, ids)
 
     def import_files(

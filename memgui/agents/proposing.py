@@ -1,4 +1,4 @@
-"""An agent's own proposals, and how far it may decide those that memgui found."""
+"""An agent's own proposals."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,10 +7,10 @@ import msgspec
 
 from memgui import credentials, fields, phrases
 from memgui.agents import seeing
-from memgui.errors import ConflictError, InvalidInputError, UnconfirmedError
-from memgui.model import JournalEntry, Outcome, Proposal, ProposalKind, Record, short_id
+from memgui.errors import ConflictError, InvalidInputError
+from memgui.model import JournalEntry, Proposal, ProposalKind, Record, short_id
 from memgui.progress import SILENT
-from memgui.proposals import deciding, filing, unattended
+from memgui.proposals import filing
 from memgui.store import journal, write
 from memgui.store.database import Store
 from memgui.store.findings import Finding
@@ -79,21 +79,3 @@ def propose(
     if len(records) < 2 or len({(one.scope, one.namespace) for one in records}) > 1:
         raise InvalidInputError("A merge takes two or more memories of one scope and namespace.")
     return file(store, "agent_merge", records, wording, reason)
-
-
-def decide(store: Store, given: str, *, accept: bool) -> Outcome:
-    with store.read() as tx:
-        if not tx.settings.review.agents_may_approve:
-            raise UnconfirmedError("Only the user decides proposals, unless they turn on agents_may_approve.")
-        case = seeing.case(tx, given)
-        harmless = accept and case.proposal.state == "pending" and unattended.may_approve(tx, case)
-    if not accept:
-        return deciding.reject(store, [case.proposal.id])
-    if case.proposal.state != "pending":
-        raise ConflictError(f"Proposal {short_id(case.proposal.id)} is {case.proposal.state}.")
-    if any(one.linked for one in case.records) or not harmless:
-        raise UnconfirmedError(
-            f"Proposal {short_id(case.proposal.id)} waits for the user: it comes from an agent, needs a "
-            "choice, touches a forever or linked memory, or removes knowledge."
-        )
-    return deciding.approve(store, [case.proposal.id])

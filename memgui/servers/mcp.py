@@ -17,7 +17,8 @@ from pydantic import ValidationError
 from memgui.agents import identity
 from memgui.errors import InvalidInputError, MemguiError, explain
 from memgui.model import Actor
-from memgui.servers.tools import TOOLS, Reply, Tool
+from memgui.servers.tools import TOOLS
+from memgui.servers.tools.base import Reply, Tool
 from memgui.servers.upkeep import Upkeep, report_bug
 from memgui.store.database import Store
 

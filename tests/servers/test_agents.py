@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memgui import browsing
-from memgui.agents import handouts, identity, proposing, seeing, writing
+from memgui.agents import deciding, handouts, identity, proposing, seeing, writing
 from memgui.errors import ConflictError, InvalidInputError, NotFoundError, UnconfirmedError
 from memgui.model import Link
 from memgui.proposals.consolidate import consolidate
@@ -150,7 +150,7 @@ def test_a_copy_carries_nothing_into_the_users_memory_unattended(memory, store, 
     assert len(memory.proposals()) == 1 - approved
     for proposal in memory.proposals():
         with pytest.raises(UnconfirmedError):
-            proposing.decide(coder, proposal.id, accept=True)
+            deciding.approve(coder, [proposal.id])
 
 
 def test_a_change_to_a_linked_memory_is_a_proposal(memory, store, coder, tmp_path):
@@ -194,7 +194,7 @@ def test_what_the_user_reworded_or_hid_is_theirs_too(memory, store, coder):
     writing.remember(coder, {"text": "Ship whenever", "links": [Link("supersedes", rule.id)]})
     (proposal,) = dream(coder).proposals
     with pytest.raises(UnconfirmedError):
-        proposing.decide(coder, proposal.id, accept=True)
+        deciding.approve(coder, [proposal.id])
 
     subject = {"topic": "door", "field": "code"}
     memory.edit(writing.remember(coder, {"text": "1234", **subject}).record.id, secrecy="secret")
@@ -206,3 +206,37 @@ def test_an_agents_new_value_does_not_expire_with_the_old(coder):
     subject = {"topic": "flag", "field": "state"}
     writing.remember(coder, {"text": "on", "expires_at": "2099-01-01", **subject})
     assert writing.remember(coder, {"text": "off", **subject}).record.expires_at is None
+
+
+def test_the_python_api_leaves_approval_to_the_person(memory, store, agent):
+    for text in ("Tests need Redis", "Tests need Redis", "Port is 1", "Port is 2"):
+        agent.remember(text)
+    conflict, copies = sorted(agent.consolidate(), key=lambda one: one.kind)
+    for attempt in (
+        lambda: agent.approve(copies.id),
+        lambda: agent.reject(copies.id),
+        lambda: agent.consolidate(approve=True),
+        lambda: agent.dream(approve=True),
+    ):
+        with pytest.raises(UnconfirmedError, match="agents_may_approve"):
+            attempt()
+    config.save(store, {"review.agents_may_approve": True})
+    for attempt in (
+        lambda: agent.approve(copies.id, conflict.id),
+        lambda: agent.approve(copies.id, text="Tests need nothing"),
+    ):
+        with pytest.raises(UnconfirmedError):
+            attempt()
+    assert len(memory.list()) == 4
+    agent.approve(copies.id)
+    memory.approve(conflict.id, keep=conflict.record_ids[0])
+    assert len(memory.list()) == 2
+
+
+def test_an_agent_ends_a_session_without_the_users_memories(memory, agent, clock):
+    for one in (memory, agent):
+        one.remember(f"From {one._store.actor.name}", retention="session", session_id="s")
+    agent.end_session("s")
+    assert texts(memory.list()) == ["From user"]
+    clock.advance(1.1)
+    assert memory.list() == []

@@ -1,0 +1,71 @@
+"""What the tools answer. An agent pays for every word, so what is usual is left out."""
+
+from collections import Counter
+
+import msgspec
+
+from memgui import times
+from memgui.agents import seeing, writing
+from memgui.model import Event, Proposal, Record
+from memgui.proposals.filing import Found
+from memgui.servers.tools.base import Reply
+from memgui.store.database import Store
+
+_EXCERPT = 500
+_PROPOSALS_SHOWN = 10
+_IDS_SHOWN = 20
+_ALWAYS = ("id", "text", "kind", "origin", "updated_at")
+_IN_A_LIST = ("title", "topic", "field", "namespace", "tags", "retention", "legal_hold", "state")
+_USUAL = msgspec.structs.asdict(Record(id="", text="", created_at=times.EPOCH, updated_at=times.EPOCH))
+
+
+def _excerpt(text: str) -> str:
+    return text if len(text) <= _EXCERPT else f"{text[:_EXCERPT]}… ({len(text) - _EXCERPT:,} more characters)"
+
+
+def whole(record: Record) -> Reply:
+    values = msgspec.structs.asdict(record) | {"fidelity": round(record.fidelity, 2)}
+    told = (*_ALWAYS, "revision")
+    return {name: value for name, value in values.items() if name in told or value != _USUAL[name]}
+
+
+def brief(record: Record) -> Reply:
+    values = {name: getattr(record, name) for name in _ALWAYS}
+    values |= {name: value for name in _IN_A_LIST if (value := getattr(record, name)) != _USUAL[name]}
+    return values | {"text": _excerpt(record.text), "updated_at": record.updated_at.date()}
+
+
+def proposal(one: Proposal) -> Reply:
+    values = {"id": one.id, "kind": one.kind, "reason": one.reason, "text": _excerpt(one.text)}
+    return values | {"record_ids": one.record_ids[:_IDS_SHOWN], "keep": one.keep}
+
+
+def waiting(filed: Proposal) -> Reply:
+    note = "Nothing has changed yet: this waits for the user's review."
+    return {"status": "proposed", "proposal_id": filed.id, "message": note}
+
+
+def written(change: writing.Written, status: str) -> Reply:
+    if change.proposal:
+        return {"id": change.record.id} | waiting(change.proposal)
+    reply: Reply = {"status": status, "id": change.record.id}
+    if change.record.state != "active" and status != "archived":
+        reply["state"] = change.record.state
+    # Whether the revision moved would tell whether a guess at a secret was right.
+    return reply if change.record.secrecy == "secret" else reply | {"revision": change.record.revision}
+
+
+def found(store: Store, run: Found) -> Reply:
+    shown = seeing.shown(store, run.proposals)
+    counts = dict(Counter(one.kind for one in shown))
+    return {
+        "total": len(shown),
+        "counts": counts,
+        "proposals": list(map(proposal, shown[:_PROPOSALS_SHOWN])),
+    }
+
+
+def event(one: Event) -> Reply:
+    told = "seq", "at", "action", "record_id", "actor", "tool", "request_id", "reason", "legal_hold"
+    values = {name: value for name in told if (value := getattr(one, name)) is not None}
+    return values | ({"after": brief(one.after)} if one.after else {})
