@@ -32,3 +32,9 @@ def test_it_names_a_source_that_is_offline(store, tmp_path):
     file.unlink()
     syncing.sync(store)
     assert levels(store)["Sources"] == "warning"
+
+
+def test_it_finds_one_flipped_bit_in_the_latest_backup(memory, store):
+    backup = memory.backup(passphrase="passphrase")
+    backup.write_bytes((whole := backup.read_bytes())[:-1] + bytes([whole[-1] ^ 1]))
+    assert levels(store) == {"Backups": "warning"}

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from memgui.cli.terminal import inert, inert_json, one_line
 from memgui.errors import DamagedStoreError, MemguiError, PassphraseError, explain, whereabouts
 
 if TYPE_CHECKING:
@@ -23,12 +23,8 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
 LAYERS = ("working", "episodic", "semantic", "procedural", "emotional")
 RETENTIONS = ("session", "standard", "forever")
-# Memory text is not trusted: a terminal would obey the escapes in it, and reorder text at these marks.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def inert(text: str) -> str:
-    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+# These show what linked files say now. The others that need to, such as export, sync by themselves.
+_LOOKING = ("list", "search", "recall", "get", "show")
 
 
 def options(*decorators: Decorator) -> Decorator:
@@ -72,12 +68,15 @@ class Run:
 
     @functools.cached_property
     def store(self) -> "Store":
-        from memgui.cli import write_back
+        from memgui.cli import following, write_back
         from memgui.model import CLI_USER
         from memgui.store.opening import open_store
 
         store = self._context.with_resource(open_store(self.given_store, CLI_USER))
-        self._write_back = write_back.begin(store)
+        if self._context.command in (root.commands[name] for name in _LOOKING):
+            following.catch_up(store)
+        else:
+            self._write_back = write_back.begin(store)
         return store
 
     def finish(self) -> None:
@@ -87,9 +86,7 @@ class Run:
 
     def emit(self, data: object, for_people: str | Callable[[], str]) -> None:
         if self.as_json:
-            import msgspec
-
-            click.echo(msgspec.json.encode(data))
+            click.echo(inert_json(data))
         else:
             encoding = sys.stdout.encoding or "utf-8"
             text = inert(for_people if isinstance(for_people, str) else for_people())
@@ -138,7 +135,17 @@ def passphrase(
     return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+class _Root(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:  # it can quote an argument, which may be any file's name
+            raise click.UsageError(one_line(error.format_message()), error.ctx) from None
+
+
+@click.group(cls=_Root, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="memgui")
 @_store_option
 @_json_option
@@ -187,9 +194,9 @@ def _cause(run: Run, error: Exception) -> str:
     if not isinstance(error, MemguiError | OSError):
         hint = "`memgui doctor` checks the store. These details hold no memory text"
         return f"Something unexpected went wrong. {hint}:\n{whereabouts(error).rstrip()}"
-    cause = explain(error)
+    cause = one_line(explain(error))
     if isinstance(error, DamagedStoreError):
         from memgui.backup import rescue
 
         cause += f" {rescue.advice(run.store_path)}"
-    return " ".join(cause.splitlines())
+    return cause

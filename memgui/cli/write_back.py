@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memgui.cli.base import inert
+from memgui.cli.terminal import inert
 from memgui.errors import ConflictError
 from memgui.store import links
 from memgui.store.database import Store

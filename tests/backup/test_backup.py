@@ -12,7 +12,8 @@ from memgui.backup.keys import BackupKey, Derivation
 from memgui.errors import BackupError, CancelledError, DamagedStoreError, PassphraseError, UnconfirmedError
 from memgui.model import CLI_USER
 from memgui.progress import Progress
-from memgui.store import config
+from memgui.store import config, migrations
+from tests.faults.later import second_migration
 from tests.support import dump, files_holding, other_process, sql, texts, write, write_jsonl
 
 PASSPHRASE = "corrèct horse"
@@ -155,6 +156,25 @@ def test_what_is_inside_a_backup_is_not_trusted(memory, store, backup, other, tm
     with pytest.raises(BackupError, match=cause):
         other.restore(forged(tmp_path / "forged", copy.read_bytes()), PASSPHRASE)
     assert other.list() == []
+
+
+def test_a_backup_of_an_older_version_is_checked_and_then_migrated(
+    memory, path, backup, tmp_path, monkeypatch
+):
+    memory.close()
+    sql(
+        copy := shutil.copy(path, tmp_path / "copy.db"),
+        "CREATE TRIGGER t AFTER UPDATE ON records BEGIN DELETE FROM past; END",
+    )
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, second_migration])
+    with memgui.open(path) as upgraded:
+        with pytest.raises(BackupError, match="not a sound"):
+            upgraded.restore(forged(tmp_path / "forged", copy.read_bytes()), PASSPHRASE, confirm=True)
+        upgraded.remember("only in version 2")
+        kept = upgraded.restore(backup, PASSPHRASE, confirm=True).replaced_kept_at
+        assert [one.topic for one in upgraded.list()] == ["migrated"] * 3
+        assert sql(path, "SELECT user_version, count(*) FROM pragma_user_version, added") == [(2, 3)]
+        assert upgraded.verify(kept, PASSPHRASE).records == 4
 
 
 def test_a_header_cannot_ask_for_more_than_the_limits(other, tmp_path):

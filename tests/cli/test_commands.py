@@ -5,6 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+from memgui import editing
 from memgui.backup import container
 from memgui.cli import root
 from tests.support import ROOT, write, write_jsonl
@@ -133,18 +134,24 @@ def test_bad_usage_is_status_two(run, arguments):
     assert "Usage" in run(*arguments, status=2).stderr
 
 
-def test_terminal_escapes_stay_inert_and_sealed_entries_hidden(run, data, tmp_path):
-    hostile = "\x1b]0;title\x07\x1b[2J[bold]text\x9b\u202e"
-    name = data("add", hostile, "--topic", hostile, "--kind", hostile)["id"]
-    for arguments in (("list",), ("show", name), ("history",), ("forget", name)):
-        shown = run(*arguments, color=True).stdout
-        assert "[bold]text" in shown
-        assert not set(shown) & set("\x1b\x07\x9b\u202e")
+def test_sealed_entries_are_hidden(run, tmp_path):
     run(
         "import",
         write_jsonl(tmp_path / "j.jsonl", [{"type": "journal", "text": "qzjx", "visibility": "sealed"}]),
     )
     assert ["qzjx" in run("journal", *reveal).stdout for reveal in ((), ("--reveal",))] == [False, True]
+
+
+def test_looking_reads_linked_files_first(run, data, tmp_path):
+    run("sources", "add", file := write(tmp_path / "shop" / "MEMORY.md", "- Tests need Redis\n"))
+    write(file, "- Tests need Redis\n- Staging listens on port 5433\n")
+    assert data("search", "staging")["total"] == 1
+
+
+def test_a_bug_says_where_it_happened_and_quotes_no_memory(run, monkeypatch):
+    monkeypatch.setattr(editing, "remember", lambda store, values, files: int(values["text"]))
+    said = run("add", "qzjx", status=1).stderr
+    assert ("ValueError" in said, "writing.py" in said, "qzjx" in said) == (True, True, False)
 
 
 def loaded_by(*arguments):

@@ -42,9 +42,9 @@ class Agent:
 
 
 @contextmanager
-def mcp_agent(path, name="coder", **options):
-    """Started with the very command that the Connect dialog shows."""
-    program, *arguments = connecting.command(path, "mcp")
+def mcp_agent(path, name="coder", start=None, **options):
+    """Started with the very command that the Connect dialog shows, unless `start` is given."""
+    program, *arguments = [*start, "mcp", "--store", str(path)] if start else connecting.command(path, "mcp")
     server = StdioServerParameters(command=program, args=arguments, env=dict(os.environ), cwd=path.parent)
     client = Client(server, client_info=Implementation(name=name, version="1"), **options)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
@@ -52,8 +52,8 @@ def mcp_agent(path, name="coder", **options):
 
 
 @contextmanager
-def http_server(path, token=TOKEN):
-    command = [sys.executable, "-m", "memgui", "serve", "--store", path, "--port", "0", "--json"]
+def http_server(path, token=TOKEN, start=(sys.executable, "-m", "memgui")):
+    command = [*start, "serve", "--store", path, "--port", "0", "--json"]
     environment = os.environ | ({"MEMGUI_TOKEN": token} if token else {})
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         try:

@@ -161,7 +161,7 @@ def encode_batch(call: Call, request: EncodeBatch) -> EncodedBatch:
     ]
     results = [
         Encoded(record.id, record.layer, record.fidelity, len(one.associations or ()))
-        for record, one in zip(operating.add(call.writer, new, targets), request.records, strict=True)
+        for record, one in zip(operating.add(call.store, new, targets), request.records, strict=True)
     ]
     return EncodedBatch(results, 2 * len(neighbours))
 
@@ -186,7 +186,7 @@ def encode_raw_batch(call: Call, request: EncodeRawBatch) -> EncodedRawBatch:
             schema.RawRecord(id=new_id(), **msgspec.structs.asdict(one) | given), 0
         ).values
 
-    added = writing.journal(call.writer, map(turn, request.records))
+    added = writing.journal(call.store, map(turn, request.records))
     return EncodedRawBatch([EncodedRaw(one.id, one.session_id, one.visibility, one.secrecy) for one in added])
 
 
@@ -221,4 +221,4 @@ def update(call: Call, request: Revision) -> None:
         metadata = metadata if request.metadata is None else new_metadata
         return changes | {"metadata": kept.joined(metadata, kept.THEIRS, theirs)}
 
-    operating.revise(call.writer, path_id(call.id), revised, entry.blobs)
+    operating.revise(call.store, path_id(call.id), revised, entry.blobs)

@@ -166,7 +166,7 @@ def lifecycle_consolidate(call: Call, request: Consolidate) -> Consolidated:
 @routes.on("POST", "/v1/lifecycle/decay-tick")
 def lifecycle_decay_tick(call: Call, request: DecayTick) -> Ticked:
     """Archive what has expired, and count what has faded since the last tick."""
-    done = tick(call.writer)
+    done = tick(call.store)
     return Ticked(done.expired, done.faded, done.expired)
 
 
@@ -174,7 +174,7 @@ def lifecycle_decay_tick(call: Call, request: DecayTick) -> Ticked:
 def lifecycle_dream_tick(call: Call, request: DreamTick) -> Dreamed:
     """Propose summaries of the journal."""
     found = dream(
-        call.writer,
+        call.store,
         request.session_id,
         max_groups=request.max_groups,
         secrecy_levels=request.secrecy_levels or ("public", "sensitive"),
@@ -197,7 +197,7 @@ def lifecycle_dream_tick(call: Call, request: DreamTick) -> Dreamed:
 @routes.on("PUT", "/v1/lifecycle/mode")
 def lifecycle_mode(call: Call, request: SetMode) -> None:
     """Set the recall mode of some layers, or of all."""
-    config.save(call.writer, {f"mode.{layer}": request.mode for layer in request.scope or get_args(Layer)})
+    config.save(call.store, {f"mode.{layer}": request.mode for layer in request.scope or get_args(Layer)})
 
 
 @routes.on("DELETE", "/v1/lifecycle/forget")
@@ -207,7 +207,7 @@ def lifecycle_forget(call: Call, request: Forget) -> Forgotten:
         raise ApiError(400, "FORGET_UNCONFIRMED", "Forgetting cannot be undone. Send confirm: true.")
     ids = None if request.record_ids is None else list(map(str, request.record_ids))
     query = fields.query("", {"layer": request.store} | between(request.temporal_range))
-    gone, held = operating.erase(call.writer, ids, query, cascade=request.cascade)
+    gone, held = operating.erase(call.store, ids, query, cascade=request.cascade)
     return Forgotten(gone.records_deleted, gone.journal_entries_deleted, held, gone.erasure_pending)
 
 
@@ -239,7 +239,7 @@ def lifecycle_import(call: Call, request: Import) -> Imported:
             file.write(bytes(request.archive_data))
         try:
             done = importing.import_paths(
-                call.writer,
+                call.store,
                 [path],
                 "cma",
                 request.conflict_resolution,

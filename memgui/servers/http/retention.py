@@ -65,7 +65,7 @@ def _memory(one: Record) -> Memory:
 def add_memory(call: Call, request: NewMemory) -> Memory:
     """Store a memory under a retention policy."""
     given = {"text": request.content, "title": request.title, "metadata": request.metadata}
-    return _memory(editing.remember(call.writer, given | {"retention": request.retention_policy}).record)
+    return _memory(editing.remember(call.store, given | {"retention": request.retention_policy}).record)
 
 
 @routes.on("POST", "/api/v1/memory/forever")
@@ -79,7 +79,7 @@ def add_memory_forever(call: Call, request: NewForever) -> Memory:
 @routes.on("POST", "/api/v1/memory/{id}/retention")
 def set_retention(call: Call, request: Policy) -> Retained:
     """Change a memory's retention policy."""
-    record = editing.edit(call.writer, path_id(call.id), {"retention": request.retention_policy}).record
+    record = editing.edit(call.store, path_id(call.id), {"retention": request.retention_policy}).record
     return Retained(record.id, record.retention, record.fidelity)
 
 

@@ -29,8 +29,6 @@ class Problem(Struct):
 
 class Call(NamedTuple):
     store: Store
-    """The same for every request, so that its vectors stay in memory."""
-    writer: Store
     """Its events carry this request's id."""
     id: str
     """From the path."""

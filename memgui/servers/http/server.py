@@ -21,6 +21,7 @@ from starlette.types import Receive, Scope, Send
 
 from memgui import errors
 from memgui.agents import identity
+from memgui.fields import MAX_NESTING
 from memgui.model import Actor, new_id
 from memgui.servers.http import encode, introspect, lifecycle, recall, retention
 from memgui.servers.http.routing import ApiError, Call, Endpoint, Nothing, Problem, Routes, openapi
@@ -30,6 +31,8 @@ from memgui.store.database import Store
 
 HOST = "127.0.0.1"
 MAX_BODY_BYTES = 64 << 20
+# Decoded, a body of nothing but empty lists takes 25 times its size.
+_MAX_PARTS = 4_000_000
 OPERATOR = Actor("operator", "http")
 _CODES: dict[type[Exception], tuple[int, str]] = {
     errors.NotFoundError: (404, "RECORD_NOT_FOUND"),
@@ -64,14 +67,18 @@ def _as_api_error(error: Exception) -> ApiError:
 
 
 def _decoded(endpoint: Endpoint, request: Request, body: bytearray) -> Any:
+    if sum(map(body.count, b'[{"')) > _MAX_PARTS:
+        raise _invalid(f"The body is over the limit of {_MAX_PARTS:,} brackets and quotes.")
     try:
         if endpoint.method == "GET":
             return msgspec.convert(dict(request.query_params), endpoint.request, strict=False)
         return msgspec.json.decode(body or b"{}", type=endpoint.request)
     except msgspec.DecodeError as error:
         raise _invalid(f"{error!s:.300}".replace("$.", "")) from None
-    except (RecursionError, UnicodeError):
-        raise _invalid("The body is not UTF-8, or is nested too deeply.") from None
+    except UnicodeError:
+        raise _invalid("The body is not UTF-8.") from None
+    except RecursionError:
+        raise _invalid(f"The body is over the limit of {MAX_NESTING} levels of nesting.") from None
 
 
 async def _body(request: Request) -> bytearray:
@@ -135,10 +142,10 @@ class _Application:
             if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode("latin-1"), wanted):
                 raise ApiError(401, "UNAUTHORIZED", "Send the token as “Authorization: Bearer …”.")
         body = bytearray() if endpoint.method == "GET" else await _body(request)
-        writer = self._store.acting_as(Actor(OPERATOR.name, OPERATOR.tool, request_id))
+        store = self._store.acting_as(Actor(OPERATOR.name, OPERATOR.tool, request_id))
 
         def handle() -> bytes:
-            reply = endpoint.handler(Call(self._store, writer, path_id), _decoded(endpoint, request, body))
+            reply = endpoint.handler(Call(store, path_id), _decoded(endpoint, request, body))
             return b"" if reply is None else msgspec.json.encode(reply)
 
         answer = await anyio.to_thread.run_sync(handle)

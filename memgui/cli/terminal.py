@@ -1,0 +1,30 @@
+"""Text that is safe to print. Memories, names and paths are not trusted."""
+
+import json
+import re
+
+# A terminal would obey escapes, and reorder text at these marks.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Those of them that JSON does not escape by itself, in UTF-8.
+_CONTROLS_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
+_LONG_WORD = re.compile(r"(\S{200})\S{100,}(\S{100})")
+
+
+def inert(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(message: str) -> str:
+    """For errors, which can quote whatever was given."""
+    return _LONG_WORD.sub(r"\1…\2", " ".join(inert(message).splitlines()))
+
+
+def inert_json(data: object) -> bytes:
+    """It decodes to the very same values."""
+    import msgspec
+
+    try:
+        encoded = msgspec.json.encode(data)
+    except UnicodeEncodeError:  # a path that is not UTF-8
+        encoded = json.dumps(msgspec.to_builtins(data)).encode()
+    return _CONTROLS_IN_JSON.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), encoded)
