@@ -13,13 +13,8 @@ _MASK = "••••••••"
 _UNMISTAKABLE_LENGTH = 16
 _MAY_BE_A_WORD = re.compile(r"[A-Za-z][a-z_.-]{0,18}|[A-Za-z]{1,12}|\d{1,6}")
 # Most notes have neither a long token nor one of these words, and are not looked at further.
-_WORTH_A_LOOK = re.compile(
-    (
-        r"[\w+/=-]{18}|passw|passphrase|pwd|secret"
-        r"|token|key|://\S*@| -[up]|--user"
-    ),
-    re.IGNORECASE,
-)
+_CUES = re.compile(r"passw|passphrase|pwd|secret|token|key|://\S*@| -[up]|--user")
+_LONG_TOKEN = re.compile(r"(?<![\w+/=-])[\w+/=-]{18}")
 _NEWER_KEYS = {
     "Anthropic key": r"\bsk-ant-[\w-]{20,}",
     "OpenAI key": r"\bsk-(?:proj-|svcacct-|admin-)?[\w-]{32,}",
@@ -90,8 +85,9 @@ def _key_patterns() -> list[tuple[str, re.Pattern[str]]]:
 
 def find(text: str, *, personal_data: bool = False) -> list[Secret]:
     found: list[Secret] = []
+    worth_a_look = _CUES.search(text.casefold()) or _LONG_TOKEN.search(text)
     candidates = [
-        *(secret for secret, _ in (_credentials(text) if _WORTH_A_LOOK.search(text) else ())),
+        *(secret for secret, _ in (_credentials(text) if worth_a_look else ())),
         *(_personal(text) if personal_data else ()),
     ]
     for secret in sorted(candidates, key=lambda one: -len(one.value)):

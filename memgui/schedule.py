@@ -55,7 +55,7 @@ def _consolidate(store: Store, progress: Progress) -> str:
 def _dream(store: Store, progress: Progress) -> str:
     from memgui.proposals.dream import dream
 
-    return dream(store, progress=progress).message
+    return dream(store, only_new=True, progress=progress).message
 
 
 def _back_up(store: Store, progress: Progress) -> str:

@@ -15,7 +15,10 @@ from memgui.store import carry, vectors
 from memgui.store.transaction import Transaction
 
 _ROWS_AT_ONCE = 512  # as floats they fit in the processor's cache
+_TILE_WIDTH = 1024
 _READ_AT_ONCE = 5000
+
+Rows = NDArray[np.int64]
 
 
 def embedded(model: Model, texts: list[tuple[int, str]]) -> list[tuple[int, int, bytes]]:
@@ -48,6 +51,36 @@ class Space(NamedTuple):
 
     def rows_of(self, text_id: int) -> range:
         return range(*np.searchsorted(self.text_ids, [text_id, text_id + 1]).tolist())
+
+    def rows_at(self, text_ids: Rows, parts: Rows) -> Rows:
+        """The row of each of these paragraphs, or -1 if it has none yet."""
+        rows = np.searchsorted(self.text_ids, text_ids) + parts
+        return np.where(rows < np.searchsorted(self.text_ids, text_ids, side="right"), rows, -1)
+
+    def neighbours(
+        self, asked: Rows, pool: Rows, count: int, at_least: float, before: Rows | None = None
+    ) -> Rows:
+        """For each row asked, the places in `pool` of its nearest, in no order; -1 where there are too few.
+
+        With `before`, each looks only at the places before its own there. Exact, a tile at a time.
+        """
+        vectors, pool = self.unit(asked), pool if before is None else pool[: before.max()]
+        found, closeness = (
+            np.full((len(asked), count), -1),
+            np.full((len(asked), count), at_least, np.float32),
+        )
+        for start in range(0, len(pool), _TILE_WIDTH):
+            tile = vectors @ self.unit(pool[start : start + _TILE_WIDTH]).T
+            if before is not None and start + _TILE_WIDTH > before.min():
+                tile[np.arange(start, start + tile.shape[1]) >= before[:, None]] = -1
+            rows = np.flatnonzero(tile.max(axis=1) > closeness.min(axis=1))
+            while len(rows):  # each round, a row's best in the tile takes the place of its worst so far
+                best, worst = tile[rows].argmax(axis=1), closeness[rows].argmin(axis=1)
+                closer = tile[rows, best] > closeness[rows, worst]
+                rows, best, worst = rows[closer], best[closer], worst[closer]
+                found[rows, worst], closeness[rows, worst] = start + best, tile[rows, best]
+                tile[rows, best] = -1
+        return found
 
     def closeness(self, asked: Vectors) -> Vectors:
         """The cosine of every row with each of the vectors asked about: rows by asked."""

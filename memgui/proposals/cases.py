@@ -1,6 +1,6 @@
 """Reading proposals: the queue, and exactly what approving one would change."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ from memgui.store import journal, proposals, queries
 from memgui.store.database import Store
 from memgui.store.proposals import Stored
 from memgui.store.transaction import Transaction
+
+_AT_ONCE = 200
 
 
 class Queue(Struct, frozen=True):
@@ -59,14 +61,20 @@ def presented(case: Case) -> Proposal:
 def pending(store: Store) -> list[Proposal]:
     """The most harmful first."""
     with store.read() as tx:
-        return [presented(case) for case in of(tx, proposals.by_key(tx, proposals.pending_keys(tx)).values())]
+        keys = proposals.pending_keys(tx)
+    return [presented(case) for case in each(store, keys)]
 
 
 def decided(store: Store) -> list[Proposal]:
     """The latest decision first."""
-    keys = queue(store, decided=True).keys
-    found = load(store, keys)
-    return [presented(found[key]) for key in keys]
+    return [presented(case) for case in each(store, queue(store, decided=True).keys)]
+
+
+def each(store: Store, keys: Sequence[int]) -> Iterator[Case]:
+    """In the order given, and never all in memory."""
+    for start in range(0, len(keys), _AT_ONCE):
+        found = load(store, some := keys[start : start + _AT_ONCE])
+        yield from (found[key] for key in some if key in found)
 
 
 def queue(store: Store, kind: str | None = None, *, decided: bool = False) -> Queue:

@@ -1,11 +1,11 @@
 """Whether two memories speak of the same thing, going by where they stand."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from typing import Literal
 
-from memgui.model import TOPIC_SEPARATOR, Record
+from memgui.model import DEFAULT_NAMESPACE, TOPIC_SEPARATOR, Record
+from memgui.proposals.judge import lexicon
+from memgui.store.outlines import Outline
 
 Relation = Literal["same", "unclear", "counterparts"]
 
@@ -16,17 +16,39 @@ _INSTANCES = re.compile(
     r"|primary|replica|before|after|old|new|legacy|pros|cons|do|don['’]?ts?|always|never|good|bad"
     r"|allowed|forbidden|done|todo|english|chinese|japanese)\b|\d|`"
 )
-_SPEAKER = re.compile(r"([^\W\d_]{2,20}(?: [^\W\d_]{2,20})?): +(?=\S)")
-_PERSONAL = re.compile(r"[!?]|\b(?:I|[Mm]y|[Ww]e|[Yy]our?)\b")
 _CATCH_ALLS = re.compile(
     r"(?:(?:general|other|misc|more|project|key|gemini added) )?(?:notes?"
     r"|misc|general|other|memory|memories|learnings|reminders)"
 )
+_FIRST_WORD = re.compile(r"\W*(\w+)(?![./:@]\w)")
+_PREDICATES = {
+    verb
+    for verb in (lexicon.VERBS | lexicon.LIGHT) - lexicon.ALSO_NOUNS - {"users"}
+    if verb.endswith(("ed", "s"))
+}
 
 
-def relation(first: Record, second: Record) -> Relation:
-    if first.topic != second.topic and "entity_type" in first.metadata and "entity_type" in second.metadata:
-        return "counterparts"  # in a knowledge graph, the entity is each observation's subject
+def project(one: Record | Outline) -> str | None:
+    """None if it holds everywhere."""
+    return None if one.scope == "user" and one.namespace == DEFAULT_NAMESPACE else one.namespace
+
+
+def relation(first: Record, second: Record, texts: tuple[str, str] | None = None) -> Relation:
+    """`texts` are the paragraphs in question, where not the whole of each is."""
+    found = _between_places(first, second)
+    # A knowledge graph's entity is a subject whatever it is called, even "Notes".
+    entities = first.topic != second.topic and all("entity_type" in one.metadata for one in (first, second))
+    if entities or (found == "unclear" and all(map(_lacks_subject, texts or (first.text, second.text)))):
+        return "counterparts"  # each speaks of what it stands under
+    return found
+
+
+def _lacks_subject(text: str) -> bool:
+    """As in "Located at…" and "Uses…"."""
+    return (opening := _FIRST_WORD.match(text)) is not None and opening[1].lower() in _PREDICATES
+
+
+def _between_places(first: Record, second: Record) -> Relation:
     for name in ("field", "title"):
         one, other = getattr(first, name), getattr(second, name)
         if one and other and one.casefold() != other.casefold():
@@ -64,18 +86,3 @@ def stronger(first: Record, second: Record) -> tuple[Record, str] | None:
     if first.date_estimated or second.date_estimated or first.updated_at == second.updated_at:
         return None
     return max(first, second, key=lambda record: record.updated_at), "The newer one is kept."
-
-
-def speaker(text: str) -> str | None:
-    """The name in a turn that is written "Name: words"."""
-    named = _SPEAKER.match(text)
-    return named[1] if named and named[1].istitle() else None
-
-
-def talk(records: Sequence[Record]) -> set[str]:
-    """The ids of turns of a conversation: things that were said, and no claims that could be contradicted."""
-    turns = [
-        (one, name) for one in records if one.session_id and not one.topic and (name := speaker(one.text))
-    ]
-    spoken = Counter((one.session_id, name) for one, name in turns)
-    return {one.id for one, name in turns if spoken[one.session_id, name] > 2 or _PERSONAL.search(one.text)}

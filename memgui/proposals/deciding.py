@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from memgui import credentials, editing, phrases
+from memgui import editing, phrases
 from memgui.errors import ConflictError, InvalidInputError, StoreError
 from memgui.lifecycle import forget
 from memgui.model import Edit, Outcome, Proposal, Step, short_id
@@ -97,10 +97,8 @@ def _approve_one(
 
 def _forget_secret(store: Store, proposal_id: str, progress: Progress) -> Outcome:
     with no_open_steps(store, progress), change(store, Intent("Forget a secret", kind="final")) as step:
-        proposal, details = _still_pending(*proposals.by_id(step.tx, [proposal_id]))
-        written = redaction.written_in(step.tx, list(proposal.record_ids), list(proposal.entry_ids))
-        found = (one for text in written for one in credentials.find(text, personal_data=True))
-        values = {one.value for one in found if secrets.mark(one) == details["mark"]}
+        stored = _still_pending(*proposals.by_id(step.tx, [proposal_id]))
+        values = {secret.value for secret in secrets.values_of(step.tx, stored)}
         places = sum(redaction.redact(step, value) for value in values)
         attached = sum(redaction.attachments_holding(step.tx, value) for value in values)
         proposals.delete(step.tx, proposal_id)

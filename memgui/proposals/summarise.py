@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memgui import credentials, words
 from memgui.model import JournalEntry
-from memgui.proposals import context
+from memgui.proposals import talk, wording
 from memgui.proposals.judge import lexicon
 
 Span = tuple[str, int, int]
@@ -25,7 +25,6 @@ _SENTENCE = re.compile(
     re.MULTILINE,
 )
 _FENCE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_WORD = re.compile(rf"[{words.UNSPACED}]{{1,2}}|[^\W{words.UNSPACED}]+")
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur|me)\b")
 _SECOND_PERSON = re.compile(r"\b[Yy]our?\b")
 _LASTING = re.compile(
@@ -72,14 +71,13 @@ class _Sentence(NamedTuple):
 
 
 def speaker(entry: JournalEntry) -> str:
-    return (entry.speaker == "user" and context.speaker(entry.text)) or entry.speaker
+    return (entry.speaker == "user" and talk.speaker(entry.text)) or entry.speaker
 
 
 def _terms(text: str) -> frozenset[str]:
-    found = _WORD.findall(text.lower())
     return frozenset(
         word
-        for word in found
+        for word in wording.words_of(text)
         if word not in lexicon.FUNCTION
         and word not in words.STOP_WORDS
         and (len(word) > 2 or not word.isascii() or word.isdigit())
@@ -89,12 +87,15 @@ def _terms(text: str) -> frozenset[str]:
 class Rarity:
     """How much each word tells, going by how few turns have it."""
 
-    def __init__(self, entries: Sequence[JournalEntry]) -> None:
-        self._turns = len(entries)
-        self._having = Counter(term for entry in entries for term in _terms(entry.text[:5000]))
+    def __init__(self, entries: Iterable[JournalEntry]) -> None:
+        self.turns = 0
+        self._having = Counter[str]()
+        for entry in entries:
+            self.turns += 1
+            self._having.update(_terms(entry.text[:5000]))
 
     def __call__(self, term: str) -> float:
-        return math.log(1 + (self._turns + 20) / (self._having[term] + 1))
+        return math.log(1 + (self.turns + 20) / (self._having[term] + 1))
 
 
 def _sentences(entry: JournalEntry) -> Iterable[_Sentence]:

@@ -7,8 +7,9 @@ Being an equality, this cannot chain unlike texts together through a third.
 
 import re
 import unicodedata
+from itertools import filterfalse
 
-from memgui.words import UNSPACED
+from memgui.words import STOP_WORDS, UNSPACED
 
 _TOKEN = re.compile(
     rf"""
@@ -32,6 +33,52 @@ _SILENT_MARKS = frozenset(".,;:!\"'()-—\ufe0f")
 _NEGATIONS = frozenset(("no", "not", "never", "nein", "non"))
 _NOT_AN_ARTICLE = re.compile(r"\b[Aa] (?=few\b|little\b)")  # "a few" and "few" are nearly opposites
 _WHOLE_CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "&": "and"}
+# All that `reduced` may drop, or put in another's place.
+_DISPENSABLE = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "some",
+        "and",
+        "can",
+        "ca",
+        "cannot",
+        "will",
+        "wo",
+        "not",
+        "note",
+        "remember",
+        "reminder",
+        "important",
+        "fyi",
+        "please",
+    ]
+)
+_LETTERS = re.compile(r"[a-z]+|[^\W_]")
+_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W{UNSPACED}]+")
+
+
+def rough(text: str) -> str:
+    """Equal wherever `reduced` is and a little more often, in a fraction of the time."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    return "".join(
+        filterfalse(_DISPENSABLE.__contains__, _LETTERS.findall(text.casefold().replace("n't", " ")))
+    )
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def term(word: str) -> str | None:
+    """The start of a word stands in for its stem."""
+    return None if word in STOP_WORDS else word[:6].removesuffix("s")
+
+
+def terms(text: str) -> set[str | None]:
+    return set(map(term, words_of(text))) - {None}
 
 
 def reduced(text: str) -> str:

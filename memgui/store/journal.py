@@ -80,22 +80,13 @@ def by_id(tx: Transaction, ids: Iterable[str]) -> dict[str, JournalEntry]:
 
 
 def undreamed(tx: Transaction, session: str | None) -> list[JournalEntry]:
-    """The entries whose summary has been neither approved nor rejected."""
-    return _load(
-        tx,
-        _PRESENT,
-        journal.c.key.not_in(proposals.summarised("approved", "rejected")),
-        *_conditions(Query(session=session)),
-    )
+    """The entries of a conversation whose summary has been neither approved nor rejected."""
+    return _load(tx, _PRESENT, journal.c.session_id == session, ~proposals.summarised("approved", "rejected"))
 
 
 def dreamed_ids(tx: Transaction, ids: Iterable[str]) -> set[str]:
     return set(
-        tx.column(
-            select(journal.c.id).where(
-                among(journal.c.id, ids), journal.c.key.in_(proposals.summarised("approved"))
-            )
-        )
+        tx.column(select(journal.c.id).where(among(journal.c.id, ids), proposals.summarised("approved")))
     )
 
 
@@ -128,7 +119,7 @@ def search(
 
 
 def count_undreamed(tx: Transaction) -> int:
-    waiting = journal.c.key.not_in(proposals.summarised("approved", "rejected"))
+    waiting = ~proposals.summarised("approved", "rejected")
     return int(tx.scalar(select(func.count()).where(_PRESENT, waiting)))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, get_args
 
 import msgspec
-from sqlalchemy import ColumnElement, Select, case, func, select, union
+from sqlalchemy import ColumnElement, case, exists, func, select, union
 
 from memgui.model import Proposal, ProposalKind
 from memgui.store.schema import events, journal, proposals, records, texts
@@ -15,6 +15,8 @@ from memgui.store.schema import proposal_records as members
 from memgui.store.transaction import Transaction, among
 
 _PENDING = proposals.c.state == "pending"
+# As an expression, the state keeps SQLite from starting at all the proposals that have it.
+STATE = proposals.c.state.concat("")
 _HARM = case(
     {kind: rank for rank, kind in enumerate(get_args(ProposalKind))}, value=proposals.c.kind, else_=99
 )
@@ -49,36 +51,46 @@ def _waiting(tx: Transaction) -> ColumnElement[bool]:
     return _PENDING & proposals.c.key.not_in(_DUE.where(records.c.due_at <= tx.now_micros))
 
 
-def summarised(*states: str) -> Select[Any]:
-    """The keys of the journal entries whose summary is in one of these states."""
-    found = select(entry_members.c.entry).join_from(
-        proposals, entry_members, entry_members.c.proposal == proposals.c.key
-    )
+def summarised(*states: str) -> ColumnElement[bool]:
+    """The journal entries whose summary is in one of these states."""
     # Turning down an agent's summary leaves the entries to the dream.
-    by_an_agent = (proposals.c.kind == "agent_summary") & (proposals.c.state == "approved")
-    return found.where((proposals.c.kind == "summary") | by_an_agent, proposals.c.state.in_(states))
-
-
-def decided_records(tx: Transaction, kind: ProposalKind) -> set[tuple[str, int]]:
-    """(id, hash of the text) of every record in a proposal of this kind that has been decided."""
-    found = select(records.c.id, members.c.text_digest).join_from(
-        proposals, members, members.c.proposal == proposals.c.key
+    by_an_agent = (proposals.c.kind == "agent_summary") & (STATE == "approved")
+    return exists().where(
+        entry_members.c.entry == journal.c.key,
+        proposals.c.key == entry_members.c.proposal,
+        (proposals.c.kind == "summary") | by_an_agent,
+        STATE.in_(states),
     )
-    found = found.join(records, records.c.key == members.c.record)
-    return {
-        (row.id, row.text_digest)
-        for row in tx.execute(
-            found.where(proposals.c.kind == kind, proposals.c.state.in_(["approved", "rejected"]))
-        )
-    }
+
+
+def _records_in(tx: Transaction, *conditions: ColumnElement[bool]) -> list[int]:
+    chosen = select(proposals.c.key).where(*conditions)
+    return tx.column(select(members.c.record).where(members.c.proposal.in_(chosen)))
+
+
+def waiting_records(tx: Transaction, kind: ProposalKind) -> list[int]:
+    return _records_in(tx, _PENDING, proposals.c.kind == kind)
 
 
 def pending_with(tx: Transaction, keys: Iterable[int]) -> list[int]:
     """The keys of all records that share a pending proposal about pairs with one of these."""
-    shared = select(proposals.c.key).where(
-        proposals.c.key.in_(involving(keys)), _PENDING, proposals.c.kind.in_(PAIR_KINDS)
+    return _records_in(
+        tx, proposals.c.key.in_(involving(keys)), STATE == "pending", proposals.c.kind.in_(PAIR_KINDS)
     )
-    return tx.column(select(members.c.record).where(members.c.proposal.in_(shared)))
+
+
+def freed_records(tx: Transaction, changed: Iterable[int], after_step: int) -> list[int]:
+    """The records of what was decided after a step, or withdrawn because of these, and had held them up."""
+    holding_up = proposals.c.kind.in_(("secret", *PAIR_KINDS))
+    withdrawn = proposals.c.key.in_(involving(changed)) & (STATE == "withdrawn")
+    return _records_in(tx, holding_up, withdrawn) + _records_in(
+        tx, holding_up, proposals.c.decided_by > after_step
+    )
+
+
+def last_decision(tx: Transaction) -> int:
+    """The latest step that decided a proposal."""
+    return int(tx.scalar(select(func.max(proposals.c.decided_by)).where(proposals.c.decided_by > 0)) or 0)
 
 
 def _load(tx: Transaction, condition: ColumnElement[bool]) -> dict[int, Stored]:
@@ -169,11 +181,9 @@ def decide(tx: Transaction, ids: Iterable[str], state: str, step: int) -> None:
 
 
 def withdraw(tx: Transaction, involved: Any, *conditions: ColumnElement[bool]) -> None:
-    # Written as an expression, so that SQLite starts from the members and not from all that is pending.
-    still_pending = proposals.c.state.concat("") == "pending"
     tx.execute(
         proposals.update()
-        .where(proposals.c.key.in_(involved), still_pending, *conditions)
+        .where(proposals.c.key.in_(involved), STATE == "pending", *conditions)
         .values(state="withdrawn")
     )
 

@@ -22,10 +22,6 @@ class Matches(NamedTuple):
     """False if a search matched more records than it ranked."""
 
 
-def with_field(tx: Transaction, field: str, topic: str | None) -> Sequence[int]:
-    return integers(tx, select(records.c.key).where(records.c.field == field, records.c.topic == topic))
-
-
 def changed_since(tx: Transaction, seq: int) -> Sequence[int]:
     return integers(tx, select(events.c.record).where(events.c.seq > seq).distinct())
 

@@ -1,10 +1,10 @@
 """Forgetting one secret out of memories that stay, wherever in the store it is written."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Column, Table, case, func, or_, select, union
+from sqlalchemy import Column, Select, Table, case, exists, func, or_, select, union
 
 from memgui import credentials
 from memgui.model import Update
@@ -16,44 +16,60 @@ from memgui.store.transaction import Transaction, among, to_json
 REDACTED = "a secret was forgotten"
 _TEXT_FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
 _JSON_COLUMNS = ("metadata", "tags")
-_WHOLE_TEXT = func.concat_ws("\n", *texts.c["text", "title", "metadata"])
+_IN_TEXTS, _IN_ENTRIES = texts.c["text", "title", "metadata"], journal.c["text", "topic", "metadata"]
+_LABELS = ("topic", "field", "tags")
+_WHOLE_TEXT = func.concat_ws("\n", *_IN_TEXTS)
 _WHOLE_ENTRY = func.concat_ws("\n", *journal.c["text", "metadata"])
 _COLUMNS: list[Column[Any]] = [
-    *texts.c["text", "title", "metadata"],
-    *journal.c["text", "topic", "metadata"],
-    *past.c["topic", "field", "tags"],
+    *_IN_TEXTS,
+    *_IN_ENTRIES,
+    *past.c[_LABELS],
     *(events.c.reason, steps.c.reason, schema.proposals.c.reason),
 ]
 
 
 class Written(NamedTuple):
-    """A revision's text with its title and metadata, or a journal entry's."""
+    """A revision or a journal entry."""
 
     position: int
     owner: int | str
     """A record's key, or an entry's id."""
     text: str
+    """With its title and metadata."""
+    labels: str
+    """The other places that `redact` cleans, such as its topic."""
 
 
 def revisions_after(tx: Transaction, text_id: int, limit: int) -> list[Written]:
-    found = select(texts.c.id, events.c.record, _WHOLE_TEXT).join_from(
-        texts, events, events.c.seq == texts.c.id
+    # A text is written with the version that first has it, and a change of labels writes it anew.
+    found = (
+        select(
+            texts.c.id,
+            events.c.record,
+            _WHOLE_TEXT,
+            func.concat_ws("\n", *records.c[_LABELS], *past.c[_LABELS]),
+        )
+        .join_from(texts, events, events.c.seq == texts.c.id)
+        .outerjoin(records, (records.c.key == events.c.record) & (records.c.seq == texts.c.id))
+        .outerjoin(past, past.c.seq == texts.c.id)
     )
-    return [
-        Written(*row)
-        for row in tx.execute(found.where(texts.c.id > text_id).order_by(texts.c.id).limit(limit))
-    ]
+    return _written(tx, found, texts.c.id, text_id, limit)
 
 
 def entries_after(tx: Transaction, key: int, limit: int) -> list[Written]:
-    found = select(journal.c.key, journal.c.id, _WHOLE_ENTRY)
-    return [
-        Written(*row)
-        for row in tx.execute(found.where(journal.c.key > key).order_by(journal.c.key).limit(limit))
-    ]
+    found = select(journal.c.key, journal.c.id, _WHOLE_ENTRY, func.coalesce(journal.c.topic, ""))
+    return _written(tx, found, journal.c.key, key, limit)
 
 
-def written_in(tx: Transaction, record_ids: list[str], entry_ids: list[str]) -> list[str]:
+def _written(
+    tx: Transaction, found: Select[Any], position: Column[Any], after: int, limit: int
+) -> list[Written]:
+    return list(
+        map(Written._make, tx.execute(found.where(position > after).order_by(position).limit(limit)).all())
+    )
+
+
+def written_in(tx: Transaction, record_ids: Iterable[str], entry_ids: Iterable[str]) -> list[str]:
     """All that these records, in any revision, and entries hold."""
     keys = select(records.c.key).where(among(records.c.id, record_ids))
     text_ids = [select(table.c.text_id).where(table.c.key.in_(keys)) for table in (records, past)]
@@ -64,6 +80,10 @@ def written_in(tx: Transaction, record_ids: list[str], entry_ids: list[str]) -> 
 def every_text(tx: Transaction) -> Iterator[str]:
     for table in (texts, journal):
         yield from tx.execute(select(table.c.text)).scalars()
+
+
+def spellings(secret: str) -> set[str]:
+    return {_spelling(column, secret) for column in _IN_TEXTS}
 
 
 def _spelling(column: Column[Any], secret: str) -> str:
@@ -83,17 +103,25 @@ def _holds(secret: str, *columns: Column[Any]) -> Any:
     )
 
 
-def _versions_holding(secret: str, table: Table) -> Any:
-    holding = select(texts.c.id).where(_holds(secret, *texts.c["text", "title", "metadata"]))
-    return table.c.text_id.in_(holding) | _holds(secret, *table.c["topic", "field", "tags"])
+def _version_holds(secret: str, table: Table) -> Any:
+    in_its_text = exists().where(texts.c.id == table.c.text_id, _holds(secret, *_IN_TEXTS))
+    return in_its_text.correlate(table) | _holds(secret, *table.c[_LABELS])
 
 
-def holders(tx: Transaction, secret: str) -> list[int | str]:
-    """The keys of the records, and the ids of the entries, that `redact` would change."""
+def _entry_holds(secret: str) -> Any:
+    return _holds(secret, *_IN_ENTRIES)
+
+
+def holders(tx: Transaction, secret: str, owners: Collection[int | str]) -> list[int | str]:
+    """Those of these records' keys and entries' ids that `redact` would change."""
     tx.define("without_secret", credentials.without)
-    keys = (select(table.c.key).where(_versions_holding(secret, table)) for table in (records, past))
-    entries = select(journal.c.id).where(_holds(secret, *journal.c["text", "topic", "metadata"]))
-    return tx.column(union(*keys)) + tx.column(entries)
+    keys = [owner for owner in owners if isinstance(owner, int)]
+    versions = (
+        select(table.c.key).where(among(table.c.key, keys), _version_holds(secret, table))
+        for table in (records, past)
+    )
+    ids = among(journal.c.id, (owner for owner in owners if isinstance(owner, str)))
+    return tx.column(union(*versions)) + tx.column(select(journal.c.id).where(ids, _entry_holds(secret)))
 
 
 def _without(value: Any, secret: str) -> Any:
@@ -112,14 +140,12 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     """Replace a secret everywhere. Returns the number of memories and entries that held it."""
     tx = step.tx
     tx.define("without_secret", credentials.without)
-    versions = {
-        table: rows.load(tx, _versions_holding(secret, table), table=table) for table in (records, past)
-    }
+    versions = {table: rows.load(tx, _version_holds(secret, table), table=table) for table in (records, past)}
     everything = [*versions[records], *versions[past]]
     keys = {version.key for version in everything}
     for owner in () if despite_holds else rows.load(tx, among(records.c.key, keys)):
         write.refuse_if_held(owner.record)
-    entries = tx.execute(select(journal).where(_holds(secret, *journal.c["text", "topic", "metadata"]))).all()
+    entries = tx.execute(select(journal).where(_entry_holds(secret))).all()
     # With these, neither an import of the old line nor a restore can bring the secret back.
     tombstones.add(
         tx,

@@ -237,6 +237,16 @@ Index(
     sqlite_where=records.c.field.is_not(None),
 )
 Index("records_session", records.c.session_id, sqlite_where=records.c.session_id.is_not(None))
+# The few that clean-ups look at every day. SQLite uses these only for a query with the very same condition.
+_live = records.c.archived_reason.is_(None)
+EPISODES = _live & (records.c.layer == literal_column("'episodic'"))
+DOUBTED = _live & (records.c.trust < literal_column("0.5"))
+WORK_NOTES = _live & records.c.kind.in_(
+    [literal_column(f"'{kind}'") for kind in ("progress", "accomplished", "session_summary")]
+)
+Index("records_episodes", records.c.recall_count, sqlite_where=EPISODES)
+Index("records_doubted", records.c.trust, sqlite_where=DOUBTED)
+Index("records_work_notes", records.c.kind, sqlite_where=WORK_NOTES)
 Index("vectors_text", vectors.c.text_id)
 Index("proposal_entries_entry", proposal_entries.c.entry)
 Index("past_record", past.c.key)
@@ -253,7 +263,8 @@ Index("sources_link", sources.c.link, sqlite_where=sources.c.link.is_not(None))
 Index("placements_source", placements.c.source_id)
 Index("file_versions_source", file_versions.c.source_id)
 Index("proposals_id", proposals.c.id, unique=True)
-Index("proposals_state", proposals.c.state)
+Index("proposals_state", proposals.c.state, proposals.c.kind)
+Index("proposals_decided", proposals.c.decided_by, sqlite_where=proposals.c.decided_by.is_not(None))
 Index("proposal_records_record", proposal_records.c.record)
 
 # One row for each row of `texts`, so that search works on history too. It keeps no copy of the text.

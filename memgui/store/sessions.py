@@ -33,7 +33,7 @@ def _by_session(*columns: Any) -> Select[Any]:
 def conversations(tx: Transaction) -> list[Conversation]:
     """The latest first."""
     last_at = func.max(journal.c.created_at)
-    dreamed = func.count().filter(journal.c.key.in_(proposals.summarised("approved")))
+    dreamed = func.count().filter(proposals.summarised("approved"))
     found = tx.execute(_by_session(func.count(), dreamed, last_at).order_by(last_at.desc()))
     return [Conversation(session, turns, done, from_micros(at)) for session, turns, done, at in found]
 

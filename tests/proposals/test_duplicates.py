@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from memgui.proposals.judge import judge
 from memgui.proposals.judge.statement import Statement
-from memgui.proposals.wording import reduced
+from memgui.proposals.wording import reduced, rough
 from tests.support import SHARED, needs_samples, write_jsonl
 
 
@@ -24,7 +24,7 @@ from tests.support import SHARED, needs_samples, write_jsonl
     ],
 )
 def test_only_the_surface_differs(first, second):
-    assert reduced(first) == reduced(second)
+    assert (reduced(first), rough(first)) == (reduced(second), rough(second))
 
 
 @pytest.mark.parametrize(
@@ -53,6 +53,21 @@ def test_a_difference_in_meaning_is_kept(first, second):
         judge(Statement(frame.format(first)), Statement(frame.format(second)), 0.99) for frame in frames
     ]
     assert "duplicate" not in [verdict.kind for verdict in verdicts if verdict]
+
+
+SPELLINGS = [
+    ["", "the", "The", "a", "an", ",", "!"], ["can't", "cannot", "can not", "Can’t"], ["won't", "will not"],
+    ["don't", "Do not"], ["&", "and"], ["a few", "some few"], ["5min", "5 min", "５ min"], ["北京", "北 京"],
+    ["**Größe**", "größe", "`größe`", "_größe_"], ["café", "cafe\u0301"], ["ｶﾞｲﾄﾞ", "ガイド"],
+]  # fmt: skip
+TWO_SPELLINGS = st.sampled_from(SPELLINGS).flatmap(lambda same: st.tuples(*[st.sampled_from(same)] * 2))
+
+
+@given(st.sampled_from(["", "Note: ", "- Please ", "FYI: "]), st.lists(TWO_SPELLINGS, min_size=1, max_size=4))
+def test_the_rough_form_never_parts_two_copies(preamble, spelled):
+    first, second = (f"go {' '.join(side)}" for side in zip(*spelled, strict=True))
+    assume(reduced(preamble + first) == reduced(second))
+    assert rough(preamble + first) == rough(second)
 
 
 SENTENCES = st.lists(

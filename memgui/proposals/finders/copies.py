@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
 from memgui import phrases
@@ -11,6 +13,8 @@ from memgui.store.findings import Finding
 
 # Fewer words than this lean on their heading, so under another one they are another statement.
 _STANDS_ALONE_WORDS = 4
+# Every place in a group is checked against every other, which must stay quick under thousands of headings.
+_PLACES_AT_MOST = 50
 UNCLEAR = " They stand under different headings, so check that they mean the same thing."
 
 
@@ -19,6 +23,11 @@ class Copies(NamedTuple):
 
     records: list[Record]
     unclear: bool = False
+
+    @property
+    def speaker(self) -> Record:
+        """The one that is compared with other memories."""
+        return max(self.records, key=lambda one: (one.origin == "user", one.updated_at))
 
 
 def collection(record: Record) -> object:
@@ -31,29 +40,35 @@ def collection(record: Record) -> object:
 
 
 def groups(records: Iterable[Record]) -> Iterator[Copies]:
-    same: dict[object, list[Record]] = defaultdict(list)
+    same: dict[tuple[str, object, object], list[Record]] = defaultdict(list)
+    reduced = cache(wording.reduced)
     for record in records:
-        same[collection(record), record.attachments, wording.reduced(record.text)].append(record)
-    for alike in same.values():
-        yield from _by_heading(alike) if len(alike) > 1 else [Copies(alike)]
+        same[reduced(record.text), collection(record), record.attachments].append(record)
+    for (said, *_), alike in same.items():
+        yield from _by_heading(alike, said) if len(alike) > 1 else [Copies(alike)]
 
 
-def _by_heading(records: list[Record]) -> Iterator[Copies]:
+def _by_heading(records: list[Record], said: str) -> Iterator[Copies]:
     by_place: dict[object, list[Record]] = defaultdict(list)
     for record in records:
         by_place[record.topic, record.field, record.title].append(record)
-    stands_alone = len(wording.reduced(records[0].text).split()) >= _STANDS_ALONE_WORDS
+    stands_alone = len(said.split()) >= _STANDS_ALONE_WORDS
     acceptable = ("same", "unclear") if stands_alone else ("same",)
     found: list[list[list[Record]]] = []
     for here in by_place.values():
         fitting = (
-            one for one in found if all(context.relation(here[0], there[0]) in acceptable for there in one)
+            one
+            for one in found[-_PLACES_AT_MOST:]
+            if len(one) < _PLACES_AT_MOST
+            and all(context.relation(here[0], there[0]) in acceptable for there in one)
         )
         if (group := next(fitting, None)) is None:
             found.append(group := [])
         group.append(here)
     for group in found:
-        unclear = any(context.relation(one[0], other[0]) == "unclear" for one in group for other in group)
+        unclear = any(
+            context.relation(one[0], other[0]) == "unclear" for one, other in combinations(group, 2)
+        )
         yield Copies([record for here in group for record in here], unclear)
 
 
@@ -77,13 +92,9 @@ def finding(copies: Copies) -> Finding:
 
 def best_copy(records: list[Record]) -> Record:
     """The user's own, else the fullest, else the first."""
-    if len(records) == 1:
-        return records[0]
+    texts = {record.text for record in records}
+    lengths = {text: len(wording.reduced(text)) if len(texts) > 1 else 0 for text in texts}
     return max(
         records,
-        key=lambda one: (
-            one.origin == "user",
-            len(wording.reduced(one.text)) + len(one.title or ""),
-            bool(one.topic),
-        ),
+        key=lambda one: (one.origin == "user", lengths[one.text] + len(one.title or ""), bool(one.topic)),
     )

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from memgui.model import Query, Record
-from memgui.proposals import candidates
+from memgui.proposals import wording
 from memgui.proposals.judge import judge
 from memgui.proposals.judge.statement import Statement
 from memgui.store import queries, shortlists
 from memgui.store.findings import Finding
+from memgui.store.outlines import Outline
+from memgui.store.shortlists import Shortlist
 from memgui.store.transaction import Transaction
 
 _PREFIX = re.compile(r"\W{0,4}correction\W{0,2}:[*\s]*", re.IGNORECASE)
@@ -16,7 +18,7 @@ _SENTENCE = re.compile(r"[^\s].*?(?:[.!?](?=\s)|$)", re.MULTILINE)
 _SHARED_AT_LEAST = 0.3
 
 
-def is_correction(record: Record) -> bool:
+def is_correction(record: Record | Outline) -> bool:
     return bool(_PREFIX.match(record.text) or _PREFIX.match(record.title or ""))
 
 
@@ -28,7 +30,8 @@ def _said(correction: Record) -> str:
 
 def find(tx: Transaction) -> Iterator[Finding]:
     """One whose target cannot be found is left as it is: it may be the only true version."""
-    for correction in filter(is_correction, shortlists.mentioning_a_correction(tx)):
+    mentioning = Shortlist("correction", keys=shortlists.ever_matching(tx, "^correction"))
+    for correction in filter(is_correction, shortlists.load(tx, mentioning, Query())):
         linked = [
             one
             for one in queries.by_id(tx, (link.target for link in correction.links)).values()
@@ -53,12 +56,12 @@ def _may_be_corrected(record: Record, correction: Record) -> bool:
 
 def _likeliest(tx: Transaction, correction: Record) -> Record | None:
     said = _said(correction)
-    wanted = candidates.terms(said)
+    wanted = wording.terms(said)
     keys = queries.find(
         tx, Query(text=said[:500], scope=correction.scope, namespace=correction.namespace), 8
     ).keys
     for record in queries.by_key(tx, keys).values():
-        shared = len(wanted & (own := candidates.terms(f"{record.title or ''} {record.text}")))
+        shared = len(wanted & (own := wording.terms(f"{record.title or ''} {record.text}")))
         if _may_be_corrected(record, correction) and shared >= max(
             2, _SHARED_AT_LEAST * min(len(wanted), len(own))
         ):

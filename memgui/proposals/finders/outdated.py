@@ -11,17 +11,43 @@ from memgui import phrases, times, words
 from memgui.errors import InvalidInputError
 from memgui.model import Record
 from memgui.proposals import context
+from memgui.proposals.sweep import Sweep
+from memgui.proposals.talk import Talk
+from memgui.store import fulltext, shortlists
 from memgui.store.findings import Finding
+from memgui.store.shortlists import Shortlist
 
-LONG_PAST = timedelta(days=60)
+_LONG_PAST = timedelta(days=60)
 # Words that make a note about the present or the future. "Merged on 3 May" stays true for ever.
-_STATUS = re.compile(
-    r"\b(?:currently|current (?:focus|status|sprint|work)|as of"
-    r"|status|in progress|working on|right now|for now"
-    r"|temporar(?:y|ily)|upcoming|deadline|due|until|scheduled"
-    r"|planned|will|next (?:up|step|release|meeting))\b",
-    re.IGNORECASE,
-)
+_CUES = [
+    "currently",
+    "current focus",
+    "current status",
+    "current sprint",
+    "current work",
+    "as of",
+    "status",
+    "in progress",
+    "working on",
+    "right now",
+    "for now",
+    "temporary",
+    "temporarily",
+    "upcoming",
+    "deadline",
+    "due",
+    "until",
+    "scheduled",
+    "planned",
+    "will",
+    "next up",
+    "next step",
+    "next release",
+    "next meeting",
+]
+_STATUS = re.compile(rf"\b(?:{'|'.join(_CUES)})\b", re.IGNORECASE)
+_DATED_STATUS = f"20* AND ({' OR '.join(map(fulltext.phrase, _CUES))})"
+"""For the full-text index: it finds all that `_old_status` does, and some more."""
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(?<![\w/-])(?:20\d\d-\d\d-\d\d|\d\d? {_MONTH} 20\d\d|{_MONTH} (?:\d\d?,? )?20\d\d)(?![\w/-])"
@@ -30,6 +56,7 @@ _DONE = re.compile(
     r"\A\W*\[[xX]\] [^\n]*\Z|\A[^\n]*\bTODO\b[^\n]*(?:\bDONE\b"
     r"|[(\[](?i:done)[)\]]|✅|[-—:] (?i:done)\W*$)|\A~~[^\n]+~~[^\n]*\Z"
 )
+_DONE_MARKS = ("[x]", "[X]", "TODO", "~~")
 _PATH = re.compile(r"`(?:\./)?((?:[\w@-][\w.@-]*/)+[\w.-]+\.[A-Za-z]\w{0,5})`")
 _ABOUT_ABSENCE = re.compile(
     (
@@ -40,14 +67,23 @@ _ABOUT_ABSENCE = re.compile(
 )
 
 
-def find(records: Sequence[Record], now: datetime) -> Iterator[Finding]:
+def find(sweep: Sweep, changed: Sequence[int], talk: Talk) -> Iterator[Finding]:
+    """A to-do is ticked off by a change, but a date passes and a file goes without one."""
     _repository.cache_clear()
-    talk = context.talk(records)
-    for record in records:
+    with sweep.store.read() as tx:
+        paths = shortlists.source_paths(tx)
+    in_repositories = [source for source, path in paths.items() if _repository(path)]
+    with sweep.store.read() as tx:
+        keys = [
+            *shortlists.ever_matching(tx, _DATED_STATUS),
+            *shortlists.with_code_from(tx, in_repositories),
+            *shortlists.holding_any(tx, changed, _DONE_MARKS),
+        ]
+    for record in sweep.each(Shortlist("outdated", keys=keys)):
         # A log is meant to be about the past, and so is a turn of a conversation.
-        if context.is_event(record) or record.id in talk:
+        if context.is_event(record) or record in talk:
             continue
-        if found := _old_status(record, now) or _done(record) or _missing_path(record):
+        if found := _old_status(record, tx.now) or _done(record) or _missing_path(record):
             confidence, reason = found
             yield Finding(
                 kind="outdated", confidence=confidence, reason=reason, records=[record], needs_choice=True
@@ -63,7 +99,7 @@ def _old_status(record: Record, now: datetime) -> tuple[float, str] | None:
             with suppress(InvalidInputError):
                 whole_month = not re.search(r"\b\d\d?\b", written)
                 dates.append((times.parse(f"28 {written}" if whole_month else written), written))
-        if dates and now - max(dates)[0] > LONG_PAST and (cue := _STATUS.search(record.text, start, end)):
+        if dates and now - max(dates)[0] > _LONG_PAST and (cue := _STATUS.search(record.text, start, end)):
             age = phrases.count((now - max(dates)[0]).days, "day")
             return (
                 0.7,
@@ -73,7 +109,7 @@ def _old_status(record: Record, now: datetime) -> tuple[float, str] | None:
 
 
 def _done(record: Record) -> tuple[float, str] | None:
-    return (0.7, "It is a to-do that is marked as done.") if _DONE.search(record.text) else None
+    return (0.7, "It is a to-do that is marked as done.") if _DONE.match(record.text) else None
 
 
 @lru_cache(maxsize=256)

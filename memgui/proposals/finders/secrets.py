@@ -1,69 +1,119 @@
 """Credentials in memories, their old revisions and the journal."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from memgui import credentials, phrases
 from memgui.credentials import Secret
 from memgui.progress import Progress
-from memgui.store import journal, proposals, queries, redaction
+from memgui.store import config, findings, journal, proposals, queries, redaction
 from memgui.store.database import Store
 from memgui.store.findings import Finding
+from memgui.store.proposals import Stored
+from memgui.store.redaction import Written
+from memgui.store.transaction import Transaction
 
 _AT_ONCE = 5000
 # These can stand elsewhere with nothing that marks them, and the proposal must show those places too.
 _KNOWN_BY_CONTEXT = ("password", "password in an address", "key or token")
 _HELD = " A legal hold must be released before it can be erased."
+_LOOKING = "Looking for secrets"
+
+Holders = dict[Secret, dict[int | str, None]]
+"""For each secret, records' keys and entries' ids in the order found."""
 
 
-def mark(secret: Secret) -> int:
+def _mark(secret: Secret) -> int:
     """Tells one secret of a memory from another, and is too short to guess a password from."""
     return proposals.digest(secret.value) % 4096
 
 
+def values_of(tx: Transaction, stored: Stored) -> set[Secret]:
+    """What a proposal is about. It keeps only a mark, so its memories are read again."""
+    written = redaction.written_in(tx, stored.proposal.record_ids, stored.proposal.entry_ids)
+    found = (secret for text in written for secret in credentials.find(text, personal_data=True))
+    return {secret for secret in found if _mark(secret) == stored.details["mark"]}
+
+
 def find(
-    store: Store, after: tuple[int, int], within: set[int] | None, progress: Progress
-) -> Iterator[Finding]:
-    """Looks at the revisions and entries after these positions; with `within`, only at those records."""
-    with store.read() as tx:
-        personal_data = tx.settings.review.personal_data
-    holders: dict[Secret, dict[int | str, None]] = defaultdict(dict)
+    store: Store, after: tuple[int, int], within: Iterable[int] | None, progress: Progress
+) -> list[Finding]:
+    """The undecided ones in the revisions and entries after these positions, or only in those records."""
+    personal_data = config.read(store).review.personal_data
+    chosen = None if within is None else set(within)
+    holders: Holders = defaultdict(dict)
+    for batch in _written(store, after, progress):
+        for written in (one for one in batch if chosen is None or one.owner in chosen):
+            for secret in credentials.find(written.text, personal_data=personal_data):
+                holders[secret][written.owner] = None
+    unmarked = [secret for secret in holders if secret.what in _KNOWN_BY_CONTEXT]
+    if any(after):  # what is new may hold, with nothing that marks it, a secret that is waiting
+        unmarked += _mentions(store, _waiting(store), after, progress)
+    for secret, owners in _mentions(store, unmarked, (0, 0), progress).items():
+        with store.read() as tx:
+            holders[secret] |= dict.fromkeys(redaction.holders(tx, secret.value, owners))
+    found = []
+    for secret, owners in holders.items():
+        progress.report(_LOOKING)
+        with store.read() as tx:
+            found += [one.finding for one in findings.unsettled(tx, list(_finding(tx, secret, owners)))]
+    return found
+
+
+def _written(store: Store, after: tuple[int, int], progress: Progress) -> Iterator[list[Written]]:
     for position, read in zip(after, (redaction.revisions_after, redaction.entries_after), strict=True):
         while True:
-            progress.report("Looking for secrets")
+            progress.report(_LOOKING)
             with store.read() as tx:
                 batch = read(tx, position, _AT_ONCE)
             if not batch:
                 break
+            yield batch
             position = batch[-1].position
-            for written in (one for one in batch if within is None or one.owner in within):
-                for secret in credentials.find(written.text, personal_data=personal_data):
-                    holders[secret][written.owner] = None
-    for secret, owners in holders.items():
-        with store.read() as tx:
-            if secret.what in _KNOWN_BY_CONTEXT:
-                owners.update(dict.fromkeys(redaction.holders(tx, secret.value)))
-            records = list(queries.by_key(tx, [owner for owner in owners if isinstance(owner, int)]).values())
-            entries = list(journal.by_id(tx, (owner for owner in owners if isinstance(owner, str))).values())
-        if records or entries:
-            current = sum(
-                secret.value in f"{one.text}{one.title}{one.topic}{one.tags}{one.metadata}" for one in records
-            )
-            places = [
-                (current, "memory"),
-                (len(records) - current, "old revision"),
-                (len(entries), "journal entry"),
-            ]
-            where = " and ".join(phrases.count(*place) for place in places if place[0])
-            yield Finding(
-                kind="secret",
-                confidence=0.9,
-                reason=(
-                    f"What looks like {'an' if secret.what[0] in 'AEIOaeio' else 'a'} "
-                    f"{secret.what} is written in {where}.{_HELD * any(one.legal_hold for one in records)}"
-                ),
-                records=records,
-                entries=entries,
-                needs_choice=True,
-                details={"mark": mark(secret)},
-            )
+
+
+def _waiting(store: Store) -> list[Secret]:
+    with store.read() as tx:
+        waiting = proposals.by_key(tx, proposals.pending_keys(tx, "secret")).values()
+        return [one for stored in waiting for one in values_of(tx, stored) if one.what in _KNOWN_BY_CONTEXT]
+
+
+def _mentions(store: Store, wanted: list[Secret], after: tuple[int, int], progress: Progress) -> Holders:
+    """Where the letters of each stand. One reading of the store serves any number of them."""
+    from memgui.proposals.needles import Needles
+
+    spelled: dict[str, list[Secret]] = defaultdict(list)
+    for secret in wanted:
+        for spelling in redaction.spellings(secret.value):
+            spelled[spelling].append(secret)
+    needles = Needles(spelled)
+    found: Holders = defaultdict(dict)
+    for batch in _written(store, after, progress) if wanted else ():
+        for index, spelling in needles.found_in([f"{one.text}\n{one.labels}" for one in batch]):
+            for secret in spelled[spelling]:
+                found[secret][batch[index].owner] = None
+    return found
+
+
+def _finding(tx: Transaction, secret: Secret, owners: Collection[int | str]) -> Iterator[Finding]:
+    """None if they have all been forgotten meanwhile."""
+    records = list(queries.by_key(tx, [owner for owner in owners if isinstance(owner, int)]).values())
+    ids = [owner for owner in owners if isinstance(owner, str)]
+    entries = list(journal.by_id(tx, ids).values()) if ids else []
+    current = sum(
+        secret.value in f"{one.text}{one.title}{one.topic}{one.tags}{one.metadata}" for one in records
+    )
+    places = (current, "memory"), (len(records) - current, "old revision"), (len(entries), "journal entry")
+    if where := " and ".join(phrases.count(*place) for place in places if place[0]):
+        yield Finding(
+            kind="secret",
+            confidence=0.9,
+            reason=(
+                f"What looks like {'an' if secret.what[0] in 'AEIOaeio' else 'a'} "
+                f"{secret.what} is written in {where}.{_HELD * any(one.legal_hold for one in records)}"
+            ),
+            records=records,
+            entries=entries,
+            needs_choice=True,
+            details={"mark": _mark(secret)},
+        )

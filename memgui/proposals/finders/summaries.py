@@ -1,28 +1,81 @@
 """Journal entries that have not been dreamed, grouped by session, topic and pauses."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
+from itertools import chain
+from operator import itemgetter
 
 from memgui import phrases
 from memgui.model import JournalEntry
-from memgui.progress import Progress
 from memgui.proposals import summarise
+from memgui.proposals.sweep import Sweep
+from memgui.store import journal, shortlists
 from memgui.store.findings import Finding
 
-PAUSE = timedelta(minutes=45)
+_PAUSE = timedelta(minutes=45)
 _TURNS_AT_MOST = 200
 
+Group = list[JournalEntry]
 
-def groups(entries: Sequence[JournalEntry]) -> list[list[JournalEntry]]:
+
+class Undreamed:
+    """They are read a session at a time: once to learn how rare each word is, and again for the summaries."""
+
+    def __init__(
+        self,
+        sweep: Sweep,
+        session: str | None,
+        readable: Callable[[JournalEntry], bool],
+        max_groups: int | None,
+    ) -> None:
+        self._sweep, self._readable = sweep, readable
+        states = ("approved", "rejected", *["pending"] * sweep.skips_waiting("summary"))
+        with sweep.store.read() as tx:
+            self._sessions = shortlists.sessions_to_dream(tx, session, states)
+        self._chosen: set[str] | None = None
+        """With `max_groups`, the ids of the entries that those groups begin with."""
+        self.unfinished: set[str | None] = set()
+        """The sessions that `max_groups` has cut short."""
+        if max_groups is not None:
+            starts = [
+                (one[0].created_at, one[0].id, one[0].session_id) for groups in self._read() for one in groups
+            ]
+            starts.sort(key=itemgetter(0))
+            self._chosen = {entry_id for _, entry_id, _ in starts[:max_groups]}
+            self.unfinished = {session_id for *_, session_id in starts[max_groups:]}
+        self._rarity = summarise.Rarity(
+            entry for groups in self._read() for group in groups for entry in group
+        )
+        self.count = self._rarity.turns
+
+    def summaries(self, *, promote_semantic: bool) -> Iterator[Finding]:
+        for groups in self._read("Dreaming"):
+            # Over all groups, since a pause or a new topic may lie between a statement and its retraction.
+            taken_back = summarise.retractions(sorted(chain(*groups), key=lambda entry: entry.created_at))
+            for group in groups:
+                if sentences := summarise.choose(group, self._rarity, taken_back):
+                    facts = summarise.lasting(group, taken_back) if promote_semantic else []
+                    yield _finding(group, sentences, facts)
+
+    def _read(self, label: str = "Reading the journal") -> Iterator[list[Group]]:
+        for index, session in enumerate(self._sessions):
+            self._sweep.progress.report(label, index / len(self._sessions))
+            with self._sweep.store.read() as tx:
+                entries = journal.undreamed(tx, session)
+            groups = _groups(filter(self._readable, entries))
+            yield [group for group in groups if self._chosen is None or group[0].id in self._chosen]
+
+
+def _groups(entries: Iterable[JournalEntry]) -> list[Group]:
     """The earliest first. `entries` are in the order spoken."""
-    threads: dict[object, list[list[JournalEntry]]] = defaultdict(list)
+    threads: dict[object, list[Group]] = defaultdict(list)
     for entry in entries:
         # What is concealed gets a summary of its own, so that it does not make the rest secret.
         thread = threads[entry.session_id, entry.topic, entry.concealed]
         if (
             not thread
-            or entry.created_at - thread[-1][-1].created_at > PAUSE
+            or entry.created_at - thread[-1][-1].created_at > _PAUSE
             or len(thread[-1]) == _TURNS_AT_MOST
         ):
             thread.append([])
@@ -32,24 +85,15 @@ def groups(entries: Sequence[JournalEntry]) -> list[list[JournalEntry]]:
     )
 
 
-def find(found: list[list[JournalEntry]], *, promote_semantic: bool, progress: Progress) -> Iterator[Finding]:
-    entries = sorted((entry for group in found for entry in group), key=lambda entry: entry.created_at)
-    # Over all groups, since a pause or a new topic may lie between a statement and its retraction.
-    rarity, taken_back = summarise.Rarity(entries), summarise.retractions(entries)
-    for index, group in enumerate(found):
-        progress.report("Dreaming", index / len(found))
-        if sentences := summarise.choose(group, rarity, taken_back):
-            session = f" of session “{group[0].session_id}”" if group[0].session_id else ""
-            yield Finding(
-                kind="summary",
-                confidence=0.8,
-                reason=(
-                    f"{phrases.count(len(group), 'journal entry')}{session} from "
-                    f"{phrases.day(group[0].created_at)}, in their own words."
-                ),
-                entries=group,
-                details={
-                    "sentences": sentences,
-                    "facts": summarise.lasting(group, taken_back) if promote_semantic else [],
-                },
-            )
+def _finding(group: Group, sentences: list[summarise.Span], facts: list[summarise.Span]) -> Finding:
+    session = f" of session “{group[0].session_id}”" if group[0].session_id else ""
+    return Finding(
+        kind="summary",
+        confidence=0.8,
+        reason=(
+            f"{phrases.count(len(group), 'journal entry')}{session} from "
+            f"{phrases.day(group[0].created_at)}, in their own words."
+        ),
+        entries=group,
+        details={"sentences": sentences, "facts": facts},
+    )

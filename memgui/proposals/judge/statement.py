@@ -71,13 +71,6 @@ class Statement:
         """The words that this one has more often than the other."""
         return set(Counter(term.lower for term in self.terms) - Counter(term.lower for term in other.terms))
 
-    def lacks_subject(self) -> bool:
-        """As in "Located at…" and "Uses…", which speak of whatever they stand under."""
-        first = self.terms[0].lower if self.terms else ""
-        return first.endswith(("ed", "s")) and first in (
-            lexicon.VERBS | lexicon.LIGHT
-        ) - lexicon.ALSO_NOUNS - {"users"}
-
     def label(self) -> list[Term]:
         """What stands before the colon of "Label: value"."""
         return next((self.terms[:at] for at, term in enumerate(self.terms) if term.lower == ":"), [])
