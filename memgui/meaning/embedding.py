@@ -18,7 +18,7 @@ _TOKENS_AT_MOST = 256
 Vectors = NDArray[np.float32]
 
 
-def weights_in(folder: Path) -> Path | None:
+def _weights_in(folder: Path) -> Path | None:
     if (folder / "tokenizer.json").is_file():
         return next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
     return None
@@ -26,7 +26,7 @@ def weights_in(folder: Path) -> Path | None:
 
 class Model:
     def __init__(self, folder: Path) -> None:
-        if (weights := weights_in(folder)) is None:
+        if (weights := _weights_in(folder)) is None:
             raise ModelError(f"{folder} does not hold tokenizer.json and model_quantized.onnx.")
         # ONNX Runtime reports to its makers unless this is set before it loads.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"

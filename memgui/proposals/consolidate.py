@@ -1,5 +1,6 @@
 """Consolidation: looks through the memories, and files what it finds. It changes none of them."""
 
+from collections.abc import Container, Iterator
 from datetime import timedelta
 from itertools import chain
 from typing import Literal
@@ -15,6 +16,7 @@ from memgui.proposals.talk import Talk
 from memgui.sources import syncing
 from memgui.store import proposals, queries
 from memgui.store.database import Store
+from memgui.store.findings import Finding
 
 Strategy = Literal["incremental", "full", "selective"]
 
@@ -31,53 +33,51 @@ def consolidate(
     progress: Progress = SILENT,
 ) -> Found:
     """`incremental` looks at what changed since the last run, `full` at all, `selective` at `query`."""
+    query = query or Query()
+    syncing.sync(store, progress=progress)
+    meaning.catch_up(store, progress)
+    with passes.making(store, query, incremental=strategy == "incremental", dry_run=dry_run) as this:
+        exposed = secrets.find(store, this.after, this.keys if query != Query() else None, progress)
+        # Other proposals quote their memories, so one that holds a secret waits until that is settled.
+        hidden = secrets.in_question(store, exposed)
+        talk, sweep = Talk(store), Sweep(store, query, progress, only_new=this.incremental and not approve)
+        checked, paired = _paired(store, this, hidden, talk, progress)
+        others = chain(
+            unused.promote(sweep, timedelta(hours=min_age_hours), min_access_count),
+            unused.noise(sweep),
+            paired,
+            outdated.find(sweep, this.keys, talk),
+        )
+        with store.read() as tx:
+            hidden_ids = set(queries.ids_of(tx, hidden))
+        shown = (one for one in others if hidden_ids.isdisjoint(record.id for record in one.records))
+        return filing.file(
+            store, chain(exposed, shown), checked, dry_run=dry_run, approve=approve, progress=progress
+        )
+
+
+def _paired(
+    store: Store, this: passes.Pass, hidden: Container[int], talk: Talk, progress: Progress
+) -> tuple[int, Iterator[Finding]]:
+    """How many memories were compared, and what that found."""
     # These load numpy, which a window or a server that only imports this module has no need of.
     from memgui.proposals import batches, candidates, nearby, survey
     from memgui.proposals.checkpoint import Checkpoint
 
-    query = query or Query()
-    syncing.sync(store, progress=progress)
-    meaning.catch_up(store, progress)
-    with passes.making(
-        store, query, progress, incremental=strategy == "incremental", dry_run=dry_run
-    ) as this:
-        exposed = secrets.find(store, this.after, this.keys if query != Query() else None, progress)
+    with store.read() as tx:
+        space = meaning.space_of(tx) if this.keys else None
+    keys, about = this.keys, None
+    if this.incremental:
+        near = nearby.find(store, keys, space, progress).union(keys)
         with store.read() as tx:
-            space = meaning.space_of(tx) if this.keys else None
-            # Other proposals quote their memories, so one that holds a secret waits until that is settled.
-            hidden = {*proposals.waiting_records(tx, "secret")}
-            hidden.update(queries.keys_of(tx, (record.id for one in exposed for record in one.records)))
-            hidden_ids = set(queries.ids_of(tx, hidden))
-
-        keys, about = this.keys, None
-        if this.incremental:
-            near = nearby.find(store, keys, space, progress).union(keys)
-            with store.read() as tx:
-                # A waiting proposal is found again whole, or a part of it would replace it.
-                about = {*keys, *proposals.pending_with(tx, near)}
-            keys = sorted(near | about)
-        talk = Talk(store)
-        surveyed = survey.take(store, keys, hidden, talk, progress)
-        close = [candidates.by_words(surveyed, progress)]
-        if space:
-            close.append(candidates.by_vectors(surveyed, space, Checkpoint(this.checkpoint), progress))
-
-        sweep = Sweep(store, query, progress, only_new=this.incremental and not approve)
-        others = chain(
-            unused.promote(sweep, timedelta(hours=min_age_hours), min_access_count),
-            unused.noise(sweep),
-            pairs.find(store, batches.of(surveyed, close, about), space, progress),
-            outdated.find(sweep, this.keys, talk),
-        )
-        shown = (one for one in others if hidden_ids.isdisjoint(record.id for record in one.records))
-        return filing.file(
-            store,
-            chain(exposed, shown),
-            surveyed.checked,
-            dry_run=dry_run,
-            approve=approve,
-            progress=progress,
-        )
+            # A waiting proposal is found again whole, or a part of it would replace it.
+            about = {*keys, *proposals.pending_with(tx, near)}
+        keys = sorted(near | about)
+    surveyed = survey.take(store, keys, hidden, talk, progress)
+    close = [candidates.by_words(surveyed, progress)]
+    if space:
+        close.append(candidates.by_vectors(surveyed, space, Checkpoint(this.checkpoint), progress))
+    return surveyed.checked, pairs.find(store, batches.of(surveyed, close, about), space, progress)
 
 
 def routine(store: Store, progress: Progress = SILENT) -> Found:

@@ -12,7 +12,7 @@ from memgui.progress import SILENT, Progress
 from memgui.proposals import cases, effects
 from memgui.proposals.effects import Case
 from memgui.proposals.finders import secrets
-from memgui.store import expiry, proposals, queries, redaction, schema, undo, usage
+from memgui.store import expiry, proposal_erasure, proposals, queries, redaction, schema, undo, usage
 from memgui.store.database import Store
 from memgui.store.proposals import Stored
 from memgui.store.steps import Intent, OpenStep, change, change_in_batches, no_open_steps
@@ -101,7 +101,7 @@ def _forget_secret(store: Store, proposal_id: str, progress: Progress) -> Outcom
         values = {secret.value for secret in secrets.values_of(step.tx, stored)}
         places = sum(redaction.redact(step, value) for value in values)
         attached = sum(redaction.attachments_holding(step.tx, value) for value in values)
-        proposals.delete(step.tx, proposal_id)
+        proposal_erasure.delete(step.tx, proposal_id)
     if not forget.finish_erasing(store, progress):
         raise StoreError(f"The secret is out of every memory, but {forget.NOT_ERASED_YET}")
     return Outcome(

@@ -19,7 +19,7 @@ from memgui.sources import syncing
 from memgui.store import sessions
 from memgui.store.database import Store
 
-ABANDONED_AFTER = timedelta(days=7)
+_ABANDONED_AFTER = timedelta(days=7)
 _PILED_UP = 3
 
 
@@ -90,7 +90,7 @@ def cleanup_sessions(
     if dry_run:
         return found
     with store.read() as tx:
-        orphaned = sessions.abandoned(tx, ABANDONED_AFTER)
+        orphaned = sessions.abandoned(tx, _ABANDONED_AFTER)
     with store.write() as tx:
         sessions.mark_ended(tx, orphaned)
         return replace(found, sessions_pruned=len(orphaned) + sessions.delete_empty(tx))

@@ -53,10 +53,11 @@ class Case(Struct, frozen=True):
 
     def span(self, record: Record) -> tuple[int, int] | None:
         """The paragraph of a long memory that this is about."""
-        part, spans = self.details.get("parts", {}).get(record.id), words.paragraphs(record.text)
-        return (
-            None if part is None or part >= len(spans) or self.proposal.state == "approved" else spans[part]
-        )
+        part: int | None = self.details.get("parts", {}).get(record.id)
+        if part is None or self.proposal.state == "approved":
+            return None
+        spans = words.paragraphs(record.text)
+        return spans[part] if part < len(spans) else None
 
     def part(self, record: Record) -> str:
         return record.text[slice(*self.span(record) or (None,))]

@@ -12,9 +12,8 @@ from msgspec.structs import replace
 
 from memgui import files, meaning
 from memgui.model import Query
-from memgui.progress import Progress
 from memgui.settings import Review
-from memgui.store import carry, config, journal, outlines, proposals, queries
+from memgui.store import carry, config, journal, outlines, proposal_erasure, proposals, queries
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction
 
@@ -33,6 +32,7 @@ class _Conditions(Struct, frozen=True):
     generation: str | None
     by_meaning: bool
     review: Review
+    losses: int
 
 
 class _Mark(Struct, frozen=True):
@@ -57,9 +57,7 @@ class Pass(NamedTuple):
 
 
 @contextmanager
-def making(
-    store: Store, query: Query, progress: Progress, *, incremental: bool, dry_run: bool
-) -> Iterator[Pass]:
+def making(store: Store, query: Query, *, incremental: bool, dry_run: bool) -> Iterator[Pass]:
     """If the block is left without an error, the next pass goes on from this one."""
     checkpoint, selective = store.private / "nearest", query != Query()
     with files.locked(store.private / "nearest.lock", wait=False) as alone:
@@ -87,7 +85,9 @@ def making(
 
 def _plan(tx: Transaction, query: Query, *, incremental: bool) -> tuple[Pass, _Mark]:
     by_meaning = meaning.state(tx).enabled
-    conditions = _Conditions(tx.local(carry.GENERATION, str), by_meaning, tx.settings.review)
+    conditions = _Conditions(
+        tx.local(carry.GENERATION, str), by_meaning, tx.settings.review, proposal_erasure.losses(tx)
+    )
     position = tx.last_seq(), journal.last_key(tx), proposals.last_decision(tx)
     last = tx.local(_FINISHED, _Mark)
     if incremental and last and last.conditions == conditions:

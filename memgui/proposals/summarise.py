@@ -17,7 +17,7 @@ Span = tuple[str, int, int]
 Retractions = dict[Span, list[Span]]
 """For each sentence that was taken back, the ones that take it back and say what holds instead."""
 
-SHARE = 0.25
+_SHARE = 0.25
 _SHORTEST_BUDGET = 320
 _LONGEST_BUDGET = 6000
 _SENTENCE = re.compile(
@@ -151,7 +151,7 @@ def choose(entries: Sequence[JournalEntry], rarity: Rarity, taken_back: Retracti
     places = {sentence.span: index for index, sentence in enumerate(sentences)}
     by_id = {entry.id: entry for entry in entries}
     budget = min(
-        _LONGEST_BUDGET, max(_SHORTEST_BUDGET, int(SHARE * sum(len(entry.text) for entry in entries)))
+        _LONGEST_BUDGET, max(_SHORTEST_BUDGET, int(_SHARE * sum(len(entry.text) for entry in entries)))
     )
     covered = {term for entry in entries for term in _terms(speaker(entry))}
 

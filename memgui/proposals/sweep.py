@@ -11,7 +11,7 @@ from memgui.store import config, shortlists
 from memgui.store.database import Store
 from memgui.store.shortlists import Listed, Shortlist
 
-GROUP_AT_MOST = 200
+_GROUP_AT_MOST = 200
 _AT_ONCE = 1000
 _LOOKING = "Looking for what is outdated or unused"
 
@@ -38,15 +38,15 @@ class Sweep(Struct, frozen=True):
         self, shortlist: Shortlist, at_least: int = 1, *, by_topic: bool = False
     ) -> Iterator[list[Record]]:
         """Each of one project, and small enough to read. A full one that is waiting stays together."""
-        listed = self._listed(shortlist, whole=GROUP_AT_MOST)
+        listed = self._listed(shortlist, whole=_GROUP_AT_MOST)
         sizes = Counter(one.waiting_in for one in listed)
         groups: dict[object, list[Listed]] = defaultdict(list)
         for one in listed:
-            full = one.waiting_in if sizes[one.waiting_in] == GROUP_AT_MOST else None
+            full = one.waiting_in if sizes[one.waiting_in] == _GROUP_AT_MOST else None
             groups[one.scope, one.namespace, by_topic and one.topic, full].append(one)
         for group in (group for group in groups.values() if len(group) >= at_least):
-            for start in range(0, len(group), GROUP_AT_MOST):
-                if len(records := self._load(shortlist, group[start : start + GROUP_AT_MOST])) >= at_least:
+            for start in range(0, len(group), _GROUP_AT_MOST):
+                if len(records := self._load(shortlist, group[start : start + _GROUP_AT_MOST])) >= at_least:
                     yield records
 
     def _listed(self, shortlist: Shortlist, whole: int) -> list[Listed]:

@@ -11,7 +11,7 @@ from memgui.model import Record
 from memgui.store import (
     attachments,
     file_versions,
-    proposals,
+    proposal_erasure,
     queries,
     rows,
     sessions,
@@ -69,8 +69,8 @@ def erase(step: OpenStep, ids: Iterable[str], *, despite_holds: bool = False) ->
     if spent := [tuple(row) for row in tx.execute(counted)]:
         tx.sql("UPDATE steps SET kind = 'final' WHERE id = ? AND size <= ?", spent)
     tx.execute(events.update().where(among(events.c.seq, seqs)).values(reason=None))
-    proposals.delete_for(tx, doomed, (entry.key for entry in entries))
-    proposals.delete_quoting(tx, {*(one.text for one in versions), *(one.text for one in entries)})
+    proposal_erasure.delete_for(tx, doomed, (entry.key for entry in entries))
+    proposal_erasure.delete_quoting(tx, {*(one.text for one in versions), *(one.text for one in entries)})
     tx.execute(vectors.delete().where(among(vectors.c.text_id, seqs)))
     sessions.delete_empty(tx)
     tx.execute(fulltext.delete().where(among(fulltext.c.rowid, seqs)))

@@ -10,7 +10,7 @@ from memgui.store.filtering import active
 from memgui.store.schema import events, fulltext, records, texts
 from memgui.store.transaction import GIVEN, Transaction, among, to_json
 
-COUNTED_AT_MOST = 1000
+_COUNTED_AT_MOST = 1000
 """A word that more texts than this have is simply common."""
 _OPENING_LENGTH = 60
 
@@ -47,7 +47,7 @@ _HITS = (
     select(fulltext.c.rowid)
     .where(fulltext.c.fulltext.match(bindparam("expression")))
     .order_by(fulltext.c.rowid.desc())
-    .limit(COUNTED_AT_MOST)
+    .limit(_COUNTED_AT_MOST)
     .subquery()
 )
 _COUNT = select(func.count()).select_from(_HITS)

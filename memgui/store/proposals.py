@@ -1,7 +1,6 @@
-"""Proposals as stored. They refer to records and journal entries, and go when one of those is erased."""
+"""Proposals as stored: reading them, and moving them between their states."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple, get_args
 
@@ -9,7 +8,7 @@ import msgspec
 from sqlalchemy import ColumnElement, case, exists, func, select, union
 
 from memgui.model import Proposal, ProposalKind
-from memgui.store.schema import events, journal, proposals, records, texts
+from memgui.store.schema import journal, proposals, records, texts
 from memgui.store.schema import proposal_entries as entry_members
 from memgui.store.schema import proposal_records as members
 from memgui.store.transaction import Transaction, among
@@ -25,8 +24,9 @@ _ORDER = _HARM, proposals.c.confidence.desc(), proposals.c.key
 _DUE = select(members.c.proposal).join_from(records, members, members.c.record == records.c.key)
 # Between the same two memories these are one question, so an answer to one settles the others.
 PAIR_KINDS = ("duplicate", "conflict", "similar")
+# While a memory is in one of these, consolidation asks less about it.
+HOLDING_UP = proposals.c.kind.in_(("secret", *PAIR_KINDS))
 AGENT_KINDS = tuple(kind for kind in get_args(ProposalKind) if kind.startswith("agent_"))
-_TELLING_LENGTH = 6
 
 
 class Stored(NamedTuple):
@@ -81,11 +81,9 @@ def pending_with(tx: Transaction, keys: Iterable[int]) -> list[int]:
 
 def freed_records(tx: Transaction, changed: Iterable[int], after_step: int) -> list[int]:
     """The records of what was decided after a step, or withdrawn because of these, and had held them up."""
-    holding_up = proposals.c.kind.in_(("secret", *PAIR_KINDS))
     withdrawn = proposals.c.key.in_(involving(changed)) & (STATE == "withdrawn")
-    return _records_in(tx, holding_up, withdrawn) + _records_in(
-        tx, holding_up, proposals.c.decided_by > after_step
-    )
+    decided = proposals.c.decided_by > after_step
+    return _records_in(tx, HOLDING_UP, withdrawn) + _records_in(tx, HOLDING_UP, decided)
 
 
 def last_decision(tx: Transaction) -> int:
@@ -197,62 +195,6 @@ def withdraw_for(tx: Transaction, keys: Iterable[int]) -> None:
 
 def withdraw_for_entries(tx: Transaction, entries: Iterable[int]) -> None:
     withdraw(tx, involving((), entries), proposals.c.kind != "secret")
-
-
-def _delete(tx: Transaction, doomed: list[int]) -> None:
-    for column in (proposals.c.key, members.c.proposal, entry_members.c.proposal):
-        tx.execute(column.table.delete().where(among(column, doomed)))
-
-
-def delete_for(tx: Transaction, keys: Iterable[int], entries: Iterable[int] = ()) -> None:
-    keys = list(keys)
-    # An agent's summary also goes with the memory that approving it made.
-    creating = select(events.c.step).where(among(events.c.seq, keys))
-    made = select(proposals.c.key).where(
-        proposals.c.kind == "agent_summary", proposals.c.decided_by.in_(creating)
-    )
-    _delete(tx, tx.column(involving(keys, entries)) + tx.column(made))
-
-
-def _quotes(said: str, text: str) -> bool:
-    """Forgetting "ok" must not take every proposal that says "look"."""
-    return text in said and (
-        len(text) >= _TELLING_LENGTH
-        or re.search(rf"(?<![a-zA-Z]){re.escape(text)}(?![a-zA-Z])", said) is not None
-    )
-
-
-def delete_quoting(tx: Transaction, erased: Iterable[str]) -> None:
-    """Delete agents' proposals that hold one of these texts, whichever memories they are about."""
-    written = select(*proposals.c["key", "reason", "details"]).where(proposals.c.kind.in_(AGENT_KINDS))
-    found = {
-        key: "\n".join([reason, *_strings(msgspec.json.decode(details))])
-        for key, reason, details in tx.execute(written)
-    }
-    wanted = [text.strip() for text in erased] if found else []
-    _delete(tx, [key for key, said in found.items() if any(_quotes(said, text) for text in wanted)])
-
-
-def _strings(value: Any) -> list[str]:
-    if isinstance(value, dict):
-        value = list(value.items())
-    return (
-        [one for item in value for one in _strings(item)] if isinstance(value, list | tuple) else [str(value)]
-    )
-
-
-def delete(tx: Transaction, proposal_id: str) -> None:
-    _delete(tx, tx.column(select(proposals.c.key).where(proposals.c.id == proposal_id)))
-
-
-def drop_details(tx: Transaction, keys: Iterable[int], entries: Iterable[int]) -> None:
-    """After texts were changed in place. An approved summary stays, so that its entries stay dreamed."""
-    keys = list(keys)
-    involved = proposals.c.key.in_(involving(keys, entries)), proposals.c.kind != "secret"
-    dreamed = (proposals.c.kind == "summary") & (proposals.c.state == "approved")
-    tx.execute(proposals.update().where(*involved, dreamed).values(details=None))
-    _delete(tx, tx.column(select(proposals.c.key).where(*involved, ~dreamed)))
-    tx.execute(members.update().where(among(members.c.record, keys)).values(text_digest=0))
 
 
 def reopen(tx: Transaction, step: int) -> int:

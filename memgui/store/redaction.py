@@ -8,7 +8,16 @@ from sqlalchemy import Column, Select, Table, case, exists, func, or_, select, u
 
 from memgui import credentials
 from memgui.model import Update
-from memgui.store import erasure, file_versions, fulltext, proposals, rows, schema, tombstones, write
+from memgui.store import (
+    erasure,
+    file_versions,
+    fulltext,
+    proposal_erasure,
+    rows,
+    schema,
+    tombstones,
+    write,
+)
 from memgui.store.schema import events, journal, past, records, steps, texts, vectors
 from memgui.store.steps import OpenStep
 from memgui.store.transaction import Transaction, among, to_json
@@ -176,8 +185,8 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     tx.insert(schema.fulltext, [fulltext.index_row(*pair) for pair in scrubbed.items()], width=3)
     tx.execute(vectors.delete().where(among(vectors.c.text_id, text_ids)))
     # They point into the texts, or carry a hash of them.
-    proposals.drop_details(tx, keys, (entry.key for entry in entries))
-    proposals.delete_quoting(tx, [secret])
+    proposal_erasure.drop_details(tx, keys, (entry.key for entry in entries))
+    proposal_erasure.delete_quoting(tx, [secret])
     step.size += len(entries) + len(versions[past])
     erasure.mark_pending(step)
     return len(keys) + len(entries)

@@ -2,7 +2,7 @@
 
 from sqlalchemy import func, select
 
-from memgui.store import proposals, sources, usage
+from memgui.store import proposal_erasure, proposals, sources, usage
 from memgui.store.schema import backlinks, events, fulltext, journal, past, records, steps, texts, vectors
 from memgui.store.schema import usage as usage_table
 from memgui.store.transaction import Transaction, among
@@ -38,12 +38,12 @@ def remove_events(tx: Transaction, seqs: list[int]) -> None:
         tx.execute(usage_table.delete().where(among(usage_table.c.record, keys), theirs))
         usage.reapply_latest(tx, keys)
         _rebuild_backlinks(tx, keys)
-        proposals.delete_for(tx, created)
+        proposal_erasure.delete_for(tx, created)
 
 
 def remove_step(tx: Transaction, step_id: int) -> None:
     entries = tx.column(journal.delete().where(journal.c.step == step_id).returning(journal.c.key))
-    proposals.delete_for(tx, (), entries)
+    proposal_erasure.delete_for(tx, (), entries)
     proposals.reopen(tx, step_id)
     sources.delete_unused(tx)
     this = steps.c.id == step_id

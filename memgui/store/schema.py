@@ -126,6 +126,7 @@ journal = _table(
     *_optional(Integer, "source_id", "source_line", "fingerprint"),
     *_optional(Text, "session_id", "topic", "metadata"),
     *_required(Text, "text"),
+    sqlite_autoincrement=True,  # consolidation goes on from the last key that it saw
 )
 sources = _table(
     "sources",

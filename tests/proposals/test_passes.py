@@ -83,6 +83,21 @@ def test_what_a_decision_or_an_edit_sets_free_is_looked_at_again(memory, store):
     assert [len(one.record_ids) for one in routine(store).proposals] == [2, 2]
 
 
+def test_forgetting_one_memory_of_a_proposal_does_not_drop_the_question_about_the_rest(memory, store):
+    first, *_ = [memory.remember(f"{name} signs in with password: tulip44") for name in ("Ops", "The build")]
+    memory.consolidate()
+    memory.forget(first.id, confirm=True)
+    assert (memory.proposals(), kinds(routine(store))) == ([], ["secret"])
+
+
+def test_an_entry_written_after_the_last_was_forgotten_is_searched_for_secrets(memory, store, tmp_path):
+    memory.import_files(write_jsonl(tmp_path / "a.jsonl", [{"type": "journal", "text": "Hello"}]))
+    memory.consolidate()
+    memory.forget(memory.journal()[0].id, confirm=True)
+    memory.import_files(write_jsonl(tmp_path / "b.jsonl", [{"type": "journal", "text": "password: tulip44"}]))
+    assert kinds(routine(store)) == ["secret"]
+
+
 def test_a_waiting_secret_stays_unquoted_and_its_proposal_follows_new_mentions(memory, store):
     memory.remember("The password is tulip44", topic="login")
     memory.consolidate()

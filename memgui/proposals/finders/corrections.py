@@ -76,7 +76,6 @@ def folded(target: Record, correction: Record) -> str:
     for sentence in _SENTENCE.finditer(target.text[:20_000]):
         wrong = Statement(sentence[0])
         if any((verdict := judge(wrong, claim, None)) and verdict.kind == "conflict" for claim in claims):
-            marker = re.match(r"[-*+] |", sentence[0])
-            assert marker is not None
-            return target.text[: sentence.start() + marker.end()] + said + target.text[sentence.end() :]
+            bullet = 2 if sentence[0].startswith(("- ", "* ", "+ ")) else 0
+            return target.text[: sentence.start() + bullet] + said + target.text[sentence.end() :]
     return f"{target.text}\n\n**Corrected:** {said}"

@@ -60,6 +60,13 @@ def find(
     return found
 
 
+def in_question(store: Store, found: list[Finding]) -> set[int]:
+    """The keys of the records that hold one of these, or one that is in the queue."""
+    with store.read() as tx:
+        ids = (record.id for finding in found for record in finding.records)
+        return {*queries.keys_of(tx, ids), *proposals.waiting_records(tx, "secret")}
+
+
 def _written(store: Store, after: tuple[int, int], progress: Progress) -> Iterator[list[Written]]:
     for position, read in zip(after, (redaction.revisions_after, redaction.entries_after), strict=True):
         while True:
@@ -96,7 +103,7 @@ def _mentions(store: Store, wanted: list[Secret], after: tuple[int, int], progre
 
 
 def _finding(tx: Transaction, secret: Secret, owners: Collection[int | str]) -> Iterator[Finding]:
-    """None if they have all been forgotten meanwhile."""
+    """Nothing if they have all been forgotten meanwhile."""
     records = list(queries.by_key(tx, [owner for owner in owners if isinstance(owner, int)]).values())
     ids = [owner for owner in owners if isinstance(owner, str)]
     entries = list(journal.by_id(tx, ids).values()) if ids else []
