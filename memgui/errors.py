@@ -32,7 +32,7 @@ class StoreError(MemguiError):
 class DamagedStoreError(StoreError):
     """The store's file is not a sound database."""
 
-    WORDING = "{path} is damaged; restore a backup."
+    WORDING = "The store {path} is damaged; restore a backup."
 
     @classmethod
     def at(cls, path: object) -> "DamagedStoreError":

@@ -25,12 +25,12 @@ BUSY_SECONDS = 30
 # By SQLite's wording, since the driver gives no code for what fails in a backup.
 _PROBLEMS: dict[str, tuple[type[MemguiError], str]] = {
     "interrupted": (CancelledError, str(CancelledError())),
-    "is locked": (StoreError, "{path} is locked by another program; try again in a moment."),
+    "is locked": (StoreError, "The store {path} is locked by another program; try again in a moment."),
     "disk is full": (StoreError, "The disk that holds {path} is full. Free some space and try again."),
-    "readonly": (StoreError, "{read_only} is read-only, and memgui has to write there."),
-    "unable to open": (StoreError, "{path} cannot be opened; check the path and its permissions."),
-    "disk I/O error": (StoreError, "{path} cannot be read or written; check the disk and its free space."),
-    "not a database": (DamagedStoreError, "{path} is not a memgui store, or is damaged."),
+    "readonly": (StoreError, "The store needs to write to {read_only}, which is read-only."),
+    "unable to open": (StoreError, "The store {path} cannot be opened; check the path and its permissions."),
+    "disk I/O error": (StoreError, "The store {path} cannot be used; check the disk and its free space."),
+    "not a database": (DamagedStoreError, "The file {path} is not a memgui store, or is damaged."),
     "Could not decode": (DamagedStoreError, DamagedStoreError.WORDING),
     "malformed": (DamagedStoreError, DamagedStoreError.WORDING),
     "corrupt": (DamagedStoreError, DamagedStoreError.WORDING),
@@ -170,7 +170,7 @@ class Store:
     def refuse_own_file(self, path: Path) -> None:
         """Reading the store as a plain file would release this process's locks on it."""
         if path.resolve() in self._files():
-            raise InvalidInputError(f"{path} is the open store itself.")
+            raise InvalidInputError(f"The store {path} is the open store itself.")
 
     def _named(self, error: Exception) -> MemguiError | None:
         if isinstance(error, UnicodeEncodeError):

@@ -95,7 +95,7 @@ def test_what_is_read_only_is_named(memory, path, ending):
     closed.chmod(0o700)
     assert (done.returncode, done.stderr) == (
         1,
-        f"memgui: {closed} is read-only, and memgui has to write there.\n",
+        f"memgui: The store needs to write to {closed}, which is read-only.\n",
     )
     assert sql(path, "SELECT text FROM texts") == [("kept",)]
 
