@@ -78,9 +78,8 @@ def read_header(source: BinaryIO) -> tuple[Header, bytes]:
     _, _, salt, memory_kib, passes, lanes, created_at, size = _HEADER.unpack_from(preamble)
     if created_at > 10**17:
         raise BackupError(_DAMAGED)
-    return Header(Derivation(salt, memory_kib, passes, lanes), from_micros(created_at), size), preamble[
-        _HEADER.size : -4
-    ]
+    header = Header(Derivation(salt, memory_kib, passes, lanes), from_micros(created_at), size)
+    return header, preamble[_HEADER.size : -4]
 
 
 def unwrap(header: Header, wrapped_key: bytes, passphrase: str) -> bytes:

@@ -6,7 +6,18 @@ Commands import what they need when they run, so that `--help` loads neither SQL
 import atexit
 import gc
 
-from memgui.cli import backups, lifecycle, reading, review, servers, sources, transfer, window, writing
+from memgui.cli import (
+    backups,
+    lifecycle,
+    reading,
+    review,
+    servers,
+    sources,
+    transfer,
+    upkeep,
+    window,
+    writing,
+)
 from memgui.cli.base import root
 
 __all__ = [
@@ -18,6 +29,7 @@ __all__ = [
     "servers",
     "sources",
     "transfer",
+    "upkeep",
     "window",
     "writing",
 ]

@@ -1,4 +1,4 @@
-"""Commands for the life of a memory: recall, ticks, sessions, forgetting, upkeep and settings."""
+"""Commands for the life of a memory: recall, ticks, sessions and forgetting."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -122,72 +122,3 @@ def _forget_report(preview: "Preview", result: str | None) -> str:
     if not result and preview.ids:
         lines += ["", "Nothing was erased. Add --confirm to erase; there is no undo."]
     return "\n".join(lines)
-
-
-@command("compact")
-def compact(run: Run) -> None:
-    """Drop dead links, lower the trust of unused inferences, and shrink the store."""
-    from memgui.lifecycle.compact import compact
-
-    with run.progress() as progress:
-        result = compact(run.store, progress)
-    run.emit(result, result.message)
-
-
-@command("doctor")
-def doctor(run: Run) -> None:
-    """Check the store, its index, its sources and its backups. Exits with 1 if anything is damaged."""
-    from memgui.doctor import examine, unopened
-    from memgui.errors import DamagedStoreError
-
-    try:
-        with run.progress() as progress:
-            diagnosis = examine(run.store, progress)
-    except DamagedStoreError as error:
-        diagnosis = unopened(run.store_path, error)
-    run.emit(diagnosis, diagnosis.message)
-    if not diagnosis.sound:
-        raise DamagedStoreError(next(one.finding for one in diagnosis.checks if one.level == "fault"))
-
-
-@command("config")
-@click.argument("name", required=False)
-@click.argument("value", required=False)
-def config(run: Run, name: str | None, value: str | None) -> None:
-    """Show all settings or one, or set one."""
-    from memgui.cli import render
-    from memgui.store import config
-
-    with run.progress() as progress:
-        settings = (
-            config.save(run.store, {name: value}, progress)
-            if name and value is not None
-            else config.read(run.store)
-        )
-    shown = settings.flat(name)
-    run.emit(
-        shown,
-        lambda: render.table((key, render.setting(one)) for key, one in shown.items()),
-    )
-
-
-@command("jobs")
-@click.option("--run", "run_due", is_flag=True, help="First run those that are due, as the window does.")
-def jobs(run: Run, run_due: bool) -> None:
-    """Show the background jobs: their last result and next run."""
-    from memgui import phrases, schedule
-    from memgui.cli import render
-    from memgui.errors import MemguiError
-
-    with run.progress() as progress:
-        runs = [
-            schedule.run(run.store, name, progress=progress) for name in schedule.due(run.store) if run_due
-        ]
-    found = schedule.jobs(run.store)
-    rows = (
-        (job.title, f"next {phrases.relative(job.next_at)}" if job.next_at else "off", job.last_result)
-        for job in found
-    )
-    run.emit({"jobs": found}, lambda: render.table(rows))
-    if failed := next((one for one in runs if one and one.failed), None):
-        raise MemguiError(failed.message)
