@@ -170,7 +170,7 @@ class Store:
     def refuse_own_file(self, path: Path) -> None:
         """Reading the store as a plain file would release this process's locks on it."""
         if path.resolve() in self._files():
-            raise InvalidInputError(f"The store {path} is the open store itself.")
+            raise InvalidInputError(f"{path} is the open store itself.")
 
     def _named(self, error: Exception) -> MemguiError | None:
         if isinstance(error, UnicodeEncodeError):

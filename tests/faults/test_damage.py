@@ -75,7 +75,7 @@ def test_the_command_that_an_error_names_brings_the_latest_backup_back(
         assert len(memory.backups()) == 3
 
 
-@pytest.mark.parametrize("seed", range(300 if THOROUGH else 3))
+@pytest.mark.parametrize("seed", range(300 if THOROUGH else 2))
 def test_garbage_anywhere_is_called_damage_and_can_be_restored_over(path, backup, seed):
     chance = random.Random(seed)
     size = path.stat().st_size

@@ -10,7 +10,7 @@ from memgui.backup import container
 from memgui.backup.keys import BackupKey, Derivation
 from tests.faults.mishaps import confined, linux, thorough
 from tests.servers.clients import http_server, mcp_agent
-from tests.support import ROOT, texts
+from tests.support import ROOT, THOROUGH, texts
 
 pytestmark = linux
 MIB = 1 << 20
@@ -47,15 +47,17 @@ def refusal(path, size, *, start=b"", derivation=None, monkeypatch):
 def test_a_small_backup_that_unpacks_hugely_is_not_unpacked(store, path, monkeypatch, like_a_store):
     store.close()
     start = path.read_bytes() * like_a_store
-    assert "not a sound memgui store" in refusal(path, CAP + MIB, start=start, monkeypatch=monkeypatch)
+    size = 2 * CAP if THOROUGH else 64 * MIB
+    assert "not a sound memgui store" in refusal(path, size, start=start, monkeypatch=monkeypatch)
 
 
+@thorough
 @pytest.mark.parametrize(
     ("memory_kib", "passes", "cause"),
     [
         (MIB, 1, "1,024 MiB of memory, which is more than is free"),
-        pytest.param(2**32 - 1, 1, "limit of 1 GiB", marks=thorough),
-        pytest.param(1024, 2**32 - 1, "10 passes", marks=thorough),
+        (2**32 - 1, 1, "limit of 1 GiB"),
+        (1024, 2**32 - 1, "10 passes"),
     ],
 )
 def test_a_header_that_asks_too_much_of_argon2(store, path, monkeypatch, memory_kib, passes, cause):

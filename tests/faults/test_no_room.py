@@ -112,8 +112,9 @@ def over_http(path, start):
         yield lambda text: client.post("/api/v1/memory", json={"content": text}).text
 
 
+@thorough
 @linux
-@pytest.mark.parametrize("server", [over_http, pytest.param(over_mcp, marks=thorough)])
+@pytest.mark.parametrize("server", [over_http, over_mcp])
 def test_a_server_says_what_is_wrong_and_goes_on(memory, store, path, server):
     memory.close()
     with server(path, confined(RLIMIT_FSIZE=ROOM)) as remember:

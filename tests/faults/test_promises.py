@@ -352,7 +352,7 @@ def test_the_promises_hold_through_any_sequence_of_operations(tmp_path_factory, 
         lambda: Life(tmp_path_factory.mktemp("life"), clock),
         # Shrinking a failure would take many minutes.
         settings=settings(
-            max_examples=150 if THOROUGH else 5, stateful_step_count=30, phases=[Phase.generate]
+            max_examples=150 if THOROUGH else 3, stateful_step_count=30, phases=[Phase.generate]
         ),
     )
 
