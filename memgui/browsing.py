@@ -234,11 +234,16 @@ def conversations(store: Store) -> list[Conversation]:
         return sessions.conversations(tx)
 
 
-def conversation(store: Store, session: str | None) -> tuple[list[JournalEntry], set[str]]:
-    """A session's entries, and the ids of those that have been dreamed."""
+def conversation(store: Store, session: str | None) -> list[str]:
+    """The ids of a session's entries, in order."""
     with store.read() as tx:
-        entries = journal.of_session(tx, session)
-        return entries, journal.dreamed_ids(tx, (entry.id for entry in entries))
+        return journal.ids_of_session(tx, session)
+
+
+def turns(store: Store, ids: Sequence[str]) -> tuple[list[JournalEntry], set[str]]:
+    """These journal entries, and the ids of those that have been dreamed."""
+    with store.read() as tx:
+        return list(journal.by_id(tx, ids).values()), journal.dreamed_ids(tx, ids)
 
 
 def stats(store: Store) -> Census:

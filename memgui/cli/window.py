@@ -10,7 +10,7 @@ _window_options = options(
     click.option(
         "--page",
         type=click.Choice(["memories", "timeline", "review", "journal", "activity", "backups", "sources"]),
-        default="memories",
+        help="Without it, the page that was open last.",
     ),
     click.option(
         "--screenshot", type=PATH, metavar="FILE", help="Save the page once its data is shown, then quit."
@@ -18,7 +18,7 @@ _window_options = options(
 )
 
 
-def _open(run: Run, page: str, screenshot: Path | None, *, demo: bool) -> None:
+def _open(run: Run, page: str | None, screenshot: Path | None, *, demo: bool) -> None:
     from memgui.gui.app import launch
 
     launch(run.given_store, page, screenshot, demo=demo)
@@ -28,13 +28,13 @@ def _open(run: Run, page: str, screenshot: Path | None, *, demo: bool) -> None:
 
 @command("gui")
 @_window_options
-def gui(run: Run, page: str, screenshot: Path | None) -> None:
+def gui(run: Run, page: str | None, screenshot: Path | None) -> None:
     """Open the window."""
     _open(run, page, screenshot, demo=False)
 
 
 @command("demo")
 @_window_options
-def demo(run: Run, page: str, screenshot: Path | None) -> None:
+def demo(run: Run, page: str | None, screenshot: Path | None) -> None:
     """Open the window on a throwaway store of made-up memories."""
     _open(run, page, screenshot, demo=True)

@@ -7,25 +7,25 @@ from functools import partial
 from msgspec import Struct
 from PySide6.QtCore import QRect, Signal, Slot
 from PySide6.QtGui import QHideEvent, QPainter
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QAbstractButton
 
 from memgui import browsing, phrases, times
 from memgui.gui import event_text
 from memgui.gui.dialogs.moment import ask_range
-from memgui.gui.page import Page, split
+from memgui.gui.page import Page, show_one_selected, split, title_bar
 from memgui.gui.session import Session
-from memgui.gui.widgets import painting, richtext
+from memgui.gui.widgets import inert, painting, richtext
 from memgui.gui.widgets.basics import (
     STRETCH,
     ElidedLabel,
     EmptyState,
+    Fillable,
     button,
     column,
     label,
     panel,
     row,
-    scrolling,
-    top_bar,
+    side_pane,
 )
 from memgui.gui.widgets.choice import ChoiceButton
 from memgui.gui.widgets.painting import Line
@@ -55,6 +55,10 @@ class _Row(Struct, frozen=True):
 
 def _name(action: str) -> str:
     return _NAMES.get(action) or phrases.ACTIONS.get(action, action).capitalize()
+
+
+def _badge(event: Event) -> tuple[str, str]:
+    return _name(event.action), _TONES.get(event.action, "muted")
 
 
 def _load(store: Store, seqs: Sequence[int]) -> dict[int, _Row]:
@@ -100,22 +104,20 @@ class ActivityPage(Page):
         self._listed: object = None
         self.event_shown: Event | None = None
         self.actor = ChoiceButton(
-            "Anyone", lambda: [(phrases.actor(name).capitalize(), name) for name in self._actors]
+            "Anyone", lambda: [("You" if name == WINDOW_USER.name else name, name) for name in self._actors]
         )
         self.action = ChoiceButton(
             "All actions", lambda: [(_name(action), action) for action in phrases.ACTIONS]
         )
         self.period = ChoiceButton("Any time", lambda: [*_PERIODS, ("Between dates…", _CUSTOM)])
         self.summary = ElidedLabel()
-        bar = top_bar(
-            label("Activity", scale=1.35, strong=True), self.summary, self.actor, self.action, self.period
-        )
+        bar = title_bar("Activity", self.summary, self.actor, self.action, self.period)
         columns = [
-            Column[_Row]("Action", 7, self._paint_action, lambda one: one.event.action),
+            Column[_Row]("Action", 7, self._paint_action, lambda one: one.event.action, optional=True),
             Column[_Row](
                 "Memory", 0, self._paint_memory, lambda one: f"{one.headline.text}, {one.note.text}"
             ),
-            Column.of_text("When", 9, lambda one: phrases.day_and_time(one.event.at)),
+            Column.of_text("When", 8.6, lambda one: phrases.day_and_time(one.event.at)),
         ]
         self.table = LazyTable(session, "Events", columns)
         self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
@@ -125,30 +127,34 @@ class ActivityPage(Page):
         self.undo_button = button("Undo this step", self._undo)
         self.open_button = button("Open memory", self._open)
         self.moment_button = button("See everything as it was after this", self._look_back, "link")
+        self.moment_button.setProperty("flush", True)
         buttons = row(self.undo_button, self.open_button, STRETCH), row(self.moment_button, STRETCH)
-        self._pane = panel(
-            column(self.heading, self.details, *buttons, STRETCH, spacing=10, margins=(18, 16, 16, 16))
-        )
-        side = scrolling(self._pane)
-        side.setMinimumWidth(300)
+        self._pane = panel(column(self.heading, self.details, *buttons, spacing=10))
         self.empty = EmptyState("activity")
-        self._body = QStackedWidget()
-        self._body.addWidget(split(self.table, side, (750, 400)))
-        self._body.addWidget(self.empty)
-        self.setLayout(column(bar, self._body, spacing=0))
+        side = side_pane(self._pane, at_least=300)
+        self._body = Fillable(split(self.table, side, (750, 360)), self.empty, self.table)
+        self.lay_out(bar, self._body, body=self._body, table=self.table)
         self.actor.changed.connect(self.refresh)
         self.action.changed.connect(self.refresh)
         self.period.changed.connect(self._on_period)
         self.table.selection_changed.connect(self._on_selection)
-        self.setFocusProxy(self.table)
+
+    def offered(self) -> Sequence[QAbstractButton]:
+        return self.undo_button, self.open_button, self.moment_button
+
+    def _paint_unseen(self, painter: QPainter, area: QRect, one: _Row) -> None:
+        if one.event.seq > self.seen_seq and one.event.actor != WINDOW_USER.name:
+            painting.rounded(painter, QRect(area.left() - 9, area.center().y() - 2, 5, 5), "accent", 3)
 
     def _paint_action(self, painter: QPainter, area: QRect, one: _Row) -> None:
-        if one.event.seq > self.seen_seq and one.event.actor != WINDOW_USER.name:
-            painting.rounded(painter, QRect(area.left() - 11, area.center().y() - 2, 6, 6), "accent", 3)
-        painting.pill(painter, area, _name(one.event.action), _TONES.get(one.event.action, "muted"))
+        self._paint_unseen(painter, area, one)
+        painting.pill(painter, area, *_badge(one.event))
 
     def _paint_memory(self, painter: QPainter, area: QRect, one: _Row) -> None:
-        painting.two_lines(painter, area, one.headline, one.note, "text" if one.event.after else "muted")
+        if narrow := self.table.isColumnHidden(0):
+            self._paint_unseen(painter, area, one)
+        tone, badge = "text" if one.event.after else "muted", _badge(one.event) if narrow else None
+        painting.two_lines(painter, area, one.headline, one.note, tone, badge)
 
     def _query(self) -> EventQuery:
         period, custom = self.period.value, self._custom or EventQuery()
@@ -184,18 +190,16 @@ class ActivityPage(Page):
     def _show(self, result: tuple[Rows[_Row], list[str]]) -> None:
         rows, self._actors = result
         listed = self.actor.value, self.action.value, self.period.value, self._custom
-        self.table.show_rows(rows, keep_place=listed == self._listed)
+        show_one_selected(self.table, rows, keep_place=listed == self._listed)
         self._listed = listed
         self._newest = max([self._newest, *rows.keys[:1]])
-        if not self.table.currentIndex().isValid():
-            self.table.go_to_row(0)
         self._on_selection()
         self.summary.setText(phrases.count(len(rows.keys), "event") if rows.keys else "")
-        self._body.setCurrentIndex(0 if rows.keys else 1)
+        self._body.set_filled(rows.keys)
         if self.period.value == UNSEEN:
             self.empty.say("You are up to date", "Nothing has changed since you last looked.")
         elif any(listed):
-            self.empty.say("No events match", "Try another actor, action or time.")
+            self.empty.say("No events match", "Try another person or agent, action or time.")
         else:
             self.empty.say(
                 "Nothing has happened yet", "Every change to a memory will be listed here, and can be undone."
@@ -219,7 +223,7 @@ class ActivityPage(Page):
         if described:
             self.event_shown, markup = described
             event = self.event_shown
-            self.heading.setText(f"{_name(event.action)} by {phrases.actor(event.actor)}")
+            self.heading.setText(f"{_name(event.action)} by {inert.cut(phrases.actor(event.actor), 60)}")
             self.details.show_html(markup)
             self.undo_button.setText(
                 f"Undo this step ({event.step_size:,} changes)" if event.step_size > 1 else "Undo this step"

@@ -30,8 +30,17 @@ _windows: list[MainWindow] = []
 
 def open_window(path: Path, *, unattended: bool = False) -> MainWindow:
     window = _show(MainWindow(path, unattended=unattended), attended=not unattended)
+    if not unattended:
+        window.stores.remember()
     window.session.open()
     return window
+
+
+def _go_to_store(path: Path) -> None:
+    shown = (one for one in _windows if one.isVisible() and one.session.path == path)
+    window = next(shown, None) or open_window(path)
+    window.raise_()
+    window.activateWindow()
 
 
 def open_demo(*, unattended: bool = False) -> MainWindow:
@@ -58,6 +67,7 @@ def _show(window: MainWindow, *, attended: bool) -> MainWindow:
         window.closed.connect(Server(window.session).stop)
     _windows.append(window)
     window.demo_requested.connect(open_demo)
+    window.stores.requested.connect(_go_to_store)
     window.show()
     return window
 
@@ -72,13 +82,14 @@ def create_application(*, headless_will_do: bool) -> QApplication:
     return application
 
 
-def launch(store_path: Path | None, page: str, screenshot: Path | None, *, demo: bool) -> None:
+def launch(store_path: Path | None, page: str | None, screenshot: Path | None, *, demo: bool) -> None:
     unattended = screenshot is not None
     application = create_application(headless_will_do=unattended)
     window = (
         open_demo(unattended=unattended) if demo else open_window(locate(store_path), unattended=unattended)
     )
-    window.show_page(page)
+    if page:
+        window.show_page(page)
     if screenshot:
         _save_when_settled(application, window, screenshot)
     else:

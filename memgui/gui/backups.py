@@ -1,35 +1,36 @@
 """The Backups page: the files, their schedule and rotation, and the passphrase."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QRect, QSignalBlocker, Slot
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QFrame, QSpinBox, QStackedWidget
+from PySide6.QtWidgets import QAbstractButton, QFrame, QSpinBox
 
 from memgui import phrases
 from memgui.backup import rotation, status
 from memgui.backup.status import Listed, Standing
 from memgui.gui.commands import Commands
-from memgui.gui.page import Page, split
+from memgui.gui.page import Page, loaded, show_one_selected, split, title_bar
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting, richtext
 from memgui.gui.widgets.basics import (
     STRETCH,
     ElidedLabel,
     EmptyState,
+    Fillable,
     button,
     card,
     column,
     label,
     panel,
     row,
-    scrolling,
-    top_bar,
+    side_pane,
 )
 from memgui.gui.widgets.forms import choices, form
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
-from memgui.gui.widgets.table import Column, LazyTable, Rows
+from memgui.gui.widgets.table import Column, LazyTable
 from memgui.store import config
 from memgui.times import to_micros
 
@@ -69,8 +70,8 @@ class BackupsPage(Page):
         self.selected: Listed | None = None
         self.summary, self.warning = ElidedLabel(), label(wrap=True)
         self.passphrase_button = button("Change passphrase…", commands.change_passphrase)
-        bar = top_bar(
-            label("Backups", scale=1.35, strong=True),
+        bar = title_bar(
+            "Backups",
             self.summary,
             self.passphrase_button,
             button("Restore from a file…", commands.restore),
@@ -88,32 +89,20 @@ class BackupsPage(Page):
         self.table = LazyTable(session, "Backups", columns)
         self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
         self.table.setMinimumWidth(460)
-        side = scrolling(
-            panel(
-                column(
-                    self._backup_card(),
-                    self._schedule_card(),
-                    self._rotation_card(),
-                    STRETCH,
-                    spacing=12,
-                    margins=(16, 16, 16, 16),
-                )
-            )
+        side = side_pane(
+            self._backup_card(), self._schedule_card(), self._rotation_card(), spacing=12, at_least=340
         )
-        side.setMinimumWidth(340)
         self.empty = EmptyState("backups", button("Set up backups…", commands.back_up, "primary"))
         self.empty.say(
             "No backup yet",
             "Choose a passphrase once. After that an encrypted backup takes one click, or runs by itself.",
         )
-        self._body = QStackedWidget()
-        self._body.addWidget(split(self.table, side, (750, 400)))
-        self._body.addWidget(self.empty)
-        layout = column(bar, self.banner, self._body, spacing=0)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self._body = Fillable(split(self.table, side, (750, 400)), self.empty, self.table)
+        self.lay_out(bar, self.banner, self._body, body=self._body, table=self.table)
         self.table.selection_changed.connect(self._on_selection)
-        self.setFocusProxy(self.table)
+
+    def offered(self) -> Sequence[QAbstractButton]:
+        return self.test_button, self.restore_button
 
     def _backup_card(self) -> QFrame:
         self._heading, self.details = label(strong=True), RichText("The backup")
@@ -129,7 +118,7 @@ class BackupsPage(Page):
         self.schedule.activated.connect(self._save_schedule)
         folder = row(self.folder, button("Change…", self._commands.back_up_elsewhere))
         note = label(
-            "It runs while this window is open. For other times, give cron “memgui backup”.",
+            "It runs while this window is open. For other times, schedule the command “memgui backup”.",
             "muted",
             0.92,
             wrap=True,
@@ -171,11 +160,9 @@ class BackupsPage(Page):
 
     def _show(self, found: Standing) -> None:
         rows = {to_micros(one.created_at): one for one in found.backups}
-        self.table.show_rows(Rows(list(rows), lambda store, keys: rows, rows), keep_place=True)
-        if not self.table.currentIndex().isValid():
-            self.table.go_to_row(0)
+        show_one_selected(self.table, loaded(rows))
         self._on_selection()
-        self._body.setCurrentIndex(0 if rows else 1)
+        self._body.set_filled(rows)
         self.passphrase_button.setVisible(found.ready)
         size = phrases.file_size(sum(one.size for one in found.backups if one.state != "missing"))
         self.summary.setText(f"{phrases.count(len(rows), 'backup')}, {size}" if rows else "")

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from memgui import jobs
 from memgui.backup import setup
 from memgui.gui.dialogs.doctor import DoctorDialog
+from memgui.gui.dialogs.help import show_about
 from memgui.gui.dialogs.settings import SettingsDialog
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import OnError, Session
@@ -143,6 +144,16 @@ class Commands:
 
     def check(self) -> None:
         DoctorDialog(self._window, self._session).open()
+
+    def about(self) -> None:
+        def version(progress: Progress) -> str:
+            from importlib.metadata import version
+
+            return version("memgui")
+
+        self._session.run(
+            "rows", version, lambda found: show_about(self._window, found, self._session.path), None
+        )
 
     def compact(self) -> None:
         self._session.job(lambda store, progress: Outcome(compact(store, progress).message))

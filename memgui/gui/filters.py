@@ -1,6 +1,6 @@
 """The values that memories can be filtered by, as menu options."""
 
-from pathlib import Path
+import re
 from typing import get_args
 
 from memgui.gui.session import Session
@@ -11,7 +11,7 @@ _FIXED = {"retention": Retention, "layer": Layer, "scope": Scope}
 
 
 def source_name(path: str) -> str:
-    return "/".join(Path(path).parts[-2:]) if path else "Written here"
+    return "/".join(re.split(r"[/\\]", path)[-2:]) if path else "Written here"
 
 
 def options(session: Session, name: str) -> list[tuple[str, str]]:

@@ -51,8 +51,7 @@ class MeaningOffer(QFrame):
             self.text.setText("Getting the model…")
         else:
             self.text.setText(
-                "This goes by words only. A small model on this computer "
-                "also finds what is said in other words."
+                "memgui compares words only. With a small model on this computer it also compares meaning."
             )
         for one in (self.download_button, self.folder_button):
             one.setVisible(not (enabled or busy))

@@ -4,17 +4,24 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtGui import QAction, QGuiApplication
+from PySide6.QtWidgets import QWidget
 
-from memgui import editing, phrases
+from memgui import browsing, editing, phrases
 from memgui.editing import Bulk
 from memgui.gui.dialogs.base import ask_text
 from memgui.gui.dialogs.forget import ForgetDialog
 from memgui.gui.session import Session
-from memgui.gui.widgets.basics import action, fill_menu
+from memgui.gui.widgets.basics import action
 from memgui.lifecycle import recall
 from memgui.model import Record
+from memgui.store.database import Store
+
+_COPIED_AT_MOST = 1000
+_ADVICE: dict[object, str] = {
+    editing.tagging: "Separate tags by commas.",
+    editing.holding: "Nothing can change, expire or erase a held memory until a person releases it.",
+}
 
 
 class RecordActions(QObject):
@@ -29,27 +36,22 @@ class RecordActions(QObject):
         self.session_only = make(
             "Keep for a session only", lambda: self._change(editing.retaining("session"))
         )
-        self.tag = make(
-            "Add tags…", lambda: self._ask("Add tags", "Tags, separated by commas", editing.tagging)
-        )
+        self.tag = make("Add tags…", lambda: self._ask("Add tags", "Tags", editing.tagging))
         self.archive = make("Archive", lambda: self._change(editing.archiving()), "Del")
         self.unarchive = make("Unarchive", lambda: self._change(editing.unarchiving()))
         self.hold = make("Legal hold…", lambda: self._ask("Put on legal hold", "Reason", editing.holding))
         self.release = make("Release hold…", lambda: self._ask("Release hold", "Reason", editing.releasing))
         self.forget = make("Forget…", self._forget, "Shift+Del")
+        self.copy = make("Copy the text", self._copy)
         self.all: list[QAction | None] = [
-            self.still_true,
-            self.keep_forever,
-            self.let_fade,
-            self.session_only,
+            *(self.copy, self.tag, None),
+            *(self.still_true, self.keep_forever, self.let_fade, self.session_only, None),
+            *(self.archive, self.unarchive, self.hold, self.release, None),
+            self.forget,
         ]
-        self.all += [None, self.tag, self.archive, self.unarchive, None, self.hold, self.release, self.forget]
         for one in filter(None, self.all):
             one.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
             owner.addAction(one)
-
-    def menu(self, parent: QWidget) -> QMenu:
-        return fill_menu(QMenu(parent), self.all)
 
     def offer(self, record: Record | None = None, *, enabled: bool = True) -> None:
         """Offer what makes sense for one memory, or without one all that a selection might need."""
@@ -72,15 +74,28 @@ class RecordActions(QObject):
         if chosen := keys or self._selection():
             self._session.write(lambda store, progress: editing.change_all(store, chosen, bulk, progress))
 
+    def _copy(self) -> None:
+        def texts(store: Store) -> str:
+            return "\n\n".join(record.text for record in browsing.load(store, keys).values())
+
+        def copy(text: str) -> None:
+            QGuiApplication.clipboard().setText(text)
+            self._session.say(f"Copied {phrases.count(len(keys))}.")
+
+        if len(keys := self._selection()) > _COPIED_AT_MOST:
+            self._session.say(
+                f"Up to {_COPIED_AT_MOST:,} can be copied at once. File › Export takes any number."
+            )
+        elif keys:
+            self._session.read(self, texts, copy)
+
     def _confirm(self) -> None:
         if keys := self._selection():
             self._session.write(lambda store, progress: recall.still_true(store, keys, progress))
 
     def _ask(self, title: str, prompt: str, bulk: Callable[[str], Bulk]) -> None:
         if keys := self._selection():
-            hint = f"For {phrases.count(len(keys))}."
-            if bulk is editing.holding:
-                hint += " Nothing can change, expire or erase a held memory until a person releases it."
+            hint = f"For {phrases.count(len(keys))}. {_ADVICE.get(bulk, '')}"
             ask_text(self._owner, title, hint, prompt, lambda text: self._change(bulk(text), keys))
 
     def _forget(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -21,8 +22,8 @@ from memgui.gui.widgets.basics import (
     refill,
     restyle,
     scrolling,
-    tooltip,
 )
+from memgui.gui.widgets.inert import tooltip
 from memgui.model import DEFAULT_NAMESPACE, Query
 from memgui.sources.status import Standing
 from memgui.store.census import FADING_SOON
@@ -58,12 +59,18 @@ _VIEWS: dict[str, tuple[str, str, Callable[[], Query], Callable[[Query], bool]]]
 class NavItem(QAbstractButton):
     def __init__(self, text: str, icon: str, on_click: Callable[[], None], *, badge: bool = False) -> None:
         super().__init__()
-        self.setText(text)
+        self.title = text
         self._icon, self._badge = icon, badge
-        self.count, self.current = 0, False
+        self.current = False
+        self.show_count(0)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.clicked.connect(lambda: on_click())
+
+    def show_count(self, count: int) -> None:
+        self.count = count
+        self.setAccessibleName(f"{self.title}, {count:,}" if count else self.title)
+        self.update()
 
     def sizeHint(self) -> QSize:
         return QSize(100, self.fontMetrics().height() + 14)
@@ -94,7 +101,7 @@ class NavItem(QAbstractButton):
             painting.text(
                 painter,
                 title,
-                self.text(),
+                self.title,
                 "accent" if self.current else "text",
                 theme.font(strong=self.current),
             )
@@ -132,10 +139,10 @@ class Sidebar(QFrame):
         self._source_section.hide()
         items = (
             *self.pages.values(),
-            self._source_section,
-            self._project_section,
             _heading("Show"),
             *self.views.values(),
+            self._source_section,
+            self._project_section,
         )
         self.backup_button = button("Back up now", look="primary")
         self.backup_note = label(tone="muted", scale=painting.SMALL, wrap=True)
@@ -155,12 +162,13 @@ class Sidebar(QFrame):
 
     def show_overview(self, overview: Overview) -> None:
         census = overview.census
-        self.pages["memories"].count, self.pages["review"].count = census.records, census.proposals
-        self.pages["journal"].count = census.journal_entries
+        counts = {"memories": census.records, "review": census.proposals, "journal": census.journal_entries}
+        for name, count in counts.items():
+            self.pages[name].show_count(count)
         for name, item in self.views.items():
-            item.count = getattr(census, name)
+            item.show_count(getattr(census, name))
         names = sorted(
-            list(census.namespaces)[:_PROJECTS_AT_MOST],
+            islice(census.namespaces, _PROJECTS_AT_MOST),
             key=lambda name: (name == DEFAULT_NAMESPACE, name.casefold()),
         )
         if names != list(self.projects):
@@ -174,18 +182,19 @@ class Sidebar(QFrame):
             }
             refill(self._project_list, self.projects.values())
         for name, item in self.projects.items():
-            item.count = census.namespaces[name]
+            item.setToolTip(tooltip(item.title))
+            item.show_count(census.namespaces[name])
         self._project_section.setVisible(names not in ([], [DEFAULT_NAMESPACE]))
 
     def show_sources(self, found: list[Standing]) -> None:
-        largest = sorted(found, key=lambda one: -one.records)[:_SOURCES_AT_MOST]
-        shown = {
-            (one.name, one.path, bool(one.trouble)): one for one in found if one in largest and one.records
-        }
+        largest = sorted(
+            sorted(found, key=lambda one: -one.records)[:_SOURCES_AT_MOST], key=lambda one: one.id
+        )
+        shown = {(one.name, one.path, bool(one.trouble)): one for one in largest if one.records}
         if list(shown) != list(self.sources):
             self.sources = {
                 (name, path, troubled): NavItem(
-                    name,
+                    name.split(" · ", 1)[-1],  # the agent's name would crowd out the rest
                     "warning" if troubled else "sources",
                     partial(self.opened_query.emit, Query(source=path)),
                 )
@@ -193,11 +202,9 @@ class Sidebar(QFrame):
             }
             refill(self._source_list, self.sources.values())
         for key, item in self.sources.items():
-            item.setText(key[0].split(" · ", 1)[-1])  # the agent's name would crowd out the rest
             item.setToolTip(tooltip(f"{key[0]}: {key[1]}"))
-            item.count = shown[key].records
-            item.update()
-        self.pages["sources"].count = len(found)
+            item.show_count(shown[key].records)
+        self.pages["sources"].show_count(len(found))
         self._source_section.setVisible(bool(shown))
 
     def show_health(self, health: Health) -> None:

@@ -1,15 +1,18 @@
 """The status line: what is on show, the work in progress, and what runs next."""
 
+from typing import get_args
+
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from memgui import phrases
 from memgui.gui import theme
-from memgui.gui.dialogs.base import show_fraction
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
 from memgui.gui.widgets.basics import ElidedLabel, button, label, panel, restyle, row
+from memgui.gui.widgets.waiting import show_fraction
 from memgui.gui.workers import Task
+from memgui.model import Layer
 from memgui.progress import Status
 
 
@@ -23,12 +26,14 @@ class StatusLine(QFrame):
         self.summary, self.activity = ElidedLabel(scale=0.92), label(tone="muted", scale=0.92)
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(140)
+        self._bar.setAccessibleName("Progress")
         self.cancel_button, self.schedule_button = (
             button("Cancel", self._cancel, "link"),
             button("", look="quiet"),
         )
         for small in (self.cancel_button, self.schedule_button):
             small.setFont(theme.font(0.92))
+        self.schedule_button.setToolTip("See the background jobs")
         self.schedule_button.setAccessibleName("Background jobs")
         self.work = panel(row(self.activity, self._bar, self.cancel_button))
         self.setLayout(row(self.summary, self.work, self.schedule_button, margins=(16, 1, 12, 0)))
@@ -45,7 +50,7 @@ class StatusLine(QFrame):
         self.work.setVisible(bool(self._running))
         self.schedule_button.setVisible(not self._running)
         for shown in list(self._running.values())[-1:]:
-            self.activity.setText(f"{shown.label[:60]}…")
+            self.activity.setText(f"{shown.label[:40]}…")
             show_fraction(self._bar, shown.fraction)
 
     def _cancel(self) -> None:
@@ -62,7 +67,8 @@ class StatusLine(QFrame):
         ]
         problems += ["Erasure not finished: something is reading the store"] * overview.erasure_pending
         human = len(overview.human_layers)
-        parts = [f"Recall mode: {'Perfect' if not human else 'Human' if human == 5 else 'Mixed'}"]
+        mode = {0: "Perfect", len(get_args(Layer)): "Human"}.get(human, "Mixed")
+        parts = [f"Recall mode: {mode}"]
         if "tick" in jobs and (next_tick := jobs["tick"].next_at):
             parts.append(f"next tick {phrases.relative(next_tick).replace('just now', 'now')}")
         self.schedule_button.setText(" · ".join(problems or parts))

@@ -83,7 +83,7 @@ def apply(scheme: str) -> None:
     sheet = Template(resource("style.qss").read_text(encoding="utf-8"))
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    application.setStyleSheet(sheet.safe_substitute({name: css(name) for name in _colours} | images))
+    application.setStyleSheet(sheet.safe_substitute(css_colours() | images))
     current().changed.emit()
 
 
@@ -100,6 +100,10 @@ def colour(name: str, alpha: float = 1.0) -> QColor:
 
 def css(name: str) -> str:
     return _colours[name].name()
+
+
+def css_colours() -> dict[str, str]:
+    return {name: css(name) for name in _colours}
 
 
 @cache

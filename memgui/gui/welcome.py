@@ -40,7 +40,10 @@ class Welcome(QWidget):
             button("A folder…", import_folder),
         )
         self.restore_button, self.demo_button = button("Restore…", restore), button("Open the demo", demo)
+        self.files_button.setAccessibleName("Import files")
+        self.folder_button.setAccessibleName("Import a folder")
         self.write_button = button("write the first one yourself", write, "link")
+        self.setFocusProxy(self.files_button)
         self._found: list[Candidate] = []
         self.headline, self._agents = label(scale=1.2, strong=True), label(tone="muted")
         self.link_button = button("Choose what to link…", lambda: link(self._found), "primary")

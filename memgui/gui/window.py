@@ -2,24 +2,25 @@
 
 from pathlib import Path
 
-from msgspec import Struct
-from PySide6.QtCore import QByteArray, Signal, Slot
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+from PySide6.QtCore import QEvent, Signal, Slot
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from memgui import phrases
 from memgui.backup import status
 from memgui.browsing import Overview
 from memgui.files import resource
-from memgui.gui import theme
+from memgui.gui import remembered
 from memgui.gui.activity import ActivityPage
 from memgui.gui.backups import BackupsPage
 from memgui.gui.commands import Commands
 from memgui.gui.dialogs.base import Dialog
-from memgui.gui.drops import dropped_paths
+from memgui.gui.drops import DropHint, dropped_paths
 from memgui.gui.journal import JournalPage
 from memgui.gui.memories.page import MemoriesPage
 from memgui.gui.menus import Menus
+from memgui.gui.page import Page
+from memgui.gui.remembered import Remembered
 from memgui.gui.review.page import ReviewPage
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session, explanation
@@ -28,54 +29,48 @@ from memgui.gui.sources.actions import SourceActions
 from memgui.gui.sources.follower import Follower
 from memgui.gui.sources.page import SourcesPage
 from memgui.gui.status import StatusLine
+from memgui.gui.stores import Stores
 from memgui.gui.timeline.page import TimelinePage
 from memgui.gui.welcome import Welcome
+from memgui.gui.widgets import inert, tabbing
 from memgui.gui.widgets.basics import EmptyState, button, column, panel, row
 from memgui.gui.widgets.toast import Toast
 from memgui.model import AsOf, JournalEntry, Query
 from memgui.sources.status import Standing
-from memgui.store import config
-
-_STATE = "window"
-
-
-class _State(Struct, frozen=True):
-    geometry: bytes
-    scheme: str
-    activity_seen: int
 
 
 class MainWindow(QMainWindow):
     demo_requested = Signal()
     closed = Signal()
 
-    def __init__(self, path: Path, title: str = "memgui", *, unattended: bool = False) -> None:
+    def __init__(self, path: Path, title: str = "", *, unattended: bool = False) -> None:
         """An `unattended` window only looks: it runs no jobs and remembers nothing."""
         super().__init__()
         self._unattended, self._discard_edit = unattended, False
-        self._page, self._counted = "memories", ""
-        self.setWindowTitle(title)
+        self.page, self._counted = "memories", ""
+        self._page_was_chosen = False
+        self.setWindowTitle(title or f"{inert.marked(path.name)} – memgui")
         self.setWindowIcon(QIcon(str(resource("icons/memgui.svg"))))
         self.setAcceptDrops(True)
         self.resize(1360, 840)
         self.session = session = Session(path, self)
         self.scheduler = Scheduler(session, automatic=not unattended)
         self.commands = commands = Commands(self, session, self.scheduler)
-        self.menus = Menus(self)
+        self.stores = Stores(self, session)
         self.sidebar, self.status = Sidebar(), StatusLine(session, self.scheduler)
-        self.memories = MemoriesPage(session, self.scheduler, self.menus.import_menu)
-        self.timeline, self.review = (
-            TimelinePage(session, self.scheduler),
-            ReviewPage(session, self.scheduler),
-        )
-        self.journal, self.activity = JournalPage(session), ActivityPage(session)
-        self.backups = BackupsPage(session, commands)
         # A reviewer goes from one proposal to the next, and writes them back together.
-        self.linked = SourceActions(self, session, self.scheduler, lambda: self._page != "review")
+        self.linked = SourceActions(self, session, self.scheduler, lambda: self.page != "review")
+        self.menus = Menus(self)
+        self.memories = MemoriesPage(session, self.scheduler, self.menus.import_menu)
+        self.timeline = TimelinePage(session, self.scheduler)
+        self.review = ReviewPage(session, self.scheduler)
+        self.journal = JournalPage(session, commands.start_import)
+        self.activity = ActivityPage(session)
+        self.backups = BackupsPage(session, commands)
         self.sources = SourcesPage(session, self.linked)
         self._follower = None if unattended else Follower(session)
         self._looked_for_sources = unattended
-        self.pages: dict[str, QWidget] = {name: getattr(self, name) for name in self.sidebar.pages}
+        self.pages: dict[str, Page] = {name: getattr(self, name) for name in self.sidebar.pages}
         self.welcome = Welcome(
             commands.choose_files,
             commands.choose_folder,
@@ -85,18 +80,22 @@ class MainWindow(QMainWindow):
             self.linked.offer_links,
         )
         self.problem = EmptyState(
-            "warning", button("Try again", session.open), button("Restore a backup…", commands.restore)
+            "warning",
+            button("Try again", session.open),
+            button("Restore a backup…", commands.restore),
+            button("Open another store…", self.stores.open),
         )
         self.stack = QStackedWidget()
         for page in (*self.pages.values(), self.welcome, self.problem):
             self.stack.addWidget(page)
         content = panel(column(self.stack))
-        self.toast = Toast(session, content)
+        self.toast, self.drop_hint = Toast(session, content), DropHint(content)
         self.setCentralWidget(
             panel(row(self.sidebar, column(self.linked.banner, content, self.status, spacing=0), spacing=0))
         )
         self._connect()
-        self.show_page("memories")
+        self._arrange()
+        self.memories.setFocus()
 
     def _connect(self) -> None:
         self.session.opened.connect(self._on_opened)
@@ -128,11 +127,12 @@ class MainWindow(QMainWindow):
 
     @Slot(str)
     def show_page(self, name: str) -> None:
-        if name != self._page:
+        if name != self.page:
             self.toast.leave_page()
-        self._page = name
+        self.page, self._page_was_chosen = name, True
         self._arrange()
-        self.pages[name].setFocus()
+        if shown := self.stack.currentWidget():
+            shown.setFocus()
 
     @Slot()
     def _arrange(self) -> None:
@@ -140,17 +140,19 @@ class MainWindow(QMainWindow):
             return
         census = self.session.overview.census if self.session.overview else None
         empty = census is not None and not census.records and not census.archived
-        welcoming = self._page == "memories" and empty and not self.memories.pane.editing
-        self.stack.setCurrentWidget(self.welcome if welcoming else self.pages[self._page])
+        welcoming = self.page == "memories" and empty and not self.memories.pane.editing
+        if (shown := self.welcome if welcoming else self.pages[self.page]) is not self.stack.currentWidget():
+            self.stack.setCurrentWidget(shown)
+            shown.setFocus()
         if welcoming and not self._looked_for_sources:
             self._looked_for_sources = True
             self.linked.discover(self.welcome.show_found)
-        self.sidebar.mark(self._page, self.memories.query)
-        in_the_past = self._page == "memories" and self.memories.query.as_of is not None
+        self.sidebar.mark(self.page, self.memories.query)
+        in_the_past = self.page == "memories" and self.memories.query.as_of is not None
         for item in (self.menus.undo, self.menus.redo):
             item.setEnabled(not in_the_past)
         total = phrases.count(census.records) if census else "Opening…"
-        listed = self._page == "memories" and self._counted not in ("", total) and not welcoming
+        listed = self.page == "memories" and self._counted not in ("", total) and not welcoming
         watched = sum(one.state != "paused" for one in self.linked.standings)
         total += f" · watching {phrases.count(watched, 'source')}" * bool(watched)
         self.status.summary.setText(f"{self._counted} shown · {total}" if listed else total)
@@ -205,21 +207,25 @@ class MainWindow(QMainWindow):
 
     @Slot()
     def _on_opened(self) -> None:
-        self.session.read(_STATE, lambda store: config.read_local(store, _STATE, _State), self._restore_state)
+        self.session.read("remembered", remembered.read, self._restore)
 
-    def _restore_state(self, state: _State | None) -> None:
-        if state:
-            self.activity.seen_seq = state.activity_seen
-            if not self._unattended:
-                self.restoreGeometry(QByteArray(state.geometry))
-            if state.scheme != "system":
-                self.menus.schemes[state.scheme].trigger()
+    def _restore(self, state: Remembered | None) -> None:
+        if state is None:
+            return
+        self.activity.seen_seq = state.activity_seen
+        if state.scheme != "system" and state.scheme in self.menus.schemes:
+            self.menus.schemes[state.scheme].trigger()
+        if not self._unattended:
+            state.arrange(self)
+            if not self._page_was_chosen and state.page in self.pages:
+                self.show_page(state.page)
 
     @Slot(object)
     def _on_open_failed(self, error: Exception) -> None:
         self.problem.say("The store cannot be opened", explanation(error))
         self.status.summary.setText("")
         self.stack.setCurrentWidget(self.problem)
+        self.problem.setFocus()
 
     @Slot(object)
     def _on_overview(self, overview: Overview) -> None:
@@ -229,12 +235,25 @@ class MainWindow(QMainWindow):
         self.activity.seen_seq = min(self.activity.seen_seq, overview.last_seq)  # a restore can go back
         self._arrange()
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return tabbing.move_focus(self, (self.centralWidget(), self.toast), forward=forward)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and not self._unattended:
+            self.stores.look()
+        super().changeEvent(event)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event):
             event.acceptProposedAction()
+            self.drop_hint.cover()
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self.drop_hint.hide()
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
+        self.drop_hint.hide()
         paths = dropped_paths(event)
         self.linked.take(paths, lambda: self.commands.offer(paths))
 
@@ -250,8 +269,8 @@ class MainWindow(QMainWindow):
             return
         if self.session.is_open and not self._unattended:
             self.activity.mark_seen()
-            state = _State(bytes(self.saveGeometry().data()), theme.current().scheme, self.activity.seen_seq)
-            self.session.write(lambda store, progress: config.save_local(store, _STATE, state))
+            state = Remembered.of(self)
+            self.session.write(lambda store, progress: state.save(store))
         self.hide()  # at once, while a job that was running takes itself back
         self.session.close()
         self.closed.emit()
@@ -262,7 +281,11 @@ class MainWindow(QMainWindow):
             self.close()
 
         dialog = Dialog(
-            self, "Your edit is not saved", "If you quit now, it is lost.", "Discard and quit", 400
+            self,
+            "Your edit is not saved",
+            "If you close the window now, it is lost.",
+            "Discard and close",
+            400,
         )
         dialog.cancel_button.setText("Keep editing")
         dialog.cancel_button.setDefault(True)

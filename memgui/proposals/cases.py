@@ -1,19 +1,16 @@
 """Reading proposals: the queue, and exactly what approving one would change."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import phrases, times
+from memgui import phrases
 from memgui.diff import changed_fields
-from memgui.errors import MemguiError
 from memgui.model import Create, Edit, Proposal, Record, Update
 from memgui.proposals import effects
 from memgui.proposals.effects import Case
-from memgui.sources import writing
 from memgui.store import journal, proposals, queries
 from memgui.store.database import Store
 from memgui.store.proposals import Stored
@@ -158,19 +155,3 @@ def _change(case: Case, name: str, old: Any, new: Any) -> str:
     parts = [f"takes over {phrases.count(len(gained), 'link')}"] * bool(gained)
     parts += [f"drops {phrases.count(len(dropped), 'link')} to what is merged into it"] * bool(dropped)
     return f"The kept memory {' and '.join(parts) or 'has its links tidied'}."
-
-
-def in_files(case: Case, store: Store) -> str:
-    """What approving would mean for linked sources."""
-    try:
-        drafts = writing.foresee(
-            store, effects.edits(case, times.now()) if case.proposal.kind != "secret" else []
-        )
-    except MemguiError:  # there is a choice to make first
-        return ""
-    names = ", ".join(Path(one.path).name for draft in drafts for one in draft.files)
-    parts = [f"Writing it back changes {names}."] * bool(names)
-    parts.append(writing.back_in_view(sum(one.brought_back for one in drafts)))
-    if any(one.source and one.source.read_only for one in case.records):
-        parts.append("A change to a read-only source's memory stays in memgui.")
-    return " ".join(filter(None, parts))

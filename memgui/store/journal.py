@@ -90,9 +90,10 @@ def dreamed_ids(tx: Transaction, ids: Iterable[str]) -> set[str]:
     )
 
 
-def of_session(tx: Transaction, session: str | None) -> list[JournalEntry]:
-    """One conversation; None is that of the entries without a session."""
-    return _load(tx, _PRESENT, journal.c.session_id == session)
+def ids_of_session(tx: Transaction, session: str | None) -> list[str]:
+    """One conversation in order; None is that of the entries without a session."""
+    found = select(journal.c.id).where(_PRESENT, journal.c.session_id == session)
+    return tx.column(found.order_by(journal.c.created_at, journal.c.key))
 
 
 def search(

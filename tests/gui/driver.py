@@ -3,7 +3,7 @@
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QWizard
+from PySide6.QtWidgets import QApplication, QDialog, QMenu, QWizard
 
 PLAIN = Qt.KeyboardModifier.NoModifier
 LEFT = Qt.MouseButton.LeftButton
@@ -42,6 +42,11 @@ class Driver:
         menu.aboutToShow.emit()
         next(item for item in menu.actions() if item.text() == text and item.isVisible()).trigger()
         self.settle()
+
+    def command(self, text):
+        """Choose an item of the menu bar."""
+        menus = self.window.findChildren(QMenu)
+        self.choose(next(menu for menu in menus if any(one.text() == text for one in menu.actions())), text)
 
     def type(self, widget, text):
         widget.setFocus()

@@ -42,7 +42,7 @@ def test_import_browse_merge_undo_back_up_and_restore(launch, tmp_path):
     assert detail.chart.data.curve.fidelity[-1] < 0.3
 
     review = app.go("review")
-    assert (window.sidebar.pages["review"].count, len(review.pane.keep_buttons)) == (1, 2)
+    assert (window.sidebar.pages["review"].count, len(review.pane.cards.keep_buttons)) == (1, 2)
     app.press("A")
     assert app.said.startswith("Merged 2 memories")
     assert (review.empty.isVisible(), window.sidebar.pages["memories"].count) == (True, 3)

@@ -109,7 +109,7 @@ def test_activity_filters_undoes_and_remembers_what_was_seen(launch, memory, age
     assert app.cells(page.table) == ["supersede", "remember"]
     for choice, text in (
         (page.period, "Since I last looked"),
-        (page.actor, "Helper"),
+        (page.actor, "helper"),
         (page.action, "Edited"),
     ):
         app.choose(choice.menu(), text)
@@ -128,7 +128,7 @@ def test_settings_preview_the_decay_before_saving(launch, aged, store):
     app.press("Ctrl+,")
     dialog = app.dialog
     dialog.numbers["decay.grace_days"].setValue(100)
-    dialog.modes["mode.episodic"].setCurrentText("human")
+    dialog.modes["mode.episodic"].setCurrentText("Human")
     app.settle()
     assert (dialog.effects["fresh"].text(), dialog.effects["faded"].text()) == ("1 → 3", "1")
     assert config.read(store).decay.grace_days == 30
@@ -213,7 +213,7 @@ def test_a_conflict_without_dates_waits_for_a_choice_and_typing_is_not_lost(laun
     page = app.go("review")
     app.press("A")
     assert (len(memory.list()), page.pane.approve_button.isEnabled()) == (2, False)
-    app.click(list(page.pane.keep_buttons.values())[1])
+    app.click(list(page.pane.cards.keep_buttons.values())[1])
     app.press("E")
     app.type(page.pane.editor, " now")
     app.press("Esc")

@@ -43,7 +43,7 @@ def test_a_conflict_shows_secrecy_code_and_plain_effects(launch, memory):
     pane = launch().go("review").pane
     assert {
         one.findChild(RichText).toPlainText(): [pill.text for pill in one.findChildren(Pill)]
-        for one in pane.cards
+        for one in pane.cards.shown
     } == {"Staging listens on port 5432": ["secret"], "Staging listens on port 5433": []}
     assert pane.effects.toPlainText().endswith("Notes that the kept memory replaces the other.")
 
@@ -53,7 +53,7 @@ def test_a_corrected_memory_is_not_called_the_one_to_keep(launch, memory):
     memory.remember("CORRECTION: the product cache lasts 5 minutes")
     memory.dream()
     pane = launch().go("review").pane
-    assert [one.findChild(QLabel).text() for one in pane.cards] == ["Original", "Correction"]
+    assert [one.findChild(QLabel).text() for one in pane.cards.shown] == ["Original", "Correction"]
 
 
 @pytest.mark.parametrize(

@@ -2,20 +2,15 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QProgressBar, QWidget
+from PySide6.QtCore import Qt, Slot
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from memgui.errors import CancelledError
-from memgui.gui.session import explanation
-from memgui.gui.widgets.basics import STRETCH, Item, button, column, label, restyle, row
+from memgui.gui.widgets import tabbing
+from memgui.gui.widgets.basics import STRETCH, Item, button, column, label, panel, row, scrolling
 from memgui.gui.widgets.forms import form
+from memgui.gui.widgets.waiting import Waiting
 from memgui.gui.workers import Task
-from memgui.progress import Status
-
-
-def show_fraction(bar: QProgressBar, fraction: float | None) -> None:
-    bar.setRange(0, 0 if fraction is None else 1000)
-    bar.setValue(round((fraction or 0) * 1000))
 
 
 class Dialog(QDialog):
@@ -26,9 +21,9 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(width)
-        self._task: Task | None = None
         self.heading, self.hint = label(title, scale=1.25, strong=True), label(hint, "muted", wrap=True)
-        self.note, self._bar = label(wrap=True), QProgressBar(textVisible=False)
+        self._waiting = Waiting()
+        self.note = self._waiting.note
         self.cancel_button, self.ok_button = (
             button("Cancel", self.reject),
             button(verb, self.confirm, "primary"),
@@ -36,49 +31,59 @@ class Dialog(QDialog):
         self.ok_button.setDefault(True)
         self._content = column(spacing=10)
         self.buttons = row(STRETCH, self.cancel_button, self.ok_button)
-        parts = self.heading, self.hint, 4, self._content, self.note, self._bar, 4, self.buttons
+        parts = self.heading, self.hint, 4, self._content, self._waiting, 4, self.buttons
         self.setLayout(column(*parts, margins=(22, 20, 22, 18)))
         self.hint.setVisible(bool(hint))
-        self.note.hide()
-        self._bar.hide()
+        self._waiting.told.connect(self._make_room)
 
     def add(self, *items: Item) -> None:
         self._content.addLayout(column(*items, spacing=10))
+
+    def add_scrolling(self, *widgets: QWidget, height: int = 260) -> None:
+        area = scrolling(panel(column(*widgets, STRETCH, spacing=10, margins=(12, 10, 12, 10))))
+        area.setMinimumHeight(height)
+        self.add(panel(column(area, margins=(3, 3, 3, 3)), "card"))
 
     def confirm(self) -> None:
         self.accept()
 
     def tell(self, message: str, tone: str = "bad") -> None:
-        self.note.setText(message)
-        restyle(self.note, tone=tone)
-        self.note.setVisible(bool(message))
-        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+        self._waiting.tell(message, tone)
 
     def wait_for(self, task: Task) -> None:
         """Show a task's progress here. Until `done_waiting`, Cancel stops the task and not the dialog."""
-        self._task, task.on_status = task, self._on_status
-        self.set_busy(True)
-        self._on_status(Status("Starting"))
+        self.ok_button.setEnabled(False)
+        self._waiting.begin(task)
 
-    def done_waiting(self) -> None:
-        self._task = None
-        self.set_busy(False)
-        self.tell("")
-
-    def set_busy(self, busy: bool) -> None:
-        self.ok_button.setEnabled(not busy)
-        self._bar.setVisible(busy)
+    def done_waiting(self, error: Exception | None = None) -> None:
+        self.ok_button.setEnabled(True)
+        self._waiting.end(error)
 
     def on_failed(self, error: Exception) -> None:
-        self.done_waiting()
-        self.tell(explanation(error), "muted" if isinstance(error, CancelledError) else "bad")
-
-    def _on_status(self, status: Status) -> None:
-        self.tell(f"{status.label}…", "muted")
-        show_fraction(self._bar, status.fraction)
+        self.done_waiting(error)
 
     def reject(self) -> None:
-        self._task.cancel() if self._task else super().reject()
+        if task := self._waiting.task:
+            task.cancel()
+        else:
+            super().reject()
+
+    @Slot()
+    def _make_room(self) -> None:
+        if self.isVisible():
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():
+            self.resize(
+                self.width(), self.heightForWidth(self.width())
+            )  # Qt's guess is for a narrower dialog
+            if self.focusWidget() is None:
+                self.focusNextChild()
+        super().showEvent(event)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return tabbing.move_focus(self, [self], forward=forward)
 
 
 def ask_text(parent: QWidget, title: str, hint: str, prompt: str, on_text: Callable[[str], None]) -> None:
@@ -89,12 +94,3 @@ def ask_text(parent: QWidget, title: str, hint: str, prompt: str, on_text: Calla
     dialog.accepted.connect(lambda: on_text(field.text().strip()))
     dialog.open()
     field.setFocus()
-
-
-def show_details(parent: QWidget, title: str, hint: str, details: str) -> None:
-    """Text that can be read and copied."""
-    dialog, text = Dialog(parent, title, hint, "Close", 620), QPlainTextEdit(details, readOnly=True)
-    text.setAccessibleName("Details")
-    dialog.add(text)
-    dialog.cancel_button.hide()
-    dialog.open()

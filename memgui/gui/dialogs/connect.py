@@ -32,6 +32,8 @@ class ConnectDialog(Dialog):
             self.tabs.addTab(panel(column(label(setup.advice), text, margins=(0, 14, 0, 0))), setup.agent)
         self.copied = label(tone="good")
         self.buttons.insertWidget(0, self.copied)
+        self.tabs.tabBar().setAccessibleName("Agents")
+        self.ok_button.setFocus()
         self.tabs.currentChanged.connect(self._on_tab)
         self.add(self.tabs)
 

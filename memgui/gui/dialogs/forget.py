@@ -9,13 +9,13 @@ from memgui import browsing, phrases
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.session import Session
 from memgui.gui.widgets import richtext
-from memgui.gui.widgets.basics import STRETCH, column, panel, restyle, scrolling
+from memgui.gui.widgets.basics import restyle
 from memgui.gui.widgets.richtext import RichText
 from memgui.lifecycle import forget
 from memgui.lifecycle.forget import Forgotten, Preview
 from memgui.store.database import Store
 
-_LISTED_AT_MOST = 300
+_LISTED_AT_MOST = 100
 
 
 class ForgetDialog(Dialog):
@@ -28,12 +28,12 @@ class ForgetDialog(Dialog):
         self._session, self._keys, self._ids = session, keys, ids
         self.preview: Preview | None = None
         self.report, self.cascade = RichText("What will be erased"), QCheckBox()
-        area = scrolling(panel(column(self.report, STRETCH)))
-        area.setMinimumHeight(230)
-        self.add(area, self.cascade)
+        self.add_scrolling(self.report, height=230)
+        self.add(self.cascade)
         self.cascade.hide()
         restyle(self.ok_button, look="danger")
         self.cancel_button.setDefault(True)  # Enter must not erase
+        self.cancel_button.setFocus()
         self.cascade.toggled.connect(self._load)
         self.finished.connect(self._stop_loading)
         self._load()
@@ -76,10 +76,4 @@ class ForgetDialog(Dialog):
 
 
 def _section(heading: str, items: list[str]) -> str:
-    lines = [
-        *items[:_LISTED_AT_MOST],
-        *[f"and {len(items) - _LISTED_AT_MOST:,} more"] * (len(items) > _LISTED_AT_MOST),
-    ]
-    return (
-        f'<p><b>{heading}</b><br><span class="muted">{"<br>".join(map(richtext.escaped, lines))}</span></p>'
-    )
+    return richtext.section(heading, [richtext.escaped(one) for one in items[:_LISTED_AT_MOST]], len(items))

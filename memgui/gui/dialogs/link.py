@@ -8,6 +8,7 @@ from memgui.gui import record_rows
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.record_rows import RecordRow
 from memgui.gui.session import Session
+from memgui.gui.widgets.basics import column, panel
 from memgui.gui.widgets.forms import combo, form
 from memgui.gui.widgets.table import LazyTable, Rows
 from memgui.model import Outcome, Query
@@ -15,7 +16,9 @@ from memgui.model import Outcome, Query
 
 class LinkDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session, record_id: str) -> None:
-        super().__init__(parent, "Link to a memory", "", "Link", 560)
+        super().__init__(
+            parent, "Link to a memory", "The link shows under Related, on both memories.", "Link", 560
+        )
         self._session, self._record_id = session, record_id
         self.link_type = combo(["related", "supersedes", "derived_from", "duplicate"])
         self.link_type.setEditable(True)
@@ -24,7 +27,10 @@ class LinkDialog(Dialog):
         self.table.header.hide()
         self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
         self.table.setMinimumHeight(250)
-        self.add(form(("Type", self.link_type), ("Memory", self.search)), self.table)
+        self.add(
+            form(("Type", self.link_type), ("Memory", self.search)),
+            panel(column(self.table, margins=(3, 3, 3, 3)), "card"),
+        )
         self.search.textChanged.connect(self._find)
         self.table.doubleClicked.connect(self.confirm)
         self.finished.connect(self._stop_loading)
@@ -42,8 +48,9 @@ class LinkDialog(Dialog):
 
     def _show(self, rows: Rows[RecordRow]) -> None:
         self.table.show_rows(rows, keep_place=False)
-        self.table.go_to_row(0)
-        self.ok_button.setEnabled(bool(rows.keys))
+        first = next(iter(rows.first.values()), None)
+        self.table.go_to_row(int(first is not None and first.record.id == self._record_id))  # not to itself
+        self.ok_button.setEnabled(self.table.currentIndex().isValid())
 
     @Slot()
     def _stop_loading(self) -> None:
@@ -51,11 +58,9 @@ class LinkDialog(Dialog):
         self._session.cancel(self.table)
 
     def confirm(self) -> None:
-        for chosen in filter(None, map(self.table.item, self.table.selected_keys())):
-            link = self._record_id, chosen.record.id, self.link_type.currentText()
-            self._link(*link)
-
-    def _link(self, *link: str) -> None:
+        if (chosen := next(map(self.table.item, self.table.selected_keys()), None)) is None:
+            return
+        link = self._record_id, chosen.record.id, self.link_type.currentText()
         task = self._session.write(
             lambda store, progress: Outcome("Linked.", editing.link(store, *link).step),
             lambda _: self.accept(),

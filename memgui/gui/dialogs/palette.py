@@ -1,54 +1,56 @@
-"""Every command of the menu bar, found by typing."""
+"""Picking one of many by typing: a command, or a value to filter by."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt, Slot
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import (
-    QDialog,
-    QHeaderView,
-    QLineEdit,
-    QMainWindow,
-    QMenu,
-    QTreeWidget,
-    QTreeWidgetItem,
-)
+from PySide6.QtWidgets import QDialog, QHeaderView, QLineEdit, QMenu, QTreeWidget, QTreeWidgetItem, QWidget
 
+from memgui.gui.widgets import inert
 from memgui.gui.widgets.basics import column, label
 
 _MOVES: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
+_LISTED_AT_MOST = 100
 
 
-def _plain(text: str) -> str:
-    return "&".join(part.replace("&", "") for part in text.split("&&"))
+class Entry(NamedTuple):
+    name: str
+    run: Callable[[], object]
+    keys: str = ""
 
 
-def _commands(window: QMainWindow) -> Iterator[tuple[str, QAction]]:
-    for menu in window.menuBar().findChildren(QMenu):
-        for action in menu.actions():
-            if action.isEnabled() and action.text() and not action.menu():
-                yield f"{_plain(menu.title())} › {_plain(action.text())}", action
+def commands(place: str, actions: Iterable[QAction | None]) -> Iterator[Entry]:
+    """The actions that can be used now, with those of their menus."""
+    for one in filter(None, actions):
+        name = " › ".join(filter(None, (place, inert.spoken(one.text()))))
+        if isinstance(menu := one.menu(), QMenu):
+            yield from commands(name, menu.actions())
+        elif one.text() and one.isEnabled() and one.isVisible():
+            yield Entry(name, one.trigger, one.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
 
 
 class Palette(QDialog):
-    def __init__(self, window: QMainWindow) -> None:
-        super().__init__(window)
-        self.setWindowTitle("Commands")
+    def __init__(self, parent: QWidget, title: str, prompt: str, entries: Sequence[Entry]) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(520, 420)
-        self.search = QLineEdit(placeholderText="Type a command")
-        self.search.setAccessibleName("Command")
+        self.search = QLineEdit(placeholderText=prompt)
+        self.search.setAccessibleName(prompt)
         self.found = QTreeWidget(columnCount=2)
         self.found.setRootIsDecorated(False)
         self.found.setObjectName("commands")
-        self.found.setAccessibleName("Commands")
+        self.found.setAccessibleName(title)
         self.found.setHeaderHidden(True)
         self.found.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.found.header().setStretchLastSection(False)
         self.found.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.found.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self._nothing = label("No command has these words.", "muted")
-        self._all, self._shown = list(_commands(window)), list[QAction]()
+        self._nothing = label("Nothing has these words.", "muted")
+        self._nothing.setContentsMargins(10, 6, 0, 0)
+        self._all, self._shown = entries, list[Entry]()
         self.setLayout(column(self.search, self._nothing, self.found, margins=(14, 14, 14, 14)))
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._run)
@@ -58,23 +60,22 @@ class Palette(QDialog):
     @Slot(str)
     def _narrow(self, typed: str) -> None:
         wanted = typed.casefold().split()
-        matching = [one for one in self._all if all(word in one[0].casefold() for word in wanted)]
-        self._shown = [action for _, action in matching]
+        matching = (one for one in self._all if all(word in one.name.casefold() for word in wanted))
+        self._shown = list(islice(matching, _LISTED_AT_MOST))
         self.found.clear()
-        for name, action in matching:
-            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            item = QTreeWidgetItem(self.found, [name, keys])
+        for one in self._shown:
+            item = QTreeWidgetItem(self.found, [" ".join(inert.marked(one.name[:200]).split()), one.keys])
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setSizeHint(0, QSize(0, 2 * self.fontMetrics().height()))
         self.found.setCurrentIndex(self.found.model().index(0, 0))
-        self._nothing.setVisible(not matching)
+        self._nothing.setVisible(not self._shown)
 
     @Slot()
     def _run(self) -> None:
         if self._shown:
-            action = self._shown[self.found.currentIndex().row()]
+            chosen = self._shown[self.found.currentIndex().row()]
             self.accept()
-            action.trigger()
+            chosen.run()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _MOVES and self._shown:

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QSpinBox, QTabWidget, QWidget
 
-from memgui import phrases
+from memgui import phrases, times
 from memgui.agents import identity
 from memgui.decay import Band, Decay
 from memgui.errors import MemguiError
@@ -19,22 +19,24 @@ from memgui.gui.scheduler import Scheduler
 from memgui.gui.server import Server
 from memgui.gui.session import Session
 from memgui.gui.widgets.basics import STRETCH, Item, button, card, column, label, panel, restyle, row
-from memgui.gui.widgets.forms import combo, form
+from memgui.gui.widgets.forms import choices, form
 from memgui.model import Layer, Outcome, Query, RecallMode
 from memgui.progress import Progress
+from memgui.schedule import Job
 from memgui.settings import Settings
 from memgui.store import config
 from memgui.store.database import Store
 
 _DECAY = {
     "decay.grace_days": ("Stays at 100% for", " days", 1),
-    "decay.stability_days": ("Stability", " days", 1),
-    "decay.recall_growth": ("Each recall multiplies it by", "", 0.1),
+    "decay.stability_days": ("Then fades on a scale of", " days", 1),
+    "decay.recall_growth": ("Each recall multiplies that by", "", 0.1),
     "decay.max_stability_days": ("Up to", " days", 30),
     "decay.exponent": ("Steepness", "", 0.05),
     "decay.fresh_above": ("Fresh above", "", 0.05),
     "decay.faded_below": ("Faded below", "", 0.05),
 }
+_MODES: dict[RecallMode, str] = {"perfect": "Perfect", "human": "Human"}
 Counts = dict[Band, int]
 
 
@@ -46,6 +48,12 @@ class _Number(QDoubleSpinBox):
 
     def textFromValue(self, value: float) -> str:
         return f"{value:g}".replace(".", self.locale().decimalPoint())
+
+
+def _following(job: Job) -> str:
+    if job.next_at is None:
+        return "Not scheduled."
+    return "Due now." if job.next_at <= times.now() else f"Next {phrases.relative(job.next_at)}."
 
 
 def _tab(hint: str, *items: Item) -> QWidget:
@@ -60,10 +68,12 @@ class SettingsDialog(Dialog):
         self.numbers = {
             name: _Number(values[name], suffix, step) for name, (_, suffix, step) in _DECAY.items()
         }
-        self.modes = {f"mode.{layer}": combo(get_args(RecallMode)) for layer in get_args(Layer)}
+        self.modes = {f"mode.{layer}": choices(_MODES) for layer in get_args(Layer)}
         for name, choice in self.modes.items():
-            choice.setCurrentText(values[name])
+            choice.setMinimumWidth(180)
+            choice.setCurrentIndex(choice.findData(values[name]))
         self.tabs = QTabWidget()
+        self.tabs.tabBar().setAccessibleName("Sections")
         self.tabs.addTab(self._decay_tab(), "Decay")
         self.tabs.addTab(self._recall_tab(), "Recall")
         self.tabs.addTab(self._jobs_tab(values), "Background jobs")
@@ -98,7 +108,11 @@ class SettingsDialog(Dialog):
             "Human favours what is fresh and leaves out what has faded. Search always finds everything."
         )
         return _tab(
-            hint, form(*((name.removeprefix("mode.").capitalize(), one) for name, one in self.modes.items()))
+            hint,
+            row(
+                form(*((name.removeprefix("mode.").capitalize(), one) for name, one in self.modes.items())),
+                STRETCH,
+            ),
         )
 
     def _review_tab(self, settings: Settings) -> QWidget:
@@ -181,13 +195,14 @@ class SettingsDialog(Dialog):
             hours.setAccessibleName(f"Hours between runs: {job.title}")
             self.job_notes[job.name] = label(scale=0.94, wrap=True)
             self.run_buttons[job.name] = button("Run now", partial(self._scheduler.run, job.name))
+            self.run_buttons[job.name].setAccessibleName(f"Run now: {job.title}")
             grid.addLayout(
                 column(label(job.title, strong=True), self.job_notes[job.name], spacing=2), index, 0
             )
             grid.addWidget(hours, index, 1, Qt.AlignmentFlag.AlignTop)
             grid.addWidget(self.run_buttons[job.name], index, 2, Qt.AlignmentFlag.AlignTop)
         return _tab(
-            "They run with a window or the HTTP API, and catch up after sleep. 0 hours turns one off.",
+            "They run while memgui is open or serving, and catch up after sleep. 0 hours turns one off.",
             grid,
         )
 
@@ -195,14 +210,15 @@ class SettingsDialog(Dialog):
     def _show_jobs(self) -> None:
         for job in self._scheduler.jobs:
             running = job.name in self._scheduler.running
-            following = f"Next {phrases.relative(job.next_at)}." if job.next_at else "Not scheduled."
-            self.job_notes[job.name].setText("Running…" if running else f"{job.last_result} {following}")
+            self.job_notes[job.name].setText(
+                "Running…" if running else f"{job.last_result} {_following(job)}"
+            )
             restyle(self.job_notes[job.name], tone="bad" if job.last and job.last.failed else "muted")
             self.run_buttons[job.name].setEnabled(not running)
 
     def _changes(self) -> dict[str, Any]:
         values: dict[str, Any] = {name: number.value() for name, number in self.numbers.items()}
-        values |= {name: choice.currentText() for name, choice in self.modes.items()}
+        values |= {name: choice.currentData() for name, choice in self.modes.items()}
         values["review.personal_data"] = self.personal_data.isChecked()
         values["review.agents_may_approve"] = self.agents_may_approve.isChecked()
         values |= {"http.with_window": self.serving.isChecked(), "http.port": self.port.value()}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from PySide6.QtCore import QUrl, Signal, Slot
+from PySide6.QtCore import Qt, QUrl, Signal, Slot
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -28,13 +28,13 @@ from memgui.gui.widgets.basics import (
     column,
     fill_menu,
     label,
-    literal,
     menu_button,
     panel,
     refill,
     row,
-    scrolling,
+    side_pane,
 )
+from memgui.gui.widgets.inert import cut, literal
 from memgui.gui.widgets.richtext import RichText
 from memgui.model import Event, Outcome, Query, Record
 from memgui.progress import Progress
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from memgui.gui.memories.curve import CurveChart, CurveData
 
 _HISTORY_AT_MOST = 40
+_LINE_AT_MOST = 300
 _TARGETS_AT_MOST = 40
 _EDITABLE = (".md", ".mdc", ".markdown", ".cursorrules", ".json", ".jsonl")
 
@@ -64,7 +65,7 @@ def load(key: int, query: Query, store: Store) -> Shown | None:
     if (detail := browsing.detail(store, key, query.as_of)) is None:
         return None
     record = detail.record
-    title = f"<p><b>{richtext.escaped(record.title)}</b></p>" if record.title else ""
+    title = f"<p><b>{richtext.escaped(cut(record.title, _LINE_AT_MOST))}</b></p>" if record.title else ""
     history = _history(detail, restorable=query.as_of is None and not record.legal_hold)
     return Shown(
         detail,
@@ -78,7 +79,7 @@ def load(key: int, query: Query, store: Store) -> Shown | None:
 
 def _history(detail: Detail, *, restorable: bool) -> str:
     def described(event: Event) -> str:
-        line = richtext.escaped(f"{phrases.day(event.at)} · {phrases.happened(event)}")
+        line = richtext.escaped(f"{phrases.day(event.at)} · {cut(phrases.happened(event), _LINE_AT_MOST)}")
         if (
             restorable
             and event.after
@@ -100,7 +101,7 @@ def _history(detail: Detail, *, restorable: bool) -> str:
     entries = [(event.at, event.seq, described(event)) for event in shown]
     by_day = {(phrases.day(recall.at), recall.actor): recall.at for recall in detail.recalls}
     for (day, actor), at in list(by_day.items())[-_HISTORY_AT_MOST:]:
-        what = "confirmed or recalled by you" if actor == "user" else f"recalled by {actor}"
+        what = "confirmed or recalled by you" if actor == "user" else f"recalled by {cut(actor, 60)}"
         entries.append((at, detail.events[0].seq + 1, richtext.paragraph(f"{day} · {what}")))
     hidden = len(detail.events) - len(shown)
     more = (
@@ -150,10 +151,12 @@ class DetailView(QWidget):
         )
         self._buttons = panel(row(self.edit_button, *self.quick_buttons.values(), more, STRETCH, spacing=6))
 
-        self.fidelity, self.outlook = label(strong=True), label(tone="muted", scale=0.94)
-        self._chart_slot = panel(column())
-        self._chart_slot.setFixedHeight(self.fontMetrics().height() * 10)
-        curve = card(row(self.fidelity, STRETCH, self.outlook), self._chart_slot, spacing=2)
+        self.fidelity, self.outlook = label(strong=True), ElidedLabel(scale=0.94)
+        self.outlook.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self._chart_slot = column()
+        chart_room = panel(self._chart_slot)
+        chart_room.setFixedHeight(self.fontMetrics().height() * 10)
+        curve = card(row(self.fidelity, self.outlook), chart_room, spacing=2)
         headed = label("History", scale=1.06, strong=True), self.history, self.links, self._similar_section
         sections = *headed, label("Details", scale=1.06, strong=True), self.properties
         top = (
@@ -166,9 +169,7 @@ class DetailView(QWidget):
             4,
             self.attachments,
         )
-        self._scroll = scrolling(
-            panel(column(*top, *sections, STRETCH, spacing=10, margins=(18, 16, 16, 16)))
-        )
+        self._scroll = side_pane(*top, *sections)
         self.setLayout(column(self._scroll))
         self.history.commanded.connect(self._restore)
         self.links.opened_memory.connect(self.opened_memory)
@@ -188,7 +189,7 @@ class DetailView(QWidget):
         self.history.show_html(shown.history)
         self.properties.show_html(shown.properties)
         self.fidelity.setText(f"Fidelity {record.fidelity:.0%}")
-        self.outlook.setText(phrases.outlook(record, detail.seen_at)[:48])
+        self.outlook.setText(phrases.outlook(record, detail.seen_at))
         self.attachments.show_for(record, shown.previews, editable=self.editable)
         self.links.show_for(detail, editable=self.editable)
         self._show_buttons(query)
@@ -221,7 +222,9 @@ class DetailView(QWidget):
 
     def _open_file(self) -> None:
         if self.record and self.record.source:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(self.record.source.path))
+            path = self.record.source.path
+            if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+                self._session.failed.emit(f"This computer has no program set to open {path}.")
 
     def _show_targets(self, targets: list[saving.Target]) -> None:
         self.save_menu.clear()
@@ -247,7 +250,7 @@ class DetailView(QWidget):
 
         if self.chart is None:
             self.chart = CurveChart()
-            refill(self._chart_slot.layout() or column(), [self.chart])
+            refill(self._chart_slot, [self.chart])
         self.chart.show_curve(data)
 
     @Slot(str)

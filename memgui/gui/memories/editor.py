@@ -2,15 +2,15 @@
 
 from typing import Any, get_args
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QTextCursor
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QKeySequence, QTextCursor
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from memgui import editing
 from memgui.editing import Saved
 from memgui.errors import ConflictError
 from memgui.gui.session import Session, explanation
-from memgui.gui.widgets.basics import STRETCH, action, button, column, label, panel, row, scrolling
+from memgui.gui.widgets.basics import STRETCH, bind_keys, button, column, label, panel, row, scrolling
 from memgui.gui.widgets.forms import MomentEdit, combo, form, plain_text
 from memgui.model import Layer, Outcome, Record, Retention, Scope, Secrecy
 from memgui.progress import Progress
@@ -54,14 +54,12 @@ class Editor(QWidget):
         )
         content = column(self._heading, self.text, fields, spacing=10, margins=(18, 16, 16, 4))
         content.setStretch(1, 1)
-        footer = row(self.save_button, self.cancel_button, STRETCH, label("Ctrl+Enter saves", "muted", 0.88))
+        keys = QKeySequence("Ctrl+Return").toString(QKeySequence.SequenceFormat.NativeText)
+        footer = row(self.save_button, self.cancel_button, STRETCH, label(f"{keys} saves", "muted", 0.88))
         self.setLayout(
             column(scrolling(panel(content)), column(self.problem, footer, margins=(18, 0, 16, 14)))
         )
-        for keys, respond in (("Ctrl+Return", self.save), ("Ctrl+S", self.save), ("Esc", self._escape)):
-            shortcut = action(self, keys, respond, keys)
-            shortcut.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-            self.addAction(shortcut)
+        bind_keys(self, {"Ctrl+Return": self.save, "Ctrl+S": self.save, "Esc": self._escape})
 
     def begin(self, record: Record | None, namespace: str | None = None) -> None:
         self._record, self._revision = record, record.revision if record else None

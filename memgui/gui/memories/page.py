@@ -1,10 +1,12 @@
 """Search, filters and the list of memories."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import QPoint, Qt, Signal, Slot
-from PySide6.QtWidgets import QMenu, QStackedWidget
+from PySide6.QtCore import Signal, Slot
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QAbstractButton, QMenu
 
 from memgui import browsing, phrases
 from memgui.gui import record_rows
@@ -16,7 +18,7 @@ from memgui.gui.record_actions import RecordActions
 from memgui.gui.record_rows import RecordRow
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
-from memgui.gui.widgets.basics import EmptyState, action, button, column
+from memgui.gui.widgets.basics import EmptyState, Fillable, bind_keys, button
 from memgui.gui.widgets.table import LazyTable, Rows
 from memgui.model import Query, Sort
 from memgui.store.database import Store
@@ -39,15 +41,13 @@ class MemoriesPage(Page):
         self.pane: Pane = Pane(session, self.record_actions)
         self.toolbar = Toolbar(session, import_menu)
         self.empty = EmptyState("search", button("Show all memories", self.show_all))
-        self._list = QStackedWidget()
-        self._list.addWidget(self.table)
-        self._list.addWidget(self.empty)
+        self._list = Fillable(self.table, self.empty)
         self._list.setMinimumWidth(380)
         self.meaning = MeaningOffer(session, scheduler)
         self.meaning.want(False)
-        layout = column(self.toolbar, split(self._list, self.pane, (750, 400)), self.meaning, spacing=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        body = split(self._list, self.pane, (750, 400))
+        body.setFocusProxy(self._list)
+        self.lay_out(self.toolbar, body, self.meaning, body=body, table=self.table)
 
         self.toolbar.narrowed.connect(self._narrow)
         self.toolbar.cleared.connect(self.show_all)
@@ -56,18 +56,14 @@ class MemoriesPage(Page):
         self.table.selection_changed.connect(self._on_selection)
         self.table.header.sectionClicked.connect(self._sort_by)
         self.table.doubleClicked.connect(self.pane.edit)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.table.customContextMenuRequested.connect(self._context_menu)
-        self._menu = self.record_actions.menu(self)
-        for key in ("E", "Return", "F2"):
-            edit = action(self.table, "Edit", self.pane.edit, key)
-            edit.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-            self.table.addAction(edit)
+        bind_keys(self.table, dict.fromkeys(("E", "Return", "F2"), self.pane.edit))
         self.pane.opened_memory.connect(self.reveal)
         self.pane.done_editing.connect(self.table.setFocus)
         session.replaced.connect(self._start_over)
-        self.setFocusProxy(self.table)
         self._mark_sort()
+
+    def offered(self) -> Sequence[QAction | QAbstractButton | None]:
+        return self.pane.detail.edit_button, *self.record_actions.all
 
     def set_query(self, query: Query) -> None:
         self.query = replace(query, typing=True)
@@ -107,11 +103,15 @@ class MemoriesPage(Page):
             changes = changes | {"sort": None, "descending": True}
         self.set_query(replace(self.query, **changes))
 
+    def sort(self, sort: Sort | None, *, descending: bool) -> None:
+        if sort in _SORTS:
+            self._narrow({"sort": sort, "descending": descending})
+
     @Slot(int)
     def _sort_by(self, section: int) -> None:
         current = self.table.header.sorted_by
         descending = not current[1] if current and current[0] == section else _SORTS[section] == "changed"
-        self._narrow({"sort": _SORTS[section], "descending": descending})
+        self.sort(_SORTS[section], descending=descending)
 
     def _mark_sort(self) -> None:
         sort = self.query.sort or (None if self.query.text.strip() else "changed")
@@ -138,7 +138,7 @@ class MemoriesPage(Page):
         if not (wanted and self.table.go_to_key(wanted)) and not self.table.currentIndex().isValid():
             self.table.go_to_row(0)
         self._on_selection()
-        self._list.setCurrentWidget(self.table if rows.keys else self.empty)
+        self._list.set_filled(rows.keys)
         self.meaning.want(bool(query.text.strip()) and not rows.keys)
         if query.text.strip():
             self.empty.say("No memory matches", "Try fewer or other words, or clear the filters.")
@@ -156,8 +156,3 @@ class MemoriesPage(Page):
     @Slot()
     def _focus_list(self) -> None:
         self.table.setFocus()
-
-    @Slot(QPoint)
-    def _context_menu(self, point: QPoint) -> None:
-        if self.query.as_of is None and self.table.indexAt(point).isValid():
-            self._menu.popup(self.table.viewport().mapToGlobal(point))

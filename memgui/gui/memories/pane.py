@@ -30,7 +30,11 @@ class Pane(QStackedWidget):
         self.heading = label(scale=1.2, strong=True)
         self._hint = label(tone="muted", wrap=True)
         grid = QGridLayout()
-        self.bulk_buttons = {one: button(one.text(), one.trigger) for one in filter(None, actions.all)}
+        self.bulk_buttons = {
+            one: button(one.text(), one.trigger)
+            for one in filter(None, actions.all)
+            if one is not actions.copy
+        }
         for index, one in enumerate(self.bulk_buttons.values()):
             grid.addWidget(one, *divmod(index, 2))
         self._several = panel(column(self.heading, self._hint, 6, grid, STRETCH, margins=(18, 18, 18, 18)))
@@ -60,9 +64,7 @@ class Pane(QStackedWidget):
             return
         self._actions.offer(enabled=bool(keys) and not read_only)
         self.heading.setText(f"{phrases.count(len(keys))} selected")
-        self._hint.setText(
-            "The past is read-only." if read_only else "Each of these is one step in the history."
-        )
+        self._hint.setText("The past is read-only." if read_only else "Choose what to do with all of them.")
         for one in self.bulk_buttons.values():
             one.setVisible(not read_only)
         self.setCurrentWidget(self._several if keys else self._nothing)

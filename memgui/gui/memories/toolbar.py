@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal, Slot
+from PySide6.QtCore import Signal, Slot
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from memgui import phrases, times
@@ -16,9 +16,9 @@ from memgui.gui.widgets.basics import (
     ElidedLabel,
     Icon,
     action,
+    bind_keys,
     button,
     column,
-    literal,
     menu_button,
     panel,
     refill,
@@ -26,11 +26,13 @@ from memgui.gui.widgets.basics import (
     row,
     top_bar,
 )
-from memgui.gui.widgets.choice import add_options
+from memgui.gui.widgets.choice import fill_options
+from memgui.gui.widgets.inert import literal
 from memgui.model import AsOf, Query
 
 _FILTERS = {"kind": "Kind", "retention": "Retention", "layer": "Layer", "scope": "Scope"}
 _FILTERS |= {"namespace": "Project", "source": "Source"}
+_CHIP_WIDTH = 15
 _MOMENTS = {"An hour ago": 1 / 24, "Yesterday": 1, "A week ago": 7, "A month ago": 30}
 
 
@@ -54,14 +56,13 @@ class Toolbar(QWidget):
         self._clear.setIcon(theme.icon("close"))
         self.search.addAction(self._clear, QLineEdit.ActionPosition.TrailingPosition)
         self.search.setAccessibleName("Search memories")
-        self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition).setText(
+            "Search"
+        )
         self.search.setProperty("look", "search")
         self.search.textEdited.connect(self._on_typed)
         self.search.returnPressed.connect(self.entered_list)
-        for key, respond in (("Down", self.entered_list.emit), ("Esc", partial(self._on_typed, ""))):
-            shortcut = action(self.search, key, respond, key)
-            shortcut.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-            QWidget.addAction(self.search, shortcut)
+        bind_keys(self.search, {"Down": self.entered_list.emit, "Esc": partial(self._on_typed, "")})
 
         self.filter_button, self.as_of_button = menu_button("Filter"), menu_button("As of: now")
         self.filter_menus = {
@@ -71,6 +72,7 @@ class Toolbar(QWidget):
             menu.aboutToShow.connect(partial(self._fill_filter, name))
         self._fill_moments(self.as_of_button.menu())
         self.new_button = button("+ New")
+        self.new_button.setAccessibleName("New memory")
         bar = top_bar(
             self.search,
             self.filter_button,
@@ -98,13 +100,7 @@ class Toolbar(QWidget):
             self.search.setText(query.text)
         if (chips := _chips(query)) != self._chips_shown:
             self._chips_shown = chips
-            refill(
-                self._chips,
-                [
-                    button(f"{text[:40]}  ✕", partial(self.narrowed.emit, reset), "link")
-                    for text, reset in chips
-                ],
-            )
+            refill(self._chips, [self._chip(*one) for one in chips])
         self.chip_bar.setVisible(bool(chips))
         restyle(self.filter_button, active=any(getattr(query, name) is not None for name in _FILTERS))
         restyle(self.as_of_button, active=query.as_of is not None)
@@ -113,16 +109,21 @@ class Toolbar(QWidget):
         self.as_of_button.setText(literal(f"As of: {moment}"))
         self.banner_text.setText(f"This is the past: what was remembered as of {moment}. It is read-only.")
 
+    def _chip(self, text: str, reset: dict[str, Any]) -> QWidget:
+        made = button(f"✕  {text}", partial(self.narrowed.emit, reset), "link", f"Remove this filter. {text}")
+        made.setText(literal(f"✕  {text}", _CHIP_WIDTH))
+        made.setMinimumWidth(1)  # many filters share the room there is
+        made.setAccessibleName(f"Remove the filter {text}")
+        return made
+
     @Slot(str)
     def _on_typed(self, text: str) -> None:
         self.narrowed.emit({"text": text})
 
     def _fill_filter(self, name: str) -> None:
-        menu = self.filter_menus[name]
-        menu.clear()
-        options = [("Any", None), *filters.options(self._session, name)]
-        add_options(
-            menu, options, getattr(self._query, name), lambda value: self.narrowed.emit({name: value})
+        options, current = [("Any", None), *filters.options(self._session, name)], getattr(self._query, name)
+        fill_options(
+            self.filter_menus[name], self, options, current, lambda value: self.narrowed.emit({name: value})
         )
 
     def _fill_moments(self, menu: QMenu) -> None:

@@ -14,6 +14,14 @@ class Look(NamedTuple):
     """The user can say which memory to keep."""
     always_asks: bool = False
 
+    def among(self, memories: int) -> "Look":
+        """The wording is for two memories; this is for any number."""
+        if memories <= 2:
+            return self
+        return self._replace(
+            heading=self.heading.replace("Two ", f"{memories:,} "), reject=self.reject.replace("both", "all")
+        )
+
 
 KINDS = {
     "secret": Look(

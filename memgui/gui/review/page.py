@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from msgspec import Struct
 from PySide6.QtCore import QRect, Slot
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QAbstractButton
 
 from memgui import phrases
 from memgui.gui.meaning_offer import MeaningOffer
-from memgui.gui.page import Page, split
+from memgui.gui.page import Page, show_one_selected, split, title_bar
 from memgui.gui.review import shown
 from memgui.gui.review.kinds import KINDS
 from memgui.gui.review.pane import ProposalPane
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting
-from memgui.gui.widgets.basics import ElidedLabel, EmptyState, action, button, column, label, top_bar
+from memgui.gui.widgets.basics import ElidedLabel, EmptyState, Fillable, action, button
 from memgui.gui.widgets.choice import ChoiceButton
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.table import Column, LazyTable, Rows
@@ -59,10 +59,18 @@ class ReviewPage(Page):
         self.kind = ChoiceButton("All kinds", self._kinds)
         self.approve_all = button("", self._approve_many)
         self.approve_all.hide()
-        self.dream = button("Dream", lambda: scheduler.run("dream"))
-        self.consolidate = button("Consolidate", lambda: scheduler.run("consolidate"))
+        self.dream = button(
+            "Dream",
+            lambda: scheduler.run("dream"),
+            tip="Summarise the journal, and look for what is superseded or stale",
+        )
+        self.consolidate = button(
+            "Consolidate",
+            lambda: scheduler.run("consolidate"),
+            tip="Look for duplicates, conflicts, outdated notes and secrets",
+        )
         controls = self.kind, self.approve_all, self.dream, self.consolidate
-        bar = top_bar(label("Review", scale=1.35, strong=True), self.summary, *controls)
+        bar = title_bar("Review", self.summary, *controls)
         columns = [
             Column[_Row]("Kind", 7, _paint_kind, lambda row: row.proposal.kind, optional=True),
             Column[_Row]("Proposal", 0, self._paint_text, lambda row: row.headline.text),
@@ -73,17 +81,13 @@ class ReviewPage(Page):
         self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
         self.pane = ProposalPane(session)
         self.empty = EmptyState("review", button("Check now", self._check_all, "primary"))
-        self._body = QStackedWidget()
-        self._body.addWidget(split(self.table, self.pane, (440, 710)))
-        self._body.addWidget(self.empty)
+        self._body = Fillable(split(self.table, self.pane, (440, 710)), self.empty, self.table)
         self.meaning = MeaningOffer(session, scheduler)
-        layout = column(bar, self.meaning, self._body, spacing=0)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self.lay_out(bar, self.meaning, self._body, body=self._body, table=self.table)
 
         self.kind.changed.connect(self.refresh)
         self.table.selection_changed.connect(self._on_selection)
-        self.pane.later_button.clicked.connect(lambda: self._move(1))
+        self.pane.put_off.connect(lambda: self._move(1))
         self.pane.done_editing.connect(self.table.setFocus)
         scheduler.jobs_changed.connect(self._show_jobs)
         keys = {"A": self.pane.approve, "E": self.pane.edit, "R": self.pane.reject, "S": self.pane.keep_next}
@@ -91,8 +95,17 @@ class ReviewPage(Page):
             shortcut = action(self, key, respond, key)
             shortcut.setAutoRepeat(key in "JK")  # a key held down must not approve the whole queue
             self.addAction(shortcut)
-        self.setFocusProxy(self.table)
         self._show_jobs()
+
+    def offered(self) -> Sequence[QAbstractButton]:
+        pane = self.pane
+        return (
+            pane.approve_button,
+            pane.edit_button,
+            pane.reject_button,
+            pane.later_button,
+            pane.reopen_button,
+        )
 
     def _paint_text(self, painter: QPainter, area: QRect, row: _Row) -> None:
         # A narrow queue has no column for the kind, so that the headline gets the whole width.
@@ -122,11 +135,9 @@ class ReviewPage(Page):
                 self.kind.choose(None)
                 return
             self.kind.setText(KINDS[kind].name)
-        self.table.show_rows(rows, keep_place=True)
-        if not self.table.currentIndex().isValid():
-            self.table.go_to_row(0)
+        show_one_selected(self.table, rows)
         self._on_selection()
-        self._body.setCurrentIndex(0 if rows.keys or self.pane.editing else 1)
+        self._body.set_filled(rows.keys or self.pane.editing)
         waiting = f"{phrases.count(len(rows.keys), 'proposal')}. " if rows.keys else ""
         self.summary.setText(
             phrases.count(len(rows.keys), "decision")

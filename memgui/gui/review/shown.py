@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from memgui import credentials, fields, phrases
 from memgui.diff import Part, word_diff
+from memgui.gui import file_text
 from memgui.gui.widgets import richtext
 from memgui.model import JournalEntry, Record
-from memgui.proposals import cases, summarise
+from memgui.proposals import cases, in_files, summarise
 from memgui.proposals.cases import Review
 from memgui.proposals.effects import Case
 from memgui.store.database import Store
@@ -18,6 +19,7 @@ from memgui.store.proposals import AGENT_KINDS
 
 _CARDS_AT_MOST = 6
 _LISTED_AT_MOST = 200
+_FILE_LINES_AT_MOST = 80
 _TEXT_AT_MOST = 3000
 _COMPARED = ("duplicate", "similar", "conflict", "superseded", "replaced_config", "correction")
 
@@ -40,6 +42,7 @@ class Shown(Struct, frozen=True):
     """A heading and markup below the cards: the wording that results, or a list too long for cards."""
     effects: list[str]
     wording: str
+    badges: list[str]
 
 
 def load(key: int, keep: str | None, store: Store) -> Shown | None:
@@ -63,7 +66,18 @@ def load(key: int, keep: str | None, store: Store) -> Shown | None:
             ),
             "The rest of each text stays. This cannot be undone.",
         ]
-    return Shown(review, cards, _passage(case), effects, case.suggested)
+    # Cards carry their own badges.
+    badges = [] if cards else [one for one in secrecy([*case.records, *case.entries.values()]) if one != kind]
+    return Shown(review, cards, _passage(case), effects, case.suggested, badges)
+
+
+def files(case: Case, store: Store) -> tuple[str, str]:
+    """A heading, and the markup of what approving means for linked files."""
+    found = in_files.foresee(store, case)
+    notes = "".join(richtext.paragraph(one, "muted") for one in found.notes[:_CARDS_AT_MOST])
+    which = "this file" if len(found.edits) == 1 else "these files"
+    heading = f"Writing it back then changes {which}" if found.edits else "Linked files"
+    return heading, file_text.differences(found.edits, _FILE_LINES_AT_MOST) + notes
 
 
 def _changes(case: Case) -> list[str]:
@@ -140,7 +154,9 @@ def _passage(case: Case) -> tuple[str, str] | None:
         case "noise" | "session_rollup":
             return "The memory that replaces them", richtext.markdown(case.suggested)
         case "stale_progress" | "stale_inferred":
-            rows = "".join(map(_listed, case.records))
+            rows = "".join(map(_listed, case.records[:_LISTED_AT_MOST]))
+            if (more := len(case.records) - _LISTED_AT_MOST) > 0:
+                rows += f"<tr><td>{_muted(f'and {more:,} more')}</td></tr>"
             return phrases.count(len(case.records)), f'<table width="100%" cellspacing="0">{rows}</table>'
         case "secret":
             holders: list[Record | JournalEntry] = [*case.records, *case.entries.values()]
@@ -197,5 +213,6 @@ def note(case: Case) -> str:
         return f"{phrases.count(len(case.records))} say this"
     if proposal.kind in _COMPARED and proposal.kind != "correction":
         other = case.others[0] if case.keep else case.records[1]
-        return f"{'replaces' if case.keep else 'or'} “{phrases.one_line(case.part(other), 80)}”"
+        more = f" and {len(case.records) - 2:,} more" * (len(case.records) > 2)
+        return f"{'replaces' if case.keep else 'or'} “{phrases.one_line(case.part(other), 80)}”{more}"
     return proposal.reason

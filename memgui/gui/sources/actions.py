@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from memgui import jobs, phrases
 from memgui.errors import MemguiError
+from memgui.gui.file_text import differences
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
-from memgui.gui.sources import dialogs
 from memgui.gui.sources.dialogs import DifferenceDialog, LinkDialog, Work
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.basics import ElidedLabel, button, panel, row
@@ -21,6 +21,8 @@ from memgui.sources.discovery import Candidate
 from memgui.sources.status import Standing
 from memgui.sources.writing import Draft, Pending
 from memgui.store.database import Store
+
+_LINES_AT_MOST = 2000
 
 
 class SourceActions(QObject):
@@ -64,9 +66,10 @@ class SourceActions(QObject):
             )
         else:
             self.notice.setText(
-                f"Your agents' files lack {phrases.count(len(pending), 'change')} that you made here."
+                f"{phrases.count(len(pending), 'change')} that you made here "
+                f"{'is' if len(pending) == 1 else 'are'} not in your agents' files yet."
             )
-        self.notice_button.setText("Show the source" if one else "See the difference…")
+        self.notice_button.setText("Show the source" if one else "Write back…")
         self.banner.setVisible(bool(one or pending))
         keyed = {(one.waiting.placed.id, one.seq): one for one in pending}
         new = [
@@ -79,13 +82,18 @@ class SourceActions(QObject):
             self.write_back()
 
     def _attend(self) -> None:
-        self.opened_source.emit(one.id) if (one := self._troubled()) else self.write_back()
+        if one := self._troubled():
+            self.opened_source.emit(one.id)
+        else:
+            self.write_back()
 
     def write_back(self, *, overwrite: bool = False) -> None:
         def work(store: Store, progress: Progress) -> tuple[list[Draft], str]:
             drafts = writing.preview(store, overwrite=overwrite, progress=progress)
             stuck = "".join(richtext.paragraph(one.message) for draft in drafts for one in draft.stuck)
-            return drafts, stuck + dialogs.differences(one for draft in drafts for one in draft.files)
+            return drafts, stuck + differences(
+                (one for draft in drafts for one in draft.files), _LINES_AT_MOST
+            )
 
         def show(result: tuple[list[Draft], str]) -> None:
             drafts, markup = result
@@ -147,7 +155,10 @@ class SourceActions(QObject):
             )
 
         def on_error(error: Exception) -> None:
-            copy() if copy and isinstance(error, MemguiError | OSError) else self._session.report(error)
+            if copy and isinstance(error, MemguiError | OSError):
+                copy()
+            else:
+                self._session.report(error)
 
         self._session.job(work, lambda found: self.offer_links(found, copy), on_error)
 
@@ -162,7 +173,7 @@ class SourceActions(QObject):
     def put_back(self, path: Path, version: int | None = None) -> None:
         def work(store: Store, progress: Progress) -> tuple[list[putting_back.Return], str]:
             found = putting_back.preview(store, path, version, progress=progress)
-            return found, dialogs.differences(edit for one in found for edit in one.files)
+            return found, differences((edit for one in found for edit in one.files), _LINES_AT_MOST)
 
         def show(result: tuple[list[putting_back.Return], str]) -> None:
             found, markup = result

@@ -1,14 +1,12 @@
 """Choosing what to link, and seeing a file's difference before it is written."""
 
-import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from memgui import phrases
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.session import Session
-from memgui.gui.widgets import richtext
 from memgui.gui.widgets.basics import (
     STRETCH,
     ElidedLabel,
@@ -16,42 +14,18 @@ from memgui.gui.widgets.basics import (
     button,
     column,
     label,
-    literal,
     panel,
     row,
-    scrolling,
 )
+from memgui.gui.widgets.inert import literal
 from memgui.gui.widgets.richtext import RichText
 from memgui.model import Outcome
 from memgui.progress import Progress
 from memgui.sources import discovery
 from memgui.sources.discovery import Candidate
-from memgui.sources.staging import FileEdit
 from memgui.store.database import Store
 
 Work = Callable[[Store, Progress], Outcome]
-_LINES_AT_MOST = 2000
-_LOOKS = {"-": "removed", "+": "added"}
-
-
-def differences(edits: Iterable[FileEdit]) -> str:
-    """Call it on a worker."""
-    parts, room = [], _LINES_AT_MOST
-    for edit in edits:
-        lines = ["⋯" if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in edit.difference()[1:]]
-        shown = "<br>".join(
-            f'<span class="{_LOOKS.get(line[0], "muted")}">{html.escape(line)}</span>'
-            for line in lines[:room]
-        )
-        parts.append(
-            f'<p><b>{richtext.escaped(edit.path)}</b> <span class="muted">will be {edit.fate}</span></p>'
-            f"<pre>{shown}</pre>"
-        )
-        parts += [richtext.paragraph(f"… and {phrases.count(len(lines) - room, 'more line')}", "muted")] * (
-            len(lines) > room
-        )
-        room = max(0, room - len(lines))
-    return "".join(parts)
 
 
 class WorkDialog(Dialog):
@@ -67,11 +41,6 @@ class WorkDialog(Dialog):
         self.other_button = button(text, on_click)
         self.buttons.insertWidget(0, self.other_button)
 
-    def add_scrolling(self, *widgets: QWidget) -> None:
-        area = scrolling(panel(column(*widgets, STRETCH, spacing=10)))
-        area.setMinimumHeight(280)
-        self.add(area)
-
 
 class DifferenceDialog(WorkDialog):
     def __init__(
@@ -82,6 +51,7 @@ class DifferenceDialog(WorkDialog):
         self.difference.show_html(markup)
         self.add_scrolling(self.difference)
         self.cancel_button.setText("Later")
+        self.ok_button.setFocus()
 
     def confirm(self) -> None:
         self.run(self._work)
@@ -104,7 +74,7 @@ class LinkDialog(WorkDialog):
         self._count()
 
     def _line(self, one: Candidate, box: QCheckBox) -> QWidget:
-        box.setText(literal(discovery.name(one.agent, one.path, one.project, one.format)))
+        box.setText(literal(discovery.name(one.agent, one.path, one.project, one.format), 20))
         box.setEnabled(not one.linked)
         box.setChecked(not (one.linked or one.is_journal or one.problem))
         box.toggled.connect(self._count)
@@ -117,7 +87,7 @@ class LinkDialog(WorkDialog):
         path = ElidedLabel("bad" if one.problem else "muted", 0.92)
         path.setText(f"{one.path}: {one.problem}" if one.problem else one.path)
         top = row(box, *(Pill(text, tone) for text, tone, shown in marks if shown), STRETCH, amount)
-        return panel(column(top, row(24, path, spacing=0), spacing=1, margins=(0, 0, 10, 0)))
+        return panel(column(top, row(24, path, spacing=0), spacing=1))
 
     def _count(self) -> None:
         self.ok_button.setEnabled(any(box.isChecked() for box in self.boxes.values()))

@@ -1,33 +1,32 @@
 """The Sources page: what is linked, how it stands, and its files' versions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QRect, Signal, Slot
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QAbstractButton
 
 from memgui import browsing, jobs, phrases
-from memgui.gui.page import split
+from memgui.gui.page import Page, loaded, show_one_selected, split, title_bar
 from memgui.gui.session import Session
 from memgui.gui.sources.actions import SourceActions
 from memgui.gui.widgets import painting, richtext
 from memgui.gui.widgets.basics import (
     STRETCH,
     EmptyState,
+    Fillable,
     button,
     card,
-    column,
     label,
     panel,
     row,
-    scrolling,
-    top_bar,
+    side_pane,
 )
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
-from memgui.gui.widgets.table import Column, LazyTable, Rows
+from memgui.gui.widgets.table import Column, LazyTable
 from memgui.model import Query
 from memgui.sources import linking, putting_back
 from memgui.sources.status import Standing
@@ -53,57 +52,49 @@ def _paint_budget(painter: QPainter, area: QRect, one: Standing) -> None:
         painting.meter(painter, area, share, "warn" if share > 0.8 else "good")
 
 
-def _section(heading: str, lines: list[str]) -> str:
-    more = [f"and {len(lines) - _LISTED_AT_MOST:,} more"] * (len(lines) > _LISTED_AT_MOST)
-    return (
-        f'<p><b>{heading}</b><br><span class="muted">{"<br>".join(lines[:_LISTED_AT_MOST] + more)}</span></p>'
-        * bool(lines)
-    )
+def _version(one: putting_back.Listed, *, writable: bool) -> str:
+    line = richtext.escaped(f"{phrases.day_and_time(one.version.at)} · {Path(one.path).name}")
+    if one.version.content.text is None:
+        return f"{line} · deleted"
+    return f"{line} · {richtext.command_link('Compare', str(one.version.id))}" if writable else line
 
 
 def _report(one: Standing, store: Store) -> str:
-    def memories(ids: list[str]) -> list[str]:
+    def memories(heading: str, ids: list[str]) -> str:
         records = browsing.load(store, browsing.keys_of(store, ids[:_LISTED_AT_MOST])).values()
-        return [richtext.command_link(phrases.headline(own, 60), own.id) for own in records] + ids[
-            _LISTED_AT_MOST:
-        ]
+        links = [richtext.command_link(phrases.headline(own, 60), own.id) for own in records]
+        return richtext.section(heading, links, len(ids))
 
-    versions = [
-        richtext.escaped(f"{phrases.day_and_time(own.version.at)} · {Path(own.path).name}")
-        + (
-            " · deleted"
-            if own.version.content.text is None
-            else " · " + richtext.command_link("Compare", str(own.version.id))
-            if one.writable
-            else ""
-        )
-        for own in putting_back.versions(store, Path(one.path))
-    ]
+    versions = putting_back.versions(store, Path(one.path))
     plain = {
         "What the agent reads": [f"{Path(own.file).name}: {own.summary}" for own in one.budgets],
         "Index lines whose file is gone": one.missing_files,
         "Topic files that no index line points to": one.unlisted_files,
         "Cannot be read": [f"{Path(path).name}: {reason}" for path, reason in one.unreadable.items()],
     }
-    sections = {heading: list(map(richtext.escaped, lines)) for heading, lines in plain.items()}
-    sections |= {
-        "Past the cut": memories(one.past_cut),
-        "Different in the source": memories(one.differing),
-        "Versions": versions,
-    }
-    return "".join(_section(*pair) for pair in sections.items())
+    sections = [
+        richtext.section(heading, [richtext.escaped(line) for line in lines[:_LISTED_AT_MOST]], len(lines))
+        for heading, lines in plain.items()
+    ]
+    listed = [_version(own, writable=one.writable) for own in versions[:_LISTED_AT_MOST]]
+    sections += [
+        memories("Past the point where the agent stops reading", one.past_cut),
+        memories("Different in the source", one.differing),
+        richtext.section("Versions", listed, len(versions)),
+    ]
+    return "".join(sections)
 
 
-class SourcesPage(QWidget):
+class SourcesPage(Page):
     opened_query = Signal(object)
     opened_memory = Signal(str)
 
     def __init__(self, session: Session, actions: SourceActions) -> None:
-        super().__init__()
-        self._session, self._actions = session, actions
+        super().__init__(session)
+        self._actions = actions
         self.selected: Standing | None = None
-        bar = top_bar(
-            label("Sources", scale=1.35, strong=True),
+        bar = title_bar(
+            "Sources",
             STRETCH,
             button("Find agents' memory", actions.discover),
             button("Link a project or folder…", actions.choose_folder),
@@ -119,7 +110,9 @@ class SourcesPage(QWidget):
                 ),
                 lambda one: one.state,
             ),
-            Column[Standing]("Budget", 7.5, _paint_budget, lambda one: f"{_share(one):.0%}"),
+            Column[Standing](
+                "Room used", 7.5, _paint_budget, lambda one: f"{_share(one):.0%}", optional=True
+            ),
         ]
         self.table = LazyTable(session, "Sources", columns)
         self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
@@ -128,28 +121,37 @@ class SourcesPage(QWidget):
         self.put_back_button = button("Put back…", lambda: actions.put_back(self._path()), "primary")
         self.locate_button = button("Where is it now…", self._locate)
         self.resume_button = button("Resume", lambda: self._change(linking.resume))
-        usual = row(
-            button("Show memories", lambda: self.opened_query.emit(Query(source=str(self._path())))),
-            button("Unlink", lambda: self._change(linking.remove)),
-            STRETCH,
+        self.show_button = button(
+            "Show memories", lambda: self.opened_query.emit(Query(source=str(self._path())))
         )
+        self.unlink_button = button("Unlink", lambda: self._change(linking.remove))
+        usual = row(self.show_button, self.unlink_button, STRETCH)
         self._mending = panel(row(self.put_back_button, self.locate_button, self.resume_button, STRETCH))
         top = card(self.heading, self.facts, self.trouble, self._mending, usual)
-        side = scrolling(panel(column(top, self.report, STRETCH, spacing=14, margins=(16, 16, 16, 16))))
-        side.setMinimumWidth(400)
+        side = side_pane(top, self.report, spacing=14, at_least=400)
         self.empty = EmptyState("sources", button("Find agents' memory", actions.discover, "primary"))
         self.empty.say(
             "Nothing is linked yet",
             "Link your agents' own memory, to see it live and clean it up where they read it.",
         )
-        self._body = QStackedWidget()
-        self._body.addWidget(self.empty)
-        self._body.addWidget(split(self.table, side, (700, 450)))
-        self.setLayout(column(bar, self._body, spacing=0))
-        self.setFocusProxy(self.table)
+        self._body = Fillable(split(self.table, side, (700, 420)), self.empty, self.table)
+        self.lay_out(bar, self._body, body=self._body, table=self.table)
         self.table.selection_changed.connect(self._on_selection)
         self.report.commanded.connect(self._follow)
         actions.shown.connect(self._show)
+
+    def offered(self) -> Sequence[QAbstractButton | None]:
+        return (
+            self.show_button,
+            self.put_back_button,
+            self.locate_button,
+            self.resume_button,
+            None,
+            self.unlink_button,
+        )
+
+    def refresh(self) -> None:
+        self._on_selection()
 
     def _path(self) -> Path:
         return Path(self.selected.path if self.selected else "")
@@ -160,30 +162,29 @@ class SourcesPage(QWidget):
 
     def _change(self, operation: Callable[..., object]) -> None:
         path = self._path()
-        self._session.job(
+        self.session.job(
             lambda store, progress: jobs.run_in_child(store, partial(operation, path=path), progress)
         )
 
     @Slot(str)
     def _follow(self, target: str) -> None:
-        self._actions.put_back(self._path(), int(target)) if target.isdigit() else self.opened_memory.emit(
-            target
-        )
+        if target.isdigit():
+            self._actions.put_back(self._path(), int(target))
+        else:
+            self.opened_memory.emit(target)
 
     @Slot(object)
     def _show(self, found: list[Standing]) -> None:
-        rows = {one.id: one for one in found}
-        self.table.show_rows(Rows(list(rows), lambda store, keys: rows, rows), keep_place=True)
-        if rows and not self.table.currentIndex().isValid():
-            self.table.go_to_row(0)
-        self._body.setCurrentIndex(bool(rows))
+        show_one_selected(self.table, loaded({one.id: one for one in found}))
+        self._body.set_filled(found)
         self._on_selection()
 
     @Slot()
     def _on_selection(self) -> None:
         self.selected = one = next(map(self.table.item, self.table.selected_keys()), None)
-        if one is None:
-            return self._session.cancel(self)
+        if one is None or not self.isVisible():
+            self.session.cancel(self)
+            return
         self.heading.setText(one.name)
         changes = (
             "Written back, after you have seen the difference"
@@ -199,6 +200,4 @@ class SourcesPage(QWidget):
         self.locate_button.setVisible(one.state != "wiped")
         self.resume_button.setText("Leave it so" if one.state == "wiped" else "Resume")
         self.resume_button.setVisible(one.state in ("paused", "wiped"))
-        return self._session.read(
-            self, partial(_report, one), self.report.show_html, on_error=lambda error: None
-        )
+        self.session.read(self, partial(_report, one), self.report.show_html, on_error=lambda error: None)

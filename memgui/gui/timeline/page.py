@@ -1,17 +1,18 @@
 """The bands today, the chart, and the memories that fade in a chosen range."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal, Slot
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QModelIndex, Qt, Signal, Slot
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from memgui import phrases, times
 from memgui.gui import filters, record_rows, theme
-from memgui.gui.page import Page
+from memgui.gui.page import Page, title_bar
 from memgui.gui.record_actions import RecordActions
 from memgui.gui.record_rows import RecordRow
 from memgui.gui.scheduler import Scheduler
@@ -21,6 +22,7 @@ from memgui.gui.widgets.basics import (
     STRETCH,
     ElidedLabel,
     EmptyState,
+    Fillable,
     button,
     card,
     column,
@@ -28,7 +30,6 @@ from memgui.gui.widgets.basics import (
     panel,
     refill,
     row,
-    top_bar,
 )
 from memgui.gui.widgets.choice import ChoiceButton
 from memgui.gui.widgets.table import Column, LazyTable, Rows
@@ -85,10 +86,14 @@ class TimelinePage(Page):
             for name, text in _FILTERS.items()
         }
         self.span = ChoiceButton("All time", lambda: _SPANS)
-        self.tick_button = button("Run decay tick", lambda: scheduler.run("tick"))
+        self.tick_button = button(
+            "Run decay tick",
+            lambda: scheduler.run("tick"),
+            tip="Archive what has expired, and count what has faded",
+        )
         self.moment = ElidedLabel()
-        bar = top_bar(
-            label("Timeline", scale=1.35, strong=True),
+        bar = title_bar(
+            "Timeline",
             self.moment,
             *self.filters.values(),
             self.span,
@@ -116,7 +121,8 @@ class TimelinePage(Page):
         )
         self.table.header.hide()
         self.record_actions = RecordActions(session, self.table, self.table.selected_keys)
-        self._menu = self.record_actions.menu(self)
+        self.record_actions.unarchive.setVisible(False)  # what fades is neither archived nor held
+        self.record_actions.release.setVisible(False)
         self.heading = label(scale=1.06, strong=True)
         self._none_fade = label(
             "Drag across the chart to see what fades in another stretch of time.", "muted"
@@ -140,18 +146,16 @@ class TimelinePage(Page):
         self.empty.say(
             "No memories to chart", "Once there are some, this shows how they fade, and what will fade next."
         )
-        self._body = QStackedWidget()
-        self._body.addWidget(panel(content))
-        self._body.addWidget(self.empty)
-        self.setLayout(column(bar, self._body, spacing=0))
+        self._body = Fillable(panel(content), self.empty, self.table)
+        self.lay_out(bar, self._body, body=self._body, table=self.table)
 
         for choice in (*self.filters.values(), self.span):
             choice.changed.connect(self.refresh)
         self.table.clicked.connect(self._on_clicked)
         self.table.doubleClicked.connect(self._open_memory)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.table.customContextMenuRequested.connect(self._context_menu)
-        self.setFocusProxy(self.table)
+
+    def offered(self) -> Sequence[QAction | None]:
+        return self.record_actions.all
 
     def _query(self) -> Query:
         return Query(**{name: choice.value for name, choice in self.filters.items()})
@@ -178,7 +182,7 @@ class TimelinePage(Page):
             refill(self._chart_slot, [self.chart])
         start, end = map(times.to_micros, self._chosen())
         self.chart.show_timeline(timeline, (start, end))
-        self._body.setCurrentIndex(0 if any(counts.any() for counts in timeline.counts.values()) else 1)
+        self._body.set_filled(any(counts.any() for counts in timeline.counts.values()))
         self._show_figures(None)
 
     @Slot(object)
@@ -222,7 +226,3 @@ class TimelinePage(Page):
     def _open_memory(self, index: QModelIndex) -> None:
         if index.column() < 3 and (item := self.table.item(self.table.keys[index.row()])):
             self.opened_memory.emit(item.record.id)
-
-    @Slot(QPoint)
-    def _context_menu(self, point: QPoint) -> None:
-        self._menu.popup(self.table.viewport().mapToGlobal(point))

@@ -1,8 +1,7 @@
 """Labels, buttons and layouts in the app's look. Text given to them is always shown as text."""
 
-import html
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
@@ -15,16 +14,18 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStackedWidget,
     QWidget,
 )
 
 from memgui.gui import theme
-from memgui.gui.widgets import painting
+from memgui.gui.widgets import inert, painting
 
 STRETCH = None
 Item = QWidget | QLayout | int | None
 """In a row or column: a widget, a layout, a gap in pixels, or STRETCH."""
 Margins = tuple[int, int, int, int]
+_LABEL_AT_MOST = 700
 
 
 def restyle(widget: QWidget, **properties: object) -> None:
@@ -37,15 +38,25 @@ def restyle(widget: QWidget, **properties: object) -> None:
         widget.style().polish(widget)
 
 
-def tooltip(text: str) -> str:
-    """Tooltips guess at rich text, so say that it is, and escape it."""
-    return f"<qt>{html.escape(text)}</qt>" if text else ""
+class Label(QLabel):
+    """Plain text, cut where there is more than a label should lay out."""
+
+    def __init__(self, text: str, *, wrap: bool) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        self._given, shown = text, inert.cut(text, _LABEL_AT_MOST)
+        super().setText(inert.breakable(shown) if self.wordWrap() else inert.marked(shown))
+
+    def text(self) -> str:
+        return self._given
 
 
 def label(
     text: str = "", tone: str = "", scale: float = 1.0, *, strong: bool = False, wrap: bool = False
 ) -> QLabel:
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made = Label(text, wrap=wrap)
     made.setFont(theme.font(scale, strong=strong))
     made.setProperty("tone", tone)
     if wrap:
@@ -63,12 +74,13 @@ class ElidedLabel(QLabel):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def setText(self, text: str) -> None:
-        super().setText(" ".join(text.split()))
-        self.setToolTip(tooltip(text))
+        super().setText(" ".join(inert.marked(text[:_LABEL_AT_MOST]).split()))
+        self.setToolTip(inert.tooltip(text))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painting.text(painter, self.rect(), self.text(), self._tone, self.font())
+            align = self.alignment() | Qt.AlignmentFlag.AlignVCenter
+            painting.text(painter, self.rect(), self.text(), self._tone, self.font(), align)
 
 
 class Pill(QWidget):
@@ -76,6 +88,7 @@ class Pill(QWidget):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.text, self._tone = text, tone
+        self.setAccessibleName(text)
 
     def sizeHint(self) -> QSize:
         return painting.pill_size(self.text)
@@ -96,14 +109,12 @@ class Icon(QWidget):
             painter.drawPixmap(0, 0, theme.pixmap(*self._look))
 
 
-def literal(text: str) -> str:
-    """For a button or menu item, where "&" would mark a shortcut."""
-    return " ".join(text.split()).replace("&", "&&")
-
-
-def button(text: str, on_click: Callable[[], object] | None = None, look: str = "") -> QPushButton:
-    made = QPushButton(literal(text), autoDefault=False)
+def button(
+    text: str, on_click: Callable[[], object] | None = None, look: str = "", tip: str = ""
+) -> QPushButton:
+    made = QPushButton(inert.literal(text), autoDefault=False)
     made.setProperty("look", look)
+    made.setToolTip(inert.tooltip(tip))
     made.setCursor(Qt.CursorShape.PointingHandCursor)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if on_click:
@@ -117,19 +128,33 @@ def menu_button(text: str, menu: QMenu | None = None) -> QPushButton:
     return made
 
 
+def shortcut(keys: str) -> QKeySequence:
+    """What a Mac calls Delete is Backspace."""
+    return QKeySequence(keys.replace("Del", "Backspace") if sys.platform == "darwin" else keys)
+
+
 def action(
     parent: QWidget,
     text: str,
     on_trigger: Callable[[], object],
-    shortcut: str | QKeySequence.StandardKey | None = None,
+    keys: str | QKeySequence.StandardKey | None = None,
 ) -> QAction:
     made = QAction(text, parent)
-    if isinstance(shortcut, str) and sys.platform == "darwin":
-        shortcut = shortcut.replace("Del", "Backspace")  # the key that a Mac calls Delete
-    if shortcut is not None:
-        made.setShortcut(QKeySequence(shortcut))
+    made.setMenuRole(QAction.MenuRole.NoRole)  # or macOS would guess one from the text
+    if isinstance(keys, str):
+        made.setShortcut(shortcut(keys))
+    elif keys is not None:
+        made.setShortcuts(keys)
     made.triggered.connect(lambda: on_trigger())
     return made
+
+
+def bind_keys(widget: QWidget, responses: Mapping[str, Callable[[], object]]) -> None:
+    """Keys that work while the focus is in this widget."""
+    for keys, respond in responses.items():
+        made = action(widget, keys, respond, keys)
+        made.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        widget.addAction(made)
 
 
 def fill_menu(menu: QMenu, actions: Iterable[QAction | None]) -> QMenu:
@@ -192,15 +217,26 @@ def scrolling(content: QWidget) -> QScrollArea:
     return area
 
 
-def refill(layout: QLayout, widgets: Iterable[QWidget]) -> None:
-    """Replace a layout's widgets, keeping any stretch at its end."""
+def side_pane(*items: Item, spacing: int = 10, at_least: int = 0) -> QScrollArea:
+    """A scrolling column, to go beside a list."""
+    area = scrolling(panel(column(*items, STRETCH, spacing=spacing, margins=(18, 16, 16, 16))))
+    area.setMinimumWidth(at_least)
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    """Delete a layout's widgets. Any stretch stays."""
     for index in reversed(range(layout.count())):
         if (item := layout.itemAt(index)) and (old := item.widget()):
             layout.removeWidget(old)
             old.hide()
             old.deleteLater()
+
+
+def refill(layout: QBoxLayout, widgets: Iterable[QWidget]) -> None:
+    clear(layout)
     for index, widget in enumerate(widgets):
-        layout.insertWidget(index, widget) if isinstance(layout, QBoxLayout) else layout.addWidget(widget)
+        layout.insertWidget(index, widget)
 
 
 class EmptyState(QWidget):
@@ -208,6 +244,8 @@ class EmptyState(QWidget):
 
     def __init__(self, icon: str, *buttons: QPushButton) -> None:
         super().__init__()
+        for first in buttons[:1]:
+            self.setFocusProxy(first)
         self.heading, self.hint = label(scale=1.2, strong=True, wrap=True), label(tone="muted", wrap=True)
         for text in (self.heading, self.hint):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -219,3 +257,23 @@ class EmptyState(QWidget):
     def say(self, heading: str, hint: str) -> None:
         self.heading.setText(heading)
         self.hint.setText(hint)
+
+
+class Fillable(QStackedWidget):
+    """Content, or the empty state that stands in for it. The focus goes to whichever is on show."""
+
+    def __init__(self, content: QWidget, empty: EmptyState, focus: QWidget | None = None) -> None:
+        super().__init__()
+        self._content, self._empty, self._focus = content, empty, focus or content
+        self.addWidget(content)
+        self.addWidget(empty)
+        self.setFocusProxy(self._focus)
+
+    def set_filled(self, filled: object) -> None:
+        shown = self._content if filled else self._empty
+        if shown is not self.currentWidget():
+            focused = self.isAncestorOf(self.window().focusWidget())
+            self.setCurrentWidget(shown)
+            self.setFocusProxy(self._focus if filled else self._empty)
+            if focused:
+                self.setFocus()

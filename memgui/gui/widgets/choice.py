@@ -1,29 +1,47 @@
 """Menus that pick one value."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Signal, Slot
-from PySide6.QtWidgets import QMenu, QPushButton
+from PySide6.QtCore import Qt, Signal, Slot
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from memgui.gui.widgets.basics import literal, restyle
+from memgui.gui.dialogs.palette import Entry, Palette
+from memgui.gui.widgets.basics import action, restyle
+from memgui.gui.widgets.inert import literal
 
 Options = Callable[[], Iterable[tuple[str, Any]]]
-_OPTIONS_AT_MOST = 60
+_IN_A_MENU_AT_MOST = 20
+_BUTTON_WIDTH = 8
 
 
 def plain_options(values: Iterable[str]) -> list[tuple[str, str]]:
     return [(value, value) for value in values]
 
 
-def add_options(
-    menu: QMenu, options: Iterable[tuple[str, Any]], current: Any, choose: Callable[[Any], None]
+def fill_options(
+    menu: QMenu,
+    owner: QWidget,
+    options: Iterable[tuple[str, Any]],
+    current: Any,
+    choose: Callable[[Any], None],
 ) -> None:
-    for text, value in list(options)[:_OPTIONS_AT_MOST]:
-        item = menu.addAction(literal(text[:80]))
+    """The first few are in the menu, and its last item finds any of them by typing."""
+
+    def search() -> None:
+        entries = [Entry(text, partial(choose, value)) for text, value in listed]
+        Palette(owner, "Choose one", "Type a name", entries).open()
+
+    listed = list(options)
+    menu.clear()
+    for text, value in listed[:_IN_A_MENU_AT_MOST]:
+        menu.addAction(item := action(menu, literal(text), partial(choose, value)))
         item.setCheckable(True)
         item.setChecked(value == current)
-        item.triggered.connect(lambda _=False, value=value: choose(value))
+    if len(listed) > _IN_A_MENU_AT_MOST:
+        menu.addSeparator()
+        menu.addAction(action(menu, f"{len(listed) - _IN_A_MENU_AT_MOST:,} more…", search))
 
 
 class ChoiceButton(QPushButton):
@@ -32,20 +50,21 @@ class ChoiceButton(QPushButton):
     changed = Signal()
 
     def __init__(self, anything: str, options: Options) -> None:
-        super().__init__(anything)
+        super().__init__(anything, autoDefault=False)
         self.value: Any = None
         self._options: Options = lambda: [(anything, None), *options()]
         self.setProperty("look", "menu")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setMenu(QMenu(self))
         self.menu().aboutToShow.connect(self._fill)
 
     def choose(self, value: Any) -> None:
         self.value = value
-        self.setText(literal(next((text for text, one in self._options() if one == value), str(value))[:24]))
+        text = next((text for text, one in self._options() if one == value), str(value))
+        self.setText(literal(text, _BUTTON_WIDTH))
         restyle(self, active=value is not None)
         self.changed.emit()
 
     @Slot()
     def _fill(self) -> None:
-        self.menu().clear()
-        add_options(self.menu(), self._options(), self.value, self.choose)
+        fill_options(self.menu(), self, self._options(), self.value, self.choose)

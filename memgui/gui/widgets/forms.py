@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from PySide6.QtCore import QDateTime, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QDateTimeEdit,
@@ -37,8 +38,13 @@ def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
     return layout
 
 
+class _Combo(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling past a field must not change it
+
+
 def combo(values: Iterable[str]) -> QComboBox:
-    made = QComboBox()
+    made = _Combo()
     made.addItems(list(values))
     made.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     return made
@@ -78,7 +84,9 @@ class MomentEdit(QDateTimeEdit):
 
 def with_browse(field: QLineEdit, name: str, browse: Callable[[], str]) -> QLayout:
     field.setAccessibleName(name)
-    return row(field, button("Choose…", lambda: field.setText(browse() or field.text())))
+    choose = button("Choose…", lambda: field.setText(browse() or field.text()))
+    choose.setAccessibleName(f"Choose the {name.lower()}")
+    return row(field, choose)
 
 
 def new_passphrase_advice(first: str, second: str) -> tuple[str, str]:

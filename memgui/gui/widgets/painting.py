@@ -8,10 +8,12 @@ from PySide6.QtGui import QFont, QFontMetrics, QPainter, QTextCharFormat, QTextL
 
 from memgui import words
 from memgui.gui import theme
+from memgui.gui.widgets import inert
 
 SMALL = 0.88
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LINE_AT_MOST = 400
 _PILL_AT_MOST = 130
 _PILL_PADDING = 8
 
@@ -52,8 +54,9 @@ def text(
 ) -> None:
     painter.setFont(font or theme.font())
     painter.setPen(theme.colour(tone))
+    shown = inert.marked(value[:_LINE_AT_MOST]).replace("\n", " ")
     painter.drawText(
-        area, align, painter.fontMetrics().elidedText(value, Qt.TextElideMode.ElideRight, area.width())
+        area, align, painter.fontMetrics().elidedText(shown, Qt.TextElideMode.ElideRight, area.width())
     )
 
 
@@ -85,7 +88,7 @@ def _laid_out(shown: str, value: Line, scale: float) -> QTextLayout:
             one.start, one.length, one.format = start, end - start, look
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.NoWrap)
-    layout = QTextLayout(shown, theme.font(scale))
+    layout = QTextLayout(inert.marked(shown[: 2 * _LINE_AT_MOST]), theme.font(scale))
     layout.setTextOption(option)
     layout.setFormats(ranges)
     layout.beginLayout()
@@ -123,7 +126,8 @@ def rounded(painter: QPainter, area: QRect | QRectF, tone: str, radius: float, a
 def pill_size(value: str) -> QSize:
     metrics = QFontMetrics(theme.font(SMALL))
     return QSize(
-        min(_PILL_AT_MOST, metrics.horizontalAdvance(value) + 2 * _PILL_PADDING + 1), metrics.height() + 4
+        min(_PILL_AT_MOST, metrics.horizontalAdvance(value[:40]) + 2 * _PILL_PADDING + 1),
+        metrics.height() + 4,
     )
 
 

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QTextEdit
 from memgui import words
 from memgui.diff import Part
 from memgui.gui import theme
+from memgui.gui.widgets import inert
 from memgui.gui.widgets.painting import utf16_length
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ _SHEET = """
     li, li p, li ul, li ol {{ margin-bottom: 2px; }}
     h1, h2, h3, h4, h5, h6 {{ font-size: medium; font-weight: 600; margin-top: 8px; margin-bottom: 4px; }}
     a {{ color: {accent}; text-decoration: none; }}
-    code, pre {{ font-family: '{mono}'; font-size: {mono_size}pt; }}
+    table.lines td {{ padding: 1px 4px; }}
+    code, pre, table.lines td {{ font-family: '{mono}'; font-size: {mono_size}pt; }}
     pre {{ white-space: pre-wrap; background: {sidebar}; }}
     blockquote {{ margin-left: 12px; color: {muted}; }}
     table.grid {{ border-collapse: collapse; }}
@@ -84,9 +86,15 @@ def facts(values: dict[str, str], at_most: int = 400, gap: int = 0) -> str:
     return f'<table cellspacing="0" style="margin-top: {gap}px">{"".join(rows)}</table>'
 
 
-def command_link(text: str, command: str) -> str:
+def section(heading: str, lines: list[str], total: int) -> str:
+    """A heading over the first lines of markup, out of `total`. Without lines it is nothing."""
+    more = [f"and {total - len(lines):,} more"] * (total > len(lines))
+    return f'<p><b>{heading}</b><br><span class="muted">{"<br>".join(lines + more)}</span></p>' * bool(lines)
+
+
+def command_link(text: str, command: str, look: str = "") -> str:
     """A link that makes its `RichText` emit `commanded`."""
-    return f'<a href="{_COMMAND}:{html.escape(command)}">{with_code(text)}</a>'
+    return f'<a class="{look}" href="{_COMMAND}:{html.escape(command)}">{with_code(text)}</a>'
 
 
 def with_code(text: str) -> str:
@@ -136,6 +144,7 @@ class RichText(QTextBrowser):
         super().__init__(openLinks=False)
         self._html = self._query = ""
         self.setAccessibleName(name)
+        self.setAcceptDrops(False)
         self.setFont(theme.font(scale))
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -161,23 +170,10 @@ class RichText(QTextBrowser):
     @Slot()
     def _render(self) -> None:
         mono = theme.font(mono=True)
-        tones = (
-            "selection",
-            "text",
-            "accent",
-            "sidebar",
-            "muted",
-            "line",
-            "bad",
-            "bad_soft",
-            "good",
-            "good_soft",
-        )
-        colours = {name: theme.css(name) for name in tones}
         self.document().setDefaultStyleSheet(
-            _SHEET.format(mono=mono.family(), mono_size=mono.pointSizeF(), **colours)
+            _SHEET.format(mono=mono.family(), mono_size=mono.pointSizeF(), **theme.css_colours())
         )
-        self.setHtml(self._html)
+        self.setHtml(inert.marked(self._html))
         plain, found = self.toPlainText(), []
         for start, end in words.matches(plain, self._query)[:200] if self._query else ():
             cursor, selection = QTextCursor(self.document()), QTextEdit.ExtraSelection()

@@ -1,15 +1,18 @@
 """Says what just happened, and offers to undo it."""
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Slot
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from memgui.gui import theme
 from memgui.gui.session import Session
+from memgui.gui.widgets import inert
 from memgui.gui.widgets.basics import button, label, restyle, row
 from memgui.model import Outcome, Step
 
 _SHOWN_MS = 9000
 _WIDEST = 620
+_TEXT_AT_MOST = 500
 
 
 class Toast(QFrame):
@@ -47,13 +50,14 @@ class Toast(QFrame):
 
     def _show(self, message: str, step: Step | None, *, failed: bool) -> None:
         self._step = step
-        self.message.setText(message)
+        self.message.setText(inert.cut(message, _TEXT_AT_MOST))
         self.undo_button.setText("Redo" if step and step.label.startswith("Undo") else "Undo")
         self.undo_button.setVisible(step is not None)
         restyle(self, failed=failed)
         self.show()
         self.raise_()
         self._place()
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, message))
 
     def leave_page(self) -> None:
         if self.property("failed"):

@@ -4,27 +4,35 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from memgui.errors import CancelledError
-from memgui.gui.dialogs.base import show_fraction
 from memgui.gui.session import explanation
 from memgui.gui.widgets.basics import column, label, restyle
 from memgui.gui.workers import Task
 from memgui.progress import Status
 
 
+def show_fraction(bar: QProgressBar, fraction: float | None) -> None:
+    bar.setRange(0, 0 if fraction is None else 1000)
+    bar.setValue(round((fraction or 0) * 1000))
+
+
 class Waiting(QWidget):
     changed = Signal()
+    """A task has begun or ended."""
+    told = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.task: Task | None = None
         self.note, self._bar = label(wrap=True), QProgressBar(textVisible=False)
+        self._bar.setAccessibleName("Progress")
         self.setLayout(column(self.note, self._bar, spacing=6))
         self.end()
 
     def tell(self, message: str, tone: str = "bad") -> None:
         self.note.setText(message)
         restyle(self.note, tone=tone)
-        self.note.setVisible(bool(message))
+        self.setHidden(not message)
+        self.told.emit()
 
     def begin(self, task: Task) -> None:
         self.task, task.on_status = task, self._on_status

@@ -1,20 +1,30 @@
 """What the wizards share: their look, and pages that move on only once their work has succeeded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QRadioButton, QWidget, QWizard, QWizardPage
+from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget, QWizard, QWizardPage
 
 from memgui.gui import theme
 from memgui.gui.session import OnError, Session
-from memgui.gui.widgets.basics import STRETCH, Item, column, label, literal, panel, restyle, row
+from memgui.gui.widgets import tabbing
+from memgui.gui.widgets.basics import STRETCH, Item, column, label, panel, restyle, row
+from memgui.gui.widgets.inert import literal
 from memgui.gui.widgets.waiting import Waiting
 from memgui.gui.workers import Task
 
 T = TypeVar("T")
 Button = QWizard.WizardButton
+_BUTTONS = (
+    Button.CancelButton,
+    Button.Stretch,
+    Button.BackButton,
+    Button.NextButton,
+    Button.CommitButton,
+    Button.FinishButton,
+)
 Start = Callable[[Callable[[T], None], OnError], Task]
 """Starts a task, given what to call with its result and with its error."""
 
@@ -112,16 +122,7 @@ class Wizard(QWizard):
             | options.NoBackButtonOnLastPage
             | options.NoCancelButtonOnLastPage
         )
-        self.setButtonLayout(
-            [
-                Button.CancelButton,
-                Button.Stretch,
-                Button.BackButton,
-                Button.NextButton,
-                Button.CommitButton,
-                Button.FinishButton,
-            ]
-        )
+        self.setButtonLayout(list(_BUTTONS))
         for which, text in (
             (Button.BackButton, "Back"),
             (Button.NextButton, "Next"),
@@ -155,6 +156,10 @@ class Wizard(QWizard):
             frame.setContentsMargins(0, 0, 0, 0)
             grid.setContentsMargins(22, 20, 22, 18)
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        buttons = (self.button(one) for one in _BUTTONS if one != Button.Stretch)
+        return tabbing.move_focus(self, (self.step, *buttons), forward=forward)
+
     def _hold_back(self) -> None:
         if self.step.waiting.task:
             self.button(Button.BackButton).setEnabled(False)
@@ -167,10 +172,25 @@ class Wizard(QWizard):
             super().reject()
 
 
-def option(title: str, hint: str) -> tuple[QRadioButton, QWidget]:
-    """A radio button, and the widget that shows it above its explanation."""
-    radio = QRadioButton(literal(title))
-    radio.setFont(theme.font(strong=True))
-    explained = label(hint, "muted", wrap=True)
-    explained.setContentsMargins(24, 0, 0, 0)
-    return radio, panel(column(radio, explained, spacing=1))
+class Options(QButtonGroup):
+    """Radio buttons, each above its explanation. The first is chosen."""
+
+    def __init__(self, step: Step, described: Mapping[str, tuple[str, str]]) -> None:
+        super().__init__(step)
+        self._radios: dict[str, QRadioButton] = {}
+        self.rows: dict[str, QWidget] = {}
+        for name, (title, hint) in described.items():
+            radio, explained = QRadioButton(literal(title)), label(hint, "muted", wrap=True)
+            radio.setFont(theme.font(strong=True))
+            radio.setAccessibleDescription(hint)
+            explained.setContentsMargins(24, 0, 0, 0)
+            self.addButton(radio)
+            self._radios[name], self.rows[name] = radio, panel(column(radio, explained, spacing=1))
+        self.buttons()[0].setChecked(True)
+
+    def __getitem__(self, name: str) -> QRadioButton:
+        return self._radios[name]
+
+    @property
+    def chosen(self) -> str:
+        return next(name for name, radio in self._radios.items() if radio.isChecked())

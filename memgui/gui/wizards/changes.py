@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QFrame
 
 from memgui import phrases
 from memgui.diff import word_diff
-from memgui.gui.page import split
+from memgui.gui.page import loaded, split
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting, richtext
 from memgui.gui.widgets.basics import STRETCH, column, panel, scrolling
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
-from memgui.gui.widgets.table import Column, LazyTable, Rows
+from memgui.gui.widgets.table import Column, LazyTable
 from memgui.transfer.tally import Change
 
 # In the order in which they need looking at.
@@ -79,7 +79,7 @@ class ChangeList(QFrame):
 
     def show_changes(self, changes: Sequence[Change]) -> None:
         ordered = dict(enumerate(sorted(changes, key=lambda change: list(FATES).index(change.fate))))
-        self.table.show_rows(Rows(list(ordered), lambda store, keys: ordered, ordered), keep_place=False)
+        self.table.show_rows(loaded(ordered), keep_place=False)
         self.details.show_html("")
         self.table.go_to_row(0)
 

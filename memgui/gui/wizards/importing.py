@@ -11,12 +11,13 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QStackedWidget, QWidget
 
 from memgui import jobs, phrases
 from memgui.gui.drops import dropped_paths
+from memgui.gui.page import loaded
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting
 from memgui.gui.widgets.basics import STRETCH, EmptyState, Pill, button, column, label, panel, refill, row
 from memgui.gui.widgets.forms import choices, form, passphrase_field
 from memgui.gui.widgets.painting import Line
-from memgui.gui.widgets.table import Column, LazyTable, Rows
+from memgui.gui.widgets.table import Column, LazyTable
 from memgui.gui.wizards.base import Step, Wizard
 from memgui.gui.wizards.changes import FATES, ChangeList
 from memgui.gui.workers import Task
@@ -100,8 +101,7 @@ class _Files(Step):
 
     def _show(self, paths: list[Path], found: list[Found]) -> None:
         self.paths, self.found = paths, found
-        rows = dict(enumerate(found))
-        self.table.show_rows(Rows(list(rows), lambda store, keys: rows, rows), keep_place=False)
+        self.table.show_rows(loaded(dict(enumerate(found))), keep_place=False)
         self._list.setCurrentIndex(bool(found))
         self.clear_button.setVisible(bool(found))
         self._locked.setVisible(self.encrypted)

@@ -10,7 +10,7 @@ from memgui.backup import restore, setup
 from memgui.backup.restore import Contents, Restored
 from memgui.errors import UnconfirmedError
 from memgui.gui.session import Session
-from memgui.gui.widgets import richtext
+from memgui.gui.widgets import inert, richtext
 from memgui.gui.widgets.basics import STRETCH, card, label, restyle, row
 from memgui.gui.widgets.forms import form, passphrase_field, with_browse
 from memgui.gui.widgets.richtext import RichText
@@ -22,7 +22,7 @@ _PROJECTS_AT_MOST = 6
 
 
 def _facts(held: Contents | Census) -> str:
-    projects = [name for name in held.namespaces if name != DEFAULT_NAMESPACE]
+    projects = [inert.cut(name, 40) for name in held.namespaces if name != DEFAULT_NAMESPACE]
     more = f" and {len(projects) - _PROJECTS_AT_MOST:,} more" * (len(projects) > _PROJECTS_AT_MOST)
     counts = {
         "Memories": held.records,

@@ -1,0 +1,46 @@
+"""Makes anyone's text safe to show: it cannot style itself, turn its neighbours round or widen a layout."""
+
+import html
+import re
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
+
+from memgui.gui import theme
+
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LONG_WORD = re.compile(r"\S{29,}")
+_MAY_BREAK = "\u200b"
+_LINES_WIDE = 28
+_TOOLTIP_AT_MOST = 600
+
+
+def marked(text: str) -> str:
+    """Control characters and changes of direction as a visible mark each, so positions stay the same."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def cut(text: str, at_most: int) -> str:
+    return text if len(text) <= at_most else text[: at_most - 1] + "…"
+
+
+def breakable(text: str) -> str:
+    """Labels wrap only between words, so a long one gets places to break: after a slash, or else anywhere."""
+    return _LONG_WORD.sub(lambda word: _MAY_BREAK.join(re.findall(r"[^/\\]{0,15}.", word[0])), marked(text))
+
+
+def tooltip(text: str) -> str:
+    """Tooltips guess at rich text, so say that it is, and escape it."""
+    return f"<qt>{html.escape(breakable(cut(text, _TOOLTIP_AT_MOST)))}</qt>" if text else ""
+
+
+def literal(text: str, width: float = _LINES_WIDE) -> str:
+    """For a button or menu item, where "&" would mark a shortcut. `width` is in lines of text."""
+    metrics, line = QFontMetrics(theme.font()), " ".join(marked(text[:300]).split())
+    fitting = metrics.elidedText(line, Qt.TextElideMode.ElideRight, round(width * metrics.height()))
+    return fitting.replace("&", "&&")
+
+
+def spoken(caption: str) -> str:
+    """What a button or menu item reads as."""
+    return re.sub("&(.)", r"\1", caption)

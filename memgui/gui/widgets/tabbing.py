@@ -1,0 +1,46 @@
+"""Tab visits widgets in the order of the layout.
+
+Qt's own order is that of creation, which puts whatever was refilled last. It also stops at each page that
+hands its focus to a list, and so goes round in circles there.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QScrollArea, QSplitter, QTabWidget, QWidget
+
+
+def move_focus(window: QWidget, parts: Iterable[QWidget | None], *, forward: bool) -> bool:
+    """For a window's `focusNextPrevChild`."""
+    stops = [stop for part in parts for stop in _stops(part)][:: 1 if forward else -1]
+    if not stops:
+        return False
+    focused = window.focusWidget()
+    target = stops[(stops.index(focused) + 1) % len(stops) if focused in stops else 0]
+    target.setFocus(Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason)
+    for area in window.findChildren(QScrollArea):
+        if area.isAncestorOf(target) and target.visibleRegion().isEmpty():
+            area.ensureWidgetVisible(target)
+    return True
+
+
+def _stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    if isinstance(part, QWidget) and (part.isHidden() or not part.isEnabled()):
+        return
+    inside: list[QWidget | QLayout | None] = []
+    match part:
+        case QLayout():
+            items = filter(None, map(part.itemAt, range(part.count())))
+            inside = [item.widget() or item.layout() for item in items]
+        case QSplitter():
+            inside = [part.widget(index) for index in range(part.count())]
+        case QScrollArea():
+            inside = [part.widget()]
+        case QTabWidget():
+            inside = [part.tabBar(), part.currentWidget()]
+        case QWidget() if part.focusPolicy() & Qt.FocusPolicy.TabFocus and not part.layout():
+            yield part
+        case QWidget():
+            inside = [part.layout()]
+    for one in inside:
+        yield from _stops(one)
