@@ -11,12 +11,13 @@ from PySide6.QtWidgets import QLayout, QScrollArea, QSplitter, QTabWidget, QWidg
 
 
 def move_focus(window: QWidget, parts: Iterable[QWidget | None], *, forward: bool) -> bool:
-    """For a window's `focusNextPrevChild`."""
+    """For a window's `focusNextPrevChild`, which Qt also calls when what has the focus is hidden."""
     stops = [stop for part in parts for stop in _stops(part)][:: 1 if forward else -1]
-    if not stops:
-        return False
     focused = window.focusWidget()
-    target = stops[(stops.index(focused) + 1) % len(stops) if focused in stops else 0]
+    after = stops.index(focused) + 1 if focused in stops else 0
+    usable = (one for one in stops[after:] + stops[:after] if one.isEnabled() and one.isVisibleTo(window))
+    if (target := next(usable, None)) is None:
+        return False
     target.setFocus(Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason)
     for area in window.findChildren(QScrollArea):
         if area.isAncestorOf(target) and target.visibleRegion().isEmpty():
@@ -25,8 +26,6 @@ def move_focus(window: QWidget, parts: Iterable[QWidget | None], *, forward: boo
 
 
 def _stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
-    if isinstance(part, QWidget) and (part.isHidden() or not part.isEnabled()):
-        return
     inside: list[QWidget | QLayout | None] = []
     match part:
         case QLayout():
