@@ -30,7 +30,7 @@ def unspell_controls(text: str) -> str:
         character = chr(int(found[1], 16))
         return character if _TO_SPELL.match(character) else found[0]
 
-    return _SPELLED.sub(plain, text)
+    return _SPELLED.sub(plain, text) if _ESCAPE_SIGN in text else text
 
 
 def inert_json(encoded: bytes) -> bytes:

@@ -25,6 +25,7 @@ _PROPOSALS = "Pending proposals"
 _LISTED = "<!-- memgui lines, by which deleted ones are noticed; leave as it is:"
 _CHECKSUM = b"<!-- memgui checksum: %b -->\n"
 _SHOWN_AT_MOST = 10
+_LISTED_IN_A_LINE = 8
 TITLE = re.compile(r"#\s+Memory review\s+[—–-]+\s(.*)\s\((user|repository|session) scope\)\s*$")
 HEADING = re.compile(r"(#{1,6})\s+(.*)")
 BULLET = re.compile(r"[-*+](?:[ \t](.*)|$)")
@@ -111,8 +112,8 @@ def _written(
 ) -> Iterator[str]:
     generated = f"Generated: {times.now():%Y-%m-%dT%H:%M:%SZ}\n"
     advice = f"{MARK} change, add or delete lines and tick proposals, then import this file. -->\n"
-    place, topic, listed = None, None, []
-    for seq, record in versions:
+    place, topic, listed = None, None, bytearray()
+    for number, (seq, record) in enumerate(versions):
         line = _shown(record, seq)
         if place != (line.scope, line.namespace):
             yield f"{chr(10) * bool(place)}# Memory review — {line.namespace} ({line.scope} scope)\n"
@@ -125,22 +126,26 @@ def _written(
         yield bullet(f"{line.body}{gap}({line.kind}, seq {seq})")
         at_colon = colons(record.field and label(record.field))
         evident = split(line.body) == split(line.body, at_colon)
-        listed.append(f"{seq}:{short_id(record.id)}{'' if evident else f'/{at_colon}'}")
+        listed += b" " if number % _LISTED_IN_A_LINE else b"\n"
+        listed += f"{seq}:{short_id(record.id)}{'' if evident else f'/{at_colon}'}".encode()
     if place is None:
         yield f"# Memory review — {DEFAULT_NAMESPACE} (user scope)\n{generated}\n{advice}"
-    yield f"\n# {_PROPOSALS}\n\n" if proposals else ""
+    if proposals:
+        yield f"\n# {_PROPOSALS}\n\n"
     for proposal, records in proposals:
-        pick = " This one needs your pick, on the Review page." * proposal.needs_choice
-        yield f"- [ ] {inline(f'{proposal.kind}: {proposal.reason}{pick}')} (proposal {proposal.id})\n"
-        yield (
-            "" if any(one.text == proposal.text for one in records) else f"  - new: {inline(proposal.text)}\n"
-        )
-        for one in sorted(records, key=lambda one: one.id != proposal.keep)[:_SHOWN_AT_MOST]:
-            yield f"  - {'keep: ' * (one.id == proposal.keep)}{inline(phrases.one_line(one.text))}\n"
-        yield f"  - and {len(records) - _SHOWN_AT_MOST:,} more\n" * (len(records) > _SHOWN_AT_MOST)
-    yield f"\n{_LISTED}\n"
-    yield from (" ".join(listed[start : start + 8]) + "\n" for start in range(0, len(listed), 8))
-    yield "-->\n"
+        yield from _proposed(proposal, records)
+    yield f"\n{_LISTED}{listed.decode()}\n-->\n"
+
+
+def _proposed(proposal: Proposal, records: list[Record]) -> Iterator[str]:
+    pick = " This one needs your pick, on the Review page." if proposal.needs_choice else ""
+    yield f"- [ ] {inline(f'{proposal.kind}: {proposal.reason}{pick}')} (proposal {proposal.id})\n"
+    if not any(one.text == proposal.text for one in records):
+        yield f"  - new: {inline(proposal.text)}\n"
+    for one in sorted(records, key=lambda one: one.id != proposal.keep)[:_SHOWN_AT_MOST]:
+        yield f"  - {'keep: ' * (one.id == proposal.keep)}{inline(phrases.one_line(one.text))}\n"
+    if len(records) > _SHOWN_AT_MOST:
+        yield f"  - and {len(records) - _SHOWN_AT_MOST:,} more\n"
 
 
 def blocks(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:

@@ -98,7 +98,9 @@ class Reading:
         with self._store.read() as tx:
             keys = proposals.pending_keys(tx) if chosen.query.as_of is None else []
             pending = cases.of(tx, proposals.by_key(tx, keys).values())
-            inside = set(queries.ids_of(tx, exports.selected(tx, chosen.query, chosen.keys, by_place=False)))
+            about = queries.keys_of(tx, {one.id for case in pending for one in case.records})
+            selected = exports.selected(tx, chosen.query, chosen.keys, by_place=False) if pending else ()
+            inside = set(queries.ids_of(tx, list(set(about).intersection(selected))))
         for case in pending:
             proposal, concerned, quoted = cases.presented(case), case.records, case.entries.values()
             if any(

@@ -88,13 +88,15 @@ class Places:
     def __init__(self) -> None:
         self._home = Path.home().resolve()
         self._repositories: dict[Path, Path | None] = {}
-        self._slugs: dict[Path, str] = {}
+        self._projects: dict[Path, str | None] = {}
 
     def of(self, path: Path) -> Place:
         role = role_of(path)
         in_memory_folder = name_of(path) == "memory.md" or path.parent.name in ("memory", "memories")
         by_agent = role in ("profile", "log") or in_memory_folder or path.with_name("MEMORY.md").exists()
-        return Place(role, self._project(path), by_agent)
+        if (folder := path.parent) not in self._projects:
+            self._projects[folder] = self._project(path)
+        return Place(role, self._projects[folder], by_agent)
 
     def repository(self, path: Path) -> Path | None:
         folder = path.parent
@@ -104,10 +106,7 @@ class Places:
 
     def _project(self, path: Path) -> str | None:
         if is_claude_memory(path):
-            folder = path.parents[1]
-            if folder not in self._slugs:
-                self._slugs[folder] = re.split(r"[/\\]", self.project_path(folder))[-1]
-            return self._slugs[folder]
+            return re.split(r"[/\\]", self.project_path(path.parents[1]))[-1]
         moved = (os.environ.get(name) for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME"))
         homes = [self._home / name for name in _AGENT_HOMES] + [Path(one).resolve() for one in moved if one]
         if path.parent == self._home or any(path.is_relative_to(home) for home in homes):
