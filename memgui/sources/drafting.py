@@ -111,21 +111,16 @@ class Drafter:
         return entry
 
     def _earlier(self, one: Waiting) -> Earlier | None:
-        known = agreement.known([each.shape for each in self._folder.placed(one.path)], ())
-        for version in self._folder.versions(one.path) if one.placed.shape else ():
-            entries = self._old.entries(one.path, version.content.text, known)
+        """Where it stood in the last version that had it."""
+        mark, path = one.placed.shape, one.path
+        staying = sum(each.present for each in self._folder.placed(path) if each.shape == mark)
+        for version in self._folder.versions(path) if mark else ():
             same = [
-                entry
-                for entry in entries
-                if shape(entry.values["text"]) == one.placed.shape and entry.form != "interleaved"
+                each for each in self._folder.once_by_shape(path, version)[mark] if each.form != "interleaved"
             ]
-            staying = sum(
-                each.present for each in self._folder.placed(one.path) if each.shape == one.placed.shape
-            )
             if len(same) > staying:
-                return Earlier(
-                    version.content.text or "", min(same, key=lambda entry: abs(entry.line - one.placed.line))
-                )
+                nearest = min(same, key=lambda entry: abs(entry.line - one.placed.line))
+                return Earlier(version.content.text or "", nearest)
         return None
 
     def _topic_file(self, one: Waiting, entry: Entry | None) -> str | None:
@@ -211,8 +206,9 @@ class Drafter:
                 self._new.assume_index(path.parent, candidate, present)
             return self._new.entries(path, candidate, known)
 
+        words = _words(text)
         for earlier in self._before_our_writes(path):
-            if _words(earlier) == _words(text):
+            if _words(earlier) == words:
                 said = [(one.values["text"], one.values.get("title")) for one in read(earlier)]
                 if _trimmed(one for one, _ in said) == _trimmed([*staying, *new]) and all(
                     one.title in (None, said[0][1]) for one in changes
@@ -239,8 +235,8 @@ def _trimmed(texts: Iterable[str]) -> list[str]:
     return sorted(re.sub(r"[^\S\n]+$", "", text.strip(), flags=re.MULTILINE) for text in texts)
 
 
-def _words(text: str) -> list[str]:
-    return sorted(re.findall(r"\w+", text))
+def _words(text: str) -> Counter[str]:
+    return Counter(re.findall(r"\w+", text))
 
 
 def _label(record: Record) -> str:

@@ -13,6 +13,8 @@ from memgui.store.database import Store
 from memgui.store.file_versions import Content, Version
 from memgui.store.links import Link, Placement
 
+ByShape = defaultdict[int, list[Entry]]
+
 
 class Folder:
     def __init__(self, store: Store, link: Link, path: Path, *, on_disk: bool = True) -> None:
@@ -26,11 +28,8 @@ class Folder:
         self.index = next(filter(reading.is_index, self.present), None) if link.format == "markdown" else None
         self.versions, self.content = cache(self._versions), cache(self._content)
         self.placed, self.records = cache(self._placed), cache(self._records)
-        self.parser, self.entries, self.by_shape = (
-            cache(self._parser),
-            cache(self._entries),
-            cache(self._by_shape),
-        )
+        self.parser, self.entries = cache(self._parser), cache(self._entries)
+        self.by_shape, self.once_by_shape = cache(self._by_shape), cache(self._once_by_shape)
 
     def _versions(self, path: Path) -> list[Version]:
         with self._store.read() as tx:
@@ -61,8 +60,16 @@ class Folder:
         known = agreement.known(shapes, self.records(path).values())
         return self.parser().entries(path, self.content(path).text, known)
 
-    def _by_shape(self, path: Path) -> defaultdict[int, list[Entry]]:
-        found = defaultdict(list)
-        for entry in self.entries(path):
-            found[shape(entry.values["text"])].append(entry)
-        return found
+    def _by_shape(self, path: Path) -> ByShape:
+        return _grouped(self.entries(path))
+
+    def _once_by_shape(self, path: Path, version: Version) -> ByShape:
+        known = agreement.known((one.shape for one in self.placed(path)), ())
+        return _grouped(self.parser().entries(path, version.content.text, known))
+
+
+def _grouped(entries: list[Entry]) -> ByShape:
+    found = defaultdict(list)
+    for entry in entries:
+        found[shape(entry.values["text"])].append(entry)
+    return found

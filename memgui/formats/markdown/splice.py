@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import cache
 
 from msgspec import Struct
 
@@ -79,11 +80,13 @@ def rewrite(text: str, changes: Sequence[Change], *, separated: bool = False) ->
                 kept[span.start : span.stop] = ["".join(comments), *[""] * (len(span) - 1)]
             else:
                 _remove(kept, span, change.entry)
-    new_ones = []
+    new_ones, compared = [], cache(lambda earlier: _Comparison(_lines(earlier, line_end), lines))
     for change in changes:
         if change.entry is None and change.text is not None:
             if change.earlier:
-                position, order, raw = _returning(lines, kept, change.earlier, change.text, line_end)
+                position, order, raw = _returning(
+                    compared(change.earlier.text), kept, change.earlier.entry, change.text, line_end
+                )
                 added[position].append((order, raw))
             else:
                 new_ones.append(change)
@@ -184,27 +187,38 @@ def _promote_children(kept: list[str], span: range) -> None:
         )
 
 
+class _Comparison:
+    """An earlier version's lines, against those that the file has now."""
+
+    def __init__(self, old: list[str], now: list[str]) -> None:
+        self.old = old
+        self._runs = SequenceMatcher(None, old, now).get_opcodes()
+
+    def place_of(self, line: int) -> tuple[int, range]:
+        """Where an old line would stand now, and the old lines that went with it."""
+        for tag, start, stop, new_start, new_stop in self._runs:
+            if start <= line < stop:
+                return (
+                    (new_start + line - start, range(0)) if tag == "equal" else (new_stop, range(start, stop))
+                )
+        return 0, range(0)
+
+
 def _returning(
-    lines: list[str], kept: list[str], earlier: Earlier, text: str, line_end: str
+    since: _Comparison, kept: list[str], entry: Entry, text: str, line_end: str
 ) -> tuple[int, int, str]:
     """Where a memory goes back in, its order among those that go there, and its lines as they were."""
-    old = _lines(earlier.text, line_end)
-    span = _span(old, earlier.entry)
-    raw = _reworded(old[span.start : span.stop], earlier.entry, text, line_end)
-    position, gone = 0, range(0)
-    for tag, start, stop, new_start, new_stop in SequenceMatcher(
-        None, old, lines, autojunk=False
-    ).get_opcodes():
-        if start <= span.start < stop:
-            position = new_start + span.start - start if tag == "equal" else new_stop
-            gone = range(0) if tag == "equal" else range(start, stop)
-    if comments := _comments(old, span, earlier.entry):  # it goes around them again, if they have stayed
+    old = since.old
+    span = _span(old, entry)
+    raw = _reworded(old[span.start : span.stop], entry, text, line_end)
+    position, gone = since.place_of(span.start)
+    if comments := _comments(old, span, entry):  # it goes around them again, if they have stayed
         size = len(comments)
         starts = [at for at in range(len(kept)) if kept[at : at + size] == comments]
         if starts and abs((at := min(starts, key=lambda at: abs(at - position))) - position) <= size + 1:
             kept[at : at + size] = [""] * size
             return at, span.start, raw
-    if earlier.entry.form == "separated":
+    if entry.form == "separated":
         return position, span.start, f"{_SEPARATOR}{line_end}{raw}{_SEPARATOR}{line_end}"
     if span.stop in gone and old[span.stop].isspace():
         raw += old[span.stop]
