@@ -83,8 +83,9 @@ def read(lines: Iterable[str]) -> Iterator[tuple[int, Header | Logged | Use]]:
     for index, (number, line) in enumerate(numbered(lines)):
         try:
             found = msgspec.convert(decode_object(line), Header | Logged | Use | End)
-            if isinstance(found, Logged | Use):
-                times.parse(found.at)
+            for value in msgspec.structs.astuple(found) if isinstance(found, Logged | Use) else ():
+                if isinstance(value, datetime):
+                    times.parse(value)  # refuses a year that cannot be shown
         except (InvalidInputError, msgspec.ValidationError) as error:
             raise InvalidInputError(f"line {number} is not part of an audit export: {error}") from None
         if (

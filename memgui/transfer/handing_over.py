@@ -1,5 +1,6 @@
 """Importing an audit export: an empty store takes over the history in it."""
 
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,14 @@ from memgui.formats import audit
 from memgui.formats.audit import Header, Logged, Use
 from memgui.formats.entries import Blobs, Skip
 from memgui.formats.text import open_text
+from memgui.model import Record
 from memgui.store import attachments, handover, queries
 from memgui.store.database import Store
 from memgui.store.steps import OpenStep
 from memgui.store.tombstones import Tombstones
 from memgui.store.write import Replayed
 from memgui.transfer.inputs import ticker
-from memgui.transfer.tally import Tally
+from memgui.transfer.tally import DESCRIBED_AT_MOST, Tally
 
 
 class Handover:
@@ -31,7 +33,8 @@ class Handover:
         self._last_seq = 0
         with store.read() as tx:
             forgotten, used = Tombstones(tx), handover.has_history(tx)
-        firsts: dict[str, tuple[str, dict[str, Any]]] = {}
+        firsts: dict[str, int] = {}
+        shown: dict[str, dict[str, Any]] = {}
         stopped: set[str] = set()
         for number, found in self._lines(lambda done: report(done / 2)):
             if isinstance(found, Header) and found.since:
@@ -46,10 +49,10 @@ class Handover:
                     self._emptied.append(found)
                     continue
                 record, _ = audit.record(found.after, number)
-                firsts.setdefault(
-                    record.id,
-                    (f"{path.name}, line {number}", {"text": record.text[:300], "secrecy": record.secrecy}),
-                )
+                _recalled(found, number)
+                firsts.setdefault(record.id, number)
+                if len(shown) < DESCRIBED_AT_MOST:
+                    shown.setdefault(record.id, {"text": record.text, "secrecy": record.secrecy})
                 if record.id in forgotten.ids or forgotten.cover(record.text):
                     stopped.add(record.id)
         if used:
@@ -59,13 +62,14 @@ class Handover:
                         "it is an audit export, whose history only an empty store can take over"
                     )
             self._emptied, self._uses = [], []
-        for record_id, (where, values) in firsts.items():
+        for record_id, number in firsts.items():
+            where = f"{path.name}, line {number}"
             if record_id in stopped:
                 tally.skip(Skip(where, "it was forgotten"))
             elif used:
                 tally.unchanged += 1
             else:
-                tally.new(where, values)
+                tally.new(where, shown.get(record_id, {"text": ""}))
                 self._wanted.add(record_id)
 
     def _lines(self, report: Callable[[float], None]) -> Iterator[tuple[int, Header | Logged | Use]]:
@@ -80,12 +84,8 @@ class Handover:
             if isinstance(one, Logged) and one.after:
                 record, blobs = audit.record(one.after, number)
                 if record.id in self._wanted:
-                    self._provenance.append((one.seq, one.actor, one.tool, one.request_id))
-                    recalled = (
-                        audit.record(one.before, number)[0]
-                        if one.before and one.before.get("recall_count")
-                        else None
-                    )
+                    self._provenance.append(_provenance(one))
+                    recalled = _recalled(one, number)
                     yield (
                         Replayed(one.seq, one.action, one.reason, one.at, one.effective_at, record, recalled),
                         blobs,
@@ -101,5 +101,14 @@ class Handover:
 
     def finish(self, step: OpenStep) -> None:
         self._report(1)  # the last moment at which Cancel leaves nothing
-        emptied = [(one.seq, one.actor, one.tool, one.request_id) for one in self._emptied]
+        emptied = list(map(_provenance, self._emptied))
         handover.finish(step, self._provenance + emptied, self._emptied, self._uses)
+
+
+def _recalled(event: Logged, line: int) -> Record | None:
+    """The version before an event, where it has recall figures that no other line gives."""
+    return audit.record(event.before, line)[0] if event.before and event.before.get("recall_count") else None
+
+
+def _provenance(event: Logged) -> tuple[Any, ...]:
+    return event.seq, sys.intern(event.actor), sys.intern(event.tool), event.request_id

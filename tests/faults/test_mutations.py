@@ -10,7 +10,7 @@ from memgui.errors import InvalidInputError, MemguiError, PassphraseError
 from memgui.formats.agents import FORMATS
 from memgui.transfer import exporting
 from tests.faults import readable
-from tests.support import THOROUGH, fresh_store, sql, texts
+from tests.support import THOROUGH, fresh_store, sql, texts, write_jsonl
 
 SPLICES = [b"\0", b"\xff\xfe", b'"', b"{", b"[" * 200, b"null", b"-1", b"1e999", b"9" * 30, b"\\ud800", b"\r"]
 SPLICES += [b"\n---\n", b"<!--", b",", b"true", b"0000-00-00", b"[]", b"{}", b'""', b"\n", b"\n" + b">" * 200]
@@ -112,6 +112,15 @@ def test_a_damaged_file_is_refused_or_imported_once(memory, sound, file, form):
             assert (again.imported, again.updated) == (0, 0)
             for name in exporting.FORMATS if THOROUGH and number % 6 == 0 else ():
                 other.export(store.path.with_name(name), name, include_raw_journal=name in ("jsonl", "cma"))
+
+
+@pytest.mark.parametrize("form", ["audit"])
+@pytest.mark.parametrize("wrong", [{"before": {"recall_count": 1}}, {"effective_at": "9999-12-31T23:59:59Z"}])
+def test_a_preview_finds_what_is_wrong_with_a_history(memory, file, wrong):
+    lines = [json.loads(line) for line in file.read_bytes().splitlines()]
+    lines[2] |= wrong
+    with pytest.raises(InvalidInputError, match="line 3"):
+        memory.import_files(write_jsonl(file, lines), dry_run=True)
 
 
 @pytest.mark.parametrize("form", ["jsonl", "transcripts"])
