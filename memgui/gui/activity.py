@@ -129,7 +129,7 @@ class ActivityPage(Page):
         self.moment_button = button("See everything as it was after this", self._look_back, "link")
         self.moment_button.setProperty("flush", True)
         buttons = row(self.undo_button, self.open_button, STRETCH), row(self.moment_button, STRETCH)
-        self._pane = panel(column(self.heading, self.details, *buttons, spacing=10))
+        self._pane = panel(column(self.heading, buttons[0], 2, self.details, buttons[1], spacing=10))
         self.empty = EmptyState("activity")
         side = side_pane(self._pane, at_least=300)
         self._body = Fillable(split(self.table, side, (750, 360)), self.empty, self.table)

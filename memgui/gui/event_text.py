@@ -3,11 +3,24 @@
 import re
 
 from memgui import phrases
-from memgui.diff import in_context, word_diff
+from memgui.diff import Part, in_context, word_diff
 from memgui.gui.widgets import richtext
 from memgui.model import Event
 
 _BRIEF_AT_MOST = 600
+_BLOCK = 200
+
+
+def around_change(before: str, after: str) -> list[Part]:
+    """Of long texts, only the stretch from their first difference on, as the whole would not be shown."""
+    at_most = richtext.SHOWN_AT_MOST
+    if max(len(before), len(after)) <= at_most:
+        return word_diff(before, after)
+    blocks = range(0, max(len(before), len(after)), _BLOCK)
+    first = next((at for at in blocks if before[at : at + _BLOCK] != after[at : at + _BLOCK]), 0)
+    start = max(0, first - _BLOCK)
+    old, new = ("…" * bool(start) + text[start : start + at_most] for text in (before, after))
+    return word_diff(old, new)
 
 
 def difference(event: Event, *, brief: bool) -> list[str]:
@@ -17,7 +30,7 @@ def difference(event: Event, *, brief: bool) -> list[str]:
         return []
     lines = []
     if before.text != after.text:
-        parts = word_diff(before.text, after.text)
+        parts = around_change(before.text, after.text)
         if brief:
             parts = [(kind, re.sub(r"\s+", " ", text)) for kind, text in parts]
         lines.append(

@@ -17,7 +17,7 @@ def differences(edits: Iterable[FileEdit], at_most: int) -> str:
     for edit in edits:
         rows = list(_rows(edit))
         parts.append(_heading(edit))
-        parts.append(f'<table class="lines" width="100%" cellspacing="0">{"".join(rows[:at_most])}</table>')
+        parts.append("".join(rows[:at_most]))
         if len(rows) > at_most:
             parts.append(
                 richtext.paragraph(f"… and {phrases.count(len(rows) - at_most, 'more line')}", "muted")
@@ -30,7 +30,8 @@ def _heading(edit: FileEdit) -> str:
     before, after = (len((one.text or "").splitlines()) for one in (edit.before, edit.after))
     resized = edit.fate == "changed" and before != after
     fate = f"{before:,} → {phrases.count(after, 'line')}" if resized else f"will be {edit.fate}"
-    return f'<p>{richtext.escaped(edit.path)} <span class="muted">· {fate}</span></p>'
+    path = richtext.escaped(edit.path)
+    return f'<p style="margin: 4px 0 6px 0">{path} <span class="muted">· {fate}</span></p>'
 
 
 def _rows(edit: FileEdit) -> Iterator[str]:
@@ -48,8 +49,4 @@ def _rows(edit: FileEdit) -> Iterator[str]:
 
 
 def _row(look: str, number: str, sign: str, text: str) -> str:
-    margin = f'class="{look}" style="white-space: nowrap"'
-    return (
-        f'<tr><td {margin} align="right">{number}</td><td {margin}>{sign}</td>'
-        f'<td class="{look}" width="100%" style="white-space: pre-wrap">{html.escape(text)}</td></tr>'
-    )
+    return f'<div class="{look}">{number:>4} {sign:1} {html.escape(richtext.abridged(text))}</div>'

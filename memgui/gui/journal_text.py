@@ -10,6 +10,8 @@ from memgui.store.database import Store
 
 _TURNS_AT_ONCE = 30
 _TURN_AT_MOST = 1500
+_TAGS_AT_MOST = 2500
+"""Turns full of lists and tables take long to lay out, so fewer of them are shown at once."""
 _NAME_AT_MOST = 60
 
 
@@ -29,9 +31,13 @@ def stretch(view: View, store: Store) -> tuple[int, str]:
     if start is None:
         start = max(0, ids.index(view.marked) - 2) if view.marked in ids else 0
     start = min(start, max(0, len(ids) - 1))
-    end = start + _TURNS_AT_ONCE
-    entries, dreamed = browsing.turns(store, ids[start:end])
-    parts = [_turn(one, view, dreamed=one.id in dreamed) for one in entries]
+    entries, dreamed = browsing.turns(store, ids[start : start + _TURNS_AT_ONCE])
+    parts, tags = list[str](), 0
+    for one in entries:
+        parts.append(_turn(one, view, dreamed=one.id in dreamed))
+        if (tags := tags + parts[-1].count("<")) > _TAGS_AT_MOST:
+            break
+    end = start + len(parts)
     if start:
         parts.insert(0, _jumps(start, "earlier", max(0, start - _TURNS_AT_ONCE), "start", 0))
     if end < len(ids):

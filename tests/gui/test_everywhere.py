@@ -28,7 +28,7 @@ def fill(memory, folder):
     attached = write(folder / f"{FILE_NAME}.txt", AWKWARD)
     turn = {"type": "journal", "text": AWKWARD, "speaker": AWKWARD, "topic": AWKWARD, "session_id": AWKWARD}
     memory.import_files(write_jsonl(folder / f"{FILE_NAME}.jsonl", [turn]))
-    rules = f"# {AWKWARD[:300]}\n\n- {AWKWARD}\n- {AWKWARD}\n- Never deploy on a Friday afternoon\n"
+    rules = f"# {AWKWARD[:300]}\n\n{AWKWARD}\n\n## More\n\n{AWKWARD}\n\n## Last\n\nNever deploy on a Friday\n"
     memory.sources().add(write(folder / FILE_NAME / "CLAUDE.md", rules))
     memory.archive(memory.search("Friday")[0].id, AWKWARD)
     agent = memory._store.acting_as(identity.client(AWKWARD, "mcp"))
@@ -80,6 +80,9 @@ def layout_faults(screen):
     for one in shown(screen, RichText):
         if one.horizontalScrollBar().maximum():
             yield f"{one.accessibleName()} is cut at the side"
+    for one in shown(screen, QLabel):
+        if one.wordWrap() and one.height() < one.heightForWidth(one.width()):
+            yield f"{one.text()!r:.60} is cut at the bottom"
 
 
 def keyboard_faults(screen):

@@ -15,7 +15,7 @@ def test_find_link_follow_write_back_and_put_back(launch, home):
 
     app.click_cell(window.memories.table, 0)
     app.press("Del")
-    assert ("3\n−\n- Staging" in app.dialog.difference.toPlainText(), file.read_text()) == (True, edited)
+    assert ("3 − - Staging" in app.dialog.difference.toPlainText(), file.read_text()) == (True, edited)
     app.click(app.dialog.ok_button)
     assert "Staging" not in file.read_text()
     app.press("Ctrl+Z")

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from memgui import doctor
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.session import Session
-from memgui.gui.widgets.basics import label
+from memgui.gui.widgets.basics import column, label, panel
 from memgui.gui.widgets.forms import form
 
 _TONES = {"good": "", "warning": "warn", "fault": "bad"}
@@ -13,13 +13,15 @@ _TONES = {"good": "", "warning": "warn", "fault": "bad"}
 
 class DoctorDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
-        super().__init__(parent, "Check the store", "This only looks. It changes nothing.", "Close", 560)
+        super().__init__(parent, "Check the store", "This only looks. It changes nothing.", "Close", 620)
+        self._findings = column()
+        self.add_scrolling(panel(self._findings), height=190)
         self.wait_for(session.job(doctor.examine, self._show, self.on_failed))
 
     def _show(self, diagnosis: doctor.Diagnosis) -> None:
         self.done_waiting()
         self.heading.setText("The store is sound" if diagnosis.sound else "The store is damaged")
         rows = ((one.name, label(one.finding, _TONES[one.level], wrap=True)) for one in diagnosis.checks)
-        self.add(form(*rows))
+        self._findings.addLayout(form(*rows))
         self.cancel_button.hide()
         self.ok_button.setFocus()

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.widgets import richtext
-from memgui.gui.widgets.basics import card, shortcut
+from memgui.gui.widgets.basics import card, keys_text
 from memgui.gui.widgets.richtext import RichText
 
 # Those that no menu shows.
@@ -48,7 +47,7 @@ def show_keys(parent: QWidget) -> None:
             f'<tr><td colspan="2" style="padding: {10 * bool(rows)}px 0 3px 0"><b>{place}</b></td></tr>'
         )
         for key, effect in keys.items():
-            native = shortcut(key).toString(QKeySequence.SequenceFormat.NativeText)
+            native = keys_text(key)
             rows.append(
                 f'<tr><td class="muted" style="padding: 0 24px 2px 0">{native}</td><td>{effect}</td></tr>'
             )

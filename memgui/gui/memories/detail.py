@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from PySide6.QtCore import Qt, QUrl, Signal, Slot
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QBoxLayout, QMenu, QWidget
 
 from memgui import browsing, editing, phrases
 from memgui.browsing import Detail
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from memgui.gui.memories.curve import CurveChart, CurveData
 
 _HISTORY_AT_MOST = 40
+_SHORT = 600
 _LINE_AT_MOST = 300
 _TARGETS_AT_MOST = 40
 _EDITABLE = (".md", ".mdc", ".markdown", ".cursorrules", ".json", ".jsonl")
@@ -159,11 +160,10 @@ class DetailView(QWidget):
         curve = card(row(self.fidelity, self.outlook), chart_room, spacing=2)
         headed = label("History", scale=1.06, strong=True), self.history, self.links, self._similar_section
         sections = *headed, label("Details", scale=1.06, strong=True), self.properties
+        self._text_and_buttons = column(self.body, self.remarks, self._buttons, spacing=10)
         top = (
             row(self._pills, self.place),
-            self.body,
-            self.remarks,
-            self._buttons,
+            self._text_and_buttons,
             2,
             curve,
             4,
@@ -193,6 +193,10 @@ class DetailView(QWidget):
         self.attachments.show_for(record, shown.previews, editable=self.editable)
         self.links.show_for(detail, editable=self.editable)
         self._show_buttons(query)
+        # Below a long text they would be out of sight.
+        long = len(record.text) + len(record.title or "") + 40 * record.text.count("\n") > _SHORT
+        direction = QBoxLayout.Direction
+        self._text_and_buttons.setDirection(direction.BottomToTop if long else direction.TopToBottom)
         self.remarks.setText("\n".join(shown.remarks))
         self.remarks.setVisible(bool(shown.remarks))
         # Only text is handed to the desktop: a restored store could name a program.
@@ -209,7 +213,10 @@ class DetailView(QWidget):
             self._session.read(
                 self.similar, lambda store: browsing.similar(store, detail.key), self._show_similar, "slow"
             )
-        self._session.read(self, partial(_load_curve, detail), self._show_curve)
+        # The first chart waits for pyqtgraph to load, which must not hold up the list's rows.
+        self._session.read(
+            self, partial(_load_curve, detail), self._show_curve, "rows" if self.chart else "slow"
+        )
 
     def _show_buttons(self, query: Query) -> None:
         self._buttons.setVisible(query.as_of is None)
@@ -267,6 +274,6 @@ class DetailView(QWidget):
 
 
 def _load_curve(detail: Detail, store: Store) -> "CurveData":
-    from memgui.gui.memories import curve  # the first time this is slow, and so belongs on the worker
+    from memgui.gui.memories import curve
 
     return curve.load(store, detail)

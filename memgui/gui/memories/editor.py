@@ -3,15 +3,24 @@
 from typing import Any, get_args
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QKeySequence, QTextCursor
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from memgui import editing
 from memgui.editing import Saved
 from memgui.errors import ConflictError
 from memgui.gui.session import Session, explanation
-from memgui.gui.widgets.basics import STRETCH, bind_keys, button, column, label, panel, row, scrolling
-from memgui.gui.widgets.forms import MomentEdit, combo, form, plain_text
+from memgui.gui.widgets.basics import (
+    STRETCH,
+    bind_keys,
+    button,
+    column,
+    keys_text,
+    label,
+    panel,
+    row,
+    scrolling,
+)
+from memgui.gui.widgets.forms import MomentEdit, begin_editing, combo, form, plain_text
 from memgui.model import Layer, Outcome, Record, Retention, Scope, Secrecy
 from memgui.progress import Progress
 from memgui.store.database import Store
@@ -54,8 +63,12 @@ class Editor(QWidget):
         )
         content = column(self._heading, self.text, fields, spacing=10, margins=(18, 16, 16, 4))
         content.setStretch(1, 1)
-        keys = QKeySequence("Ctrl+Return").toString(QKeySequence.SequenceFormat.NativeText)
-        footer = row(self.save_button, self.cancel_button, STRETCH, label(f"{keys} saves", "muted", 0.88))
+        footer = row(
+            self.save_button,
+            self.cancel_button,
+            STRETCH,
+            label(keys_text("Ctrl+Return") + " saves", "muted", 0.88),
+        )
         self.setLayout(
             column(scrolling(panel(content)), column(self.problem, footer, margins=(18, 0, 16, 14)))
         )
@@ -64,8 +77,7 @@ class Editor(QWidget):
     def begin(self, record: Record | None, namespace: str | None = None) -> None:
         self._record, self._revision = record, record.revision if record else None
         self._heading.setText("Edit memory" if record else "New memory")
-        self.text.setPlainText(record.text if record else "")
-        self.text.moveCursor(QTextCursor.MoveOperation.End)
+        begin_editing(self.text, record.text if record else "")
         for name, line in self.lines.items():
             value = getattr(record, name, namespace if name == "namespace" else None)
             line.setText(", ".join(value) if isinstance(value, tuple) else value or "")

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal, Slot
-from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from memgui.gui.dialogs.base import Dialog
@@ -28,7 +27,7 @@ from memgui.gui.widgets.basics import (
     row,
     scrolling,
 )
-from memgui.gui.widgets.forms import plain_text
+from memgui.gui.widgets.forms import begin_editing, plain_text
 from memgui.gui.widgets.keyed_button import KeyedButton
 from memgui.gui.widgets.richtext import RichText
 from memgui.model import Outcome, Proposal
@@ -230,8 +229,7 @@ class ProposalPane(QWidget):
 
     def edit(self) -> None:
         if self._shown and self._waiting() and self.edit_button.isVisible() and self.edit_button.isEnabled():
-            self.editor.setPlainText(self._shown.wording)
-            self.editor.moveCursor(QTextCursor.MoveOperation.End)
+            begin_editing(self.editor, self._shown.wording)
             self._set_editing(True)
             self.editor.setFocus()
 

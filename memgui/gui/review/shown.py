@@ -9,6 +9,7 @@ from msgspec import Struct
 from memgui import credentials, fields, phrases
 from memgui.diff import Part, word_diff
 from memgui.gui import file_text
+from memgui.gui.event_text import around_change
 from memgui.gui.widgets import richtext
 from memgui.model import JournalEntry, Record
 from memgui.proposals import cases, in_files, summarise
@@ -85,7 +86,7 @@ def _changes(case: Case) -> list[str]:
     lines = ["Saves the new wording. The old one stays in its history."] * (case.suggested != case.kept.text)
     for name, value in fields.clean_changes(case.details.get("changes", {})).items():
         change = phrases.field_change(name, getattr(case.kept, name), value)
-        exact = msgspec.json.encode(value).decode()
+        exact = richtext.abridged(msgspec.json.encode(value).decode())
         abridged = name == "metadata" or len(exact) > 80
         lines.append(f"Changes its {change}{f' ({exact})' * abridged}")
     return lines
@@ -96,9 +97,10 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
     parts: list[Part] = [("same", case.part(record))]
     if len(shown) > 1 and case.proposal.kind in ("duplicate", "similar", "conflict"):
         other = next(one for one in shown if one is not record)
-        marked = [part for part in word_diff(case.part(other), case.part(record)) if part[0] != "removed"]
+        theirs, own = (case.part(one)[: 2 * _TEXT_AT_MOST] for one in (other, record))
+        marked = [part for part in word_diff(theirs, own) if part[0] != "removed"]
         # Marking nearly every word of a paraphrase would say nothing.
-        if sum(len(text) for kind, text in marked if kind == "same") * 2 > len(case.part(record)):
+        if sum(len(text) for kind, text in marked if kind == "same") * 2 > len(own):
             parts = [
                 ("same" if kind == "same" else "added" if kept or not case.keep else "removed", text)
                 for kind, text in marked
@@ -141,16 +143,14 @@ def _passage(case: Case) -> tuple[str, str] | None:
         case "summary":
             return "Click a sentence to see it in the journal", _summary(case)
         case "correction" if case.proposal.state == "pending":
-            return "The original then reads", richtext.difference(
-                word_diff(case.kept.text, case.suggested), _TEXT_AT_MOST, code=True
-            )
+            changed = around_change(case.kept.text, case.suggested)
+            return "The original then reads", richtext.difference(changed, _TEXT_AT_MOST, code=True)
         # An agent's wording is shown whole and as typed: Markdown could hide a part of it.
         case "agent_rewrite" | "agent_merge" if case.suggested != case.kept.text:
-            changed = word_diff(case.kept.text, case.suggested)
-            return "It then reads", richtext.difference(changed, len(case.kept.text) + len(case.suggested))
+            return "It then reads", _as_typed(case.kept.text, case.suggested)
         case "agent_summary":
             of = f" of {phrases.count(len(case.entries), 'journal entry')}" * bool(case.entries)
-            return f"The summary{of}", richtext.difference([("same", case.suggested)], len(case.suggested))
+            return f"The summary{of}", _as_typed(case.suggested, case.suggested)
         case "noise" | "session_rollup":
             return "The memory that replaces them", richtext.markdown(case.suggested)
         case "stale_progress" | "stale_inferred":
@@ -162,6 +162,14 @@ def _passage(case: Case) -> tuple[str, str] | None:
             holders: list[Record | JournalEntry] = [*case.records, *case.entries.values()]
             return "Where it is", "".join(map(_holder, holders[:_LISTED_AT_MOST]))
     return None
+
+
+def _as_typed(before: str, after: str) -> str:
+    markup = richtext.difference(around_change(before, after), 2 * richtext.SHOWN_AT_MOST + 2)
+    if max(len(before), len(after)) <= richtext.SHOWN_AT_MOST:
+        return markup
+    warning = f"This is only a part of its {len(after):,} characters. “Edit first” shows them all."
+    return richtext.paragraph(warning, "removed") + markup
 
 
 def _muted(text: str) -> str:

@@ -133,6 +133,11 @@ def shortcut(keys: str) -> QKeySequence:
     return QKeySequence(keys.replace("Del", "Backspace") if sys.platform == "darwin" else keys)
 
 
+def keys_text(keys: str) -> str:
+    """As this platform writes them."""
+    return shortcut(keys).toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+
+
 def action(
     parent: QWidget,
     text: str,

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable
 from functools import cache
-from itertools import groupby
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSizeF, Qt, QUrl, Signal, Slot
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 SHOWN_AT_MOST = 20_000
 """Laying out more text than this would stall the window."""
+_MARK, _MARKS_AT_MOST = re.compile(r"\n+|\|"), 600
+"""So would more lines and table cells than this."""
 _COMMAND = "memgui"
 _CODE = re.compile(r"^ *```[^`\n]*\n(.*?)\n *```|`([^`\n]+)`", re.DOTALL | re.MULTILINE)
 _SHEET = """
@@ -29,13 +31,12 @@ _SHEET = """
     li, li p, li ul, li ol {{ margin-bottom: 2px; }}
     h1, h2, h3, h4, h5, h6 {{ font-size: medium; font-weight: 600; margin-top: 8px; margin-bottom: 4px; }}
     a {{ color: {accent}; text-decoration: none; }}
-    table.lines td {{ padding: 1px 4px; }}
-    code, pre, table.lines td {{ font-family: '{mono}'; font-size: {mono_size}pt; }}
+    code, pre, div {{ font-family: '{mono}'; font-size: {mono_size}pt; }}
     pre {{ white-space: pre-wrap; background: {sidebar}; }}
     blockquote {{ margin-left: 12px; color: {muted}; }}
     table.grid {{ border-collapse: collapse; }}
     table.grid td, table.grid th {{ border: 1px solid {line}; padding: 3px 6px; }}
-    code {{ white-space: pre-wrap; }}
+    code, div {{ white-space: pre-wrap; }}
     .muted, a.muted {{ color: {muted}; }}
     td.own {{ background: {sidebar}; }}
     td.marked {{ background: {selection}; }}
@@ -55,9 +56,11 @@ def _renderer() -> "MarkdownIt":
 
 def markdown(text: str, if_cut: str = "Edit shows them all.") -> str:
     """Call it on a worker."""
-    rendered: str = _renderer().render(text[:SHOWN_AT_MOST])
-    if len(text) > SHOWN_AT_MOST:
-        rendered += paragraph(f"… and {len(text) - SHOWN_AT_MOST:,} more characters. {if_cut}", "muted")
+    marks = islice(_MARK.finditer(text, 0, SHOWN_AT_MOST), _MARKS_AT_MOST, None)
+    end = next((one.start() for one in marks), SHOWN_AT_MOST)
+    rendered: str = _renderer().render(text[:end])
+    if len(text) > end:
+        rendered += paragraph(f"… and {len(text) - end:,} more characters. {if_cut}", "muted")
     # Only the app's own links may give commands.
     rendered = re.sub(f'<a href="{_COMMAND}:[^"]*"', "<a", rendered, flags=re.IGNORECASE)
     return (
@@ -65,6 +68,12 @@ def markdown(text: str, if_cut: str = "Edit shows them all.") -> str:
         .replace("\n</code></pre>", "</code></pre>")
         .strip()
     )
+
+
+def abridged(text: str) -> str:
+    """For what is meant to be shown whole, so it says how much is missing."""
+    more = len(text) - SHOWN_AT_MOST
+    return text if more <= 0 else f"{text[:SHOWN_AT_MOST]}… and {more:,} more characters"
 
 
 def escaped(text: str) -> str:

@@ -7,7 +7,7 @@ hands its focus to a list, and so goes round in circles there.
 from collections.abc import Iterable, Iterator
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QScrollArea, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLayout, QScrollArea, QSplitter, QTabWidget, QWidget
 
 
 def move_focus(window: QWidget, parts: Iterable[QWidget | None], *, forward: bool) -> bool:
@@ -31,6 +31,8 @@ def _stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
         case QLayout():
             items = filter(None, map(part.itemAt, range(part.count())))
             inside = [item.widget() or item.layout() for item in items]
+            if isinstance(part, QBoxLayout) and part.direction() == QBoxLayout.Direction.BottomToTop:
+                inside.reverse()
         case QSplitter():
             inside = [part.widget(index) for index in range(part.count())]
         case QScrollArea():

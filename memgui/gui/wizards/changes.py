@@ -1,13 +1,14 @@
 """The lines of an import's preview, beside the difference that the selected one makes."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QRect, Slot
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QHideEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from memgui import phrases
-from memgui.diff import word_diff
+from memgui.gui.event_text import around_change
 from memgui.gui.page import loaded, split
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting, richtext
@@ -15,6 +16,7 @@ from memgui.gui.widgets.basics import STRETCH, column, panel, scrolling
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable
+from memgui.store.database import Store
 from memgui.transfer.tally import Change
 
 # In the order in which they need looking at.
@@ -53,8 +55,8 @@ def _paint_entry(painter: QPainter, area: QRect, change: Change) -> None:
     )
 
 
-def _described(change: Change) -> str:
-    parts = word_diff(change.text if change.stored_text is None else change.stored_text, change.text)
+def _described(change: Change, store: Store) -> str:
+    parts = around_change(change.text if change.stored_text is None else change.stored_text, change.text)
     reason = richtext.paragraph(f"{_sentence(change.reason).rstrip('.')}.", "muted") if change.reason else ""
     fields = richtext.paragraph("\n".join(change.fields), "muted") if change.fields else ""
     difference = (
@@ -67,6 +69,7 @@ class ChangeList(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("card")
+        self._session = session
         columns = [
             Column[Change]("Result", 6.5, _paint_fate, lambda change: change.fate),
             Column[Change]("Entry", 0, _paint_entry, _headline),
@@ -87,4 +90,11 @@ class ChangeList(QFrame):
     def _on_selection(self) -> None:
         for key in self.table.selected_keys():
             if change := self.table.item(key):
-                self.details.show_html(_described(change))
+                self._session.read(self, partial(_described, change), self.details.show_html)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # its wizard may be about to go
+            self._session.cancel(self)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._on_selection()
