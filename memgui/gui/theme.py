@@ -1,5 +1,7 @@
 """Colours, fonts and icons, in light and dark."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from string import Template
 
@@ -81,10 +83,26 @@ def apply(scheme: str) -> None:
     QApplication.setPalette(palette)
     images = {name: resource(f"icons/{name}.svg").as_posix() for name in ("chevron", "tick")}
     sheet = Template(resource("style.qss").read_text(encoding="utf-8"))
+    _application().setStyleSheet("")  # five times as fast as replacing one sheet by another
+    _application().setStyleSheet(sheet.safe_substitute(css_colours() | images))
+    current().changed.emit()
+
+
+def _application() -> QApplication:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    application.setStyleSheet(sheet.safe_substitute(css_colours() | images))
-    current().changed.emit()
+    return application
+
+
+@contextmanager
+def unstyled() -> Iterator[None]:
+    """For building a window. Under a style sheet, Qt restyles a widget each time it gets a new ancestor."""
+    sheet = _application().styleSheet()
+    _application().setStyleSheet("")
+    try:
+        yield
+    finally:
+        _application().setStyleSheet(sheet)
 
 
 def _mix(top: QColor, under: QColor, share: float) -> QColor:

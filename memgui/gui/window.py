@@ -10,7 +10,7 @@ from memgui import phrases
 from memgui.backup import status
 from memgui.browsing import Overview
 from memgui.files import resource
-from memgui.gui import remembered
+from memgui.gui import remembered, theme
 from memgui.gui.activity import ActivityPage
 from memgui.gui.backups import BackupsPage
 from memgui.gui.commands import Commands
@@ -53,9 +53,19 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(resource("icons/memgui.svg"))))
         self.setAcceptDrops(True)
         self.resize(1360, 840)
-        self.session = session = Session(path, self)
-        self.scheduler = Scheduler(session, automatic=not unattended)
-        self.commands = commands = Commands(self, session, self.scheduler)
+        self.session = Session(path, self)
+        self.scheduler = Scheduler(self.session, automatic=not unattended)
+        self.commands = Commands(self, self.session, self.scheduler)
+        self._follower = None if unattended else Follower(self.session)
+        self._looked_for_sources = unattended
+        with theme.unstyled():
+            self._build()
+        self._connect()
+        self._arrange()
+        self.memories.setFocus()
+
+    def _build(self) -> None:
+        session, commands = self.session, self.commands
         self.stores = Stores(self, session)
         self.sidebar, self.status = Sidebar(), StatusLine(session, self.scheduler)
         # A reviewer goes from one proposal to the next, and writes them back together.
@@ -68,8 +78,6 @@ class MainWindow(QMainWindow):
         self.activity = ActivityPage(session)
         self.backups = BackupsPage(session, commands)
         self.sources = SourcesPage(session, self.linked)
-        self._follower = None if unattended else Follower(session)
-        self._looked_for_sources = unattended
         self.pages: dict[str, Page] = {name: getattr(self, name) for name in self.sidebar.pages}
         self.welcome = Welcome(
             commands.choose_files,
@@ -93,9 +101,6 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(
             panel(row(self.sidebar, column(self.linked.banner, content, self.status, spacing=0), spacing=0))
         )
-        self._connect()
-        self._arrange()
-        self.memories.setFocus()
 
     def _connect(self) -> None:
         self.session.opened.connect(self._on_opened)

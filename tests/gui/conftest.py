@@ -18,9 +18,11 @@ def launch(qtbot, qapp, themed, path):
     """Opens the real window. Background jobs run only where a test asks for them."""
     windows = []
 
-    def open_window(store_path=path, *, jobs=False):
+    def open_window(store_path=path, *, jobs=False, page=None):
         windows.append(window := MainWindow(store_path, unattended=not jobs))
         window.show()
+        if page:
+            window.show_page(page)
         window.activateWindow()
         qtbot.waitUntil(window.isActiveWindow)
         window.session.open()

@@ -1,11 +1,13 @@
 """What the Review and Journal pages show, and that it fits."""
 
+import re
 from datetime import timedelta
 
 import pytest
 from PySide6.QtWidgets import QLabel, QScrollArea, QSplitter
 
 from memgui import demo, times
+from memgui.gui import event_text
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.basics import Pill
 from memgui.gui.widgets.richtext import RichText
@@ -83,3 +85,29 @@ def test_the_journal_keeps_code_opens_long_turns_and_takes_no_commands_from_them
     page.transcript.commanded.emit(f"whole/{memory.journal()[1].id}")
     app.settle()
     assert "finale" in page.transcript.toPlainText()
+
+
+def test_a_conflict_among_three_says_so(launch, memory):
+    for port in (5431, 5432, 5433):
+        memory.remember(f"Staging listens on port {port}", created_at=times.now() - timedelta(5440 - port))
+    memory.consolidate()
+    pane = launch().go("review").pane
+    assert (pane.heading.text(), pane.reject_button.text()) == ("3 memories disagree", "Keep all")
+
+
+def test_a_long_session_is_read_a_stretch_at_a_time(launch, memory, tmp_path):
+    turns = [{"type": "journal", "text": f"turn {number}."} for number in range(500)]
+    memory.import_files(write_jsonl(tmp_path / "a.jsonl", turns))
+    app = launch()
+    transcript = app.go("journal").transcript
+    assert transcript.toPlainText().endswith("470 later turns · Go to the end")
+    transcript.commanded.emit("from/470")
+    app.settle()
+    assert re.findall(r"turn (\d+)", transcript.toPlainText()) == [str(one) for one in range(470, 500)]
+
+
+def test_a_change_deep_in_a_long_text_is_shown():
+    before = "word " * 100_000
+    parts = event_text.around_change(f"{before}old {before}", f"{before}new {before}")
+    assert [part for part in parts if part[0] != "same"] == [("removed", "old"), ("added", "new")]
+    assert len(parts[0][1]) < 500

@@ -1,3 +1,8 @@
+from pathlib import Path
+
+from PySide6.QtGui import QDesktopServices
+
+from memgui.sources import linking
 from tests.sources.test_write_back import RULES
 from tests.support import write
 
@@ -28,3 +33,18 @@ def test_find_link_follow_write_back_and_put_back(launch, home):
     app.click(window.sources.put_back_button)
     app.click(app.dialog.ok_button)
     assert (file.read_text(), window.linked.banner.isVisible()) == (edited, False)
+
+
+def test_review_shows_the_files_difference_and_the_file_opens_in_an_editor(
+    launch, memory, store, tmp_path, monkeypatch
+):
+    file = write(tmp_path / "shop" / "CLAUDE.md", f"{RULES}- Deploys are on Tuesdays\n")
+    linking.add(store, [file])
+    memory.consolidate()
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()) or False)
+    app, opened = launch(), []
+    app.window.memories.pane.detail.open_action.trigger()
+    assert ([Path(one) for one in opened], "no program" in app.said) == ([file], True)
+    heading, *lines = app.go("review").pane.in_files.toPlainText().splitlines()
+    assert heading == f"{file} · 6 → 5 lines"
+    assert lines[-2:] == ["   5   - Never push to main", "   6 − - Deploys are on Tuesdays"]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal, Slot
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from memgui.gui.dialogs.base import Dialog
@@ -93,12 +94,14 @@ class ProposalPane(QWidget):
         self._content = panel(column(*parts, STRETCH, spacing=14, margins=(_MARGIN, 20, _MARGIN, 20)))
         self._scroll = scrolling(self._content)
         self.setLayout(column(self._scroll))
-        self.setMinimumWidth(self._width_for_buttons())
         bind_keys(self.editor, {"Ctrl+Return": self._approve_edited, "Esc": self._escape})
         self.cards.chosen.connect(self._choose)
         self.passage.commanded.connect(self._open_entry)
         self._set_editing(False)
         self._content.hide()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.setMinimumWidth(self._width_for_buttons())
 
     def _width_for_buttons(self) -> int:
         """Room for the longest row of buttons of any kind, in whatever font is in use."""
@@ -109,6 +112,7 @@ class ProposalPane(QWidget):
             for look in KINDS.values()
         )
         buttons = max(sum(advance(text) + padding + _GAP for text in texts) for texts in rows)
+        buttons += 2 * _GAP  # the first is bold
         return buttons + 2 * _MARGIN + self._scroll.verticalScrollBar().sizeHint().width()
 
     @property
