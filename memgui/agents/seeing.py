@@ -129,17 +129,13 @@ def case(tx: Transaction, given: str) -> Case:
     raise NotFoundError(f"No proposal has the id “{given}”.")
 
 
-def pending(store: Store, scope: str | None = None, namespace: str | None = None) -> list[Proposal]:
-    """The most harmful first. Those about the journal belong to every place."""
-    place = fields.clean({"scope": scope, "namespace": namespace}).items()
+def pending(
+    store: Store, scope: str | None = None, namespace: str | None = None, limit: int | None = None
+) -> tuple[int, list[Proposal]]:
+    """How many wait, and the most harmful of them."""
     with store.read() as tx:
-        waiting = cases.of(tx, proposals.by_key(tx, proposals.pending_keys(tx)).values())
-    return [
-        cases.presented(one)
-        for one in filter(_is_open, waiting)
-        if not one.records
-        or any(all(getattr(r, name) == value for name, value in place) for r in one.records)
-    ]
+        keys = proposals.pending_keys_for_agents(tx, fields.clean({"scope": scope, "namespace": namespace}))
+    return len(keys), [cases.presented(one) for one in filter(_is_open, cases.each(store, keys[:limit]))]
 
 
 def shown(store: Store, found: list[Proposal]) -> list[Proposal]:
@@ -152,7 +148,8 @@ def shown(store: Store, found: list[Proposal]) -> list[Proposal]:
 
 
 def status(store: Store, scope: str | None = None, namespace: str | None = None) -> Status:
-    wanted, waiting = query("", {"scope": scope, "namespace": namespace}), pending(store, scope, namespace)
+    wanted = query("", {"scope": scope, "namespace": namespace})
+    waiting, _ = pending(store, scope, namespace, limit=0)
     with store.read() as tx:
         kinds = counting.tally(tx, wanted, "kind")
         return Status(
@@ -160,7 +157,7 @@ def status(store: Store, scope: str | None = None, namespace: str | None = None)
             namespaces=counting.tally(tx, wanted, "namespace"),
             kinds=kinds,
             journal_entries=journal.search(tx, Query(), (), ("normal", "public", "sensitive"), 0)[1],
-            proposals=len(waiting),
+            proposals=waiting,
             search_by_meaning=meaning.state(tx).enabled,
             agents_may_approve=tx.settings.review.agents_may_approve,
         )

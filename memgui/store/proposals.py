@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, get_args
 
 import msgspec
-from sqlalchemy import ColumnElement, case, exists, func, select, union
+from sqlalchemy import ColumnElement, case, exists, func, or_, select, union
 
 from memgui.model import Proposal, ProposalKind
 from memgui.store.schema import journal, proposals, records, texts
@@ -127,6 +127,25 @@ def pending_keys(tx: Transaction, kind: str | None = None) -> list[int]:
     """The most harmful first."""
     of_kind = [] if kind is None else [proposals.c.kind == kind]
     return tx.column(select(proposals.c.key).where(_waiting(tx), *of_kind).order_by(*_ORDER))
+
+
+def pending_keys_for_agents(tx: Transaction, place: dict[str, Any]) -> list[int]:
+    """`pending_keys` without those that quote something secret. The journal's are in every place."""
+    own = members.c.proposal == proposals.c.key
+    a_record = exists().where(own, records.c.key == members.c.record)
+    an_entry = exists().where(
+        entry_members.c.proposal == proposals.c.key, journal.c.key == entry_members.c.entry
+    )
+    secret = or_(
+        proposals.c.kind == "secret",
+        a_record.where(records.c.secrecy == "secret"),
+        an_entry.where((journal.c.secrecy == "secret") | (journal.c.visibility != "normal")),
+    )
+    found = select(proposals.c.key).where(_waiting(tx), ~secret)
+    if place:
+        here = a_record.where(*(records.c[name] == value for name, value in place.items()))
+        found = found.where(here | ~exists().where(own))
+    return tx.column(found.order_by(*_ORDER))
 
 
 def decided_keys(tx: Transaction) -> list[int]:

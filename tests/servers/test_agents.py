@@ -125,7 +125,7 @@ def test_forgetting_a_secret_erases_it_from_proposals(memory, store, coder):
         writing.update(coder, other.id, {"text": f"The password is {password}"})
     writing.update(coder, other.id, {"text": f"Use pnpm with {password}"})
     (found,) = memory.consolidate()
-    assert found.id not in [one.id for one in seeing.pending(coder)]
+    assert found.id not in [one.id for one in seeing.pending(coder)[1]]
     memory.approve(found.id)
     assert files_holding(store.path.parent, password) == []
 

@@ -70,8 +70,8 @@ class Review(Placed, kw_only=True):
     def run(self, store: Store) -> Reply:
         place = {"scope": self.scope, "namespace": self.namespace}
         if self.action == "list":
-            waiting = seeing.pending(store, **place)
-            return {"total": len(waiting), "proposals": list(map(replies.proposal, waiting[: self.limit]))}
+            total, waiting = seeing.pending(store, self.scope, self.namespace, self.limit)
+            return {"total": total, "proposals": list(map(replies.proposal, waiting))}
         if self.action != "export":
             if not self.proposal_id:
                 raise InvalidInputError(f"To {self.action} a proposal, give its proposal_id.")
