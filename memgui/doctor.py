@@ -59,7 +59,7 @@ def _contents(store: Store) -> tuple[Level, str]:
     if not store.is_sound():
         raise DamagedStoreError.at(store.path)
     with closing(store.connect()) as connection:
-        if soundness.has_open_step(connection):
+        if not soundness.all_steps_ended(connection):
             return "warning", "A job is running, or was cut short and waits for room to be taken back."
     return "good", "Every page and row is sound."
 

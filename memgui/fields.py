@@ -209,6 +209,12 @@ def clean(given: Mapping[str, Any], cleaners: dict[str, Cleaner] = RECORD) -> di
     return values
 
 
+def one_of(name: str, given: str, choices: Any) -> None:
+    """Refuse an argument that is not among a `Literal`'s values."""
+    if given not in get_args(choices):
+        raise InvalidInputError(f"The {name} must be one of {', '.join(get_args(choices))}.")
+
+
 def clean_changes(given: Mapping[str, Any]) -> dict[str, Any]:
     """The valid form of an edit, in which a blank value resets its field."""
     values = clean(given, EDITABLE)

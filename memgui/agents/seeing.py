@@ -94,8 +94,8 @@ def close_to(store: Store, new: Record) -> list[Close]:
     if not (telling := sorted(own, key=lambda word: (len(word), word))[-_TELLING_WORDS:]):
         return []
     with store.read() as tx:
-        keys = searching.scored(tx, query(" ".join(telling)), _CLOSE_AT_MOST + 1)[0]
-        others = [one for one in queries.by_key(tx, list(keys)).values() if one.id != new.id]
+        keys = searching.sharing_most(tx, query(), telling, _CLOSE_AT_MOST + 1)
+        others = [one for one in queries.by_key(tx, keys).values() if one.id != new.id]
     found, statement = [], None
     for other in others:
         elsewhere = other.namespace != new.namespace and "user" not in (other.scope, new.scope)

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from rich.cells import cell_len, set_cell_size
 
 from memgui import phrases
+from memgui.cli.terminal import inert
 from memgui.diff import in_context, word_diff
 from memgui.model import Event, JournalEntry, Proposal, Record, short_id
 
 
 def table(rows: Iterable[Sequence[str]]) -> str:
     """Aligned columns. The last takes what room is left."""
-    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
+    cells = [[inert(" ".join(cell.split())) for cell in row] for row in rows]
     widths = [min(34, max(map(cell_len, column))) for column in list(zip(*cells, strict=True))[:-1]]
     room = max(40, shutil.get_terminal_size((200, 0)).columns - sum(widths) - 2 * len(widths))
     return "\n".join(

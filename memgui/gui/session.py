@@ -163,6 +163,8 @@ class Session(QObject):
                 if isinstance(value, Outcome):
                     self.said.emit(value)
                 deliver(value)
+                if isinstance(value, DamagedStoreError):
+                    self.damaged.emit()
 
             return end
 

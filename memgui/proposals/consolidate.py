@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import chain
 from typing import Literal
 
-from memgui import meaning
+from memgui import fields, meaning
 from memgui.model import Query
 from memgui.progress import SILENT, Progress
 from memgui.proposals import filing, passes
@@ -33,6 +33,7 @@ def consolidate(
     progress: Progress = SILENT,
 ) -> Found:
     """`incremental` looks at what changed since the last run, `full` at all, `selective` at `query`."""
+    fields.one_of("strategy", strategy, Strategy)
     query = query or Query()
     syncing.sync(store, progress=progress)
     meaning.catch_up(store, progress)

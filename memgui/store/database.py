@@ -22,6 +22,8 @@ from memgui.store.presence import Presence
 from memgui.store.transaction import Transaction
 
 BUSY_SECONDS = 30
+# The wheels have a newer one. Where there is no wheel, pip links whatever the system has.
+_SAFE_SQLITE = 3, 51, 3
 # By SQLite's wording, since the driver gives no code for what fails in a backup.
 _PROBLEMS: dict[str, tuple[type[MemguiError], str]] = {
     "interrupted": (CancelledError, str(CancelledError())),
@@ -70,6 +72,11 @@ class Store:
     """
 
     def __init__(self, path: Path, actor: Actor) -> None:
+        if sqlite.sqlite_version_info < _SAFE_SQLITE:
+            raise StoreError(
+                f"The package pysqlite3 was built with SQLite {sqlite.sqlite_version}, which can damage a "
+                f"store that programs share. Build it with {'.'.join(map(str, _SAFE_SQLITE))} or newer."
+            )
         self.path = path.expanduser().resolve()
         self.actor = actor
         self.private = private_folder(self.path)

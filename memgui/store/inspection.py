@@ -1,6 +1,7 @@
 """Checking a whole copy of a store before it is relied on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -27,18 +28,32 @@ _STRUCTURE = """
 
 
 @contextmanager
-def _reading(path: Path, cache_kib: int) -> Iterator[Any]:
+def _reading(path: Path) -> Iterator[Any]:
     with closing(sqlite.connect(f"{path.as_uri()}?immutable=1", uri=True)) as connection:
-        connection.executescript(f"PRAGMA trusted_schema = OFF; PRAGMA cache_size = -{cache_kib}")
+        connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA cache_size = -8000")
         yield connection
 
 
+def _passes(path: Path, check: Callable[[Any], bool]) -> bool:
+    with _reading(path) as copy:
+        return check(copy)
+
+
+def _is_restorable(path: Path) -> bool:
+    with ThreadPoolExecutor(1) as other_core:
+        valid = other_core.submit(_passes, path, soundness.has_valid_rows)
+        return (
+            _passes(path, soundness.is_intact) and valid.result() and _passes(path, soundness.all_steps_ended)
+        )
+
+
 def check_own(path: Path) -> int:
-    """Check a snapshot of this store. Returns its number of active memories."""
-    with suppress(*soundness.UNREADABLE), _reading(path, 2000) as copy:
-        if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
-            (active,) = copy.execute("SELECT count(*) FROM records WHERE archived_reason IS NULL").fetchone()
-            return int(active)
+    """Check a snapshot of this store as a restore will. Returns its number of active memories."""
+    with suppress(*soundness.UNREADABLE), _reading(path) as copy:
+        if _is_restorable(path):
+            return int(
+                copy.execute("SELECT total(size) FROM tallies WHERE archived_reason IS NULL").fetchone()[0]
+            )
     raise DamagedStoreError("The store is damaged, so no backup was made; restore a backup.")
 
 
@@ -54,18 +69,17 @@ def open_untrusted(path: Path, actor: Actor) -> Store:
     with suppress(*soundness.UNREADABLE, DBAPIError, DamagedStoreError):
         if _is_as_its_version_was(path):  # so no trigger of its own can run in a migration
             Store(path, actor).close()
-            with _reading(path, 64_000) as copy:
-                if soundness.has_valid_rows(copy) and not soundness.has_open_step(copy):
-                    return Store(path, actor)
+            if _is_restorable(path):
+                return Store(path, actor)
     raise BackupError(NOT_A_STORE)
 
 
 def _is_as_its_version_was(path: Path) -> bool:
-    with _reading(path, 64_000) as copy:
+    with _reading(path) as copy:
         (version,) = copy.execute("PRAGMA user_version").fetchone()
         if version > len(migrations.MIGRATIONS):
             raise BackupError("This backup was made by a newer memgui. Upgrade memgui to open it.")
-        return version > 0 and _shape(copy) == _shape_of_version(version) and soundness.is_intact(copy)
+        return version > 0 and _shape(copy) == _shape_of_version(version)
 
 
 def _shape_of_version(version: int) -> object:

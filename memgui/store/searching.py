@@ -1,11 +1,13 @@
 """Finding and ranking records by their words."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Select, Table, bindparam, func, literal_column, select
+from sqlalchemy import ColumnElement, Select, Table, bindparam, func, literal_column, select, text
 
 from memgui.model import Query
 from memgui.store import fulltext, schema
@@ -18,6 +20,7 @@ T = TypeVar("T")
 
 RANKED_AT_MOST = 20_000
 """Where more records than this match a search, the newest are ranked."""
+_SHARING_AT_MOST = 500
 _NEWER_THAN_ALL = (1 << 63) - 1
 
 # Building a statement takes longer than running it, so those of a search are kept, with these blanks.
@@ -148,6 +151,32 @@ def _containing(tx: Transaction, table: Table, conditions: Conditions, symbols: 
     found = select(table.c.key).join_from(table, texts, texts.c.id == table.c.text_id)
     found = found.where(*conditions, func.instr(texts.c.text, symbols) > 0)
     return integers(tx, found.order_by(table.c.key.desc()).limit(RANKED_AT_MOST))
+
+
+_NEWEST_WITH = text(
+    "SELECT json_group_array(rowid) FROM "
+    "(SELECT rowid FROM fulltext WHERE fulltext MATCH :words ORDER BY rowid DESC LIMIT :most)"
+)
+
+
+def sharing_most(tx: Transaction, query: Query, terms: Sequence[str], limit: int) -> list[int]:
+    """The records that have most of these words. Unlike a search, it takes no longer in a large store."""
+    shares: dict[int, float] = defaultdict(float)
+
+    def credit(phrases: list[str]) -> int:
+        blanks = {"words": " AND ".join(phrases), "most": _SHARING_AT_MOST}
+        found = msgspec.json.decode(tx.execute(_NEWEST_WITH, blanks).scalar_one())
+        weight = len(phrases) / math.log(len(found) + 8)  # a rare word counts for up to three common ones
+        for text_id in found:
+            shares[text_id] += weight
+        return len(found)
+
+    common = [phrase for phrase in map(fulltext.phrase, terms) if credit([phrase]) == _SHARING_AT_MOST]
+    if len(common) > 1:  # alone, these lead only to new records
+        credit(common)
+    best = sorted(shares, key=shares.__getitem__, reverse=True)[: _SHARING_AT_MOST // 5]
+    keys = owners(tx, query, best)
+    return [keys[text_id] for text_id in best if text_id in keys][:limit]
 
 
 def count(tx: Transaction, query: Query) -> int:

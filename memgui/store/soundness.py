@@ -12,11 +12,7 @@ from memgui.store.transaction import Transaction
 UNREADABLE = sqlite.DatabaseError, UnicodeDecodeError
 """What the driver raises for garbage. The second is for an error message that quotes some."""
 _BAD_SETTINGS = [f"SELECT 1 FROM {table} WHERE NOT json_valid(value)" for table in ("settings", "local")]
-_GROUP = ", ".join(schema.tallies.c.keys()[:-1])
-_TALLIES_DIFFER = (
-    f"SELECT 1 FROM (SELECT {_GROUP}, 1 AS size FROM records UNION ALL SELECT {_GROUP}, -size FROM tallies) "
-    f"GROUP BY {_GROUP} HAVING sum(size)"
-)
+_TALLIES_DIFFER = "SELECT 1 WHERE (SELECT total(size) FROM tallies) != (SELECT count(*) FROM records)"
 
 
 def is_sound(connection: Any) -> bool:
@@ -51,8 +47,8 @@ def has_valid_rows(connection: Any) -> bool:
     return not any(connection.execute(f"{fault} LIMIT 1").fetchone() for fault in faults)
 
 
-def has_open_step(connection: Any) -> bool:
-    return connection.execute("SELECT 1 FROM steps WHERE last_seq IS NULL").fetchone() is not None
+def all_steps_ended(connection: Any) -> bool:
+    return connection.execute("SELECT 1 FROM steps WHERE last_seq IS NULL").fetchone() is None
 
 
 def has_valid_settings(tx: Transaction) -> bool:

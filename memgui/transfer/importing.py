@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct
 
-from memgui import files, phrases
+from memgui import fields, files, phrases
 from memgui.errors import InvalidInputError, explain
 from memgui.formats import review
 from memgui.formats.entries import Skip
@@ -96,12 +96,8 @@ def import_paths(
     progress: Progress = SILENT,
 ) -> Imported:
     """Import files and folders. What cannot be read is listed, and the rest loads."""
-    for name, given, kind in (
-        ("strategy", strategy, Strategy),
-        ("conflict resolution", resolution, Resolution),
-    ):
-        if given not in get_args(kind):
-            raise InvalidInputError(f"The {name} must be one of {', '.join(get_args(kind))}.")
+    fields.one_of("strategy", strategy, Strategy)
+    fields.one_of("conflict resolution", resolution, Resolution)
     inputs, tally = Inputs(paths, file_format, passphrase), Tally(describe=dry_run)
     if not dry_run:
         expiry.archive_due(store)

@@ -227,3 +227,10 @@ def test_a_killed_backup_is_swept_up_and_a_running_one_is_not(memory, store, bac
     assert not list(store.private.glob("scratch-*"))
     second = memory.backup()
     assert set(backup.parent.iterdir()) == {backup, second}
+
+
+def test_no_backup_is_made_that_a_restore_would_refuse(memory, store, backup):
+    sql(store.path, "UPDATE records SET layer = 'garbled'")
+    with pytest.raises(DamagedStoreError, match="no backup was made"):
+        memory.backup()
+    assert list(backup.parent.iterdir()) == [backup]

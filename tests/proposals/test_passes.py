@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import quality
 from memgui import files, meaning
-from memgui.errors import CancelledError
+from memgui.errors import CancelledError, InvalidInputError
 from memgui.meaning.space import Space
 from memgui.progress import Progress
 from memgui.proposals import batches, candidates, passes, survey
@@ -182,3 +182,8 @@ def test_a_comparison_by_meaning_goes_on_where_it_was_stopped(memory, store, mod
     compared.clear()
     assert said(consolidate(store).proposals) == said(resumed.proposals)
     assert len(compared) == in_all
+
+
+def test_an_unknown_strategy_is_refused(memory):
+    with pytest.raises(InvalidInputError, match="incremental, full, selective"):
+        memory.consolidate("bogus")

@@ -119,3 +119,10 @@ def test_opening_the_store_as_a_plain_file_loses_no_later_write(memory, store):
     assert sorted(texts(memory.list())) == ["before", "first", "here", "second"]
     store.close()
     assert [file.name for file in store.path.parent.iterdir() if file.is_file()] == [store.path.name]
+
+
+def test_a_sqlite_with_the_wal_bug_is_refused_before_anything_is_written(path, monkeypatch):
+    monkeypatch.setattr("pysqlite3.dbapi2.sqlite_version_info", (3, 45, 1))
+    with pytest.raises(StoreError, match=r"3\.51\.3 or newer"):
+        memgui.open(path)
+    assert not path.exists()

@@ -134,3 +134,20 @@ def test_a_very_common_prefix_stands_for_its_commonest_words(memory, store, tmp_
         (1, True),
         (30, True),
     ]
+
+
+def test_an_old_memory_is_found_to_share_words_however_common_they_are(memory, store, tmp_path, monkeypatch):
+    monkeypatch.setattr(searching, "_SHARING_AT_MOST", 10)
+    notes = [
+        "staging port heron",
+        "staging port",
+        *(f"{word} {n}" for n in range(20) for word in ("staging", "port")),
+    ]
+    memory.import_files(write_jsonl(tmp_path / "a.jsonl", notes))
+
+    def closest(*terms):
+        with store.read() as tx:
+            return texts(browsing.load(store, searching.sharing_most(tx, Query(), terms, 2)).values())
+
+    assert closest("staging", "port") == ["staging port", "staging port heron"]
+    assert closest("staging", "port", "heron")[0] == "staging port heron"

@@ -14,7 +14,7 @@ _TONES = {"good": "", "warning": "warn", "fault": "bad"}
 class DoctorDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "Check the store", "This only looks. It changes nothing.", "Close", 620)
-        self._findings = column()
+        self._session, self._findings = session, column()
         self.add_scrolling(panel(self._findings), height=190)
         self.wait_for(session.job(doctor.examine, self._show, self.on_failed))
 
@@ -25,3 +25,5 @@ class DoctorDialog(Dialog):
         self._findings.addLayout(form(*rows))
         self.cancel_button.hide()
         self.ok_button.setFocus()
+        if not diagnosis.sound:
+            self.finished.connect(lambda: self._session.damaged.emit())

@@ -98,7 +98,7 @@ class _Inside(Step):
         self.hint.setText(f"The backup of {phrases.day_and_time(contents.created_at)} opens, and is whole.")
         self.theirs.show_html(_facts(contents))
         self.ours.show_html(_facts(census) if census else richtext.paragraph("It cannot be opened.", "muted"))
-        self._ask(bool(census and census.records + census.archived + census.journal_entries))
+        self._ask(census is None or bool(census.records + census.archived + census.journal_entries))
 
     def _ask(self, replacing: bool) -> None:
         self._confirmed = replacing
@@ -131,6 +131,7 @@ class _Inside(Step):
         wizard.kept.show_html(
             _facts(restored.contents)
             + richtext.paragraph(f"What it replaced is kept in {kept_at}" * bool(kept_at), "muted")
+            + richtext.paragraph(restored.warning or "", "warn")
         )
         if restored.was_damaged or not wizard.session.is_open:
             wizard.session.open()
