@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from memgui import fields, files, meaning
+from memgui import fields, meaning
 from memgui.decay import Decay
 from memgui.errors import NotFoundError
 from memgui.meaning import State as MeaningState
@@ -32,6 +32,7 @@ from memgui.store import (
     history,
     journal,
     ledger,
+    leftovers,
     queries,
     sessions,
     undo,
@@ -200,7 +201,7 @@ def attachment_named(store: Store, given: str, name: str) -> Attachment:
 def save_attachment(store: Store, attachment: Attachment, path: Path, *, replace: bool = False) -> None:
     data = attachment_data(store, attachment)
     store.refuse_own_file(path)
-    with files.written_whole(path, replace=replace) as target:
+    with leftovers.written_whole(store, path, replace=replace) as target:
         target.write(data)
 
 

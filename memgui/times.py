@@ -33,7 +33,7 @@ def parse(value: object) -> datetime:
     try:
         moment = _read(value)
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise InvalidInputError(f"“{value!s:.40}” is not a time; write it like 2026-01-15T09:00Z") from None
     if moment.year not in _YEARS:
         raise InvalidInputError(f"“{value!s:.40}” is outside the years {_YEARS[0]} to {_YEARS[-1]}")

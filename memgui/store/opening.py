@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memgui.errors import DamagedStoreError, StoreError
 from memgui.model import Actor
-from memgui.store import erasure, snapshot, steps
+from memgui.store import erasure, leftovers, snapshot, steps
 from memgui.store.database import Store
 
 
@@ -31,7 +31,7 @@ def open_store(path: str | os.PathLike[str] | None, actor: Actor) -> Store:
 
 def _tidy_up(store: Store) -> None:
     """What cannot be done now, as on a full disk, waits for the next start. The memories can be read."""
-    for chore in (snapshot.sweep, steps.recover, erasure.finish):
+    for chore in (snapshot.sweep, leftovers.sweep, steps.recover, erasure.finish):
         try:
             chore(store)
         except DamagedStoreError:

@@ -11,7 +11,7 @@ from memgui import fields, files, phrases
 from memgui.errors import InvalidInputError, explain
 from memgui.formats import review
 from memgui.formats.entries import Skip
-from memgui.formats.markdown import document, places
+from memgui.formats.markdown import places
 from memgui.formats.text import open_text
 from memgui.model import Edit, Step
 from memgui.progress import SILENT, Progress
@@ -185,8 +185,6 @@ class _Import:
         if kind.format == "audit":
             self._handover = Handover(self._store, path, self._tally, report)
         elif kind.format == "review":
-            if path.stat().st_size > document.MAX_BYTES:
-                raise InvalidInputError("it is over the limit of 50 MiB for a Markdown file")
             with open_text(path) as stream:
                 planner = ReviewPlanner(
                     self._store, review.read(stream, name), name, self._resolution, self._tally

@@ -100,7 +100,8 @@ class Planner:
                     self._skip(entry, "it was forgotten")
                 elif "id" in entry.values:
                     with_ids.append(entry)
-                    claimed.add(entry.values["id"])
+                    if known:
+                        claimed.add(entry.values["id"])
                 elif known and not entry.is_journal:
                     unknown.append(entry)  # new, or edited: that shows once the whole file is read
                 else:
@@ -144,6 +145,8 @@ class Planner:
 
     def _again(self, entry: Entry, made: sources.Imported) -> Iterator[Action]:
         self.present.add(made.id)
+        if "id" in entry.values:
+            self._ids_seen.add(made.id)
         if made.undone:
             self._tally.new(self._where(entry), entry.values)
             revived = {"archived_reason": entry.values.get("archived_reason")}

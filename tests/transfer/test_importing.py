@@ -291,3 +291,19 @@ def test_a_project_that_was_renamed_adds_nothing(memory, tmp_path):
     memory.import_files(write(tmp_path / "old" / "MEMORY.md", "- Tests need Redis\n"))
     assert counts(memory.import_files((tmp_path / "old").rename(tmp_path / "new"))) == (0, 0, 1, 0)
     assert memory.list()[0].source.path == str(tmp_path.resolve() / "new" / "MEMORY.md")
+
+
+def test_two_lines_with_one_id_do_not_take_turns_on_each_import(memory, tmp_path):
+    same = "01890000-0000-7000-8000-000000000001"
+    file = write_jsonl(tmp_path / "a.jsonl", [{"id": same, "text": "first"}, {"id": same, "text": "second"}])
+    for _ in range(3):
+        assert [one.reason for one in memory.import_files(file).skipped] == [
+            "an earlier line has the same id"
+        ]
+        assert memory.show(same).text == "first"
+
+
+def test_a_time_with_endless_minutes_is_skipped(memory, tmp_path):
+    lines = [{"text": "odd", "created_at": f"2026-01-15 10:{'9' * 40}:00"}, {"text": "fine"}]
+    result = memory.import_files(write_jsonl(tmp_path / "a.jsonl", lines))
+    assert (result.imported, "is not a time" in result.skipped[0].reason) == (1, True)

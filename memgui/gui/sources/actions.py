@@ -182,6 +182,8 @@ class SourceActions(QObject):
                 if markup
                 else "The files are as memgui last saw them."
             )
+            if aliases := [alias for one in found for alias in one.symlinks]:
+                hint += f" These symbolic links are made again: {', '.join(map(str, aliases))}."
             DifferenceDialog(
                 self._window,
                 self._session,

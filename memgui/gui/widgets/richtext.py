@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QTextEdit
 
 from memgui import words
 from memgui.diff import Part
+from memgui.fields import MAX_NESTING
 from memgui.gui import theme
 from memgui.gui.widgets import inert
 from memgui.gui.widgets.painting import utf16_length
@@ -49,7 +50,8 @@ _SHEET = """
 def _renderer() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    renderer = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    # Past `maxNesting` the rest of a text is dropped, and a list takes two for each level.
+    renderer = MarkdownIt("commonmark", {"html": False, "breaks": True, "maxNesting": 2 * MAX_NESTING + 2})
     renderer.enable(["table", "strikethrough"]).disable("image")
     return renderer
 
