@@ -15,19 +15,9 @@ from memgui.gui.dialogs.moment import ask_range
 from memgui.gui.page import Page, show_one_selected, split, title_bar
 from memgui.gui.session import Session
 from memgui.gui.widgets import inert, painting, richtext
-from memgui.gui.widgets.basics import (
-    STRETCH,
-    ElidedLabel,
-    EmptyState,
-    Fillable,
-    button,
-    column,
-    label,
-    panel,
-    row,
-    side_pane,
-)
+from memgui.gui.widgets.basics import STRETCH, ElidedLabel, button, column, label, panel, row, side_pane
 from memgui.gui.widgets.choice import ChoiceButton
+from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable, Rows
@@ -202,7 +192,8 @@ class ActivityPage(Page):
             self.empty.say("No events match", "Try another person or agent, action or time.")
         else:
             self.empty.say(
-                "Nothing has happened yet", "Every change to a memory will be listed here, and can be undone."
+                "Nothing has happened yet",
+                "Add or import a memory. Every change is then listed here, and can be undone.",
             )
 
     def hideEvent(self, event: QHideEvent) -> None:

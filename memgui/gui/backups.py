@@ -14,19 +14,8 @@ from memgui.gui.commands import Commands
 from memgui.gui.page import Page, loaded, show_one_selected, split, title_bar
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting, richtext
-from memgui.gui.widgets.basics import (
-    STRETCH,
-    ElidedLabel,
-    EmptyState,
-    Fillable,
-    button,
-    card,
-    column,
-    label,
-    panel,
-    row,
-    side_pane,
-)
+from memgui.gui.widgets.basics import STRETCH, ElidedLabel, button, card, column, label, panel, row, side_pane
+from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.forms import choices, form
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText

@@ -24,6 +24,7 @@ from memgui.store.database import Store
 
 if TYPE_CHECKING:
     from memgui.gui.wizards.importing import ImportWizard
+    from memgui.gui.wizards.restoring import RestoreWizard
     from memgui.transfer.importing import Imported
 
 
@@ -137,10 +138,14 @@ class Commands:
             self.back_up(Path(folder))
 
     def restore(self, file: str = "") -> None:
-        from memgui.gui.wizards.restoring import RestoreWizard
+        def load(progress: Progress) -> type["RestoreWizard"]:
+            from memgui.gui.wizards.restoring import RestoreWizard  # it loads cryptography, so on a worker
+
+            return RestoreWizard
 
         latest = self._session.overview and self._session.overview.last_backup
-        RestoreWizard(self._window, self._session, file or (latest.path if latest else "")).begin()
+        file = file or (latest.path if latest else "")
+        self._session.run("rows", load, lambda make: make(self._window, self._session, file).begin(), None)
 
     def check(self) -> None:
         DoctorDialog(self._window, self._session).open()

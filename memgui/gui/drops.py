@@ -5,7 +5,8 @@ from pathlib import Path
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from memgui.gui.widgets.basics import EmptyState, column
+from memgui.gui.widgets.basics import column
+from memgui.gui.widgets.empty import EmptyState
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from memgui import phrases
 from memgui.gui.widgets import richtext
@@ -11,12 +12,12 @@ from memgui.sources.staging import FileEdit
 _LOOKS = {"-": ("removed", "−"), "+": ("added", "+"), " ": ("muted", "")}
 
 
-def differences(edits: Iterable[FileEdit], at_most: int) -> str:
+def differences(edits: Iterable[FileEdit], at_most: int, *, whole_paths: bool = True) -> str:
     """Each file's name over its changed lines, of which there are `at_most` in all."""
     parts = []
     for edit in edits:
         rows = list(_rows(edit))
-        parts.append(_heading(edit))
+        parts.append(_heading(edit, edit.path if whole_paths else "/".join(Path(edit.path).parts[-3:])))
         parts.append("".join(rows[:at_most]))
         if len(rows) > at_most:
             parts.append(
@@ -26,12 +27,12 @@ def differences(edits: Iterable[FileEdit], at_most: int) -> str:
     return "".join(parts)
 
 
-def _heading(edit: FileEdit) -> str:
+def _heading(edit: FileEdit, name: str) -> str:
     before, after = (len((one.text or "").splitlines()) for one in (edit.before, edit.after))
     resized = edit.fate == "changed" and before != after
     fate = f"{before:,} → {phrases.count(after, 'line')}" if resized else f"will be {edit.fate}"
-    path = richtext.escaped(edit.path)
-    return f'<p style="margin: 4px 0 6px 0">{path} <span class="muted">· {fate}</span></p>'
+    name = richtext.escaped(name)
+    return f'<p style="margin: 4px 0 6px 0">{name} <span class="muted">· {fate}</span></p>'
 
 
 def _rows(edit: FileEdit) -> Iterator[str]:

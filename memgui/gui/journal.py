@@ -15,13 +15,8 @@ from memgui.gui.journal_text import View
 from memgui.gui.page import Page, loaded, show_one_selected, split, title_bar
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting
-from memgui.gui.widgets.basics import (
-    ElidedLabel,
-    EmptyState,
-    Fillable,
-    button,
-    side_pane,
-)
+from memgui.gui.widgets.basics import ElidedLabel, button, side_pane
+from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable, Rows
@@ -76,7 +71,7 @@ class JournalPage(Page):
         self.empty = EmptyState("journal", button("Import…", start_import, "primary"))
         self.empty.say(
             "The journal is empty",
-            "It holds agents' conversations turn by turn, for memgui to summarise. "
+            "It holds agents' conversations turn by turn, for memgui to summarise.\n"
             "Connected agents add to it, and you can import transcripts.",
         )
         self._body = Fillable(split(self.table, self._scroll, (220, 930)), self.empty, self.table)

@@ -14,7 +14,7 @@ from memgui.gui.dialogs.help import show_keys
 from memgui.gui.dialogs.palette import Palette
 from memgui.gui.record_actions import RecordActions
 from memgui.gui.sidebar import PAGES
-from memgui.gui.widgets.basics import action, fill_menu
+from memgui.gui.widgets.actions import action, fill_menu
 from memgui.gui.widgets.inert import literal
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QMenu, QSplitter, QWidget
 
 from memgui.gui.session import Session
-from memgui.gui.widgets.basics import Item, action, column, fill_menu, label, top_bar
+from memgui.gui.widgets.actions import action, fill_menu
+from memgui.gui.widgets.basics import Item, column, label, top_bar
 from memgui.gui.widgets.table import LazyTable, Rows
 
 T = TypeVar("T")

@@ -12,7 +12,7 @@ from memgui.editing import Bulk
 from memgui.gui.dialogs.base import ask_text
 from memgui.gui.dialogs.forget import ForgetDialog
 from memgui.gui.session import Session
-from memgui.gui.widgets.basics import action
+from memgui.gui.widgets.actions import action
 from memgui.lifecycle import recall
 from memgui.model import Record
 from memgui.store.database import Store

@@ -31,8 +31,10 @@ class Server(QObject):
     def _follow(self, settings: Settings) -> None:
         if settings.http != self._wanted:
             self._wanted = settings.http
-            # It ends when its input closes, which a crash of the window does too.
-            self._process.closeWriteChannel() if self._running else self._start()
+            if self._running:  # it ends when its input closes, which a crash of the window does too
+                self._process.closeWriteChannel()
+            else:
+                self._start()
 
     def _start(self) -> None:
         self._show("Starting…" * self._wanted.with_window)

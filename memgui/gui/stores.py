@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 from memgui import recent
 from memgui.errors import InvalidInputError
 from memgui.gui.session import Session
-from memgui.gui.widgets.basics import action
+from memgui.gui.widgets.actions import action
 from memgui.gui.widgets.inert import literal
 from memgui.progress import Progress
 from memgui.store.opening import locate

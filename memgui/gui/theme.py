@@ -136,6 +136,10 @@ def font(scale: float = 1.0, *, strong: bool = False, mono: bool = False) -> QFo
     return chosen
 
 
+def pixel_ratio() -> float:
+    return max(screen.devicePixelRatio() for screen in QGuiApplication.screens())
+
+
 def pixmap(name: str, tone: str = "muted", size: int = 16) -> QPixmap:
     return _drawn(name, css(tone), size)
 
@@ -146,7 +150,7 @@ def icon(name: str, tone: str = "muted") -> QIcon:
 
 @cache
 def _drawn(name: str, stroke: str, size: int) -> QPixmap:
-    ratio = max(screen.devicePixelRatio() for screen in QGuiApplication.screens())
+    ratio = pixel_ratio()
     image = QPixmap(round(size * ratio), round(size * ratio))
     image.fill(Qt.GlobalColor.transparent)
     drawing = resource(f"icons/{name}.svg").read_bytes().replace(b"currentColor", stroke.encode())

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from memgui.gui.widgets.basics import STRETCH, Icon, button, column, label, panel, row
+from memgui.gui.widgets.basics import STRETCH, Icon, button, column, label, panel, restyle, row
 from memgui.sources import discovery
 from memgui.sources.discovery import Candidate
 
@@ -118,4 +118,9 @@ class Welcome(QWidget):
         self._found = found
         self.headline.setText(discovery.headline(found))
         self._agents.setText(", ".join(dict.fromkeys(one.agent for one in found)))
-        self._offer.setVisible(any(one.records for one in found if not one.is_journal))
+        if any(one.records for one in found if not one.is_journal):
+            self._offer.show()
+            restyle(self.files_button, look="")  # there is one best way to begin
+            self.setFocusProxy(self.link_button)
+            if self.files_button.hasFocus():
+                self.setFocus()

@@ -33,7 +33,8 @@ from memgui.gui.stores import Stores
 from memgui.gui.timeline.page import TimelinePage
 from memgui.gui.welcome import Welcome
 from memgui.gui.widgets import inert, tabbing
-from memgui.gui.widgets.basics import EmptyState, button, column, panel, row
+from memgui.gui.widgets.basics import button, column, panel, row
+from memgui.gui.widgets.empty import EmptyState
 from memgui.gui.widgets.toast import Toast
 from memgui.model import AsOf, JournalEntry, Query
 from memgui.sources.status import Standing
@@ -72,7 +73,7 @@ class MainWindow(QMainWindow):
         self.linked = SourceActions(self, session, self.scheduler, lambda: self.page != "review")
         self.menus = Menus(self)
         self.memories = MemoriesPage(session, self.scheduler, self.menus.import_menu)
-        self.timeline = TimelinePage(session, self.scheduler)
+        self.timeline = TimelinePage(session, self.scheduler, commands.start_import)
         self.review = ReviewPage(session, self.scheduler)
         self.journal = JournalPage(session, commands.start_import)
         self.activity = ActivityPage(session)
@@ -264,9 +265,8 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         pane = self.memories.pane
-        unsaved = (
-            "memories" if pane.editing and pane.editor.modified else "review" * self.review.pane.modified
-        )
+        edits = {"memories": pane.editing and pane.editor.modified, "review": self.review.pane.modified}
+        unsaved = next((page for page, modified in edits.items() if modified), None)
         if unsaved and not self._discard_edit:
             event.ignore()
             self.show_page(unsaved)

@@ -46,5 +46,5 @@ def test_review_shows_the_files_difference_and_the_file_opens_in_an_editor(
     app.window.memories.pane.detail.open_action.trigger()
     assert ([Path(one) for one in opened], "no program" in app.said) == ([file], True)
     heading, *lines = app.go("review").pane.in_files.toPlainText().splitlines()
-    assert heading == f"{file} · 6 → 5 lines"
+    assert heading.endswith("/shop/CLAUDE.md · 6 → 5 lines")
     assert lines[-2:] == ["   5   - Never push to main", "   6 − - Deploys are on Tuesdays"]

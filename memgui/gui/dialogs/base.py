@@ -32,7 +32,9 @@ class Dialog(QDialog):
         self._content = column(spacing=10)
         self.buttons = row(STRETCH, self.cancel_button, self.ok_button)
         parts = self.heading, self.hint, 4, self._content, self._waiting, 4, self.buttons
-        self.setLayout(column(*parts, margins=(22, 20, 22, 18)))
+        layout = column(*parts, margins=(22, 20, 22, 18))
+        layout.setStretchFactor(self._content, 1)
+        self.setLayout(layout)
         self.hint.setVisible(bool(hint))
         self._waiting.told.connect(self._make_room)
 

@@ -71,7 +71,10 @@ class ForgetDialog(Dialog):
             )
 
     def _on_done(self, result: Forgotten) -> None:
-        (self._session.failed.emit if result.erasure_pending else self._session.say)(result.message)
+        if result.erasure_pending:
+            self._session.failed.emit(result.message)
+        else:
+            self._session.say(result.message)
         self.accept()
 
 

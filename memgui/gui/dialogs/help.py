@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.widgets import richtext
-from memgui.gui.widgets.basics import card, keys_text
+from memgui.gui.widgets.actions import keys_text
+from memgui.gui.widgets.basics import card
 from memgui.gui.widgets.richtext import RichText
 
 # Those that no menu shows.

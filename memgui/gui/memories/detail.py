@@ -11,22 +11,20 @@ from PySide6.QtWidgets import QBoxLayout, QMenu, QWidget
 
 from memgui import browsing, editing, phrases
 from memgui.browsing import Detail
-from memgui.gui import event_text
-from memgui.gui.memories import attachments
+from memgui.gui.memories import attachments, history
 from memgui.gui.memories.attachments import Attachments, Previews
 from memgui.gui.memories.links import Links
 from memgui.gui.record_actions import RecordActions
 from memgui.gui.session import Session
 from memgui.gui.widgets import richtext
+from memgui.gui.widgets.actions import action, fill_menu
 from memgui.gui.widgets.basics import (
     STRETCH,
     ElidedLabel,
     Pill,
-    action,
     button,
     card,
     column,
-    fill_menu,
     label,
     menu_button,
     panel,
@@ -36,7 +34,7 @@ from memgui.gui.widgets.basics import (
 )
 from memgui.gui.widgets.inert import cut, literal
 from memgui.gui.widgets.richtext import RichText
-from memgui.model import Event, Outcome, Query, Record
+from memgui.model import Outcome, Query, Record
 from memgui.progress import Progress
 from memgui.sources import saving, status
 from memgui.store.database import Store
@@ -44,9 +42,8 @@ from memgui.store.database import Store
 if TYPE_CHECKING:
     from memgui.gui.memories.curve import CurveChart, CurveData
 
-_HISTORY_AT_MOST = 40
 _SHORT = 600
-_LINE_AT_MOST = 300
+_TITLE_AT_MOST = 300
 _TARGETS_AT_MOST = 40
 _EDITABLE = (".md", ".mdc", ".markdown", ".cursorrules", ".json", ".jsonl")
 
@@ -66,51 +63,16 @@ def load(key: int, query: Query, store: Store) -> Shown | None:
     if (detail := browsing.detail(store, key, query.as_of)) is None:
         return None
     record = detail.record
-    title = f"<p><b>{richtext.escaped(cut(record.title, _LINE_AT_MOST))}</b></p>" if record.title else ""
-    history = _history(detail, restorable=query.as_of is None and not record.legal_hold)
+    title = f"<p><b>{richtext.escaped(cut(record.title, _TITLE_AT_MOST))}</b></p>" if record.title else ""
+    changes = history.markup(detail, restorable=query.as_of is None and not record.legal_hold)
     return Shown(
         detail,
         title + richtext.markdown(record.text),
-        history,
+        changes,
         richtext.facts(phrases.properties(record) | {"Id": record.id}),
         attachments.previews(store, record),
         status.remarks(store, record) if query.as_of is None else [],
     )
-
-
-def _history(detail: Detail, *, restorable: bool) -> str:
-    def described(event: Event) -> str:
-        line = richtext.escaped(f"{phrases.day(event.at)} · {cut(phrases.happened(event), _LINE_AT_MOST)}")
-        if (
-            restorable
-            and event.after
-            and event.after.text != detail.record.text
-            and event.action in ("remember", "supersede")
-        ):
-            line += " · " + richtext.command_link("Restore", str(event.after.revision))
-        changes = "".join(
-            f'<br><span class="muted">{one}</span>' for one in event_text.difference(event, brief=True)
-        )
-        return f"<p>{line}{changes}</p>"
-
-    # Of a very long history, the latest events and the first are the ones worth the room.
-    shown = (
-        detail.events
-        if len(detail.events) <= _HISTORY_AT_MOST
-        else [*detail.events[:_HISTORY_AT_MOST], detail.events[-1]]
-    )
-    entries = [(event.at, event.seq, described(event)) for event in shown]
-    by_day = {(phrases.day(recall.at), recall.actor): recall.at for recall in detail.recalls}
-    for (day, actor), at in list(by_day.items())[-_HISTORY_AT_MOST:]:
-        what = "confirmed or recalled by you" if actor == "user" else f"recalled by {cut(actor, 60)}"
-        entries.append((at, detail.events[0].seq + 1, richtext.paragraph(f"{day} · {what}")))
-    hidden = len(detail.events) - len(shown)
-    more = (
-        richtext.paragraph(f"{phrases.count(hidden, 'earlier change')} on the Activity page.", "muted")
-        if hidden
-        else ""
-    )
-    return "".join(markup for *_, markup in sorted(entries, reverse=True)) + more
 
 
 class DetailView(QWidget):

@@ -9,17 +9,8 @@ from memgui import editing
 from memgui.editing import Saved
 from memgui.errors import ConflictError
 from memgui.gui.session import Session, explanation
-from memgui.gui.widgets.basics import (
-    STRETCH,
-    bind_keys,
-    button,
-    column,
-    keys_text,
-    label,
-    panel,
-    row,
-    scrolling,
-)
+from memgui.gui.widgets.actions import bind_keys, keys_text
+from memgui.gui.widgets.basics import STRETCH, button, column, label, panel, row, scrolling
 from memgui.gui.widgets.forms import MomentEdit, begin_editing, combo, form, plain_text
 from memgui.model import Layer, Outcome, Record, Retention, Scope, Secrecy
 from memgui.progress import Progress

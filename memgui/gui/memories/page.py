@@ -18,7 +18,9 @@ from memgui.gui.record_actions import RecordActions
 from memgui.gui.record_rows import RecordRow
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
-from memgui.gui.widgets.basics import EmptyState, Fillable, bind_keys, button
+from memgui.gui.widgets.actions import bind_keys
+from memgui.gui.widgets.basics import button
+from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.table import LazyTable, Rows
 from memgui.model import Query, Sort
 from memgui.store.database import Store

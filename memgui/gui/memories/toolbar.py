@@ -11,12 +11,11 @@ from memgui import phrases, times
 from memgui.gui import filters, theme
 from memgui.gui.dialogs.moment import ask_moment
 from memgui.gui.session import Session
+from memgui.gui.widgets.actions import action, bind_keys
 from memgui.gui.widgets.basics import (
     STRETCH,
     ElidedLabel,
     Icon,
-    action,
-    bind_keys,
     button,
     column,
     menu_button,

@@ -10,19 +10,21 @@ from PySide6.QtWidgets import QAbstractButton
 from memgui import phrases
 from memgui.gui.meaning_offer import MeaningOffer
 from memgui.gui.page import Page, show_one_selected, split, title_bar
-from memgui.gui.review import shown
 from memgui.gui.review.kinds import KINDS
 from memgui.gui.review.pane import ProposalPane
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting
-from memgui.gui.widgets.basics import ElidedLabel, EmptyState, Fillable, action, button
+from memgui.gui.widgets.actions import action
+from memgui.gui.widgets.basics import ElidedLabel, button
 from memgui.gui.widgets.choice import ChoiceButton
+from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.table import Column, LazyTable, Rows
 from memgui.model import Proposal
 from memgui.proposals import cases, deciding
 from memgui.proposals.cases import Queue
+from memgui.proposals.effects import Case
 from memgui.store.database import Store
 
 DECIDED = "decided"
@@ -38,9 +40,28 @@ class _Row(Struct, frozen=True):
     note: Line
 
 
+def _headline(case: Case) -> str:
+    if case.proposal.kind in ("noise", "session_rollup", "stale_progress", "stale_inferred"):
+        return " · ".join(phrases.headline(one, 100) for one in case.records[:5])
+    return phrases.one_line(case.suggested)
+
+
+def _note(case: Case) -> str:
+    proposal = case.proposal
+    if proposal.state != "pending":
+        return f"{proposal.state} · {proposal.reason}"
+    if proposal.kind == "duplicate":
+        return f"{phrases.count(len(case.records))} say this"
+    if proposal.kind in ("similar", "conflict", "superseded", "replaced_config"):
+        other = case.others[0] if case.keep else case.records[1]
+        more = f" and {len(case.records) - 2:,} more" * (len(case.records) > 2)
+        return f"{'replaces' if case.keep else 'or'} “{phrases.one_line(case.part(other), 80)}”{more}"
+    return proposal.reason
+
+
 def _load(store: Store, keys: Sequence[int]) -> dict[int, _Row]:
     return {
-        key: _Row(case.proposal, Line.of(shown.headline(case)), Line.of(shown.note(case)))
+        key: _Row(case.proposal, Line.of(_headline(case)), Line.of(_note(case)))
         for key, case in cases.load(store, keys).items()
     }
 
@@ -138,12 +159,12 @@ class ReviewPage(Page):
         show_one_selected(self.table, rows)
         self._on_selection()
         self._body.set_filled(rows.keys or self.pane.editing)
-        waiting = f"{phrases.count(len(rows.keys), 'proposal')}. " if rows.keys else ""
-        self.summary.setText(
-            phrases.count(len(rows.keys), "decision")
-            if kind == DECIDED
-            else f"{waiting}Nothing changes until you approve."
-        )
+        if kind == DECIDED:
+            self.summary.setText(phrases.count(len(rows.keys), "decision"))
+        elif rows.keys:
+            self.summary.setText(f"{phrases.count(len(rows.keys), 'proposal')} for you to decide")
+        else:
+            self.summary.setText("Nothing changes until you approve.")
         self.approve_all.setText(
             f"Approve {together:,} of these"
             if kind

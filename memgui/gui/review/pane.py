@@ -14,10 +14,10 @@ from memgui.gui.review.kinds import KINDS
 from memgui.gui.review.shown import Shown
 from memgui.gui.session import Session
 from memgui.gui.widgets import richtext
+from memgui.gui.widgets.actions import bind_keys
 from memgui.gui.widgets.basics import (
     STRETCH,
     Pill,
-    bind_keys,
     button,
     card,
     column,

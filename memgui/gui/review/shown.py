@@ -78,7 +78,7 @@ def files(case: Case, store: Store) -> tuple[str, str]:
     notes = "".join(richtext.paragraph(one, "muted") for one in found.notes[:_CARDS_AT_MOST])
     which = "this file" if len(found.edits) == 1 else "these files"
     heading = f"Writing it back then changes {which}" if found.edits else "Linked files"
-    return heading, file_text.differences(found.edits, _FILE_LINES_AT_MOST) + notes
+    return heading, file_text.differences(found.edits, _FILE_LINES_AT_MOST, whole_paths=False) + notes
 
 
 def _changes(case: Case) -> list[str]:
@@ -203,24 +203,3 @@ def _summary(case: Case) -> str:
 
     lines = summarise.lines(case.details.get("sentences", ()), case.entries)
     return "".join(f"<p>{_muted(name + ':')} {' '.join(map(linked, spans))}</p>" for name, spans in lines)
-
-
-def headline(case: Case) -> str:
-    """The first line in the queue."""
-    if case.proposal.kind in ("noise", "session_rollup", "stale_progress", "stale_inferred"):
-        return " · ".join(phrases.headline(one, 100) for one in case.records[:5])
-    return phrases.one_line(case.suggested)
-
-
-def note(case: Case) -> str:
-    """The second line in the queue."""
-    proposal = case.proposal
-    if proposal.state != "pending":
-        return f"{proposal.state} · {proposal.reason}"
-    if proposal.kind == "duplicate":
-        return f"{phrases.count(len(case.records))} say this"
-    if proposal.kind in _COMPARED and proposal.kind != "correction":
-        other = case.others[0] if case.keep else case.records[1]
-        more = f" and {len(case.records) - 2:,} more" * (len(case.records) > 2)
-        return f"{'replaces' if case.keep else 'or'} “{phrases.one_line(case.part(other), 80)}”{more}"
-    return proposal.reason

@@ -12,7 +12,7 @@ from memgui.errors import MemguiError
 from memgui.gui.file_text import differences
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
-from memgui.gui.sources.dialogs import DifferenceDialog, LinkDialog, Work
+from memgui.gui.sources.dialogs import DifferenceDialog, OfferDialog, Work
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.basics import ElidedLabel, button, panel, row
 from memgui.progress import Progress
@@ -99,7 +99,9 @@ class SourceActions(QObject):
             drafts, markup = result
             if not drafts or isinstance(QApplication.activeModalWidget(), DifferenceDialog):
                 return
-            hint = f"Only these lines change. {writing.back_in_view(sum(one.brought_back for one in drafts))}"
+            files = phrases.count(sum(len(one.files) for one in drafts), "file")
+            gain = writing.back_in_view(sum(one.brought_back for one in drafts))
+            hint = f"Only these lines change, in {files}. {gain}"
             dialog = DifferenceDialog(
                 self._window,
                 self._session,
@@ -128,15 +130,16 @@ class SourceActions(QObject):
 
     def offer_links(self, found: list[Candidate], copy: Callable[[], None] | None = None) -> None:
         if not found:
-            return self._session.say(
-                "No agent's memory is in the usual places. Choose a project, folder or file."
+            self._session.say(
+                "No agent's memory is in the usual places. Link a project, folder or file instead."
             )
-        dialog = LinkDialog(self._window, self._session, found, self._link)
+            return
+        dialog = OfferDialog(self._window, self._session, found, self._link)
         if copy:
             dialog.offer("Copy instead…", dialog.reject)
             dialog.other_button.clicked.connect(copy)
         dialog.accepted.connect(lambda: self._scheduler.run("consolidate", announce=False))
-        return dialog.open()
+        dialog.open()
 
     def discover(self, then: Callable[[list[Candidate]], None] | None = None) -> None:
         self._session.job(

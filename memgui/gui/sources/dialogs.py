@@ -49,7 +49,7 @@ class DifferenceDialog(WorkDialog):
         super().__init__(parent, session, title, hint, title)
         self._work, self.difference = work, RichText("The difference")
         self.difference.show_html(markup)
-        self.add_scrolling(self.difference)
+        self.add_scrolling(self.difference, height=360)
         self.cancel_button.setText("Later")
         self.ok_button.setFocus()
 
@@ -57,7 +57,7 @@ class DifferenceDialog(WorkDialog):
         self.run(self._work)
 
 
-class LinkDialog(WorkDialog):
+class OfferDialog(WorkDialog):
     def __init__(
         self,
         parent: QWidget,
@@ -67,6 +67,7 @@ class LinkDialog(WorkDialog):
     ) -> None:
         hint = "memgui follows what you link. It writes only your own changes, after showing them."
         super().__init__(parent, session, discovery.headline(found), hint, "Link")
+        self.setWindowTitle("Link agents' memory")
         self._link, self.boxes = link, {one: QCheckBox() for one in found}
         if all(one.linked or one.is_journal for one in found):
             self.heading.setText("No new memories found")

@@ -13,17 +13,8 @@ from memgui.gui.page import Page, loaded, show_one_selected, split, title_bar
 from memgui.gui.session import Session
 from memgui.gui.sources.actions import SourceActions
 from memgui.gui.widgets import painting, richtext
-from memgui.gui.widgets.basics import (
-    STRETCH,
-    EmptyState,
-    Fillable,
-    button,
-    card,
-    label,
-    panel,
-    row,
-    side_pane,
-)
+from memgui.gui.widgets.basics import STRETCH, button, card, label, panel, row, side_pane
+from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable

@@ -1,6 +1,6 @@
 """The bands today, the chart, and the memories that fade in a chosen range."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
@@ -18,20 +18,9 @@ from memgui.gui.record_rows import RecordRow
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting
-from memgui.gui.widgets.basics import (
-    STRETCH,
-    ElidedLabel,
-    EmptyState,
-    Fillable,
-    button,
-    card,
-    column,
-    label,
-    panel,
-    refill,
-    row,
-)
+from memgui.gui.widgets.basics import STRETCH, ElidedLabel, button, card, column, label, panel, refill, row
 from memgui.gui.widgets.choice import ChoiceButton
+from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.table import Column, LazyTable, Rows
 from memgui.model import Query
 from memgui.store.census import FADING_SOON
@@ -76,7 +65,7 @@ class TimelinePage(Page):
     opened_query = Signal(object)
     opened_memory = Signal(str)
 
-    def __init__(self, session: Session, scheduler: Scheduler) -> None:
+    def __init__(self, session: Session, scheduler: Scheduler, start_import: Callable[[], None]) -> None:
         super().__init__(session)
         self.chart: StackedChart | None = None
         self._range: tuple[datetime, datetime] | None = None
@@ -142,9 +131,10 @@ class TimelinePage(Page):
         )
         content.setStretch(1, 7)
         content.setStretch(2, 5)
-        self.empty = EmptyState("timeline")
+        self.empty = EmptyState("timeline", button("Import…", start_import, "primary"))
         self.empty.say(
-            "No memories to chart", "Once there are some, this shows how they fade, and what will fade next."
+            "No memories to chart",
+            "This shows how memories fade, and what will fade next. Import some, or widen the filters above.",
         )
         self._body = Fillable(panel(content), self.empty, self.table)
         self.lay_out(bar, self._body, body=self._body, table=self.table)

@@ -1,10 +1,9 @@
 """Labels, buttons and layouts in the app's look. Text given to them is always shown as text."""
 
-import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -14,7 +13,6 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
-    QStackedWidget,
     QWidget,
 )
 
@@ -128,47 +126,6 @@ def menu_button(text: str, menu: QMenu | None = None) -> QPushButton:
     return made
 
 
-def shortcut(keys: str) -> QKeySequence:
-    """What a Mac calls Delete is Backspace."""
-    return QKeySequence(keys.replace("Del", "Backspace") if sys.platform == "darwin" else keys)
-
-
-def keys_text(keys: str) -> str:
-    """As this platform writes them."""
-    return shortcut(keys).toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
-
-
-def action(
-    parent: QWidget,
-    text: str,
-    on_trigger: Callable[[], object],
-    keys: str | QKeySequence.StandardKey | None = None,
-) -> QAction:
-    made = QAction(text, parent)
-    made.setMenuRole(QAction.MenuRole.NoRole)  # or macOS would guess one from the text
-    if isinstance(keys, str):
-        made.setShortcut(shortcut(keys))
-    elif keys is not None:
-        made.setShortcuts(keys)
-    made.triggered.connect(lambda: on_trigger())
-    return made
-
-
-def bind_keys(widget: QWidget, responses: Mapping[str, Callable[[], object]]) -> None:
-    """Keys that work while the focus is in this widget."""
-    for keys, respond in responses.items():
-        made = action(widget, keys, respond, keys)
-        made.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        widget.addAction(made)
-
-
-def fill_menu(menu: QMenu, actions: Iterable[QAction | None]) -> QMenu:
-    """None is a separator."""
-    for one in actions:
-        menu.addAction(one) if one else menu.addSeparator()
-    return menu
-
-
 def _box(
     direction: QBoxLayout.Direction, items: Iterable[Item], spacing: int, margins: Margins
 ) -> QBoxLayout:
@@ -242,43 +199,3 @@ def refill(layout: QBoxLayout, widgets: Iterable[QWidget]) -> None:
     clear(layout)
     for index, widget in enumerate(widgets):
         layout.insertWidget(index, widget)
-
-
-class EmptyState(QWidget):
-    """Says why there is nothing here, and what to do next."""
-
-    def __init__(self, icon: str, *buttons: QPushButton) -> None:
-        super().__init__()
-        for first in buttons[:1]:
-            self.setFocusProxy(first)
-        self.heading, self.hint = label(scale=1.2, strong=True, wrap=True), label(tone="muted", wrap=True)
-        for text in (self.heading, self.hint):
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        picture, actions = row(STRETCH, Icon(icon, "faint", 36), STRETCH), row(STRETCH, *buttons, STRETCH)
-        self.setLayout(
-            column(STRETCH, picture, 4, self.heading, self.hint, 8, actions, STRETCH, margins=(32, 8, 32, 8))
-        )
-
-    def say(self, heading: str, hint: str) -> None:
-        self.heading.setText(heading)
-        self.hint.setText(hint)
-
-
-class Fillable(QStackedWidget):
-    """Content, or the empty state that stands in for it. The focus goes to whichever is on show."""
-
-    def __init__(self, content: QWidget, empty: EmptyState, focus: QWidget | None = None) -> None:
-        super().__init__()
-        self._content, self._empty, self._focus = content, empty, focus or content
-        self.addWidget(content)
-        self.addWidget(empty)
-        self.setFocusProxy(self._focus)
-
-    def set_filled(self, filled: object) -> None:
-        shown = self._content if filled else self._empty
-        if shown is not self.currentWidget():
-            focused = self.isAncestorOf(self.window().focusWidget())
-            self.setCurrentWidget(shown)
-            self.setFocusProxy(self._focus if filled else self._empty)
-            if focused:
-                self.setFocus()

@@ -16,6 +16,7 @@ _MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 600)
 
 
 def pen(tone: str, width: float = 1, alpha: float = 1, *, dashed: bool = False) -> Any:
+    width *= theme.pixel_ratio()  # a chart's pens count device pixels
     return pg.mkPen(theme.colour(tone, alpha), width=width, dash=[2, 2] if dashed else None)
 
 

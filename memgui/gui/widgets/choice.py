@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt, Signal, Slot
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from memgui.gui.dialogs.palette import Entry, Palette
-from memgui.gui.widgets.basics import action, restyle
+from memgui.gui.widgets.actions import action
+from memgui.gui.widgets.basics import restyle
 from memgui.gui.widgets.inert import literal
 
 Options = Callable[[], Iterable[tuple[str, Any]]]

@@ -70,7 +70,10 @@ class Toast(QFrame):
 
     @Slot()
     def _expire(self) -> None:
-        self._timer.start() if self.underMouse() else self.hide()
+        if self.underMouse():
+            self._timer.start()
+        else:
+            self.hide()
 
     def _place(self) -> None:
         wanted = self.fontMetrics().horizontalAdvance(self.message.text()) + 80 + 60 * bool(self._step)

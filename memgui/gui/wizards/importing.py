@@ -14,7 +14,8 @@ from memgui.gui.drops import dropped_paths
 from memgui.gui.page import loaded
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting
-from memgui.gui.widgets.basics import STRETCH, EmptyState, Pill, button, column, label, panel, refill, row
+from memgui.gui.widgets.basics import STRETCH, Pill, button, column, label, panel, refill, row
+from memgui.gui.widgets.empty import EmptyState
 from memgui.gui.widgets.forms import choices, form, passphrase_field
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.table import Column, LazyTable
