@@ -80,6 +80,7 @@ def apply(scheme: str) -> None:
     for name, roles in _PALETTE.items():
         for role in roles:
             palette.setColor(QPalette.ColorRole[role], _colours[name])
+    palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text, _colours["faint"])
     QApplication.setPalette(palette)
     images = {name: resource(f"icons/{name}.svg").as_posix() for name in ("chevron", "tick")}
     sheet = Template(resource("style.qss").read_text(encoding="utf-8"))

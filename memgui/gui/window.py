@@ -213,6 +213,7 @@ class MainWindow(QMainWindow):
 
     @Slot()
     def _on_opened(self) -> None:
+        self.sidebar.setEnabled(True)
         self.session.read("remembered", remembered.read, self._restore)
 
     def _restore(self, state: Remembered | None) -> None:
@@ -230,6 +231,7 @@ class MainWindow(QMainWindow):
     def _on_open_failed(self, error: Exception) -> None:
         self.problem.say("The store cannot be opened", explanation(error))
         self.status.summary.setText("")
+        self.sidebar.setEnabled(False)
         self.stack.setCurrentWidget(self.problem)
         self.problem.setFocus()
 

@@ -98,8 +98,8 @@ def test_a_store_that_cannot_be_opened_is_explained(launch, memory, path):
     memory.close()
     sql(path, "PRAGMA user_version = 7")
     app = launch()
-    app.go("timeline")
-    assert app.window.problem.isVisible()
+    app.press("Ctrl+2")
+    assert (app.window.problem.isVisible(), app.window.sidebar.isEnabled()) == (True, False)
     assert "newer memgui" in app.window.problem.hint.text()
 
 

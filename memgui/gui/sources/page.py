@@ -174,6 +174,7 @@ class SourcesPage(Page):
     def _on_selection(self) -> None:
         self.selected = one = next(map(self.table.item, self.table.selected_keys()), None)
         if one is None or not self.isVisible():
+            self._stale = True
             self.session.cancel(self)
             return
         self.heading.setText(one.name)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from PySide6.QtCore import QDateTime, Qt
-from PySide6.QtGui import QTextCursor, QWheelEvent
+from PySide6.QtGui import QShowEvent, QTextCharFormat, QTextCursor, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QDateTimeEdit,
@@ -84,6 +84,13 @@ class MomentEdit(QDateTimeEdit):
     def __init__(self) -> None:
         super().__init__(calendarPopup=True)
         self.setDisplayFormat("d MMM yyyy, HH:mm")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        line = self.fontMetrics().height()
+        self.calendarWidget().setMinimumSize(19 * line, 14 * line)
+        for day in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):  # Qt has them in bright red
+            self.calendarWidget().setWeekdayTextFormat(day, QTextCharFormat())
 
     def set_moment(self, moment: datetime | None, days_from_now: float = 0) -> None:
         shown = moment or (times.now() + timedelta(days_from_now)).replace(second=0)
