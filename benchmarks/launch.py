@@ -1,20 +1,23 @@
-"""Opens the window as `memgui` does, and says so once the first rows, or the welcome, are painted."""
+"""Runs `memgui` with these arguments, and says so once its first rows, or its welcome, are painted."""
 
 import os
-import sys
-from pathlib import Path
 
-import memgui.cli  # noqa: F401  (a real start loads it)
-from memgui.gui import app
+import memgui.gui  # noqa: F401  (it is first to load Qt, as in a real start)
+from memgui.cli import main
 
 if __name__ == "__main__":
-    application = app.create_application(headless_will_do=True)
-    window = app.open_window(Path(sys.argv[1]))
+    from PySide6.QtWidgets import QApplication
 
-    def finish() -> None:
-        window.repaint()
-        print("shown", flush=True)
-        os._exit(0)
+    def run_until_shown(application: QApplication, run=QApplication.exec) -> None:
+        (window,) = (one for one in application.topLevelWidgets() if one.isVisible())
 
-    window.memories.table.selection_changed.connect(finish)
-    application.exec()
+        def finish() -> None:
+            window.repaint()
+            print("shown", flush=True)
+            os._exit(0)
+
+        window.memories.table.selection_changed.connect(finish)
+        run()
+
+    QApplication.exec = run_until_shown
+    main()

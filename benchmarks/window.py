@@ -17,6 +17,7 @@ from memgui.gui import app
 from memgui.gui.window import MainWindow
 
 _IDLE_SECONDS = 10
+_LAUNCH = "-m", "benchmarks.launch", "--store"
 
 
 class Stalls:
@@ -152,9 +153,9 @@ class User:
 def main(store: Path, size: int, seed: int) -> None:
     data.write_records(store.with_name("more.jsonl"), min(size, 50_000), seed + 2)
     application = app.create_application(headless_will_do=True)  # which also sets Qt's platform for children
-    empty = until_shown("-m", "benchmarks.launch", store.with_name("empty.db"))
+    empty = until_shown(*_LAUNCH, store.with_name("empty.db"))
     report("Launch on an empty store, beside a bare window", size, empty, until_shown("-c", bare.WINDOW))
-    report("Launch to first rows, beside that", size, until_shown("-m", "benchmarks.launch", store), empty)
+    report("Launch to first rows, beside that", size, until_shown(*_LAUNCH, store), empty)
     window = app.open_window(store)
     user = User(window, store, size, seed)
     wait(lambda: window.memories.table.keys)

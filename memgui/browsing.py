@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from memgui import fields, meaning
 from memgui.decay import Decay
@@ -45,6 +46,8 @@ from memgui.store.queries import Matches
 from memgui.store.sessions import Conversation
 from memgui.times import from_micros
 
+LONG_LIST = 50_000
+_FIRST_MATCHES = 100
 _NEIGHBOURS_AT_MOST = 50
 
 
@@ -90,6 +93,14 @@ class Overview(Struct, frozen=True):
 def matches(store: Store, query: Query) -> Matches:
     with store.read() as tx:
         return queries.find(tx, query, ranking=meaning.ranking(tx))
+
+
+def first_matches(store: Store, query: Query) -> Sequence[int]:
+    """The start of a long list, where that can be had much sooner than all of it. Else nothing."""
+    with store.read() as tx:
+        plain = replace(query, typing=False) == Query()
+        sooner = plain or (query.sort == "text" and not query.text.strip())
+        return queries.find(tx, query, _FIRST_MATCHES).keys if sooner and tx.last_seq() > LONG_LIST else ()
 
 
 def load(store: Store, keys: Sequence[int], as_of: AsOf | None = None) -> dict[int, Record]:

@@ -6,11 +6,11 @@ from operator import attrgetter
 from typing import Any, Literal
 
 from memgui.model import Record
-from memgui.words import UNSPACED
+from memgui.words import UNSPACED, compiled_later
 
 Part = tuple[Literal["same", "removed", "added"], str]
 
-_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.", re.DOTALL)
+_TOKEN = compiled_later(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.", re.DOTALL)
 # Matching is quadratic, so a longer changed stretch is shown as replaced whole.
 _MAX_TOKENS = 1500
 
@@ -29,7 +29,7 @@ def changed_fields(before: Record, after: Record) -> dict[str, tuple[Any, Any]]:
 
 
 def word_diff(before: str, after: str) -> list[Part]:
-    old, new = _TOKEN.findall(before), _TOKEN.findall(after)
+    old, new = _TOKEN().findall(before), _TOKEN().findall(after)
     head = _shared_length(old, new)
     tail = _shared_length(old[head:][::-1], new[head:][::-1])
     old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]

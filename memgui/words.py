@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from itertools import islice
 
 # Scripts that leave no spaces between words (Korean: before particles) are indexed by character.
@@ -23,6 +24,11 @@ STOP_WORDS = frozenset(
         your""",
     )
 )
+
+
+def compiled_later(pattern: str, flags: int = 0) -> Callable[[], re.Pattern[str]]:
+    """A pattern with `UNSPACED` takes milliseconds to compile, which every start would pay."""
+    return cache(partial(re.compile, pattern, flags))
 
 
 def spaced(text: str) -> str:

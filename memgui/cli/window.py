@@ -1,5 +1,6 @@
 """The two commands that load Qt."""
 
+import gc
 from pathlib import Path
 
 import click
@@ -19,6 +20,7 @@ _window_options = options(
 
 
 def _open(run: Run, page: str | None, screenshot: Path | None, *, demo: bool) -> None:
+    gc.disable()  # as the window has it, and its imports need no collecting either
     from memgui.gui.app import launch
 
     launch(run.given_store, page, screenshot, demo=demo)

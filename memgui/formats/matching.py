@@ -1,6 +1,5 @@
 """Recognises the entries that were edited in a file since it was last imported."""
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 
@@ -13,7 +12,7 @@ _ALIKE, _UNMISTAKABLE = 0.5, 0.75
 _NEARBY = 10
 _PAIRS_AT_MOST = 250_000
 _IDENTITY = ("field", "session_id")
-_WORD = re.compile(rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+")
+_WORD = words.compiled_later(rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+")
 
 
 def pair(entries: list[Entry], records: list[Record], *, alone: bool) -> dict[int, Record]:
@@ -86,7 +85,7 @@ def _may_be(entry: Entry, record: Record) -> bool:
 
 def _key_words(text: str) -> list[str]:
     """In order: the first is usually what the memory is about."""
-    return [word for word in _WORD.findall(text[:2000].lower()) if word not in words.STOP_WORDS]
+    return [word for word in _WORD().findall(text[:2000].lower()) if word not in words.STOP_WORDS]
 
 
 def _likeness(old: list[str], new: list[str]) -> float:

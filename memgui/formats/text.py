@@ -4,8 +4,6 @@ import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import charset_normalizer
-
 from memgui.errors import InvalidInputError
 
 _SAMPLE_BYTES = 4 << 20
@@ -37,6 +35,8 @@ def plain(text: str) -> str:
 
 
 def _encoding(data: bytes) -> str:
+    import charset_normalizer
+
     # Notes full of code and symbols look like noise to its scoring, which then refuses a good file or
     # prefers garbled Windows-1252 to valid UTF-8. So every encoding that decodes counts, in order.
     matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100)

@@ -20,7 +20,8 @@ from memgui.gui.window import MainWindow
 from memgui.store.database import Store
 from memgui.store.opening import locate
 
-_COLLECT_MS = 5000
+_COLLECT_MS = 2000
+_COLLECT_FROM = 2000
 _SETTLED_CHECKS = 4
 # The window's few lines of Python must not wait long for a worker to let go of the GIL.
 _SWITCH_SECONDS = 0.001
@@ -113,18 +114,24 @@ def _check_display(headless_will_do: bool) -> None:
 def _prepare_interpreter(application: QApplication) -> None:
     # A collection that ran on a worker could destroy Qt objects there, so only this thread collects.
     gc.disable()
-    gc.freeze()
-    collector = QTimer(application, interval=_COLLECT_MS)
-    collector.timeout.connect(_collect)
-    collector.start()
+    _Collector(application).start()
     sys.setswitchinterval(_SWITCH_SECONDS)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C ends it; the store is safe against that
 
 
-def _collect() -> None:
-    young, _, older_rounds = gc.get_count()
-    if young > gc.get_threshold()[0]:
-        gc.collect(2 if older_rounds > 100 else 1)
+class _Collector(QTimer):
+    def __init__(self, application: QApplication) -> None:
+        super().__init__(application, interval=_COLLECT_MS)
+        self._modules = 0
+        self.timeout.connect(self._collect)
+
+    def _collect(self) -> None:
+        young, _, older_rounds = gc.get_count()
+        if len(sys.modules) > self._modules:  # a library is no garbage, and looking through one is a stall
+            self._modules = len(sys.modules)
+            gc.freeze()
+        elif young > _COLLECT_FROM:
+            gc.collect(2 if older_rounds > 100 else 1)
 
 
 def _save_when_settled(application: QApplication, window: MainWindow, path: Path) -> None:

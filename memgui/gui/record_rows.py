@@ -32,7 +32,16 @@ class RecordRow(Struct, frozen=True):
 def query_rows(store: Store, query: Query) -> tuple[Rows[RecordRow], bool]:
     """A query's rows, and whether they are all of its matches."""
     found = browsing.matches(store, query)
-    return Rows.of(store, found.keys, partial(_load, query, config.read(store).decay)), found.complete
+    return _rows(store, query, found.keys), found.complete
+
+
+def first_rows(store: Store, query: Query) -> Rows[RecordRow]:
+    """What to show until `query_rows` is done, if anything."""
+    return _rows(store, query, browsing.first_matches(store, query))
+
+
+def _rows(store: Store, query: Query, keys: Sequence[int]) -> Rows[RecordRow]:
+    return Rows.of(store, keys, partial(_load, query, config.read(store).decay))
 
 
 def _load(query: Query, decay: Decay, store: Store, keys: Sequence[int]) -> dict[int, RecordRow]:

@@ -38,9 +38,8 @@ class Scheduler(QObject):
         self._erasure_retry.timeout.connect(self._finish_erasure)
         session.overview_changed.connect(self._on_overview)
         if automatic:
-            session.opened.connect(self._start)
+            session.opened.connect(lambda: session.after_rows(self._start))
 
-    @Slot()
     def _start(self) -> None:
         self._check.start()
         self.run("tick", force=True, announce=False)

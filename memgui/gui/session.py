@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal, Slot
+from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
 from memgui import browsing, editing
 from memgui.browsing import Overview
@@ -118,6 +118,14 @@ class Session(QObject):
                 lambda progress: work(self._required_store()), on_done, on_error or self.report, is_query=True
             )
             self._latest[channel] = self._workers[lane].submit(task)
+
+    def after_rows(self, then: Callable[[], None]) -> None:
+        """For what can wait at a start, and would compete with the first rows for the GIL."""
+
+        def queue(_: Overview) -> None:
+            self.read(then, _ignore, lambda _: then(), "search")
+
+        self.overview_changed.connect(queue, Qt.ConnectionType.SingleShotConnection)
 
     def cancel(self, channel: Hashable) -> None:
         if previous := self._latest.pop(channel, None):

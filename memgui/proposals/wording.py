@@ -9,9 +9,9 @@ import re
 import unicodedata
 from itertools import filterfalse
 
-from memgui.words import STOP_WORDS, UNSPACED
+from memgui.words import STOP_WORDS, UNSPACED, compiled_later
 
-_TOKEN = re.compile(
+_TOKEN = compiled_later(
     rf"""
     (?P<fence>```.*?```)
     | `(?P<code>[^`\n]+)`
@@ -56,7 +56,7 @@ _DISPENSABLE = frozenset(
     ]
 )
 _LETTERS = re.compile(r"[a-z]+|[^\W_]")
-_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W{UNSPACED}]+")
+_WORD = compiled_later(rf"[{UNSPACED}]{{1,2}}|[^\W{UNSPACED}]+")
 
 
 def rough(text: str) -> str:
@@ -69,7 +69,7 @@ def rough(text: str) -> str:
 
 
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+    return _WORD().findall(text.lower())
 
 
 def term(word: str) -> str | None:
@@ -93,7 +93,7 @@ def reduced(text: str) -> str:
         text = _EMPHASIS.sub(r"\2", text)
     elif "*" in text:
         text = re.sub(r"(`+[^`]*`+)|\*\*", lambda match: match[1] or "", text)
-    for match in _TOKEN.finditer(_NOT_AN_ARTICLE.sub("some ", _PREAMBLE.sub("", text, count=1))):
+    for match in _TOKEN().finditer(_NOT_AN_ARTICLE.sub("some ", _PREAMBLE.sub("", text, count=1))):
         kind = match.lastgroup or ""
         token = match[kind]
         if kind == "word":

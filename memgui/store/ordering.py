@@ -2,9 +2,9 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, Integer, SelectBase, Table, case, cast, func, select, union_all
+from sqlalchemy import BLOB, ColumnElement, Integer, SelectBase, Table, case, cast, func, select, union_all
 
 from memgui import times
 from memgui.model import Query
@@ -13,10 +13,16 @@ from memgui.store.filtering import by_fading_date, moment, views
 from memgui.store.schema import records, texts
 from memgui.store.transaction import Transaction, among
 
-# SQLite's sorter takes a second for a million numbers, and numpy a twentieth. Below this, loading numpy
-# would take longer than the sort.
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+# SQLite's sorter takes a second and 100 MB for a million rows, and numpy a fraction of both. Below this,
+# loading numpy would take longer than the sort.
 _NUMPY_FROM = 50_000
 _KEY_BITS = 31
+_KEYS_AT_ONCE = 100_000
+_COMPARED = 40
+"""How much of a text's start decides its place."""
 _LAST = 1 << 62
 
 
@@ -33,15 +39,16 @@ def listed(tx: Transaction, query: Query, limit: int | None, only: Iterable[int]
             conditions.append(texts.c.id == table.c.text_id)
         parts.append(select(table.c.key, value.label("value")).where(*conditions))
     pairs = union_all(*parts) if len(parts) > 1 else parts[0]
-    whole_numbers = limit is None and only is None and isinstance(value.type, Integer)
-    if whole_numbers and _NUMPY_FROM < tx.last_seq() < 1 << _KEY_BITS:
-        return _sorted_by_numpy(tx, pairs, query.descending)
+    if limit is None and only is None and _NUMPY_FROM < tx.last_seq() < 1 << _KEY_BITS:
+        by_numpy = _by_number if isinstance(value.type, Integer) else _by_text
+        keys = by_numpy(tx, pairs)
+        return array("q", (keys if query.descending else keys[::-1]).tobytes())
     key, value = pairs.subquery().c
     order = (value.desc(), key) if query.descending else (value, key.desc())
     return packed.integers(tx, select(key).order_by(*order).limit(limit))
 
 
-def _sorted_by_numpy(tx: Transaction, pairs: SelectBase, descending: bool) -> Sequence[int]:
+def _by_number(tx: Transaction, pairs: SelectBase) -> "NDArray[Any]":
     import numpy as np
 
     keys, values = packed.arrays(tx, pairs)
@@ -51,7 +58,22 @@ def _sorted_by_numpy(tx: Transaction, pairs: SelectBase, descending: bool) -> Se
     keys[1:] -= np.cumsum(values[1:] != values[:-1]) << _KEY_BITS
     keys.sort()
     keys &= (1 << _KEY_BITS) - 1
-    return array("q", (keys if descending else keys[::-1]).tobytes())
+    return keys
+
+
+def _by_text(tx: Transaction, pairs: SelectBase) -> "NDArray[Any]":
+    import numpy as np
+
+    key, value = pairs.subquery().c
+    padded = func.substr(cast(func.lower(value).concat("\0" * _COMPARED), BLOB), 1, _COMPARED)
+    joined = select(func.group_concat(key), cast(func.group_concat(padded, ""), BLOB))
+    keys, starts = [], bytearray()
+    for first in range(0, tx.last_seq() + 1, _KEYS_AT_ONCE):  # in parts, or the texts would be held twice
+        some_keys, some_starts = tx.execute(joined.where(key.between(first, first + _KEYS_AT_ONCE - 1))).one()
+        keys.append(np.fromstring(some_keys or "", np.int64, sep=","))
+        starts += some_starts or b""
+    every = np.concatenate(keys)
+    return every[np.lexsort((-every, np.frombuffer(starts, f"S{_COMPARED}")))[::-1]]
 
 
 def _sort_value(tx: Transaction, table: Table, query: Query) -> ColumnElement[Any]:
@@ -63,7 +85,7 @@ def _sort_value(tx: Transaction, table: Table, query: Query) -> ColumnElement[An
             return table.c.kind
         case "text":
             start = func.ltrim(func.coalesce(texts.c.title, texts.c.text), "-*#>`[ ")
-            return func.substr(start, 1, 40).collate("NOCASE")
+            return func.substr(start, 1, _COMPARED).collate("NOCASE")
         case "fades":
             return func.coalesce(table.c.fades_at, _LAST)
         case "fidelity":

@@ -24,7 +24,7 @@ def varied(memory, store, clock):
             with store.write() as tx:
                 tx.sql(
                     "UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'events'",
-                    (10 ** (number // 12 + 4),),
+                    (40_000 * (number // 12 + 1),),
                 )
         record = memory.remember(
             f"{chance.choice('abc')} note",
@@ -52,7 +52,7 @@ def test_every_order_is_the_same_through_numpy_and_with_a_limit(varied, monkeypa
     queries = [
         Query(sort=sort, descending=descending, **view)
         for sort, descending in product(get_args(Sort), (True, False))
-        for view in ({}, {"kind": "fact"}, {"kind": "none"}, {"state": "all"}, {"as_of": 10**6})
+        for view in ({}, {"kind": "fact"}, {"kind": "none"}, {"state": "all"}, {"as_of": 200_000})
     ]
     monkeypatch.setattr(ordering, "_NUMPY_FROM", 1 << 62)
     plain = [list(browsing.matches(varied, query).keys) for query in queries]

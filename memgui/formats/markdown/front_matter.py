@@ -2,9 +2,8 @@
 
 import json
 import re
+from functools import cache
 from typing import Any
-
-import yaml
 
 _CHARACTERS_AT_MOST = 64 << 10
 _BLOCK = re.compile(
@@ -41,11 +40,17 @@ def scalar(text: str) -> str:
     return text if _PLAIN.fullmatch(text) else json.dumps(text, ensure_ascii=False)
 
 
-class _Loader(yaml.BaseLoader):
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.peek_event().anchor:  # type: ignore[no-untyped-call]
-            raise yaml.YAMLError("an alias can make a small file enormous")
-        return super().compose_node(parent, index)
+@cache
+def _loader() -> Any:
+    import yaml
+
+    class WithoutAliases(yaml.BaseLoader):
+        def compose_node(self, parent: Any, index: Any) -> Any:
+            if self.peek_event().anchor:  # type: ignore[no-untyped-call]
+                raise yaml.YAMLError("an alias can make a small file enormous")
+            return super().compose_node(parent, index)
+
+    return WithoutAliases
 
 
 def _value(part: str, after_key: str) -> Any:
@@ -53,8 +58,10 @@ def _value(part: str, after_key: str) -> Any:
     # YAML would cut "see PR #44" at the "#".
     if _PLAIN.fullmatch(written) or (" #" in inline and inline[0] not in "\"'["):
         return written
+    import yaml
+
     try:
-        (value,) = yaml.load(part, _Loader).values()
+        (value,) = yaml.load(part, _loader()).values()
     except (yaml.YAMLError, ValueError, OverflowError, AttributeError, RecursionError):
         return written
     return value

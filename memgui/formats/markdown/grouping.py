@@ -7,10 +7,10 @@ from itertools import islice
 from memgui.formats.markdown.document import Document, Section
 from memgui.formats.markdown.outline import Block
 from memgui.formats.markdown.places import Role
-from memgui.words import UNSPACED
+from memgui.words import UNSPACED, compiled_later
 
-_TOKEN = re.compile(rf"`[^`]+`|[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
-_WORDLIKE = re.compile(rf"[\w`{UNSPACED}]")
+_TOKEN = compiled_later(rf"`[^`]+`|[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
+_WORDLIKE = compiled_later(rf"[\w`{UNSPACED}]")
 _LEADS_IN = re.compile(r"(?:[:：][*_]*|\A\*\*[^*\n]+\*\*|\b(?:following|follows|below)\b[^.\n]{0,40}\.?)\Z")
 # Under such a heading a bullet on its own would say the opposite of what is meant.
 _FORBIDDING = re.compile(
@@ -47,7 +47,7 @@ def is_rule(text: str) -> bool:
 
 
 def has_words(text: str, at_least: int) -> bool:
-    words = (one for one in _TOKEN.finditer(text) if _WORDLIKE.search(one[0]))
+    words = (one for one in _TOKEN().finditer(text) if _WORDLIKE().search(one[0]))
     return any(islice(words, at_least - 1, None))
 
 

@@ -1,15 +1,19 @@
 """The top-level blocks of a Markdown text, as markdown-it finds them."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt, rules_block
-from markdown_it.token import Token
 from msgspec import Struct
 from msgspec.structs import replace
 
 from memgui.errors import InvalidInputError
 from memgui.fields import MAX_NESTING
 from memgui.formats.limits import TOO_DEEP
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
+    from markdown_it.token import Token
 
 _CONTAINERS = ("list_item_open", "blockquote_open")
 _HEADING_AT_MOST = 600
@@ -44,15 +48,19 @@ def blocks(text: str) -> list[Block]:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
     # At its own limit the parser silently takes the rest of the file into the block.
     parser = MarkdownIt("commonmark", {"maxNesting": 3 * MAX_NESTING}).enable("table")
     parser.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
     return parser
 
 
-def _table(state: rules_block.StateBlock, start: int, limit: int, silent: bool) -> bool:
+def _table(state: "StateBlock", start: int, limit: int, silent: bool) -> bool:
     """A table without its cells, of which a kilobyte of text can ask for tens of thousands."""
+    from markdown_it import rules_block
+
     if not rules_block.table(state, start, limit, silent=True):
         return False
     if not silent:
@@ -70,7 +78,7 @@ def _table(state: rules_block.StateBlock, start: int, limit: int, silent: bool) 
     return True
 
 
-class _Builder(list[Token]):
+class _Builder(list["Token"]):
     """Stands in for the parser's list of tokens, which would take fifty times the memory of the text."""
 
     def __init__(self) -> None:
@@ -80,7 +88,7 @@ class _Builder(list[Token]):
         self._last: Token | None = None
         self._depth, self._inline = 0, ""
 
-    def append(self, token: Token) -> None:
+    def append(self, token: "Token") -> None:
         if self._last:  # the parser fills a token in after it has added it
             self._take(self._last)
         self._last = token
@@ -90,7 +98,7 @@ class _Builder(list[Token]):
             self._take(self._last)
         return self._top
 
-    def _take(self, token: Token) -> None:
+    def _take(self, token: "Token") -> None:
         if token.type == "inline":
             self._inline = token.content
         elif token.nesting > 0:
@@ -103,7 +111,7 @@ class _Builder(list[Token]):
             self._depth -= opening.type in _CONTAINERS
             (self._open[-1][1] if self._open else self._top).append(self._block(opening, children))
 
-    def _block(self, opening: Token, children: list[Block]) -> Block:
+    def _block(self, opening: "Token", children: list[Block]) -> Block:
         kind, (start, end) = opening.type.removesuffix("_open"), opening.map or (0, 0)
         if kind == "heading" and len(self._inline) > _HEADING_AT_MOST:
             kind = "paragraph"  # with a rule right under it; as a topic it would be too long

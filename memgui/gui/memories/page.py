@@ -1,6 +1,7 @@
 """Search, filters and the list of memories."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -36,6 +37,8 @@ class MemoriesPage(Page):
         super().__init__(session)
         self.query = Query(typing=True)
         self._shown: Query | None = None
+        self._only_start = False
+        """The table has the start of a long list, and the rest is on its way."""
         self._wanted_key: int | None = None
         columns = record_rows.MEMORY, record_rows.KIND, record_rows.FIDELITY, record_rows.CHANGED
         self.table = LazyTable(session, "Memories", columns)
@@ -131,16 +134,35 @@ class MemoriesPage(Page):
         def show(result: tuple[Rows[RecordRow], bool]) -> None:
             self._show(query, *result)
 
-        self.session.read("memories", lambda store: record_rows.query_rows(store, query), show, "search")
+        def show_start(rows: Rows[RecordRow]) -> None:
+            if rows.keys:
+                self._show_rows(query, rows)
+                self._only_start = True
 
-    def _show(self, query: Query, rows: Rows[RecordRow], complete: bool) -> None:
+        self.session.cancel("first memories")
+        if query != self._shown and not query.text.strip():
+            self.session.read(
+                "first memories", partial(record_rows.first_rows, query=query), show_start, "search"
+            )
+        self.session.read("memories", partial(record_rows.query_rows, query=query), show, "search")
+
+    def _show_rows(self, query: Query, rows: Rows[RecordRow]) -> None:
         same, self._shown = query == self._shown, query
+        all_wanted = same and self._only_start and len(self.table.selected_keys()) == len(self.table.keys)
+        self._only_start = False
         self.table.show_rows(rows, keep_place=same)
-        wanted, self._wanted_key = self._wanted_key, None
-        if not (wanted and self.table.go_to_key(wanted)) and not self.table.currentIndex().isValid():
+        if all_wanted:
+            self.table.selectAll()
+        elif not self.table.currentIndex().isValid():
             self.table.go_to_row(0)
         self._on_selection()
         self._list.set_filled(rows.keys)
+
+    def _show(self, query: Query, rows: Rows[RecordRow], complete: bool) -> None:
+        self._show_rows(query, rows)
+        wanted, self._wanted_key = self._wanted_key, None
+        if wanted:
+            self.table.go_to_key(wanted)
         self.meaning.want(bool(query.text.strip()) and not rows.keys)
         if query.text.strip():
             self.empty.say("No memory matches", "Try fewer or other words, or clear the filters.")

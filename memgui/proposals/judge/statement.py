@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 import Stemmer
 
 from memgui.proposals.judge import lexicon
-from memgui.words import UNSPACED
+from memgui.words import UNSPACED, compiled_later
 
 Class = Literal["number", "date", "name", "word", "light", "function", "negation"]
 CONTENT = ("number", "date", "name", "word")
 
-_TOKEN = re.compile(
+_TOKEN = compiled_later(
     rf"""
     `(?P<code>[^`\s=]+)`
     | (?P<date>\b\d{{4}}-\d\d(?:-\d\d)?\b|\b\d\d?[./]\d\d?[./]\d{{4}}\b|\b[QH][1-4]\b|\d+[年月日])
@@ -93,7 +93,7 @@ def _terms(text: str) -> list[Term]:
     text = _PHRASES.sub(lambda match: lexicon.PHRASES[match[1].lower()], _CONTRACTIONS.sub(_expanded, text))
     shouted = text.isupper()
     terms: list[Term] = []
-    for match in _TOKEN.finditer(text):
+    for match in _TOKEN().finditer(text):
         group = match.lastgroup or ""
         written = match[group]
         lower = written.lower()
