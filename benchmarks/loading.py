@@ -25,6 +25,9 @@ def main(path: Path, size: int, seed: int) -> None:
     report("Import JSON Lines", size, ours, seconds(partial(bare.load, bare.beside(path), source)))
     report("Its peak memory", size, peak, shown=megabytes)
     report("Size on disk", size, path.stat().st_size, bare.beside(path).stat().st_size, megabytes)
+    # For the window, whose memory is not to include making them.
+    data.write_records(path.with_name("more.jsonl"), min(size, 50_000), seed + 2)
+    path.with_name("queries.txt").write_text("\n".join(data.queries(seed, 12)), encoding="utf-8")
     with open_store(path, CLI_USER) as store:
         keys = random.Random(seed).sample(browsing.matches(store, Query()).keys, int(size * _EDITED_SHARE))
         rewording = editing.Bulk("Reword {}", "Reworded {}", lambda one: {"text": f"{one.text} again"})

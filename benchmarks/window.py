@@ -11,7 +11,7 @@ from statistics import median, quantiles
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from benchmarks import bare, data
+from benchmarks import bare
 from benchmarks.timing import arguments, megabytes, peak_memory, report, seconds
 from memgui.gui import app
 from memgui.gui.window import MainWindow
@@ -27,7 +27,6 @@ class Stalls:
         self._longest, self._last = 0.0, time.perf_counter()
         self._timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
-        self._timer.start()
 
     def _tick(self) -> None:
         now = time.perf_counter()
@@ -35,7 +34,9 @@ class Stalls:
 
     def during(self, work: Callable[[], object]) -> float:
         self._longest, self._last = 0.0, time.perf_counter()
+        self._timer.start()
         work()
+        self._timer.stop()
         return self._longest
 
 
@@ -59,8 +60,9 @@ def until_shown(*given: object) -> float:
 class User:
     """Each method is something that a person does in the window."""
 
-    def __init__(self, window: MainWindow, store: Path, size: int, seed: int) -> None:
-        self._window, self._store, self._size, self._seed = window, store, size, seed
+    def __init__(self, window: MainWindow, store: Path) -> None:
+        self._window, self._store = window, store
+        self.taken: dict[str, float] = {}
         self._page, self._table = window.memories, window.memories.table
         self._shown: list[object] = []
         self._table.selection_changed.connect(lambda: self._shown.append(None))
@@ -80,13 +82,13 @@ class User:
 
     def type(self) -> None:
         taken = []
-        for query in ["the", *data.queries(self._seed, 12)]:
+        for query in ["the", *self._store.with_name("queries.txt").read_text(encoding="utf-8").splitlines()]:
             self._page.toolbar.search.selectAll()
             taken += [
                 self._until_rows(partial(QTest.keyClick, self._page.toolbar.search, key)) for key in query
             ]
-        report("Keystroke to results, p95", self._size, quantiles(taken, n=20)[-1])
-        report("Keystroke to results, for the commonest word", self._size, taken[2])
+        self.taken["Keystroke to results, p95"] = quantiles(taken, n=20)[-1]
+        self.taken["Keystroke to results, for the commonest word"] = taken[2]
         self._until_idle(self._page.show_all)
 
     def scroll(self) -> None:
@@ -98,11 +100,7 @@ class User:
     def sort(self) -> None:
         for section, name in enumerate(("text", "kind", "fidelity", "date")):
             click = partial(self._table.header.sectionClicked.emit, section)
-            report(
-                f"Sort by {name}, to the first rows",
-                self._size,
-                median(self._until_rows(click) for _ in range(3)),
-            )
+            self.taken[f"Sort by {name}, to the first rows"] = median(self._until_rows(click) for _ in range(3))
         self._until_idle(self._page.show_all)
 
     def select_all(self) -> None:
@@ -114,7 +112,7 @@ class User:
         for name in reversed(self._window.sidebar.pages):
             taken = self._until_idle(partial(self._window.show_page, name))
             if name in ("timeline", "review", "activity"):
-                report(f"{name.capitalize()} drawn", self._size, taken)
+                self.taken[f"{name.capitalize()} drawn"] = taken
 
     def change(self) -> None:
         window, editor = self._window, self._page.pane.editor
@@ -132,7 +130,7 @@ class User:
             report(f"{work}, until all is redrawn", self._size, median(map(act, range(5))))
         window.show_page("review")
         approving = median(self._until_idle(window.review.pane.approve) for _ in range(5))
-        report("Approve, until all is redrawn", self._size, approving)
+        self.taken["Approve, until all is redrawn"] = approving
         window.show_page("memories")
 
     def import_more(self) -> None:
@@ -142,25 +140,24 @@ class User:
     def back_up(self) -> None:
         self._until_idle(self._window.commands.back_up)
 
-    def rest(self) -> None:
-        loop, started = QEventLoop(), time.process_time()
-        QTimer.singleShot(_IDLE_SECONDS * 1000, loop.quit)
-        loop.exec()
-        share = (time.process_time() - started) / _IDLE_SECONDS
-        report("Idle, share of a core", self._size, share, shown="{:.2%}".format)
+
+def idle_share() -> float:
+    loop, started = QEventLoop(), time.process_time()
+    QTimer.singleShot(_IDLE_SECONDS * 1000, loop.quit)
+    loop.exec()
+    return (time.process_time() - started) / _IDLE_SECONDS
 
 
 def main(store: Path, size: int, seed: int) -> None:
-    data.write_records(store.with_name("more.jsonl"), min(size, 50_000), seed + 2)
     application = app.create_application(headless_will_do=True)  # which also sets Qt's platform for children
     empty = until_shown(*_LAUNCH, store.with_name("empty.db"))
     report("Launch on an empty store, beside a bare window", size, empty, until_shown("-c", bare.WINDOW))
     report("Launch to first rows, beside that", size, until_shown(*_LAUNCH, store), empty)
     window = app.open_window(store)
-    user = User(window, store, size, seed)
+    user = User(window, store)
     wait(lambda: window.memories.table.keys)
     user.settle()
-    user.rest()
+    report("Idle, share of a core", size, idle_share(), shown="{:.2%}".format)
     stalls = Stalls()
     for doing, work in {
         "typing": user.type,
@@ -174,6 +171,10 @@ def main(store: Path, size: int, seed: int) -> None:
     }.items():
         user.settle()
         report(f"Longest stall while {doing}", size, stalls.during(work))
+    user.type()  # again, since the timer that finds stalls competes with the queries for the GIL
+    user.sort()
+    for work, taken in user.taken.items():
+        report(work, size, taken)
     report("Peak memory, after all that", size, peak_memory(), shown=megabytes)
     window.close()
     application.shutdown()
