@@ -100,7 +100,9 @@ class User:
     def sort(self) -> None:
         for section, name in enumerate(("text", "kind", "fidelity", "date")):
             click = partial(self._table.header.sectionClicked.emit, section)
-            self.taken[f"Sort by {name}, to the first rows"] = median(self._until_rows(click) for _ in range(3))
+            self.taken[f"Sort by {name}, to the first rows"] = median(
+                self._until_rows(click) for _ in range(3)
+            )
         self._until_idle(self._page.show_all)
 
     def select_all(self) -> None:

@@ -79,7 +79,7 @@ def test_each_kind_of_an_agents_proposal_is_shown_and_approved(launch, memory, s
 def test_four_servers_and_the_window_write_during_a_large_import(launch, memory, store, tmp_path):
     config.save(store, dict.fromkeys(("tick", "consolidate", "dream"), 0))
     file = write_jsonl(
-        tmp_path / "large.jsonl", ({"text": f"Imported {index}", "kind": "bulk"} for index in range(30_000))
+        tmp_path / "large.jsonl", ({"text": f"Imported {index}", "kind": "bulk"} for index in range(60_000))
     )
     app, ended, written = launch(), [], []
     app.window.scheduler.run = lambda *arguments, **options: None  # no consolidation afterwards
@@ -116,5 +116,5 @@ def test_four_servers_and_the_window_write_during_a_large_import(launch, memory,
         finally:
             ended.append(None)
         assert all(one.result() > 1 for one in running)
-    assert ended[0].imported == 30_000
+    assert ended[0].imported == 60_000
     assert sorted(texts(memory.list(kind="fact"))) == sorted(written)

@@ -7,17 +7,20 @@ from tests.support import write_jsonl
 
 
 @pytest.mark.parametrize("select_all", [False, True])
-def test_the_start_comes_first_and_the_selection_survives_the_rest(app, memory, tmp_path, monkeypatch, select_all):
+def test_the_start_comes_first_and_the_selection_survives_the_rest(
+    launch, memory, tmp_path, monkeypatch, select_all
+):
     monkeypatch.setattr(browsing, "LONG_LIST", 5)
     monkeypatch.setattr(browsing, "_FIRST_MATCHES", 3)
     memory.import_files(write_jsonl(tmp_path / "a.jsonl", list("hgfedcba")))
-    app.settle()
+    app = launch()
     table, shown = app.window.memories.table, []
 
     def note():
         if (keys := list(table.keys)) not in shown:
             shown.append(keys)
             if select_all and len(keys) == 3:
+                table.go_to_row(0)
                 table.selectAll()
 
     table.selection_changed.connect(note)
