@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal
 
 import msgspec
@@ -59,6 +59,23 @@ def fingerprint(content: object) -> int:
 def shape(text: str) -> int:
     """Equal for texts that differ only in spacing."""
     return fingerprint(text.split())
+
+
+def spelled(text: str) -> bytes:
+    """A text as `growing_shapes` takes it."""
+    return _canonical(text.split())[1:-1]
+
+
+def growing_shapes(texts: Iterable[bytes]) -> Iterator[int]:
+    """The `shape` of the first text, of the first two together, and so on, reading each only once."""
+    so_far, begun = hashlib.blake2b(b"[", digest_size=7), False
+    for words in texts:
+        if words:
+            so_far.update(b"," + words if begun else words)
+            begun = True
+        whole = so_far.copy()
+        whole.update(b"]")
+        yield int.from_bytes(whole.digest()) >> 4
 
 
 def attachment(name: str, media_type: str, data: bytes) -> tuple[Attachment, bytes]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from memgui.formats.entries import fingerprint, shape
+from memgui.formats.entries import fingerprint
 from memgui.formats.markdown.regrouping import Known
 from memgui.model import EXPIRED, TOPIC_SEPARATOR, UNDONE, Actor, Event, Record
 from memgui.store import history
@@ -54,6 +54,5 @@ def waiting(tx: Transaction, placed: Placement, record: Record | None, path: str
 
 def known(shapes: Iterable[int], records: Iterable[Record]) -> Known:
     """The texts that a file is to be split into, and the headings that they stood under."""
-    headings = {f"#{heading}" for one in records for heading in (one.topic or "").split(TOPIC_SEPARATOR)}
-    wanted = set(shapes)
-    return lambda text: text in headings or shape(text) in wanted
+    headings = {heading for one in records for heading in (one.topic or "").split(TOPIC_SEPARATOR)}
+    return Known(set(shapes), headings)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from memgui import phrases
 from memgui.errors import ConflictError, InvalidInputError, explain
 from memgui.formats.agents import FORMATS
+from memgui.formats.entries import shape
 from memgui.formats.markdown import budget
 from memgui.model import Edit, Event, Outcome, Record, Update, short_id
 from memgui.progress import SILENT, Progress
@@ -167,7 +168,7 @@ def _brought_back(store: Store, link: Link, edits: list[FileEdit], changed: Coll
         texts, parser = {one.text for one in own}, reading.Parser(FORMATS[link.format])
         seen = (
             one.values["text"]
-            for one in parser.entries(path, text, texts.__contains__)
+            for one in parser.entries(path, text, agreement.known(map(shape, texts), ()))
             if after.cut is None or one.line <= after.cut
         )
         gained += len(texts.intersection(seen))

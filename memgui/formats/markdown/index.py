@@ -58,6 +58,8 @@ def of(parsed: document.Document, siblings: Iterable[Path]) -> dict[Path, Line]:
         for path in siblings
         if (name := places.name_of(path)) != NAME and places.role_of(path) == "notes"
     }
+    if not topic_files:
+        return {}  # without parsing what may be a long file
     return {topic_files[name]: line for name, line in lines(parsed).items() if name in topic_files}
 
 

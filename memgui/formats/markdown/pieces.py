@@ -44,7 +44,9 @@ def split(
     comments: list[str] = []
     for section, following in zip(parsed.sections, [*parsed.sections[1:], None], strict=True):
         for group in as_before(parsed, groups_of(parsed, _opened(section, without_lines), role), known):
-            if all(parsed.is_comment(one) for one in group) and not (known and known(text_of(parsed, group))):
+            if all(parsed.is_comment(one) for one in group) and not (
+                known and known.has(text_of(parsed, group))
+            ):
                 comments.append(text_of(parsed, group))
             else:
                 found += _pieces(parsed, section, group, without_lines)
@@ -52,7 +54,7 @@ def split(
         has_content = any(block.kind != "hr" and not parsed.is_comment(block) for block in section.blocks)
         if section.headings and not has_content and not has_subsections:
             heading, line = section.headings[-1], section.line + 1
-            if known and known(f"#{heading}"):
+            if known and heading in known.headings:
                 continue
             if has_words(heading, _HEADING_STATEMENT_WORDS):
                 end = line + (not parsed.lines[section.line].lstrip().startswith("#"))  # its underline
