@@ -78,7 +78,7 @@ def _described(result: "Imported", dry_run: bool) -> str:
                 f"  {change.fate}: {change.where}: {'; '.join([' '.join(text.split()), *change.fields])}"
             )
     lines = [f"{'Would import' if dry_run else 'Imported'} {result.message}", *details[:_SHOWN_AT_MOST]]
-    return "\n".join(lines + ["  --json lists the rest."] * (len(details) > _SHOWN_AT_MOST))
+    return "\n".join(lines + ["  --json lists more."] * (len(details) > _SHOWN_AT_MOST))
 
 
 @command("export")

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from memgui import files, phrases, times
@@ -27,11 +27,11 @@ def sections(
         yield f"{namespace} ({scope} scope)", groupby(within, lambda one: one.topic)
 
 
-def page(records: Iterable[Record], proposals: Sequence[tuple[Proposal, list[Record]]]) -> Iterator[str]:
+def page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Record]]]) -> Iterator[str]:
     return map(without_controls, _page(records, proposals))
 
 
-def _page(records: Iterable[Record], proposals: Sequence[tuple[Proposal, list[Record]]]) -> Iterator[str]:
+def _page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Record]]]) -> Iterator[str]:
     from markdown_it import MarkdownIt
 
     class Renderer(MarkdownIt):
@@ -56,8 +56,8 @@ def _page(records: Iterable[Record], proposals: Sequence[tuple[Proposal, list[Re
                 )
                 yield f"<article>{_tag('h4', record.title or record.field)}{renderer.render(record.text)}"
                 yield f'<p class="note">{html.escape(" · ".join(facts))}</p></article>\n'
-    yield _tag("h2", "Pending proposals" if proposals else None)
-    for proposal, concerned in proposals:
+    for number, (proposal, concerned) in enumerate(proposals):
+        yield _tag("h2", None if number else "Pending proposals")
         items = (
             f"{'Keep: ' * (one.id == proposal.keep)}{phrases.one_line(one.text)}" for one in concerned[:10]
         )

@@ -8,7 +8,7 @@ is a checksum of the rest, which tells a file that nobody has edited.
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +84,7 @@ def split(body: str, at_colon: int | None = None) -> tuple[str | None, str]:
 
 
 def write(
-    versions: Iterable[tuple[int, Record]], proposals: Sequence[tuple[Proposal, list[Record]]]
+    versions: Iterable[tuple[int, Record]], proposals: Iterable[tuple[Proposal, list[Record]]]
 ) -> Iterator[bytes]:
     """`versions` are (seq, record), in order of scope, namespace and topic."""
     digest = hashlib.sha256()
@@ -108,7 +108,7 @@ def is_unedited(path: Path) -> bool:
 
 
 def _written(
-    versions: Iterable[tuple[int, Record]], proposals: Sequence[tuple[Proposal, list[Record]]]
+    versions: Iterable[tuple[int, Record]], proposals: Iterable[tuple[Proposal, list[Record]]]
 ) -> Iterator[str]:
     generated = f"Generated: {times.now():%Y-%m-%dT%H:%M:%SZ}\n"
     advice = f"{MARK} change, add or delete lines and tick proposals, then import this file. -->\n"
@@ -130,9 +130,8 @@ def _written(
         listed += f"{seq}:{short_id(record.id)}{'' if evident else f'/{at_colon}'}".encode()
     if place is None:
         yield f"# Memory review — {DEFAULT_NAMESPACE} (user scope)\n{generated}\n{advice}"
-    if proposals:
-        yield f"\n# {_PROPOSALS}\n\n"
-    for proposal, records in proposals:
+    for number, (proposal, records) in enumerate(proposals):
+        yield "" if number else f"\n# {_PROPOSALS}\n\n"
         yield from _proposed(proposal, records)
     yield f"\n{_LISTED}{listed.decode()}\n-->\n"
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from memgui import phrases
 from memgui.errors import InvalidInputError
-from memgui.formats.agents import FORMATS
+from memgui.formats.agents import FORMATS, palimem
 from memgui.formats.entries import Entry
 from memgui.formats.markdown import index, places
 from memgui.progress import SILENT, Progress
@@ -92,10 +92,16 @@ def at(store: Store, given: Path) -> list[Candidate]:
         if found := _described(store, ((one, None) for one in inside)):
             return found
     if (one := _describe(path, None)) is None:
-        raise InvalidInputError(
-            f"{path} is not an agent's memory that memgui can link. Importing copies other files."
-        )
+        raise InvalidInputError(f"{path} is not an agent's memory that memgui can link{_next_step(path)}.")
     return [one]
+
+
+def _next_step(path: Path) -> str:
+    if not path.is_file():
+        return ". Link one of its files, or import it to copy them"
+    with path.open("rb") as stream:
+        reason = palimem.refusal(stream.read(1 << 16).decode(errors="replace"))
+    return f": {reason}" if reason else ". To copy what it holds, import it"
 
 
 def _is_memory_folder(path: Path) -> bool:

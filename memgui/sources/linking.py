@@ -23,7 +23,7 @@ def add(store: Store, paths: Iterable[Path], *, progress: Progress = SILENT) -> 
 
 def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILENT) -> Outcome:
     """If one cannot be read, or the user cancels, those before it stay linked."""
-    added = records = 0
+    added = records = conversations = 0
     with syncing.exclusive(store, progress):
         for one in chosen:
             with store.write() as tx:
@@ -38,13 +38,16 @@ def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILE
                     if (read := links.get(tx, link.id)) and read.problem:
                         raise InvalidInputError(f"{one.path} was not linked: {read.problem}.")
                     added, records = added + 1, records + links.count(tx, link.id)
+                conversations += one.records * one.is_journal
             except BaseException:
                 with store.write() as tx:
                     links.remove(tx, link.id)
                 raise
     if not added:
         return Outcome("That is linked already.")
-    return Outcome(f"Linked {phrases.count(added, 'source')} with {phrases.count(records)}.")
+    held = [phrases.count(records)] * bool(records or not conversations)
+    held += [f"{phrases.count(conversations, 'conversation')} for the journal"] * bool(conversations)
+    return Outcome(f"Linked {phrases.count(added, 'source')} with {' and '.join(held)}.")
 
 
 def _spellings(path: Path) -> set[str]:

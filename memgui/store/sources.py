@@ -2,24 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, FromClause, exists, func, select, union
 
-from memgui.model import UNDONE, Source
+from memgui.model import Source
 from memgui.store.schema import file_versions, journal, past, records, sources
 from memgui.store.transaction import Transaction
 
 REPLACED = "replaced by an import"
 """Why a memory is archived when a file that covers it does not have it."""
-
-
-class Imported(NamedTuple):
-    """Something that an earlier import of a file made."""
-
-    id: str
-    line: int
-    undone: bool
 
 
 class Ids:
@@ -72,22 +63,6 @@ def known_path(tx: Transaction, path: str, digest: str) -> str | None:
     return next(
         (row.path for row in tx.execute(same) if row.digest == digest or not Path(row.path).exists()), None
     )
-
-
-def imported_from(tx: Transaction, path: str) -> dict[int, list[Imported]]:
-    """The records and journal entries made from a file, by fingerprint."""
-    source_id = select(sources.c.id).where(sources.c.path == path).scalar_subquery()
-    found: dict[int, list[Imported]] = {}
-    for table, undone in (
-        (records, records.c.archived_reason.in_((UNDONE, REPLACED)) & (records.c.legal_hold == 0)),
-        (journal, journal.c.withdrawn),
-    ):
-        made = select(table.c.fingerprint, table.c.id, table.c.source_line, undone)
-        for fingerprint, *entry in tx.execute(
-            made.where(table.c.source_id == source_id).order_by(table.c.key)
-        ):
-            found.setdefault(fingerprint, []).append(Imported(*entry))
-    return found
 
 
 def note_import(tx: Transaction, known_as: str, path: str, digest: str) -> None:

@@ -32,23 +32,33 @@ Strategy = Literal["merge", "replace"]
 
 class Imported(Struct, frozen=True, kw_only=True):
     imported: int
+    """New memories and journal entries together."""
+    journal_entries: int
     updated: int
     unchanged: int
     archived: int
     approved: int
     conflicts: int
     """How many of the skipped entries differ from a stored memory that was kept."""
+    skipped_count: int
     skipped: list[Skip]
+    """The first 10,000."""
     changes: list[Change]
     """After a dry run, the first 500 of each fate."""
     step: Step | None
 
     @property
+    def added(self) -> list[str]:
+        """Such as "8 new memories" and "12 new journal entries", leaving out what there is none of."""
+        new = {"new memory": self.imported - self.journal_entries, "new journal entry": self.journal_entries}
+        return [phrases.count(number, noun) for noun, number in new.items() if number]
+
+    @property
     def message(self) -> str:
         others = {"updated": self.updated, "archived": self.archived, "approved": self.approved}
-        others |= {"already here": self.unchanged, "skipped": len(self.skipped)}
+        others |= {"already here": self.unchanged, "skipped": self.skipped_count}
         rest = "".join(f", {number:,} {what}" for what, number in others.items() if number)
-        return f"{phrases.count(self.imported, 'new memory')}{rest}."
+        return f"{' and '.join(self.added) or '0 new memories'}{rest}."
 
 
 class Found(Struct, frozen=True):
@@ -110,11 +120,13 @@ def import_paths(
     counts = tally.counts
     return Imported(
         imported=counts["new"],
+        journal_entries=tally.journal_entries,
         updated=counts["changed"],
         unchanged=tally.unchanged,
         archived=counts["archived"],
         approved=counts["approved"],
         conflicts=counts["conflict"],
+        skipped_count=tally.skipped_count,
         skipped=tally.skipped,
         changes=tally.changes,
         step=step,

@@ -156,6 +156,8 @@ def _unless_foreign(entries: Iterator[Entry | Skip]) -> Iterator[Entry | Skip]:
         leading.append(entry)
     else:
         if len(leading) > 1 and all(skip.reason == jsonl.NO_TEXT for skip in leading):
-            raise InvalidInputError("its lines have no “text”, so it is not memgui's JSON Lines")
+            raise InvalidInputError(
+                "it is not memgui's JSON Lines; rename the key that holds each memory to “text”"
+            )
         yield from leading
     yield from entries

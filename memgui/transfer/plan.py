@@ -1,9 +1,9 @@
 """Works out the edits that importing a file would make. It reads the store, and changes nothing."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -18,13 +18,16 @@ from memgui.model import UNDONE, Create, Edit, Record, Source, Update
 from memgui.sources import replay
 from memgui.store import history, journal, queries, sources
 from memgui.store.database import Store
+from memgui.store.earlier import Earlier, Made
 from memgui.store.tombstones import Tombstones
 from memgui.store.transaction import Transaction
+from memgui.transfer.id_set import IdSet
 from memgui.transfer.tally import HELD, Tally
 
 Resolution = Literal["keep_newer", "keep_existing", "keep_imported"]
 
 _ENTRIES_AT_ONCE = 1000
+_FORGOTTEN = "it was forgotten"
 # How a memory is kept is decided in memgui, and its own past is not the file's to rewrite.
 _NOT_IMPORTED_AGAIN = (
     *("id", "revision", "source", "created_at", "updated_at", "date_estimated", "legal_hold"),
@@ -70,8 +73,8 @@ class Planner:
         self._store = store
         self._resolution = resolution
         self._tally = tally
-        self._ids_seen: set[str] = set()
-        self.present: set[str] = set()
+        self._ids_seen = IdSet()
+        self.present = IdSet()
         """The stored memories that the files have an entry for."""
         with store.read() as tx:
             self._forgotten = Tombstones(tx)
@@ -82,22 +85,21 @@ class Planner:
     ) -> Iterator[Action]:
         """`path` is what the store knows the file as, and `name` what messages call it."""
         self._path, self._name, self._is_markdown = path, name, is_markdown
-        with self._store.read() as tx:
-            earlier = sources.imported_from(tx, path)
-        known = sum(map(len, earlier.values()))
-        claimed: set[str] = set()
+        earlier = Earlier(self._store, path), Earlier(self._store, path, is_journal=True)
+        known = sum(map(len, earlier))
+        claimed = IdSet()
         unknown: list[Entry] = []
         remaining, total = iter(entries), 0
         while chunk := list(islice(remaining, _ENTRIES_AT_ONCE)):
             total += len(chunk)
             with_ids = []
-            for entry in chunk:
+            for entry, made in self._recognised(chunk, earlier) if known else zip(chunk, repeat(None)):
                 if isinstance(entry, Skip):
                     self._tally.skip(entry)
-                elif (same := earlier.get(entry.fingerprint)) and not self._overrules(entry):
-                    yield from self._again(entry, same.pop(0))
+                elif made:
+                    yield from self._again(entry, made)
                 elif self._is_forgotten(entry):
-                    self._skip(entry, "it was forgotten")
+                    self._skip(entry, _FORGOTTEN)
                 elif "id" in entry.values:
                     with_ids.append(entry)
                     if known:
@@ -107,12 +109,33 @@ class Planner:
                 else:
                     yield self._new(entry)
             yield from self._by_id(with_ids)
-        gone = [one.id for same in earlier.values() for one in same if one.id not in claimed]
+        if not unknown:
+            return
+        gone = [one for table in earlier for one in table.left() if one not in claimed]
         if not is_markdown and len(gone) == known > 1:
             # No line is left of what was there, so the name was used again for other memories.
             yield from (self._new(entry) for entry in unknown if not _has_own_identity(entry))
             unknown = list(filter(_has_own_identity, unknown))
         yield from self._edited(unknown, gone, alone=is_markdown and known == total == 1)
+
+    def _recognised(
+        self, chunk: list[Entry | Skip], earlier: Sequence[Earlier]
+    ) -> Iterator[tuple[Entry | Skip, Made | None]]:
+        """Each entry, with what the very same line made in an earlier import."""
+        keys: tuple[dict[int, int], ...] = {}, {}
+        for at, one in enumerate(chunk):
+            if isinstance(one, Entry) and not self._overrules(one):
+                key = earlier[one.is_journal].take(one.fingerprint)
+                if key is not None:
+                    keys[one.is_journal][at] = key
+        found = [table.load(own.values()) for table, own in zip(earlier, keys, strict=True)]
+        for at, one in enumerate(chunk):
+            if isinstance(one, Skip) or at not in keys[one.is_journal]:
+                yield one, None
+            elif made := found[one.is_journal].get(keys[one.is_journal][at]):
+                yield one, made
+            else:
+                yield Skip(self._where(one), _FORGOTTEN), None
 
     def _overrules(self, entry: Entry) -> bool:
         """The file wins even over what was changed here since it was last imported."""
@@ -134,7 +157,7 @@ class Planner:
         return Source(self._path, entry.line, entry.fingerprint)
 
     def _new(self, entry: Entry) -> Action:
-        self._tally.new(self._where(entry), entry.values)
+        self._tally.new(self._where(entry), entry.values, is_journal=entry.is_journal)
         if entry.is_journal:
             return fields.new_entry(entry.values, self._now, self._source(entry))
         if entry.earlier:
@@ -143,12 +166,12 @@ class Planner:
             entry, Create(fields.new_record(entry.values, "imported", self._now, self._source(entry)))
         )
 
-    def _again(self, entry: Entry, made: sources.Imported) -> Iterator[Action]:
+    def _again(self, entry: Entry, made: Made) -> Iterator[Action]:
         self.present.add(made.id)
         if "id" in entry.values:
             self._ids_seen.add(made.id)
         if made.undone:
-            self._tally.new(self._where(entry), entry.values)
+            self._tally.new(self._where(entry), entry.values, is_journal=entry.is_journal)
             revived = {"archived_reason": entry.values.get("archived_reason")}
             yield Returning(made.id) if entry.is_journal else Update(made.id, revived)
         else:
@@ -170,7 +193,7 @@ class Planner:
             elif entry_id in records:
                 yield from self._update(entry, records[entry_id])
             elif entry_id in withdrawn:
-                yield from self._again(entry, sources.Imported(entry_id, entry.line, withdrawn[entry_id]))
+                yield from self._again(entry, Made(entry_id, entry.line, withdrawn[entry_id]))
             else:
                 yield self._new(entry)
             self._ids_seen.add(entry_id)
@@ -216,7 +239,7 @@ class Planner:
             self._tally.conflict(self._where(entry), record, changes, HELD)
             return
         if returns:
-            self._tally.new(self._where(entry), entry.values)
+            self._tally.new(self._where(entry), entry.values, is_journal=entry.is_journal)
             changes["archived_reason"] = entry.values.get("archived_reason")
         elif not changes:
             self._tally.unchanged += 1

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from memgui.errors import InvalidInputError
 from memgui.formats import agents, audit, cma, review, spreadsheet
+from memgui.formats.agents import palimem
 from memgui.formats.entries import decode_object
 from memgui.formats.markdown import places
 from memgui.formats.text import open_text
@@ -56,6 +57,8 @@ def recognise(path: Path, given: str | None = None) -> Kind:
         return _binary(path, given)
     if "\0" in head[:40] or len(re.findall("[\x00-\x08\x0e-\x1a]", head)) > len(head) / 50:
         return _binary(path, given)
+    if not given and (reason := palimem.refusal(head)):
+        raise InvalidInputError(reason)
     return Kind(given or _text_format(path, [line for line in head.split("\n") if line.strip()][:50]))
 
 
@@ -86,7 +89,9 @@ def _text_format(path: Path, lines: list[str]) -> str:
     if places.is_markdown(path):
         return "markdown"
     if first and (first in "[{" or first.startswith("[{")):
-        raise InvalidInputError("it is one JSON document; JSON Lines has one object on each line")
+        raise InvalidInputError(
+            "it is one JSON document; rewrite it as JSON Lines, one object with a “text” on each line"
+        )
     if suffix == ".cma":
         return "cma"
     if suffix in JSONL_ENDINGS or any(line.lstrip().startswith('{"') for line in lines[:5]):
@@ -96,4 +101,4 @@ def _text_format(path: Path, lines: list[str]) -> str:
         return "csv"
     if suffix in ("", ".txt", ".bak"):
         return "markdown"
-    raise InvalidInputError("it is not Markdown, JSON Lines, CSV or a CMA archive")
+    raise InvalidInputError("it is not Markdown, JSON Lines, CSV or a CMA archive; save it as one of them")

@@ -9,6 +9,8 @@ from memgui.formats.part import Part
 from memgui.model import DEFAULT_NAMESPACE, Record, Update, short_id
 from memgui.store import exports, queries, sources
 from memgui.store.database import Store
+from memgui.store.earlier import Earlier
+from memgui.transfer.id_set import IdSet
 from memgui.transfer.tally import HELD, Tally
 
 
@@ -38,8 +40,7 @@ class Coverage:
     def watch(
         self, entries: Iterable[Entry | Skip], path: str, *, is_markdown: bool
     ) -> Iterator[Entry | Skip]:
-        with self._store.read() as tx:
-            earlier = {one.id for same in sources.imported_from(tx, path).values() for one in same}
+        earlier = set(Earlier(self._store, path).left())
         places: set[tuple[str, str, str]] = set()
         with_secrets: set[tuple[str, str, str]] = set()
         parts: set[Part] = set()
@@ -79,7 +80,7 @@ class Coverage:
     def doubt(self) -> None:
         self._in_doubt = True
 
-    def missing(self, present: set[str]) -> Iterator[Update]:
+    def missing(self, present: IdSet) -> Iterator[Update]:
         if self._in_doubt:
             self._tally.skip(
                 Skip("replace", "nothing is archived, since what could not be read may be any memory")

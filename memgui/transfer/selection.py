@@ -12,9 +12,11 @@ from memgui.proposals import cases
 from memgui.store import attachments, exports, history, journal, proposals, queries
 from memgui.store.database import Store
 from memgui.times import from_micros
+from memgui.transfer.id_set import IdSet
 
 CONCEALED = ("secret", "sealed", "private_scratch")
 _AT_ONCE = 1000
+_PROPOSALS = "Exporting the proposals"
 
 
 class Selection(Struct, frozen=True, kw_only=True):
@@ -46,9 +48,9 @@ class Reading:
         self.count = self.left_out = 0
         self._audited: Sequence[int] = ()
 
-    def _batches(self, keys: Sequence[int]) -> Iterator[Sequence[int]]:
+    def _batches(self, keys: Sequence[int], label: str = "Exporting") -> Iterator[Sequence[int]]:
         for start in range(0, len(keys), _AT_ONCE):
-            self._progress.report("Exporting", start / len(keys))
+            self._progress.report(label, start / len(keys))
             yield keys[start : start + _AT_ONCE]
 
     def _hidden(self, item: Record | JournalEntry) -> bool:
@@ -91,25 +93,28 @@ class Reading:
                     entries = journal.matching(tx, Query(), exports.journal_ids(tx, batch))
                 yield from filter(self._admits, entries)
 
-    def proposals(self) -> list[tuple[Proposal, list[Record]]]:
+    def proposals(self) -> Iterator[tuple[Proposal, list[Record]]]:
         """The pending ones that concern the selection, with their memories, and that show no secret."""
-        chosen, found = self._selection, []
+        chosen = self._selection
         everything = chosen.keys is None and chosen.query == Query()
         with self._store.read() as tx:
             keys = proposals.pending_keys(tx) if chosen.query.as_of is None else []
-            pending = cases.of(tx, proposals.by_key(tx, keys).values())
-            about = queries.keys_of(tx, {one.id for case in pending for one in case.records})
-            selected = exports.selected(tx, chosen.query, chosen.keys, by_place=False) if pending else ()
-            inside = set(queries.ids_of(tx, list(set(about).intersection(selected))))
-        for case in pending:
-            proposal, concerned, quoted = cases.presented(case), case.records, case.entries.values()
+            selected = exports.selected(tx, chosen.query, chosen.keys, by_place=False) if keys else ()
+        inside = IdSet()
+        for batch in self._batches(selected, _PROPOSALS):
+            with self._store.read() as tx:
+                for record_id in queries.ids_of(tx, batch):
+                    inside.add(record_id)
+        for case in (
+            case for batch in self._batches(keys, _PROPOSALS) for case in cases.each(self._store, batch)
+        ):
+            concerned, quoted = case.records, case.entries.values()
             if any(
                 one.id in inside and one.layer in (chosen.layers or (one.layer,)) for one in concerned
             ) or (everything and not concerned):
-                credential = proposal.kind == "secret" and "secret" not in chosen.reveal
+                credential = case.proposal.kind == "secret" and "secret" not in chosen.reveal
                 if not (credential or any(map(self._hidden, concerned)) or any(map(self._hidden, quoted))):
-                    found.append((proposal, concerned))
-        return found
+                    yield cases.presented(case), concerned
 
     def events(self) -> Iterator[Event]:
         chosen = self._selection

@@ -17,6 +17,7 @@ Fate = Literal["new", "changed", "conflict", "archived", "approved", "skipped"]
 HELD = "the memory is on legal hold"
 DESCRIBED_AT_MOST = 500
 """Of each fate."""
+_SKIPS_AT_MOST = 10_000
 _TEXT_AT_MOST = 20_000
 
 
@@ -34,17 +35,33 @@ class Change(Struct, frozen=True):
 class Tally:
     def __init__(self, *, describe: bool) -> None:
         self.counts: Counter[Fate] = Counter()
-        self.unchanged = 0
-        self.skipped: list[Skip] = []
+        self.unchanged = self.journal_entries = 0
+        self._skipped: list[Skip] = []
         self.changes: list[Change] = []
         self._described = DESCRIBED_AT_MOST if describe else 0
+
+    @property
+    def skipped_count(self) -> int:
+        return self.counts["skipped"] + self.counts["conflict"]
+
+    @property
+    def skipped(self) -> list[Skip]:
+        """A list that is cut ends by saying so."""
+        more = self.skipped_count - len(self._skipped)
+        rest = Skip(f"{more:,} more", f"only the first {_SKIPS_AT_MOST:,} are listed")
+        return self._skipped + [rest] * bool(more)
+
+    def _list(self, skip: Skip) -> None:
+        if len(self._skipped) < _SKIPS_AT_MOST:
+            self._skipped.append(skip)
 
     def _count(self, fate: Fate) -> bool:
         """Whether this one is to be described too."""
         self.counts[fate] += 1
         return self.counts[fate] <= self._described
 
-    def new(self, where: str, values: Mapping[str, Any]) -> None:
+    def new(self, where: str, values: Mapping[str, Any], *, is_journal: bool = False) -> None:
+        self.journal_entries += is_journal
         if self._count("new"):
             hidden = values.get("secrecy") == "secret" or values.get("visibility", "normal") != "normal"
             named = [
@@ -53,13 +70,14 @@ class Tally:
                 if values.get(name)
             ]
             text = "(secret or sealed, so not shown)" if hidden else values["text"][:_TEXT_AT_MOST]
-            self.changes.append(Change("new", where, text, fields=[] if hidden else named))
+            reason = "into the journal" * is_journal
+            self.changes.append(Change("new", where, text, fields=[] if hidden else named, reason=reason))
 
     def change(self, where: str, stored: Record, changes: dict[str, Any]) -> None:
         self._differing("changed", where, stored, changes, "")
 
     def conflict(self, where: str, stored: Record, changes: dict[str, Any], reason: str) -> None:
-        self.skipped.append(Skip(where, reason))
+        self._list(Skip(where, reason))
         self._differing("conflict", where, stored, changes, reason)
 
     def archive(self, where: str, stored: Record, reason: str) -> None:
@@ -72,7 +90,7 @@ class Tally:
             )
 
     def skip(self, skip: Skip, text: str = "") -> None:
-        self.skipped.append(skip)
+        self._list(skip)
         if self._count("skipped"):
             self.changes.append(Change("skipped", skip.where, text[:_TEXT_AT_MOST], reason=skip.reason))
 

@@ -96,7 +96,7 @@ CASES = {
     "signs/CLAUDE.md": ("- " + "!" * 5 * MANY, "1 new memory"),
     "links/MEMORY.md": ("- " + "[a](" * MANY, "1 new memory"),
     "spaces-review.md": (REVIEW + "- a" + " " * 5 * MANY + "b", "1 new memory"),
-    "tags-transcript.jsonl": (TURN.replace("Hello", "Hi") + TURN.replace("Hello", "<bash-x>" * MANY), "2 new memories"),
+    "tags-transcript.jsonl": (TURN.replace("Hello", "Hi") + TURN.replace("Hello", "<bash-x>" * MANY), "2 new journal entries"),
 }  # fmt: skip
 
 

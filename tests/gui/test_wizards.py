@@ -2,6 +2,7 @@ import hashlib
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
 import memgui
 from tests.support import texts, write, write_jsonl
@@ -38,7 +39,7 @@ def test_the_preview_follows_the_choices_and_the_result_lists_what_was_skipped(l
     assert "<b>5433" in changes.details.toPlainText()
     next_choice(app, wizard.preview.strategy)
     assert [pill.text for pill in wizard.preview.pills] == [
-        "1 new",
+        "1 new memory",
         "1 in conflict",
         "1 to archive",
         "1 skipped",
@@ -103,3 +104,13 @@ def test_cancel_stops_the_work_and_then_the_wizard(launch, memory, tmp_path):
     )
     wizard.reject()
     assert (app.dialog, memory.history()) == (None, [])
+
+
+def test_the_preview_and_the_summary_count_journal_entries_apart(launch, tmp_path):
+    app = launch()
+    app.drop(write_jsonl(tmp_path / "a.jsonl", ["one", "two", {"type": "journal", "text": "a turn"}]))
+    app.onward()
+    assert [pill.text for pill in app.dialog.preview.pills] == ["2 new memories", "1 new journal entry"]
+    app.onward()
+    said = [one.text() for one in app.dialog.summary.findChildren(QLabel) if one.isVisible()]
+    assert "2 new memories and 1 new journal entry" in said

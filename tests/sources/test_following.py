@@ -9,7 +9,7 @@ from memgui.formats.markdown.places import slug_of
 from memgui.model import REMOVED
 from memgui.sources import discovery, reading
 from tests.sources.test_write_back import INDEX, RULES, TOPIC, named
-from tests.support import ROOT, files_holding, sql, texts, write, write_jsonl
+from tests.support import ROOT, files_holding, posix_only, sql, texts, write, write_jsonl
 
 PALIMEM = ROOT.parent / "shared/samples/palimem"
 
@@ -76,6 +76,7 @@ def test_a_new_laptop(memory, home, tmp_path, monkeypatch):
         assert ({one.id for one in moved.list()}, home.exists()) == (ids, False)
 
 
+@posix_only
 def test_modes_and_symbolic_links_are_put_back(memory, tmp_path):
     old, new = tmp_path / "shop", tmp_path / "store"
     agents, dotfile = write(old / "AGENTS.md", RULES), write(tmp_path / "dot/style.md", "- Tabs are wide.\n")
@@ -115,6 +116,7 @@ def test_a_path_is_stored_as_its_folder_spells_it(tmp_path, monkeypatch):
     assert reading.as_listed(typed) == file
 
 
+@posix_only
 def test_odd_settings_and_looping_links_stop_neither_discovery_nor_sync(memory, home):
     folder = claude_memory(home, home / "shop")
     write(home / ".claude/settings.json", '{"autoMemoryDirectory": "~nobody-at-all/memory"}')

@@ -10,7 +10,7 @@ import memgui
 from memgui.cli import root
 from memgui.errors import ConflictError, InvalidInputError
 from memgui.sources import staging, writing
-from tests.support import THOROUGH, files_holding, fresh_store, texts, write
+from tests.support import THOROUGH, files_holding, fresh_store, posix_only, texts, write
 
 RULES = "# Rules\n\n- Staging listens on port 5432\n- Deploys are on Tuesdays\n- Never push to main\n"
 TOPIC = "---\nname: Staging port\ndescription: see PR #44: it moved\nglobs: **/*.ts\n---\nStaging uses port 5432.\n"
@@ -170,6 +170,7 @@ def test_only_a_persons_choice_is_written(memory, agent, rules, clock):
     assert rules.read_text() == RULES
 
 
+@posix_only
 def test_the_command_line_writes_through_a_symlink_and_keeps_the_mode(store, memory, tmp_path):
     real = write(tmp_path / "dot" / "rules.md", RULES)
     real.chmod(0o640)

@@ -4,14 +4,14 @@ import hashlib
 import pytest
 from hypothesis import given, settings
 
+import memgui
 from memgui.diff import changed_fields
 from memgui.errors import CancelledError, InvalidInputError, PassphraseError, UnconfirmedError
 from memgui.formats import escaping
 from memgui.progress import Progress
-from memgui.store import leftovers
 from memgui.transfer.exporting import FORMATS, export
 from memgui.transfer.selection import CONCEALED, Selection
-from tests.support import files_holding, fresh_store, other_process, texts, write
+from tests.support import files_holding, fresh_store, other_process, posix_only, texts, write
 from tests.transfer.samples import TEXTS, fill, same_memories
 
 
@@ -24,7 +24,6 @@ def test_json_lines_loses_nothing(memory, other, tmp_path):
         len(content),
         hashlib.sha256(content).hexdigest(),
     )
-    assert file.stat().st_mode & 0o777 == 0o600
     other.import_files(file)
     same_memories(memory, other)
     assert other.import_files(file).unchanged == memory.import_files(file).unchanged == 8
@@ -77,7 +76,13 @@ def test_a_file_is_replaced_only_on_request_and_only_by_a_whole_one(memory, stor
     assert (list(file.parent.iterdir()), file.read_text()) == ([file], "mine")
 
 
-def test_what_a_killed_export_had_written_is_removed(memory, store, tmp_path):
+@posix_only
+def test_an_export_is_private(memory, tmp_path):
+    memory.export(file := tmp_path / "a.jsonl", "jsonl")
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_next_start_removes_what_a_killed_export_had_written(memory, store, tmp_path):
     script = """
 import pathlib, sys, memgui
 from memgui.progress import Progress
@@ -88,9 +93,10 @@ export(memgui.open(sys.argv[1])._store, pathlib.Path(sys.argv[2]), "jsonl", prog
     memory.remember("quokka " * 10_000)
     (folder := tmp_path / "out").mkdir()
     with other_process(script, store.path, folder / "a.jsonl"):
-        leftovers.sweep(store)
+        memgui.open(store.path).close()
         assert len(files_holding(folder, "quokka")) == 1
-    leftovers.sweep(store)
+    assert [one.suffix for one in folder.iterdir()] == [".partial"]
+    memgui.open(store.path).close()
     assert list(folder.iterdir()) == []
 
 

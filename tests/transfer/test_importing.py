@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
@@ -11,7 +12,12 @@ from memgui.diff import changed_fields
 from memgui.errors import InvalidInputError
 from memgui.formats import text as text_format
 from memgui.model import new_id
-from tests.support import dump, texts, write, write_jsonl
+from memgui.store.earlier import Earlier
+from memgui.transfer import plan
+from memgui.transfer.id_set import IdSet
+from tests.support import dump, posix_only, texts, write, write_jsonl
+
+INSTEAD = "Palimem's .*; import or link Palimem's memory_service.sqlite3 instead"
 
 
 def counts(result):
@@ -98,6 +104,10 @@ def test_the_format_is_recognised_from_the_content_in_any_encoding(memory, tmp_p
     ("name", "content", "cause"),
     [
         ("a.json", b'[\n {"text": "x"}\n]', "one JSON document"),
+        ("export.jsonl", b'{"component_version": "1.2.0", "export_format_version": "1.0"}', INSTEAD),
+        ("audit.json", b'{\n  "ok": true,\n  "tool": "memory_audit_export",\n  "records": []\n}', INSTEAD),
+        ("audit.json", b'{"ok":true,"tool":"memory_audit_export","records":""}', INSTEAD),
+        ("review.md", b"# Memory review queue\n\n- **Scope:** `user`\n", INSTEAD),
         ("a.png", bytes(range(256)), "not .*text"),
         ("a.jsonl", b'{"type": "entity"}\n{"type": "relation"}\n', "not memgui's JSON Lines"),
         ("a.csv", b"a,b\n1,2\n", "no header row with a column named “text”"),
@@ -138,6 +148,7 @@ def test_copies_are_stored_and_the_same_file_adds_nothing_wherever_it_is(memory,
     assert [(entry.speaker, entry.text) for entry in memory.journal()] == [("agent", "a turn")]
 
 
+@posix_only
 def test_the_same_rules_in_two_projects_are_two_memories_but_a_link_is_one(memory, tmp_path):
     for project in ("a", "b"):
         write(tmp_path / project / "AGENTS.md", "- Use pnpm.\n")
@@ -307,3 +318,53 @@ def test_a_time_with_endless_minutes_is_skipped(memory, tmp_path):
     lines = [{"text": "odd", "created_at": f"2026-01-15 10:{'9' * 40}:00"}, {"text": "fine"}]
     result = memory.import_files(write_jsonl(tmp_path / "a.jsonl", lines))
     assert (result.imported, "is not a time" in result.skipped[0].reason) == (1, True)
+
+
+def test_linking_an_export_names_the_next_step(memory, tmp_path):
+    theirs = write(tmp_path / "export.jsonl", '{"component_version": "1", "export_format_version": "1.0"}')
+    ours = write_jsonl(tmp_path / "a.jsonl", ["one"])
+    for path, step in ((theirs, INSTEAD), (ours, "import it"), (tmp_path, "Link one of its files")):
+        with pytest.raises(InvalidInputError, match=step):
+            memory.sources().add(path)
+
+
+def test_journal_entries_are_not_called_memories_nor_taken_for_them(memory, tmp_path):
+    turns = [{"type": "journal", "text": text} for text in ("same", "other")]
+    file = write_jsonl(tmp_path / "a.jsonl", [*turns, "same"])
+    for _ in range(2):
+        for dry_run in (True, False):
+            result = memory.import_files(file, dry_run=dry_run)
+            assert (result.message, result.imported) == ("1 new memory and 2 new journal entries.", 3)
+        assert (texts(memory.list()), len(memory.journal())) == (["same"], 2)
+        memory.undo()
+    assert memory.import_files(write_jsonl(tmp_path / "b.jsonl", turns)).message == "2 new journal entries."
+
+
+def test_endless_bad_lines_are_counted_and_the_first_are_listed(memory, tmp_path):
+    result = memory.import_files(write(tmp_path / "a.jsonl", '{"text": "good"}\n' + "[]\n" * 10_500))
+    assert (result.message, len(result.skipped)) == ("1 new memory, 10,500 skipped.", 10_001)
+    assert result.skipped[-1].where == "500 more"
+
+
+def test_copies_and_repeated_ids_are_told_apart_across_chunks(memory, tmp_path, monkeypatch):
+    monkeypatch.setattr(plan, "_ENTRIES_AT_ONCE", 2)
+    twice = {"id": new_id(), "text": "twice"}
+    lines = [twice, "a", "b", "a", "c", "a", twice]
+    assert counts(memory.import_files(write_jsonl(tmp_path / "a.jsonl", lines))) == (6, 0, 0, 1)
+    assert counts(memory.import_files(write_jsonl(tmp_path / "a.jsonl", [*lines, "a"]))) == (1, 0, 6, 1)
+
+
+def test_a_few_bytes_are_kept_for_each_line_of_an_earlier_import(memory, store, tmp_path):
+    memory.import_files(file := write_jsonl(tmp_path / "a.jsonl", map(str, range(3000))))
+    tracemalloc.start()
+    earlier = Earlier(store, str(file.resolve()))
+    size, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (len(earlier), size < 50 * 3000) == (3000, True)
+
+
+def test_a_set_of_ids_has_what_was_added_and_no_other():
+    ids, seen = [new_id() for _ in range(40_000)], IdSet()
+    for one in ids[::2]:
+        seen.add(one)
+    assert [one in seen for one in ids] == [True, False] * 20_000

@@ -1,6 +1,7 @@
 """Palimem's database: each subject is a memory, with every value and hold that it has had."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -9,6 +10,19 @@ from memgui.formats.entries import Entry, Skip
 
 _SUBJECT = ("scope", "namespace", "topic", "field", "memory_type", "persona_id")
 _ENDINGS = {"retract": "retracted in Palimem", "retention_evict": "evicted by Palimem's retention"}
+_EXPORTS = {
+    r'\{"component_version": .*"export_format_version": ': "export, which lacks legal holds and history",
+    r'\{[^\[]{0,80}"tool": ?"memory_audit_export"': "audit export, which has no memory's text",
+    r"# Memory review queue\s+- \*\*Scope:": "list of proposals, which are not memories yet",
+}
+
+
+def refusal(head: str) -> str | None:
+    """For a file that Palimem exported, why it is not read and what to take instead."""
+    for beginning, what in _EXPORTS.items():
+        if re.match(beginning, head):
+            return f"it is Palimem's {what}; import or link Palimem's memory_service.sqlite3 instead"
+    return None
 
 
 def _read(given: Given) -> Iterator[Entry | Skip]:

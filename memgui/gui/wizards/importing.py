@@ -13,7 +13,7 @@ from memgui import jobs, phrases
 from memgui.gui.drops import dropped_paths
 from memgui.gui.page import loaded
 from memgui.gui.session import Session
-from memgui.gui.widgets import painting
+from memgui.gui.widgets import painting, widths
 from memgui.gui.widgets.basics import STRETCH, Pill, button, column, label, panel, refill, row
 from memgui.gui.widgets.empty import EmptyState
 from memgui.gui.widgets.forms import choices, form, passphrase_field
@@ -60,7 +60,9 @@ class _Files(Step):
         self.found: list[Found] = []
         columns = [
             Column[Found]("File", 0, _paint_file, lambda found: f"{found.name}: {_about(found)}"),
-            Column.of_text("Size", 6, lambda found: phrases.file_size(found.size)),
+            Column.of_text(
+                "Size", widths.for_texts("888 bytes"), lambda found: phrases.file_size(found.size)
+            ),
         ]
         self.table, self.empty = LazyTable(wizard.session, "Files", columns), EmptyState("import")
         self.table.setSelectionMode(LazyTable.SelectionMode.NoSelection)
@@ -153,19 +155,19 @@ class _Preview(Step):
 
     def show_plan(self, plan: Imported) -> None:
         numbers = {
-            "new": (plan.imported, "new"),
             "changed": (plan.updated, "changed"),
             "conflict": (plan.conflicts, "in conflict"),
             "archived": (plan.archived, "to archive"),
             "approved": (plan.approved, "to approve"),
-            "skipped": (len(plan.skipped) - plan.conflicts, "skipped"),
+            "skipped": (plan.skipped_count - plan.conflicts, "skipped"),
         }
-        self.pills = [
+        self.pills = [Pill(added, FATES["new"][1]) for added in plan.added]
+        self.pills += [
             Pill(f"{number:,} {what}", FATES[fate][1]) for fate, (number, what) in numbers.items() if number
         ]
         self.pills += [Pill(f"{plan.unchanged:,} already here")] * bool(plan.unchanged)
         refill(self._counts, self.pills)
-        cut = any(number > DESCRIBED_AT_MOST for number, _ in numbers.values())
+        cut = max(plan.imported, *(number for number, _ in numbers.values())) > DESCRIBED_AT_MOST
         self._more.setText(f"The first {DESCRIBED_AT_MOST} of each are listed" * cut)
         self.changes.show_changes(plan.changes)
         self._list.setCurrentIndex(not plan.changes)
@@ -205,9 +207,7 @@ class _Summary(Step):
         self.undo_button.setVisible(self._step is not None)
         self.hint.setText(result.message if result.skipped else "")
         self._done.say(result.message.rstrip("."), "Nothing was skipped.")
-        self.skipped.show_changes(
-            [Change("skipped", one.where, reason=one.reason) for one in result.skipped[:10_000]]
-        )
+        self.skipped.show_changes([Change("skipped", one.where, reason=one.reason) for one in result.skipped])
         self._list.setCurrentIndex(bool(result.skipped))
 
     def _undo(self) -> None:
