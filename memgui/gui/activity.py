@@ -14,7 +14,7 @@ from memgui.gui import event_text
 from memgui.gui.dialogs.moment import ask_range
 from memgui.gui.page import Page, show_one_selected, split, title_bar
 from memgui.gui.session import Session
-from memgui.gui.widgets import inert, painting, richtext
+from memgui.gui.widgets import inert, painting, richtext, widths
 from memgui.gui.widgets.basics import STRETCH, ElidedLabel, button, column, label, panel, row, side_pane
 from memgui.gui.widgets.choice import ChoiceButton
 from memgui.gui.widgets.empty import EmptyState, Fillable
@@ -103,11 +103,21 @@ class ActivityPage(Page):
         self.summary = ElidedLabel()
         bar = title_bar("Activity", self.summary, self.actor, self.action, self.period)
         columns = [
-            Column[_Row]("Action", 7, self._paint_action, lambda one: one.event.action, optional=True),
+            Column[_Row](
+                "Action",
+                widths.for_pills(map(_name, phrases.ACTIONS)),
+                self._paint_action,
+                lambda one: one.event.action,
+                optional=True,
+            ),
             Column[_Row](
                 "Memory", 0, self._paint_memory, lambda one: f"{one.headline.text}, {one.note.text}"
             ),
-            Column.of_text("When", 8.6, lambda one: phrases.day_and_time(one.event.at)),
+            Column.of_text(
+                "When",
+                widths.for_texts(f"{widths.WIDEST_DAY}, 00:00"),
+                lambda one: phrases.day_and_time(one.event.at),
+            ),
         ]
         self.table = LazyTable(session, "Events", columns)
         self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)

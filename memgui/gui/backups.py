@@ -13,7 +13,7 @@ from memgui.backup.status import Listed, Standing
 from memgui.gui.commands import Commands
 from memgui.gui.page import Page, loaded, show_one_selected, split, title_bar
 from memgui.gui.session import Session
-from memgui.gui.widgets import painting, richtext
+from memgui.gui.widgets import painting, richtext, widths
 from memgui.gui.widgets.basics import STRETCH, ElidedLabel, button, card, column, label, panel, row, side_pane
 from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.forms import choices, form
@@ -71,8 +71,10 @@ class BackupsPage(Page):
         self.banner.hide()
         columns = [
             Column[Listed]("Backup", 0, _paint_backup, lambda one: phrases.day_and_time(one.created_at)),
-            Column.of_text("Size", 6, lambda one: phrases.file_size(one.size)),
-            Column[Listed]("State", 6.5, _paint_state, lambda one: one.state),
+            Column.of_text("Size", widths.for_texts("888 bytes"), lambda one: phrases.file_size(one.size)),
+            Column[Listed](
+                "State", widths.for_pills(map(str.capitalize, _STATES)), _paint_state, lambda one: one.state
+            ),
             Column.of_text("Kept as", 7, _kept_as),
         ]
         self.table = LazyTable(session, "Backups", columns)

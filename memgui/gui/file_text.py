@@ -9,22 +9,26 @@ from memgui import phrases
 from memgui.gui.widgets import richtext
 from memgui.sources.staging import FileEdit
 
+LINES_IN_A_PAGE = 200
 _LOOKS = {"-": ("removed", "−"), "+": ("added", "+"), " ": ("muted", "")}
 
 
-def differences(edits: Iterable[FileEdit], at_most: int, *, whole_paths: bool = True) -> str:
-    """Each file's name over its changed lines, of which there are `at_most` in all."""
-    parts = []
+def pages(edits: Iterable[FileEdit], notes: Iterable[str] = (), *, whole_paths: bool = True) -> list[str]:
+    """The notes, then each file's name over its changed lines, in parts that are quick to lay out."""
+    pieces = [richtext.paragraph(richtext.abridged(one)) for one in notes]
     for edit in edits:
-        rows = list(_rows(edit))
-        parts.append(_heading(edit, edit.path if whole_paths else "/".join(Path(edit.path).parts[-3:])))
-        parts.append("".join(rows[:at_most]))
-        if len(rows) > at_most:
-            parts.append(
-                richtext.paragraph(f"… and {phrases.count(len(rows) - at_most, 'more line')}", "muted")
-            )
-        at_most = max(0, at_most - len(rows))
-    return "".join(parts)
+        name = edit.path if whole_paths else "/".join(Path(edit.path).parts[-3:])
+        rows = _rows(edit)
+        pieces += [_heading(edit, name) + next(rows, ""), *rows]
+    found: list[list[str]] = []
+    size = 0
+    for piece in pieces:
+        size += len(piece)
+        if not found or len(found[-1]) == LINES_IN_A_PAGE or size > richtext.SHOWN_AT_MOST:
+            found.append([])
+            size = len(piece)
+        found[-1].append(piece)
+    return list(map("".join, found))
 
 
 def _heading(edit: FileEdit, name: str) -> str:

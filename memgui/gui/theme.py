@@ -82,7 +82,8 @@ def apply(scheme: str) -> None:
             palette.setColor(QPalette.ColorRole[role], _colours[name])
     palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text, _colours["faint"])
     QApplication.setPalette(palette)
-    images = {name: resource(f"icons/{name}.svg").as_posix() for name in ("chevron", "tick")}
+    paths = {name: resource(f"icons/{name}.svg").as_posix() for name in ("chevron", "tick")}
+    images = {name: path.replace("\\", "\\\\").replace('"', '\\"') for name, path in paths.items()}
     sheet = Template(resource("style.qss").read_text(encoding="utf-8"))
     _application().setStyleSheet("")  # five times as fast as replacing one sheet by another
     _application().setStyleSheet(sheet.safe_substitute(css_colours() | images))

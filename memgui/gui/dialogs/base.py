@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QScrollArea, QWidget
 
 from memgui.gui.widgets import tabbing
 from memgui.gui.widgets.basics import STRETCH, Item, button, column, label, panel, row, scrolling
@@ -41,10 +41,11 @@ class Dialog(QDialog):
     def add(self, *items: Item) -> None:
         self._content.addLayout(column(*items, spacing=10))
 
-    def add_scrolling(self, *widgets: QWidget, height: int = 260) -> None:
+    def add_scrolling(self, *widgets: QWidget, height: int = 260) -> QScrollArea:
         area = scrolling(panel(column(*widgets, STRETCH, spacing=10, margins=(12, 10, 12, 10))))
         area.setMinimumHeight(height)
         self.add(panel(column(area, margins=(3, 3, 3, 3)), "card"))
+        return area
 
     def confirm(self) -> None:
         self.accept()

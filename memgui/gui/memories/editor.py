@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from memgui import editing
 from memgui.editing import Saved
@@ -11,7 +11,8 @@ from memgui.errors import ConflictError
 from memgui.gui.session import Session, explanation
 from memgui.gui.widgets.actions import bind_keys, keys_text
 from memgui.gui.widgets.basics import STRETCH, button, column, label, panel, row, scrolling
-from memgui.gui.widgets.forms import MomentEdit, begin_editing, combo, form, plain_text
+from memgui.gui.widgets.forms import MomentEdit, combo, form
+from memgui.gui.widgets.text_editor import TextEditor
 from memgui.model import Layer, Outcome, Record, Retention, Scope, Secrecy
 from memgui.progress import Progress
 from memgui.store.database import Store
@@ -33,10 +34,7 @@ class Editor(QWidget):
         self._revision: int | None = None
         self._initial: dict[str, Any] = {}
         self._heading, self.problem = label(scale=1.2, strong=True), label(tone="bad", wrap=True)
-        self.text = QPlainTextEdit(
-            placeholderText="What should be remembered? Markdown works.", tabChangesFocus=True
-        )
-        self.text.setAccessibleName("Text")
+        self.text = TextEditor("Text", "What should be remembered? Markdown works.")
         self.text.setMinimumHeight(110)
         self.lines = {name: QLineEdit(placeholderText=_PLACEHOLDERS.get(name, "")) for name in _LINES}
         self.choices: dict[str, QComboBox] = {name: combo(get_args(kind)) for name, kind in _CHOICES.items()}
@@ -52,7 +50,9 @@ class Editor(QWidget):
             button("Save", self.save, "primary"),
             button("Cancel", self.cancel),
         )
-        content = column(self._heading, self.text, fields, spacing=10, margins=(18, 16, 16, 4))
+        content = column(
+            self._heading, self.text, self.text.pager, fields, spacing=10, margins=(18, 16, 16, 4)
+        )
         content.setStretch(1, 1)
         footer = row(
             self.save_button,
@@ -68,7 +68,7 @@ class Editor(QWidget):
     def begin(self, record: Record | None, namespace: str | None = None) -> None:
         self._record, self._revision = record, record.revision if record else None
         self._heading.setText("Edit memory" if record else "New memory")
-        begin_editing(self.text, record.text if record else "")
+        self.text.begin(record.text if record else "")
         for name, line in self.lines.items():
             value = getattr(record, name, namespace if name == "namespace" else None)
             line.setText(", ".join(value) if isinstance(value, tuple) else value or "")
@@ -87,7 +87,7 @@ class Editor(QWidget):
         self._initial = self._values()
 
     def _values(self) -> dict[str, Any]:
-        values: dict[str, Any] = {"text": plain_text(self.text)}
+        values: dict[str, Any] = {"text": self.text.value}
         values |= {name: line.text() for name, line in self.lines.items()}
         values |= {
             name: one.currentText() for name, one in self.choices.items() if one.currentText() != _AUTOMATIC

@@ -14,7 +14,7 @@ from memgui.gui.review.kinds import KINDS
 from memgui.gui.review.pane import ProposalPane
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
-from memgui.gui.widgets import painting
+from memgui.gui.widgets import painting, widths
 from memgui.gui.widgets.actions import action
 from memgui.gui.widgets.basics import ElidedLabel, button
 from memgui.gui.widgets.choice import ChoiceButton
@@ -93,7 +93,13 @@ class ReviewPage(Page):
         controls = self.kind, self.approve_all, self.dream, self.consolidate
         bar = title_bar("Review", self.summary, *controls)
         columns = [
-            Column[_Row]("Kind", 7, _paint_kind, lambda row: row.proposal.kind, optional=True),
+            Column[_Row](
+                "Kind",
+                widths.for_pills(look.name for look in KINDS.values()),
+                _paint_kind,
+                lambda row: row.proposal.kind,
+                optional=True,
+            ),
             Column[_Row]("Proposal", 0, self._paint_text, lambda row: row.headline.text),
         ]
         self.table = LazyTable(session, "Proposals", columns)

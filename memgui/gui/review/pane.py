@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Signal, Slot
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.review import shown
@@ -28,9 +28,9 @@ from memgui.gui.widgets.basics import (
     row,
     scrolling,
 )
-from memgui.gui.widgets.forms import begin_editing, plain_text
 from memgui.gui.widgets.keyed_button import KeyedButton
 from memgui.gui.widgets.richtext import RichText
+from memgui.gui.widgets.text_editor import TextEditor
 from memgui.model import Outcome, Proposal
 from memgui.progress import Progress
 from memgui.proposals import deciding
@@ -63,10 +63,9 @@ class ProposalPane(QWidget):
         self._effects_card = card(label("Approving does this", strong=True), self.effects)
         self._files_title, self.in_files = label(strong=True), RichText("What changes in the files")
         self._files_card = card(self._files_title, self.in_files)
-        self.editor = QPlainTextEdit(tabChangesFocus=True)
-        self.editor.setAccessibleName("Your wording")
+        self.editor = TextEditor("Your wording")
         self.editor.setFixedHeight(130)
-        self._edit_box = panel(column(label("Your wording", strong=True), self.editor))
+        self._edit_box = panel(column(label("Your wording", strong=True), self.editor, self.editor.pager))
 
         self.approve_button = KeyedButton("Approve", "A", self.approve, "primary")
         self.edit_button = KeyedButton("Edit first", "E", self.edit)
@@ -125,7 +124,7 @@ class ProposalPane(QWidget):
 
     @property
     def modified(self) -> bool:
-        return self.editing and self.editor.document().isModified()
+        return self.editing and self.editor.modified
 
     def show_proposal(self, key: int | None) -> None:
         if self.modified:
@@ -233,13 +232,13 @@ class ProposalPane(QWidget):
 
     def edit(self) -> None:
         if self._shown and self._waiting() and self.edit_button.isVisible() and self.edit_button.isEnabled():
-            begin_editing(self.editor, self._shown.wording)
+            self.editor.begin(self._shown.wording)
             self._set_editing(True)
             self.editor.setFocus()
 
     def _approve_edited(self) -> None:
         if case := self.case:
-            self._decide(partial(_approve, case, self._keep or case.keep, plain_text(self.editor)))
+            self._decide(partial(_approve, case, self._keep or case.keep, self.editor.value))
 
     def _escape(self) -> None:
         if self.modified:  # one stray key must not throw typing away

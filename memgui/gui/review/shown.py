@@ -20,7 +20,6 @@ from memgui.store.proposals import AGENT_KINDS
 
 _CARDS_AT_MOST = 6
 _LISTED_AT_MOST = 200
-_FILE_LINES_AT_MOST = 80
 _TEXT_AT_MOST = 3000
 _COMPARED = ("duplicate", "similar", "conflict", "superseded", "replaced_config", "correction")
 
@@ -78,7 +77,9 @@ def files(case: Case, store: Store) -> tuple[str, str]:
     notes = "".join(richtext.paragraph(one, "muted") for one in found.notes[:_CARDS_AT_MOST])
     which = "this file" if len(found.edits) == 1 else "these files"
     heading = f"Writing it back then changes {which}" if found.edits else "Linked files"
-    return heading, file_text.differences(found.edits, _FILE_LINES_AT_MOST, whole_paths=False) + notes
+    pages = file_text.pages(found.edits, whole_paths=False)
+    more = richtext.paragraph("… and more, which you see before it is written.", "muted") * (len(pages) > 1)
+    return heading, "".join(pages[:1]) + more + notes
 
 
 def _changes(case: Case) -> list[str]:

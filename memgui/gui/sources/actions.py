@@ -9,11 +9,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from memgui import jobs, phrases
 from memgui.errors import MemguiError
-from memgui.gui.file_text import differences
+from memgui.gui import file_text
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
 from memgui.gui.sources.dialogs import DifferenceDialog, OfferDialog, Work
-from memgui.gui.widgets import richtext
 from memgui.gui.widgets.basics import ElidedLabel, button, panel, row
 from memgui.progress import Progress
 from memgui.sources import discovery, linking, putting_back, status, writing
@@ -21,8 +20,6 @@ from memgui.sources.discovery import Candidate
 from memgui.sources.status import Standing
 from memgui.sources.writing import Draft, Pending
 from memgui.store.database import Store
-
-_LINES_AT_MOST = 2000
 
 
 class SourceActions(QObject):
@@ -88,15 +85,13 @@ class SourceActions(QObject):
             self.write_back()
 
     def write_back(self, *, overwrite: bool = False) -> None:
-        def work(store: Store, progress: Progress) -> tuple[list[Draft], str]:
+        def work(store: Store, progress: Progress) -> tuple[list[Draft], list[str]]:
             drafts = writing.preview(store, overwrite=overwrite, progress=progress)
-            stuck = "".join(richtext.paragraph(one.message) for draft in drafts for one in draft.stuck)
-            return drafts, stuck + differences(
-                (one for draft in drafts for one in draft.files), _LINES_AT_MOST
-            )
+            stuck = (one.message for draft in drafts for one in draft.stuck)
+            return drafts, file_text.pages((one for draft in drafts for one in draft.files), stuck)
 
-        def show(result: tuple[list[Draft], str]) -> None:
-            drafts, markup = result
+        def show(result: tuple[list[Draft], list[str]]) -> None:
+            drafts, pages = result
             if not drafts or isinstance(QApplication.activeModalWidget(), DifferenceDialog):
                 return
             files = phrases.count(sum(len(one.files) for one in drafts), "file")
@@ -107,7 +102,7 @@ class SourceActions(QObject):
                 self._session,
                 "Write back",
                 hint,
-                markup,
+                pages,
                 lambda store, progress: writing.write(store, drafts, overwrite=overwrite, progress=progress),
             )
             ids = {key for one in drafts for key in (*one.states, *(stuck.record_id for stuck in one.stuck))}
@@ -174,15 +169,15 @@ class SourceActions(QObject):
             self.take([Path(file)])
 
     def put_back(self, path: Path, version: int | None = None) -> None:
-        def work(store: Store, progress: Progress) -> tuple[list[putting_back.Return], str]:
+        def work(store: Store, progress: Progress) -> tuple[list[putting_back.Return], list[str]]:
             found = putting_back.preview(store, path, version, progress=progress)
-            return found, differences((edit for one in found for edit in one.files), _LINES_AT_MOST)
+            return found, file_text.pages(edit for one in found for edit in one.files)
 
-        def show(result: tuple[list[putting_back.Return], str]) -> None:
-            found, markup = result
+        def show(result: tuple[list[putting_back.Return], list[str]]) -> None:
+            found, pages = result
             hint = (
                 "What this replaces is kept as a version."
-                if markup
+                if pages
                 else "The files are as memgui last saw them."
             )
             if aliases := [alias for one in found for alias in one.symlinks]:
@@ -192,7 +187,7 @@ class SourceActions(QObject):
                 self._session,
                 "Put back",
                 hint,
-                markup,
+                pages,
                 lambda store, progress: putting_back.put_back(store, found, progress=progress),
             ).open()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from memgui import phrases
@@ -18,6 +19,7 @@ from memgui.gui.widgets.basics import (
     row,
 )
 from memgui.gui.widgets.inert import literal
+from memgui.gui.widgets.pager import Pager
 from memgui.gui.widgets.richtext import RichText
 from memgui.model import Outcome
 from memgui.progress import Progress
@@ -44,14 +46,23 @@ class WorkDialog(Dialog):
 
 class DifferenceDialog(WorkDialog):
     def __init__(
-        self, parent: QWidget, session: Session, title: str, hint: str, markup: str, work: Work
+        self, parent: QWidget, session: Session, title: str, hint: str, pages: list[str], work: Work
     ) -> None:
         super().__init__(parent, session, title, hint, title)
         self._work, self.difference = work, RichText("The difference")
-        self.difference.show_html(markup)
-        self.add_scrolling(self.difference, height=360)
+        self._pages, self.pager = pages or [""], Pager()
+        self._scroll = self.add_scrolling(self.difference, height=360)
+        self.add(self.pager)
+        self.pager.show_part(0, len(self._pages))
+        self.pager.turned.connect(self._turn)
+        self._turn(0)
         self.cancel_button.setText("Later")
         self.ok_button.setFocus()
+
+    @Slot(int)
+    def _turn(self, index: int) -> None:
+        self.difference.show_html(self._pages[index])
+        self._scroll.verticalScrollBar().setValue(0)
 
     def confirm(self) -> None:
         self.run(self._work)

@@ -12,7 +12,7 @@ from memgui import browsing, jobs, phrases
 from memgui.gui.page import Page, loaded, show_one_selected, split, title_bar
 from memgui.gui.session import Session
 from memgui.gui.sources.actions import SourceActions
-from memgui.gui.widgets import painting, richtext
+from memgui.gui.widgets import painting, richtext, widths
 from memgui.gui.widgets.basics import STRETCH, button, card, label, panel, row, side_pane
 from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.painting import Line
@@ -95,7 +95,7 @@ class SourcesPage(Page):
             Column[Standing]("Source", 0, _paint_source, lambda one: one.name),
             Column[Standing](
                 "State",
-                6,
+                widths.for_pills(state.capitalize() for state in _TONES),
                 lambda painter, area, one: painting.pill(
                     painter, area, one.state.capitalize(), _TONES[one.state]
                 ),

@@ -17,7 +17,7 @@ from memgui.gui.record_actions import RecordActions
 from memgui.gui.record_rows import RecordRow
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
-from memgui.gui.widgets import painting
+from memgui.gui.widgets import painting, widths
 from memgui.gui.widgets.basics import STRETCH, ElidedLabel, button, card, column, label, panel, refill, row
 from memgui.gui.widgets.choice import ChoiceButton
 from memgui.gui.widgets.empty import EmptyState, Fillable
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _SPANS = [("3 months", timedelta(91)), ("1 year", timedelta(365)), ("3 years", timedelta(1096))]
 _FILTERS = {"source": "All sources", "namespace": "All projects", "layer": "All layers"}
-_LINKS = {"Keep forever": 6.6, "Still true": 4.8, "Archive": 4.6}
+_LINKS = "Keep forever", "Still true", "Archive"
 
 
 class _Swatch(QWidget):
@@ -50,8 +50,8 @@ def _fades(record_row: RecordRow) -> str:
     return phrases.relative(record_row.record.fades_at) if record_row.record.fades_at else ""
 
 
-def _link(text: str, width: float) -> Column[RecordRow]:
-    return Column.of_text("", width, lambda _: text, "accent")
+def _link(text: str) -> Column[RecordRow]:
+    return Column.of_text("", widths.for_texts(text), lambda _: text, "accent")
 
 
 def _load(query: Query, span: timedelta | None, store: Store) -> "Timeline":
@@ -104,10 +104,9 @@ class TimelinePage(Page):
             for band, figure in self.figures.items()
         ]
         self._chart_slot = column(margins=(12, 8, 18, 6))
-        columns = [record_rows.MEMORY, record_rows.FIDELITY, Column.of_text("Fades", 6.8, _fades)]
-        self.table = LazyTable(
-            session, "Memories that fade in the range", columns + [_link(*one) for one in _LINKS.items()]
-        )
+        fades = Column.of_text("Fades", widths.for_texts(widths.WIDEST_DAY), _fades)
+        columns = [record_rows.MEMORY, record_rows.FIDELITY, fades, *map(_link, _LINKS)]
+        self.table = LazyTable(session, "Memories that fade in the range", columns)
         self.table.header.hide()
         self.record_actions = RecordActions(session, self.table, self.table.selected_keys)
         self.record_actions.unarchive.setVisible(False)  # what fades is neither archived nor held

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from PySide6.QtCore import QDateTime, Qt
-from PySide6.QtGui import QShowEvent, QTextCharFormat, QTextCursor, QWheelEvent
+from PySide6.QtGui import QShowEvent, QTextCharFormat, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QDateTimeEdit,
@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
-    QPlainTextEdit,
     QWidget,
 )
 
@@ -21,7 +20,6 @@ from memgui import times
 from memgui.gui.widgets.basics import button, label, row
 
 _ADVISED_LENGTH = 12
-_WRAPPED_AT_MOST = 20_000
 
 
 def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
@@ -61,21 +59,6 @@ def choices(texts: Mapping[Any, str]) -> QComboBox:
 
 def passphrase_field() -> QLineEdit:
     return QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-
-
-def begin_editing(editor: QPlainTextEdit, text: str) -> None:
-    """Wrapping a line takes time with the square of its length, so very long ones are left unwrapped."""
-    modes, longest = QPlainTextEdit.LineWrapMode, max(map(len, text.split("\n")))
-    editor.clear()
-    editor.setLineWrapMode(modes.NoWrap if longest > _WRAPPED_AT_MOST else modes.WidgetWidth)
-    editor.setPlainText(text)
-    if len(text) <= _WRAPPED_AT_MOST:
-        editor.moveCursor(QTextCursor.MoveOperation.End)
-
-
-def plain_text(editor: QPlainTextEdit) -> str:
-    """The text exactly as typed. `toPlainText` would turn no-break spaces into plain ones."""
-    return editor.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
 
 
 class MomentEdit(QDateTimeEdit):

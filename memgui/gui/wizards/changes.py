@@ -11,7 +11,7 @@ from memgui import phrases
 from memgui.gui.event_text import around_change
 from memgui.gui.page import loaded, split
 from memgui.gui.session import Session
-from memgui.gui.widgets import painting, richtext
+from memgui.gui.widgets import painting, richtext, widths
 from memgui.gui.widgets.basics import STRETCH, column, panel, scrolling
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
@@ -71,7 +71,12 @@ class ChangeList(QFrame):
         self.setObjectName("card")
         self._session = session
         columns = [
-            Column[Change]("Result", 6.5, _paint_fate, lambda change: change.fate),
+            Column[Change](
+                "Result",
+                widths.for_pills(name for name, _ in FATES.values()),
+                _paint_fate,
+                lambda change: change.fate,
+            ),
             Column[Change]("Entry", 0, _paint_entry, _headline),
         ]
         self.table, self.details = LazyTable(session, "Changes", columns), RichText("Difference")

@@ -1,0 +1,41 @@
+"""Moves between the parts of something that is too long to lay out at once."""
+
+from PySide6.QtCore import Signal, Slot
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from memgui.gui.widgets.basics import STRETCH, button, label, row
+
+
+class Pager(QWidget):
+    turned = Signal(int)
+    """With the index of the part to show."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.number = QSpinBox(minimum=1)
+        self.number.setKeyboardTracking(False)
+        self.number.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.number.setAccessibleName("Part")
+        self._total = label(tone="muted")
+        self.previous_button = button("Previous", self.number.stepDown)
+        self.next_button = button("Next", self.number.stepUp)
+        where = label("Part", "muted"), self.number, self._total
+        self.setLayout(row(*where, STRETCH, self.previous_button, self.next_button, spacing=6))
+        self.number.valueChanged.connect(self._on_number)
+        self.hide()
+
+    def show_part(self, index: int, total: int) -> None:
+        """With only one part there is nothing to see. Call it once the pager is in a layout."""
+        self.number.blockSignals(True)
+        self.number.setMaximum(total)
+        self.number.setValue(index + 1)
+        self.number.blockSignals(False)
+        self._total.setText(f"of {total:,}")
+        self.previous_button.setEnabled(index > 0)
+        self.next_button.setEnabled(index + 1 < total)
+        self.setVisible(total > 1)
+
+    @Slot(int)
+    def _on_number(self, number: int) -> None:
+        self.show_part(number - 1, self.number.maximum())
+        self.turned.emit(number - 1)

@@ -1,0 +1,88 @@
+"""However long a text is, Qt gets only a little of it to lay out, and none of it is lost."""
+
+import pytest
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QApplication
+
+from memgui import editing
+from memgui.gui.file_text import LINES_IN_A_PAGE
+from memgui.gui.widgets.text_editor import LINE_AT_MOST, PART_AT_MOST, parts
+from tests.support import texts, write
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["W", "\n", "a word ", "aש", "a line\r\n", "x" * 2999 + "\r\n", "x" * 2999 + "\n", "\u2028", "a\u2029"],
+)
+def test_parts_are_small_and_join_to_the_text(unit):
+    found = parts(text := unit * (200_000 // len(unit)))
+    assert "".join(found) == text
+    assert not any(one.endswith("\r") for one in found)
+    assert max(map(len, found)) <= PART_AT_MOST
+    assert max(len(line) for one in found for line in one.split("\n")) <= LINE_AT_MOST
+
+
+def test_a_usual_text_is_one_part():
+    for text in ("", "a\n", "A paragraph. " * 200, "A line.\n" * 2000):
+        assert parts(text) == [text]
+
+
+def test_a_huge_memory_is_edited_a_part_at_a_time_and_saved_whole(launch, memory):
+    text = "W" * 6000 + "no\u00a0break\u2028and\r\n" * 40_000 + "end"
+    record = memory.remember(text)
+    app = launch()
+    app.press("E")
+    editor = app.window.memories.pane.editor
+    assert (editor.text.toPlainText(), editor.modified) == ("W" * LINE_AT_MOST, False)
+    app.type(editor.text, "first")
+    app.click(editor.text.pager.next_button)
+    app.type(editor.text, "second")
+    app.click(editor.text.pager.previous_button)
+    assert editor.text.toPlainText().startswith("firstW")
+    app.click(editor.save_button)
+    assert memory.show(record.id).text == f"first{text[:LINE_AT_MOST]}second{text[LINE_AT_MOST:]}"
+
+
+def test_a_huge_paste_is_split_too_and_typing_goes_on_after_it(launch, memory):
+    memory.remember("😀 old tail")
+    app = launch()
+    app.press("E")
+    editor = app.window.memories.pane.editor
+    editor.text.moveCursor(QTextCursor.MoveOperation.Start)
+    assert (editor.text.find("old"), editor.text.pager.isVisible()) == (True, False)
+    QApplication.clipboard().setText(pasted := "😀 word " * 20_000)
+    editor.text.paste()
+    assert (len(editor.text.toPlainText()) <= LINE_AT_MOST, editor.text.pager.isVisible()) == (True, True)
+    app.type(editor.text, "typed")
+    app.click(editor.save_button)
+    assert texts(memory.list()) == [f"😀 {pasted}typed tail"]
+
+
+def test_a_huge_wording_in_review_is_saved_whole(launch, memory):
+    for _ in range(2):
+        memory.remember(text := "copy " * 10_000 + "end")
+    memory.consolidate()
+    app = launch()
+    pane = app.go("review").pane
+    app.press("E")
+    app.type(pane.editor, "A ")
+    app.click(pane.editor.pager.next_button)
+    assert (pane.modified, len(pane.editor.toPlainText()) <= LINE_AT_MOST) == (True, True)
+    app.click(pane.save_button)
+    assert texts(memory.list()) == [f"A {text}"]
+
+
+def test_all_of_a_long_difference_can_be_read_a_page_at_a_time(launch, memory, store, tmp_path):
+    lines = [f"Host number {number} is in the rack." for number in range(450)]
+    memory.sources().add(write(tmp_path / "MEMORY.md", f"```\n{chr(10).join(lines)}\n```\n"))
+    editing.edit(store, memory.list()[0].id, {"text": "The hosts have moved."})
+    app = launch()
+    app.window.linked.write_back()
+    app.settle()
+    dialog = app.dialog
+    seen = [dialog.difference.toPlainText()]
+    while dialog.pager.next_button.isEnabled():
+        app.click(dialog.pager.next_button)
+        seen.append(dialog.difference.toPlainText())
+    assert max(one.count("\n") for one in seen) <= LINES_IN_A_PAGE
+    assert all(line in "".join(seen) for line in [*lines, "The hosts have moved."])
