@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox
 from memgui import files, times
 from memgui.gui import theme
 from memgui.gui.widgets import painting
-from tests.support import posix_only
+from tests.support import posix_only, write_jsonl
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def wide_font(qapp, themed):
     theme.font.cache_clear()
 
 
-def test_row_actions_and_dates_are_whole_in_a_wide_font(wide_font, launch, memory, monkeypatch):
+def test_row_actions_and_dates_are_whole_in_a_wide_font(wide_font, launch, memory, monkeypatch, tmp_path):
     memory.remember("fading", created_at=times.now() - timedelta(90))
     app, fits, paint = launch(), {}, painting.text
 
@@ -35,7 +35,17 @@ def test_row_actions_and_dates_are_whole_in_a_wide_font(wide_font, launch, memor
     monkeypatch.setattr(painting, "text", measured)
     app.go("timeline").table.grab()
     (events := app.go("activity").table).grab()
-    wanted = ["Keep forever", "Still true", "Archive", "Created", app.cells(events, 2)[0]]
+    app.drop(write_jsonl(tmp_path / "a.jsonl", [{"type": "journal", "text": "a turn"}] * 100))
+    app.onward()
+    app.dialog.grab()
+    wanted = [
+        "100 new journal entries",
+        "Keep forever",
+        "Still true",
+        "Archive",
+        "Created",
+        app.cells(events, 2)[0],
+    ]
     assert [text for text in wanted if not fits[text]] == []
 
 

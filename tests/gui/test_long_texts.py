@@ -1,25 +1,28 @@
 """However long a text is, Qt gets only a little of it to lay out, and none of it is lost."""
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from memgui import editing
 from memgui.gui.file_text import LINES_IN_A_PAGE
-from memgui.gui.widgets.text_editor import LINE_AT_MOST, PART_AT_MOST, parts
+from memgui.gui.widgets.text_editor import LINE_AT_MOST, MIXED_LINE_AT_MOST, PART_AT_MOST, parts
 from tests.support import texts, write
 
 
 @pytest.mark.parametrize(
     "unit",
-    ["W", "\n", "a word ", "aש", "a line\r\n", "x" * 2999 + "\r\n", "x" * 2999 + "\n", "\u2028", "a\u2029"],
+    ["W", "\n", "a word ", "aש", "a line\r\n", "x" * 5999 + "\r\n", "x" * 5999 + "\n", "\u2028", "a\u2029"],
 )
 def test_parts_are_small_and_join_to_the_text(unit):
     found = parts(text := unit * (200_000 // len(unit)))
     assert "".join(found) == text
     assert not any(one.endswith("\r") for one in found)
     assert max(map(len, found)) <= PART_AT_MOST
-    assert max(len(line) for one in found for line in one.split("\n")) <= LINE_AT_MOST
+    longest = max(len(line) for one in found for line in one.split("\n"))
+    assert longest <= (MIXED_LINE_AT_MOST if "ש" in unit else LINE_AT_MOST)
 
 
 def test_a_usual_text_is_one_part():
@@ -28,7 +31,7 @@ def test_a_usual_text_is_one_part():
 
 
 def test_a_huge_memory_is_edited_a_part_at_a_time_and_saved_whole(launch, memory):
-    text = "W" * 6000 + "no\u00a0break\u2028and\r\n" * 40_000 + "end"
+    text = "W" * 2 * LINE_AT_MOST + "no\u00a0break\u2028and\r\n" * 40_000 + "end"
     record = memory.remember(text)
     app = launch()
     app.press("E")
@@ -86,3 +89,8 @@ def test_all_of_a_long_difference_can_be_read_a_page_at_a_time(launch, memory, s
         seen.append(dialog.difference.toPlainText())
     assert max(one.count("\n") for one in seen) <= LINES_IN_A_PAGE
     assert all(line in "".join(seen) for line in [*lines, "The hosts have moved."])
+    dialog.pager.number.selectAll()
+    app.type(dialog.pager.number, "1")
+    QTest.keyClick(dialog.pager.number, Qt.Key.Key_Return)
+    app.settle()
+    assert (app.dialog, dialog.difference.toPlainText()) == (dialog, seen[0])

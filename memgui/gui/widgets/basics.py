@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -94,6 +94,20 @@ class Pill(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painting.pill(painter, self.rect(), self.text, self._tone)
+
+
+class Count(Pill):
+    """A pill of memgui's own words, which is never cut short."""
+
+    def sizeHint(self) -> QSize:
+        words = QFontMetrics(theme.font(painting.SMALL)).horizontalAdvance(self.text)
+        return painting.pill_size("") + QSize(words, 0)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        font, centre = theme.font(painting.SMALL), Qt.AlignmentFlag.AlignCenter
+        with QPainter(self) as painter:
+            painting.rounded(painter, self.rect(), self._tone, self.height() / 2, 0.15)
+            painting.text(painter, self.rect(), self.text, self._tone, font, centre)
 
 
 class Icon(QWidget):

@@ -1,6 +1,7 @@
 """Moves between the parts of something that is too long to lay out at once."""
 
-from PySide6.QtCore import Signal, Slot
+from PySide6.QtCore import Qt, Signal, Slot
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from memgui.gui.widgets.basics import STRETCH, button, label, row
@@ -17,8 +18,8 @@ class Pager(QWidget):
         self.number.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.number.setAccessibleName("Part")
         self._total = label(tone="muted")
-        self.previous_button = button("Previous", self.number.stepDown)
-        self.next_button = button("Next", self.number.stepUp)
+        self.previous_button = button("Previous", lambda: self.number.setValue(self.number.value() - 1))
+        self.next_button = button("Next", lambda: self.number.setValue(self.number.value() + 1))
         where = label("Part", "muted"), self.number, self._total
         self.setLayout(row(*where, STRETCH, self.previous_button, self.next_button, spacing=6))
         self.number.valueChanged.connect(self._on_number)
@@ -31,9 +32,15 @@ class Pager(QWidget):
         self.number.setValue(index + 1)
         self.number.blockSignals(False)
         self._total.setText(f"of {total:,}")
-        self.previous_button.setEnabled(index > 0)
-        self.next_button.setEnabled(index + 1 < total)
+        for one, possible in ((self.previous_button, index > 0), (self.next_button, index + 1 < total)):
+            if one.hasFocus() and not possible:
+                self.number.setFocus()  # or one more press would land on whatever button comes next
+            one.setEnabled(possible)
         self.setVisible(total > 1)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter turns to the part that was typed, and must not also confirm the dialog around it."""
+        event.setAccepted(event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter))
 
     @Slot(int)
     def _on_number(self, number: int) -> None:

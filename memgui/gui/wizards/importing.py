@@ -14,7 +14,7 @@ from memgui.gui.drops import dropped_paths
 from memgui.gui.page import loaded
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting, widths
-from memgui.gui.widgets.basics import STRETCH, Pill, button, column, label, panel, refill, row
+from memgui.gui.widgets.basics import STRETCH, Count, button, column, label, panel, refill, row
 from memgui.gui.widgets.empty import EmptyState
 from memgui.gui.widgets.forms import choices, form, passphrase_field
 from memgui.gui.widgets.painting import Line
@@ -161,11 +161,11 @@ class _Preview(Step):
             "approved": (plan.approved, "to approve"),
             "skipped": (plan.skipped_count - plan.conflicts, "skipped"),
         }
-        self.pills = [Pill(added, FATES["new"][1]) for added in plan.added]
+        self.pills = [Count(added, FATES["new"][1]) for added in plan.added]
         self.pills += [
-            Pill(f"{number:,} {what}", FATES[fate][1]) for fate, (number, what) in numbers.items() if number
+            Count(f"{number:,} {what}", FATES[fate][1]) for fate, (number, what) in numbers.items() if number
         ]
-        self.pills += [Pill(f"{plan.unchanged:,} already here")] * bool(plan.unchanged)
+        self.pills += [Count(f"{plan.unchanged:,} already here")] * bool(plan.unchanged)
         refill(self._counts, self.pills)
         cut = max(plan.imported, *(number for number, _ in numbers.values())) > DESCRIBED_AT_MOST
         self._more.setText(f"The first {DESCRIBED_AT_MOST} of each are listed" * cut)
