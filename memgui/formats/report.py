@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from memgui import files, phrases, times
-from memgui.fields import MAX_NESTING
 from memgui.formats.escaping import WEB, without_controls
 from memgui.model import Proposal, Record
 
@@ -34,13 +33,13 @@ def page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Rec
 def _page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Record]]]) -> Iterator[str]:
     from markdown_it import MarkdownIt
 
+    from memgui.formats import rendering
+
     class Renderer(MarkdownIt):
         def validateLink(self, url: str) -> bool:
             return bool(re.match(WEB, url))
 
-    # Past `maxNesting` the rest of a text is dropped, and a list takes two for each level.
-    renderer = Renderer("commonmark", {"html": False, "breaks": True, "maxNesting": 2 * MAX_NESTING + 2})
-    renderer.enable(["table", "strikethrough"]).disable("image")
+    renderer = rendering.renderer(Renderer)
     style = files.resource("report.css").read_text(encoding="utf-8")
     yield _HEAD.format(style=style, generated=f"{times.now():%Y-%m-%d %H:%M} UTC")
     for place, topics in sections(records):

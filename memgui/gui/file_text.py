@@ -7,9 +7,11 @@ from pathlib import Path
 
 from memgui import phrases
 from memgui.gui.widgets import richtext
+from memgui.gui.widgets.long_text import parts
 from memgui.sources.staging import FileEdit
 
 LINES_IN_A_PAGE = 200
+_MARKUP_IN_A_PAGE = 10_000
 _LOOKS = {"-": ("removed", "−"), "+": ("added", "+"), " ": ("muted", "")}
 
 
@@ -24,7 +26,7 @@ def pages(edits: Iterable[FileEdit], notes: Iterable[str] = (), *, whole_paths: 
     size = 0
     for piece in pieces:
         size += len(piece)
-        if not found or len(found[-1]) == LINES_IN_A_PAGE or size > richtext.SHOWN_AT_MOST:
+        if not found or len(found[-1]) == LINES_IN_A_PAGE or size > _MARKUP_IN_A_PAGE:
             found.append([])
             size = len(piece)
         found[-1].append(piece)
@@ -49,9 +51,11 @@ def _rows(edit: FileEdit) -> Iterator[str]:
             number = int(start[1])
         else:
             look, sign = _LOOKS[line[0]]
-            yield _row(look, "" if look == "added" else str(number), sign, line[1:])
+            first, *rest = parts(line[1:])
+            yield _row(look, "" if look == "added" else str(number), sign, first)
+            yield from (_row(look, "", "…", more) for more in rest)
             number += look != "added"
 
 
 def _row(look: str, number: str, sign: str, text: str) -> str:
-    return f'<div class="{look}">{number:>4} {sign:1} {html.escape(richtext.abridged(text))}</div>'
+    return f'<div class="{look}">{number:>4} {sign:1} {html.escape(text)}</div>'

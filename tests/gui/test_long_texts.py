@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from memgui import editing
 from memgui.gui.file_text import LINES_IN_A_PAGE
-from memgui.gui.widgets.text_editor import LINE_AT_MOST, MIXED_LINE_AT_MOST, PART_AT_MOST, parts
+from memgui.gui.widgets import richtext
+from memgui.gui.widgets.long_text import LINE_AT_MOST, MIXED_LINE_AT_MOST, PART_AT_MOST, parts
 from tests.support import texts, write
 
 
@@ -28,6 +29,11 @@ def test_parts_are_small_and_join_to_the_text(unit):
 def test_a_usual_text_is_one_part():
     for text in ("", "a\n", "A paragraph. " * 200, "A line.\n" * 2000):
         assert parts(text) == [text]
+
+
+def test_a_pane_shows_less_of_a_text_that_keeps_changing_direction():
+    assert richtext.markdown("שלום " * 3000).count("ש") == 3000
+    assert richtext.markdown("aש" * 3000).count("ש") < 1000
 
 
 def test_a_huge_memory_is_edited_a_part_at_a_time_and_saved_whole(launch, memory):
@@ -76,7 +82,7 @@ def test_a_huge_wording_in_review_is_saved_whole(launch, memory):
 
 
 def test_all_of_a_long_difference_can_be_read_a_page_at_a_time(launch, memory, store, tmp_path):
-    lines = [f"Host number {number} is in the rack." for number in range(450)]
+    lines = [f"Host {number} is up." for number in range(450)] + ["endless " * 5000 + "but for this"]
     memory.sources().add(write(tmp_path / "MEMORY.md", f"```\n{chr(10).join(lines)}\n```\n"))
     editing.edit(store, memory.list()[0].id, {"text": "The hosts have moved."})
     app = launch()
@@ -88,7 +94,8 @@ def test_all_of_a_long_difference_can_be_read_a_page_at_a_time(launch, memory, s
         app.click(dialog.pager.next_button)
         seen.append(dialog.difference.toPlainText())
     assert max(one.count("\n") for one in seen) <= LINES_IN_A_PAGE
-    assert all(line in "".join(seen) for line in [*lines, "The hosts have moved."])
+    assert max(map(len, seen)) <= PART_AT_MOST
+    assert all(line in "".join(seen) for line in [*lines[:-1], "but for this", "The hosts have moved."])
     dialog.pager.number.selectAll()
     app.type(dialog.pager.number, "1")
     QTest.keyClick(dialog.pager.number, Qt.Key.Key_Return)

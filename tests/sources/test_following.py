@@ -7,7 +7,7 @@ import memgui
 from memgui.errors import InvalidInputError, NotFoundError
 from memgui.formats.markdown.places import slug_of
 from memgui.model import REMOVED
-from memgui.sources import discovery, reading
+from memgui.sources import discovery, linking, reading
 from tests.sources.test_write_back import INDEX, RULES, TOPIC, named
 from tests.support import ROOT, files_holding, posix_only, sql, texts, write, write_jsonl
 
@@ -262,3 +262,9 @@ def test_a_restore_brings_back_no_forgotten_version_and_no_foreign_path(memory, 
         sql(store.path, f"UPDATE {table} SET path = '{file.with_name('start.sh')}'")
     with pytest.raises(InvalidInputError, match="no file of this source"):
         memory.sources().put_back(file.with_name("start.sh"))
+
+
+def test_linking_a_transcript_says_that_it_goes_into_the_journal(store, tmp_path):
+    turn = {"type": "user", "uuid": "1", "sessionId": "s", "message": {"role": "user", "content": "Hello"}}
+    done = linking.add(store, [write_jsonl(tmp_path / "s.jsonl", [turn])])
+    assert done.message == "Linked 1 source with 1 conversation for the journal."

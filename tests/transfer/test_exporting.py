@@ -9,6 +9,8 @@ from memgui.diff import changed_fields
 from memgui.errors import CancelledError, InvalidInputError, PassphraseError, UnconfirmedError
 from memgui.formats import escaping
 from memgui.progress import Progress
+from memgui.proposals import cases
+from memgui.transfer import selection
 from memgui.transfer.exporting import FORMATS, export
 from memgui.transfer.selection import CONCEALED, Selection
 from tests.support import files_holding, fresh_store, other_process, posix_only, texts, write
@@ -206,3 +208,14 @@ def test_an_edited_markdown_export_imports_again(memory, other, tmp_path):
     result = other.import_files(file)
     assert (result.imported, result.updated) == (1, 1)
     assert sorted(texts(other.list())) == ["A new\nparagraph", "Staging listens on port 5433"]
+
+
+def test_proposals_are_read_a_few_at_a_time(memory, tmp_path, monkeypatch):
+    for text in ("alpha", "beta", "gamma") * 2:
+        memory.remember(f"{text} copy")
+    memory.consolidate()
+    sizes, load = [], cases.load
+    monkeypatch.setattr(selection, "_AT_ONCE", 2)
+    monkeypatch.setattr(cases, "load", lambda store, keys: sizes.append(len(keys)) or load(store, keys))
+    memory.export(file := tmp_path / "review.md", "review")
+    assert (sizes, file.read_text(encoding="utf-8").count("- [ ] duplicate")) == ([2, 1], 3)

@@ -52,10 +52,9 @@ def _read(given: Given) -> Iterator[Entry | Skip]:
             and not any(map(line.get, _NOT_SAID))
             and (text := _said(line))
         ):
+            identity = line.get("uuid") or raw.strip()  # a resumed session repeats its past
             values = {
-                "id": row_id(
-                    "transcript", line.get("uuid") or raw.strip()
-                ),  # a resumed session repeats its past
+                "id": row_id("transcript", identity),
                 "text": text,
                 "speaker": line["type"],
                 "session_id": line.get("sessionId") or given.path.stem,

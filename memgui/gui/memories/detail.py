@@ -81,7 +81,7 @@ class DetailView(QWidget):
 
     def __init__(self, session: Session, actions: RecordActions) -> None:
         super().__init__()
-        self._session, self._actions = session, actions
+        self._session = session
         self.record: Record | None = None
         self.editable = False
         self.chart: CurveChart | None = None

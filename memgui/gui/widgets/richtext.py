@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QTextEdit
 
 from memgui import words
 from memgui.diff import Part
-from memgui.fields import MAX_NESTING
 from memgui.gui import theme
 from memgui.gui.widgets import inert
+from memgui.gui.widgets.long_text import RIGHT_TO_LEFT
 from memgui.gui.widgets.painting import utf16_length
 
 if TYPE_CHECKING:
@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 
 SHOWN_AT_MOST = 20_000
 """Laying out more text than this would stall the window."""
-_MARK, _MARKS_AT_MOST = re.compile(r"\n+|\|"), 600
-"""So would more lines and table cells than this."""
+_MARK = re.compile(rf"\n+|\||{RIGHT_TO_LEFT.pattern}\W{{0,3}}[A-Za-z]")
+_MARKS_AT_MOST = 600
+"""So would more lines, table cells and changes of direction than this."""
 _COMMAND = "memgui"
 _CODE = re.compile(r"^ *```[^`\n]*\n(.*?)\n *```|`([^`\n]+)`", re.DOTALL | re.MULTILINE)
 _SHEET = """
@@ -48,12 +49,9 @@ _SHEET = """
 
 @cache
 def _renderer() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
+    from memgui.formats import rendering
 
-    # Past `maxNesting` the rest of a text is dropped, and a list takes two for each level.
-    renderer = MarkdownIt("commonmark", {"html": False, "breaks": True, "maxNesting": 2 * MAX_NESTING + 2})
-    renderer.enable(["table", "strikethrough"]).disable("image")
-    return renderer
+    return rendering.renderer()
 
 
 def markdown(text: str, if_cut: str = "Edit shows them all.") -> str:

@@ -26,7 +26,8 @@ from memgui.transfer.importing import Found, Imported, import_paths, survey
 from memgui.transfer.tally import DESCRIBED_AT_MOST, Change
 
 _FILE_KINDS = (
-    "Memory files (*.md *.mdc *.markdown *.sample *.jsonl *.ndjson *.cma *.csv *.tsv);;All files (*)"
+    "Memory files (*.md *.mdc *.markdown *.sample *.jsonl *.ndjson *.cma *.csv *.tsv *.json *.sqlite3 *.db)"
+    ";;All files (*)"
 )
 _FORMATS = "Markdown, JSON Lines, CSV, CMA archives, review files and audit exports are recognised."
 _STRATEGIES = {"merge": "Merge: keep what the file lacks", "replace": "Replace: archive what the file lacks"}
