@@ -38,7 +38,7 @@ def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILE
                     if (read := links.get(tx, link.id)) and read.problem:
                         raise InvalidInputError(f"{one.path} was not linked: {read.problem}.")
                     added, records = added + 1, records + links.count(tx, link.id)
-                conversations += one.records * one.is_journal
+                    conversations += len(links.files_of(tx, link.id)) if one.is_journal else 0
             except BaseException:
                 with store.write() as tx:
                     links.remove(tx, link.id)
