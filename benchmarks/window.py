@@ -129,7 +129,7 @@ class User:
             "Edit": lambda number: saving(self._page.pane.edit, f"Wording {number}"),
             "Undo": lambda _: self._until_idle(window.session.undo),
         }.items():
-            report(f"{work}, until all is redrawn", self._size, median(map(act, range(5))))
+            self.taken[f"{work}, until all is redrawn"] = median(map(act, range(5)))
         window.show_page("review")
         approving = median(self._until_idle(window.review.pane.approve) for _ in range(5))
         self.taken["Approve, until all is redrawn"] = approving
