@@ -10,7 +10,7 @@ from PySide6.QtGui import QPainter
 from memgui import browsing, phrases, words
 from memgui.decay import Decay
 from memgui.gui import theme
-from memgui.gui.widgets import painting
+from memgui.gui.widgets import painting, widths
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.table import Column, Rows
 from memgui.model import Query, Record
@@ -96,12 +96,18 @@ def _describe_fidelity(row: RecordRow) -> str:
 
 
 MEMORY = Column[RecordRow]("Memory", 0, _paint_memory, lambda row: row.headline.text)
-KIND = Column[RecordRow](
-    "Kind",
-    6.4,
-    lambda painter, area, row: painting.pill(painter, area, row.record.kind),
-    lambda row: row.record.kind,
-    optional=True,
-)
 FIDELITY = Column[RecordRow]("Fidelity", 7.2, _paint_fidelity, _describe_fidelity)
-CHANGED = Column.of_text("Changed", 6.8, lambda row: phrases.changed(row.record), optional=True)
+
+
+def columns() -> list[Column[RecordRow]]:
+    """For the Memories page. Their widths need the application's font."""
+    kind = Column[RecordRow](
+        "Kind",
+        widths.for_pills(["preference"]),
+        lambda painter, area, row: painting.pill(painter, area, row.record.kind),
+        lambda row: row.record.kind,
+        optional=True,
+    )
+    widest = widths.for_texts(f"≈ {widths.WIDEST_DAY}")
+    changed = Column.of_text("Changed", widest, lambda row: phrases.changed(row.record), optional=True)
+    return [MEMORY, kind, FIDELITY, changed]

@@ -40,8 +40,7 @@ class MemoriesPage(Page):
         self._only_start = False
         """The table has the start of a long list, and the rest is on its way."""
         self._wanted_key: int | None = None
-        columns = record_rows.MEMORY, record_rows.KIND, record_rows.FIDELITY, record_rows.CHANGED
-        self.table = LazyTable(session, "Memories", columns)
+        self.table = LazyTable(session, "Memories", record_rows.columns())
         self.record_actions = RecordActions(session, self.table, lambda: self.pane.keys)
         self.pane: Pane = Pane(session, self.record_actions)
         self.toolbar = Toolbar(session, import_menu)
