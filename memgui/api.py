@@ -127,7 +127,7 @@ class Memory:
         self, *ids: str, cascade: bool = False, confirm: bool = False, **filters: Any
     ) -> forget.Preview | forget.Forgotten:
         """Erase for good. Without `confirm` it only says what it would erase."""
-        preview = forget.preview(self._store, ids, fields.query("", filters), cascade=cascade)
+        preview = forget.preview(self._store, ids, forget.selection(filters), cascade=cascade)
         return forget.forget(self._store, preview.ids) if confirm else preview
 
     def index(self, model: PathLike | None = None) -> meaning.Indexed:

@@ -129,7 +129,7 @@ def erase(
     """Returns how many a hold kept, too. Unknown ids are ignored, and never widen the selection."""
     with store.read() as tx:
         known = [*queries.by_id(tx, ids or ()), *journal.by_id(tx, ids or ())]
-    if not known and (ids is not None or query == Query()):
+    if not known and (ids is not None or query == forget.EVERYTHING):
         return forget.Forgotten(0, 0, erasure_pending=False), 0
     preview = forget.preview(store, known, query, cascade=cascade)
     return forget.forget(store, preview.ids), len(preview.held)

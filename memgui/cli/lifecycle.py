@@ -78,11 +78,10 @@ def end_session(run: Run, session: str) -> None:
 @click.option("--confirm", is_flag=True, help="Really erase. There is no undo.")
 def forget(run: Run, ids: tuple[str, ...], cascade: bool, confirm: bool, **filters: Any) -> None:
     """Erase memories and journal entries for good. Only a preview without --confirm."""
-    from memgui import fields
     from memgui.errors import StoreError
     from memgui.lifecycle import forget
 
-    preview = forget.preview(run.store, ids, fields.query("", filters), cascade=cascade)
+    preview = forget.preview(run.store, ids, forget.selection(filters), cascade=cascade)
     result = forget.Forgotten(0, 0, erasure_pending=False)
     if confirm:
         with run.progress() as progress:

@@ -1,14 +1,15 @@
 """Forgetting: the only thing that erases. A preview says what goes, and what will still hold the text."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import phrases
-from memgui.errors import InvalidInputError
+from memgui import fields, phrases
+from memgui.errors import DamagedStoreError, InvalidInputError, StoreError
 from memgui.model import MERGED, MERGED_INTO, JournalEntry, Query, Record, short_id
 from memgui.progress import SILENT, Progress
 from memgui.store import erasure, journal, ledger, queries, schema, write
@@ -22,6 +23,7 @@ NOT_ERASED_YET = (
     "the text is not erased from disk yet, because a backup or another program is reading the store. "
     "memgui keeps trying."
 )
+EVERYTHING = Query(state="all")
 _TEXTS_TRACED_AT_MOST = 1000
 _READ_EVERYTHING_FOR = 10
 _ATTEMPTS = 10
@@ -77,12 +79,17 @@ def _both(records: int, entries: int) -> str:
     return " and ".join(parts + [phrases.count(entries, "journal entry")] * bool(entries))
 
 
+def selection(filters: Mapping[str, Any]) -> Query:
+    """Unless the filters name a state, archived memories are selected too."""
+    return fields.query("", {"state": "all", **filters})
+
+
 def preview(
-    store: Store, ids: Iterable[str] = (), query: Query | None = None, *, cascade: bool = False
+    store: Store, ids: Iterable[str] = (), query: Query = EVERYTHING, *, cascade: bool = False
 ) -> Preview:
     """What forgetting would do. Ids and every part of the query narrow each other."""
-    given, query = list(ids), replace(query or Query(), state="all")
-    if not given and query == Query(state="all"):
+    given = list(ids)
+    if not given and replace(query, state="all") == EVERYTHING:
         raise InvalidInputError("Say what to forget: ids, filters or a time range.")
     with store.read() as tx:
         wanted = queries.resolve_all(tx, given, schema.records, schema.journal) or None
@@ -205,8 +212,13 @@ def forget(store: Store, ids: list[str], progress: Progress = SILENT) -> Forgott
 
 def finish_erasing(store: Store, progress: Progress) -> bool:
     progress.listener_only().report("Clearing the index and free space")
-    for _ in range(_ATTEMPTS):
-        if erasure.finish(store):
-            return True
-        time.sleep(0.05)
+    try:
+        for _ in range(_ATTEMPTS):
+            if erasure.finish(store):
+                return True
+            time.sleep(0.05)
+    except DamagedStoreError:
+        raise
+    except StoreError as error:
+        raise StoreError(f"The text is removed, but not erased from disk yet. {error}") from None
     return False

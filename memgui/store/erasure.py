@@ -6,15 +6,18 @@ from datetime import datetime
 from msgspec import Struct
 from sqlalchemy import func, select, union
 
-from memgui import files, words
+from memgui import phrases, words
+from memgui.errors import StoreError
 from memgui.model import Record
 from memgui.store import (
     attachments,
     file_versions,
+    leftovers,
     proposal_erasure,
     queries,
     rows,
     sessions,
+    snapshot,
     sources,
     tombstones,
     write,
@@ -72,11 +75,11 @@ def erase(step: OpenStep, ids: Iterable[str], *, despite_holds: bool = False) ->
     proposal_erasure.delete_for(tx, doomed, (entry.key for entry in entries))
     proposal_erasure.delete_quoting(tx, {*(one.text for one in versions), *(one.text for one in entries)})
     tx.execute(vectors.delete().where(among(vectors.c.text_id, seqs)))
-    sessions.delete_empty(tx)
     tx.execute(fulltext.delete().where(among(fulltext.c.rowid, seqs)))
     tx.execute(texts.delete().where(among(texts.c.id, seqs)))
     for column in (records.c.key, past.c.key, usage.c.record, backlinks.c.record):
         tx.execute(column.table.delete().where(among(column, doomed)))
+    sessions.delete_empty(tx)
     file_versions.forget(tx, versions, from_files_too=step.actor.is_person)
     if any(record.attachments for record in versions):
         attachments.delete_unused(tx)
@@ -113,8 +116,8 @@ def finish(store: Store) -> bool:
     with store.read() as tx:
         if not pending(tx):
             return True
-    # A backup that is running has its own copy, in the scratch folder that this lock guards.
-    with files.locked(store.private / "scratch.lock", wait=False) as free:
+    leftovers.sweep(store)
+    with snapshot.no_copies(store) as free:
         if not free:
             return False
         with store.read() as tx:
@@ -144,7 +147,11 @@ def rewrite(store: Store) -> None:
     with store.write() as tx:
         optimize_index(tx)
     with store.outside_transaction() as connection:
-        connection.exec_driver_sql("VACUUM")
+        try:
+            connection.exec_driver_sql("VACUUM")
+        except MemoryError:  # the driver's SQLite is built to keep the new file in memory
+            needed = phrases.file_size(size_on_disk(store))
+            raise StoreError(f"Rewriting the store takes about {needed} of free memory.") from None
 
 
 def optimize_index(tx: Transaction) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, false, func, select
 
 from memgui.model import JournalEntry, Query, Source
@@ -14,6 +15,7 @@ from memgui.store.transaction import Transaction, among, to_json
 from memgui.times import from_micros, to_micros
 
 _PRESENT = journal.c.withdrawn == 0
+_OF_ENTRIES: dict[str, Any] = dict.fromkeys(("session", "topic", "source", "created_from", "created_to"))
 
 
 def to_row(entry: JournalEntry, step: int, source_id: int | None) -> tuple[Any, ...]:
@@ -59,8 +61,8 @@ def matching(tx: Transaction, query: Query, ids: list[str] | None) -> list[Journ
 
 
 def _conditions(query: Query) -> list[ColumnElement[bool]]:
-    if any((query.text, query.scope, query.namespace, query.kind, query.layer, query.retention, query.tag)):
-        return [false()]  # an entry has none of these, so it cannot match
+    if replace(query, **_OF_ENTRIES) not in (Query(), Query(state="all")):
+        return [false()]  # it asks for something that no entry has
     conditions = []
     if query.session is not None:
         conditions.append(journal.c.session_id == query.session)

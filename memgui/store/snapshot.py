@@ -15,13 +15,14 @@ from memgui.store import steps
 from memgui.store.database import Store
 
 _PAGES_AT_ONCE = 8192
+_LOCK = "scratch.lock"
 _LAST_CHANGE = "SELECT (SELECT max(id) FROM steps), (SELECT max(seq) FROM events)"
 
 
 @contextmanager
 def scratch(private: Path, progress: Progress) -> Iterator[Path]:
     """A private folder for unencrypted copies. It is removed afterwards, or swept after a crash."""
-    with files.locked(private / "scratch.lock", progress):
+    with files.locked(private / _LOCK, progress):
         folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=private))
         try:
             yield folder
@@ -29,11 +30,19 @@ def scratch(private: Path, progress: Progress) -> Iterator[Path]:
             shutil.rmtree(folder)
 
 
+@contextmanager
+def no_copies(store: Store) -> Iterator[bool]:
+    """Remove the copies that a crash left, and let no new one begin. Yields false if one is in use."""
+    with files.locked(store.private / _LOCK, wait=False) as free:
+        for abandoned in store.private.glob("scratch-*") if free else ():
+            shutil.rmtree(abandoned)
+        yield free
+
+
 def sweep(store: Store) -> None:
     if any(store.private.glob("scratch-*")):
-        with files.locked(store.private / "scratch.lock", wait=False) as free:
-            for abandoned in store.private.glob("scratch-*") if free else ():
-                shutil.rmtree(abandoned)
+        with no_copies(store):
+            pass
 
 
 def take(store: Store, target: Path, progress: Progress) -> None:

@@ -3,12 +3,25 @@ import random
 import pytest
 
 from memgui import editing
+from memgui.agents import writing
 from memgui.errors import ConflictError, InvalidInputError
 from memgui.lifecycle.compact import compact
 from memgui.store import erasure
 from tests.support import change, files_holding, other_process, sql, texts, write, write_jsonl
 
 ATTACHED = "import sys, memgui; memory = memgui.open(sys.argv[1]); print(memory.search('note')); sys.stdin.readline()"
+HALF_DONE = """
+import pathlib, sys, memgui
+from memgui.progress import SILENT
+from memgui.store import leftovers, snapshot
+store = memgui.open(sys.argv[1])._store
+with snapshot.scratch(store.private, SILENT) as folder, leftovers.written_whole(store, pathlib.Path(sys.argv[2])) as file:
+    snapshot.take(store, folder / "snapshot.db", SILENT)
+    file.write(b"qzjxkvbwpf")
+    file.flush()
+    print("half done")
+    sys.stdin.readline()
+"""
 READING = """
 import sys
 from pysqlite3 import dbapi2
@@ -215,3 +228,37 @@ def test_trust_falls_by_elapsed_time_however_often_compact_runs(store, memory, c
     memory.recall("guess")
     clock.advance(29)
     assert compact(store).trust_lowered == 0
+
+
+@pytest.mark.parametrize(
+    ("selectors", "selected"),
+    [
+        ({"namespace": "shop"}, ["archived", "in use"]),
+        ({"namespace": "shop", "state": "archived"}, ["archived"]),
+        ({"namespace": "shop", "state": "active"}, ["in use"]),
+        ({"session": "s", "state": "archived"}, []),
+        ({"as_of": 1}, ["archived"]),
+        ({"held": True}, []),
+    ],
+)
+def test_no_filter_is_dropped_from_a_selection(memory, store, selectors, selected):
+    memory.archive(memory.remember("archived", namespace="shop").id)
+    memory.remember("in use", namespace="shop")
+    writing.journal(store, [{"text": "a turn", "session_id": "s"}])
+    preview = memory.forget(**selectors)
+    assert sorted(texts(preview.records + preview.journal_entries)) == selected
+
+
+def test_the_name_of_a_session_goes_with_its_last_memory(memory, store):
+    record = memory.remember("note", session_id="qzjxkvbwpf")
+    memory.end_session("qzjxkvbwpf")
+    memory.forget(record.id, confirm=True)
+    assert files_holding(store.path.parent, "qzjxkvbwpf") == []
+
+
+def test_what_a_killed_backup_and_export_left_goes_too_without_a_restart(memory, store, tmp_path):
+    record = memory.remember("qzjxkvbwpf")
+    with other_process(HALF_DONE, store.path, tmp_path / "export.md"):
+        assert len(files_holding(tmp_path, "qzjxkvbwpf")) == 3
+    assert not memory.forget(record.id, confirm=True).erasure_pending
+    assert files_holding(tmp_path, "qzjxkvbwpf") == []

@@ -8,11 +8,12 @@ from uuid import UUID
 from msgspec import Meta, Raw, Struct, json
 from msgspec.structs import replace
 
-from memgui import fields, files
+from memgui import files
 from memgui.agents import handouts, operating
 from memgui.errors import InvalidInputError, PassphraseError
 from memgui.formats.cma.schema import Count
 from memgui.formats.entries import Skip
+from memgui.lifecycle import forget
 from memgui.lifecycle.tick import tick
 from memgui.model import Layer, RecallMode, Secrecy
 from memgui.proposals.consolidate import Strategy, consolidate
@@ -206,7 +207,7 @@ def lifecycle_forget(call: Call, request: Forget) -> Forgotten:
     if not request.confirm:
         raise ApiError(400, "FORGET_UNCONFIRMED", "Forgetting cannot be undone. Send confirm: true.")
     ids = None if request.record_ids is None else list(map(str, request.record_ids))
-    query = fields.query("", {"layer": request.store} | between(request.temporal_range))
+    query = forget.selection({"layer": request.store} | between(request.temporal_range))
     gone, held = operating.erase(call.store, ids, query, cascade=request.cascade)
     return Forgotten(gone.records_deleted, gone.journal_entries_deleted, held, gone.erasure_pending)
 
