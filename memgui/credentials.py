@@ -8,7 +8,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+import msgspec
+
 FORGOTTEN = "[forgotten]"
+JSON_STRING = r'"(?:[^"\\]|\\.)*"'
+_JSON_VALUE = re.compile(rf"{JSON_STRING}|[\w.+-]+")
 _MASK = "••••••••"
 _UNMISTAKABLE_LENGTH = 16
 _MAY_BE_A_WORD = re.compile(r"[A-Za-z][a-z_.-]{0,18}|[A-Za-z]{1,12}|\d{1,6}")
@@ -142,6 +146,23 @@ def without(text: str, value: str, replacement: str = FORGOTTEN) -> str:
         whole = rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])){re.escape(value)}(?![A-Za-z0-9])"
         starts.update(match.start() for match in re.finditer(whole, text))
     return re.sub(re.escape(value), lambda match: replacement if match.start() in starts else match[0], text)
+
+
+def unescaped(encoded: str) -> str:
+    """JSON with its strings as they read, since escapes would hide a secret or become part of it."""
+    return re.sub(JSON_STRING, lambda string: f'"{msgspec.json.decode(string[0])}"', encoded)
+
+
+def json_without(encoded: str, value: str) -> str:
+    """`without` for JSON, which stays valid: a number that is the secret becomes a string."""
+
+    def cleaned(token: re.Match[str]) -> str:
+        said = msgspec.json.decode(token[0]) if token[0].startswith('"') else token[0]
+        left = without(said, value)
+        return token[0] if left == said else msgspec.json.encode(left).decode()
+
+    encoded = _JSON_VALUE.sub(cleaned, encoded)
+    return without(encoded, value) if _MAY_BE_A_WORD.fullmatch(value) else encoded  # its key may mark it
 
 
 def masked(text: str, *, personal_data: bool = True) -> str:

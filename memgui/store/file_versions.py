@@ -21,7 +21,7 @@ from memgui.times import from_micros
 _ADDED = " with additions"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _MARKER = re.compile(r"\A\s*(?:[-*+]|#{1,6}|\d+[.)])\s+")
-_STRING = r'"(?:[^"\\]|\\.)*"'
+_STRING = credentials.JSON_STRING
 _LISTED_STRING = re.compile(rf"(?<=[\[,])\s*({_STRING})\s*(?:,|(?=\]))|{_STRING}")
 _TRAILING_COMMA = re.compile(rf",\s*(?=\])|({_STRING})")
 

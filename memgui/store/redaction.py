@@ -27,14 +27,29 @@ _TEXT_FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
 _JSON_COLUMNS = ("metadata", "tags")
 _IN_TEXTS, _IN_ENTRIES = texts.c["text", "title", "metadata"], journal.c["text", "topic", "metadata"]
 _LABELS = ("topic", "field", "tags")
-_WHOLE_TEXT = func.concat_ws("\n", *_IN_TEXTS)
-_WHOLE_ENTRY = func.concat_ws("\n", *journal.c["text", "metadata"])
 _COLUMNS: list[Column[Any]] = [
     *_IN_TEXTS,
     *_IN_ENTRIES,
     *past.c[_LABELS],
     *(events.c.reason, steps.c.reason, schema.proposals.c.reason),
 ]
+
+
+def _readable(*columns: Any) -> Any:
+    """The last column is JSON."""
+    *plain, encoded = columns
+    return func.concat_ws(
+        "\n", *plain, func.iif(func.instr(encoded, "\\"), func.secrets_unescaped(encoded), encoded)
+    )
+
+
+_WHOLE_TEXT = _readable(*_IN_TEXTS)
+_WHOLE_ENTRY = _readable(*journal.c["text", "metadata"])
+
+
+def _define_functions(tx: Transaction) -> None:
+    for function in (credentials.unescaped, credentials.without, credentials.json_without):
+        tx.define(f"secrets_{function.__name__}", function)
 
 
 class Written(NamedTuple):
@@ -73,6 +88,7 @@ def entries_after(tx: Transaction, key: int, limit: int) -> list[Written]:
 def _written(
     tx: Transaction, found: Select[Any], position: Column[Any], after: int, limit: int
 ) -> list[Written]:
+    _define_functions(tx)
     return list(
         map(Written._make, tx.execute(found.where(position > after).order_by(position).limit(limit)).all())
     )
@@ -80,6 +96,7 @@ def _written(
 
 def written_in(tx: Transaction, record_ids: Iterable[str], entry_ids: Iterable[str]) -> list[str]:
     """All that these records, in any revision, and entries hold."""
+    _define_functions(tx)
     keys = select(records.c.key).where(among(records.c.id, record_ids))
     text_ids = [select(table.c.text_id).where(table.c.key.in_(keys)) for table in (records, past)]
     entries = select(_WHOLE_ENTRY).where(among(journal.c.id, entry_ids))
@@ -100,7 +117,8 @@ def _spelling(column: Column[Any], secret: str) -> str:
 
 
 def _cleaned(column: Column[Any], secret: str) -> Any:
-    return func.without_secret(column, _spelling(column, secret))
+    without = func.secrets_json_without if column.name in _JSON_COLUMNS else func.secrets_without
+    return without(column, secret)
 
 
 def _holds(secret: str, *columns: Column[Any]) -> Any:
@@ -123,7 +141,7 @@ def _entry_holds(secret: str) -> Any:
 
 def holders(tx: Transaction, secret: str, owners: Collection[int | str]) -> list[int | str]:
     """Those of these records' keys and entries' ids that `redact` would change."""
-    tx.define("without_secret", credentials.without)
+    _define_functions(tx)
     keys = [owner for owner in owners if isinstance(owner, int)]
     versions = (
         select(table.c.key).where(among(table.c.key, keys), _version_holds(secret, table))
@@ -136,7 +154,7 @@ def holders(tx: Transaction, secret: str, owners: Collection[int | str]) -> list
 def _without(value: Any, secret: str) -> Any:
     if value is None or isinstance(value, str):
         return value and credentials.without(value, secret)
-    cleaned = msgspec.json.decode(credentials.without(to_json(value), to_json(secret)[1:-1]))
+    cleaned = msgspec.json.decode(credentials.json_without(to_json(value), secret))
     return tuple(cleaned) if isinstance(value, tuple) else cleaned
 
 
@@ -148,7 +166,7 @@ def attachments_holding(tx: Transaction, secret: str) -> int:
 def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     """Replace a secret everywhere. Returns the number of memories and entries that held it."""
     tx = step.tx
-    tx.define("without_secret", credentials.without)
+    _define_functions(tx)
     versions = {table: rows.load(tx, _version_holds(secret, table), table=table) for table in (records, past)}
     everything = [*versions[records], *versions[past]]
     keys = {version.key for version in everything}

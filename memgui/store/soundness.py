@@ -40,7 +40,7 @@ def has_valid_rows(connection: Any) -> bool:
         *(f"SELECT 1 FROM {table} WHERE NOT ({' AND '.join(rules)})" for table in ("records", "past")),
         *_BAD_SETTINGS,
         _TALLIES_DIFFER,
-        "SELECT 1 FROM texts WHERE json_type(metadata) != 'object'",
+        *(f"SELECT 1 FROM {table} WHERE json_type(metadata) != 'object'" for table in ("texts", "journal")),
         "SELECT 1 FROM links WHERE agent = 'user'",
         "SELECT 1 FROM file_versions WHERE encoding NOT IN ('utf_8', 'utf_16_le', 'utf_16_be', 'cp1252')",
     ]

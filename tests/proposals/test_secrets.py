@@ -1,6 +1,7 @@
 import pytest
 
 from memgui import credentials, editing, meaning
+from memgui.agents import writing
 from memgui.errors import HeldError
 from memgui.proposals.consolidate import consolidate
 from memgui.store import config
@@ -161,3 +162,24 @@ def test_a_hold_does_not_hide_a_secret(memory):
     memory.hold(memory.remember(f"held {TOKEN}").id)
     (proposal,) = memory.consolidate()
     assert "legal hold" in proposal.reason
+
+
+@pytest.mark.parametrize(
+    ("given", "left"),
+    [
+        ({"card": 4111111111111111, "n": 41}, {"card": "[forgotten]", "n": 41}),
+        ({"note": "password: hunter2zz\nmore"}, {"note": "password: [forgotten]\nmore"}),
+        ({"note": 'password: "correcthorse" ok'}, {"note": 'password: "[forgotten]" ok'}),
+        ({"note": "password: hun\\ter2zz"}, {"note": "password: [forgotten]"}),
+        ({"password": "postgres", "db": "postgres"}, {"password": "[forgotten]", "db": "postgres"}),
+        ({"keys": [PRIVATE]}, {"keys": ["[forgotten]"]}),
+    ],
+)
+def test_a_secret_in_metadata_goes_however_json_spells_it(memory, store, given, left):
+    config.save(store, {"review.personal_data": True})
+    record = memory.remember("note", metadata=given)
+    writing.journal(store, [{"text": "turn", "metadata": given}])
+    (proposal,) = memory.consolidate()
+    memory.approve(proposal.id)
+    holders = [*(event.after for event in memory.history(record.id)), *memory.journal()]
+    assert [one.metadata for one in holders] == [left] * 3
