@@ -8,7 +8,7 @@ from memgui import phrases
 from memgui.model import Outcome, Query, Update
 from memgui.store import config, counting, erasure, expiry, history, queries, sessions
 from memgui.store.database import Store
-from memgui.store.steps import Intent, OpenStep, change_in_batches
+from memgui.store.steps import Intent, OpenStep, change_in_batches, recover
 from memgui.times import MICROSECOND
 
 _LAST_TICK = "last_tick"
@@ -26,6 +26,7 @@ class Tick(Struct, frozen=True):
 
 def tick(store: Store) -> Tick:
     """Archive what has expired and count what has faded. Decay itself needs no writing."""
+    recover(store)
     config.refresh_fading_dates(store)
     erasure.finish(store)
     expired = expiry.archive_due(store)

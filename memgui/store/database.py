@@ -2,6 +2,7 @@
 
 import copy
 import os
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -22,13 +23,15 @@ from memgui.store.presence import Presence
 from memgui.store.transaction import Transaction
 
 BUSY_SECONDS = 30
+_STEPS_BETWEEN_LOOKS = 200_000  # of a query, at whether it is cancelled
 # The wheels have a newer one. Where there is no wheel, pip links whatever the system has.
 _SAFE_SQLITE = 3, 51, 3
+_FULL = "The disk that holds {path} is full. Free some space and try again."
 # By SQLite's wording, since the driver gives no code for what fails in a backup.
 _PROBLEMS: dict[str, tuple[type[MemguiError], str]] = {
     "interrupted": (CancelledError, str(CancelledError())),
     "is locked": (StoreError, "The store {path} is locked by another program; try again in a moment."),
-    "disk is full": (StoreError, "The disk that holds {path} is full. Free some space and try again."),
+    "disk is full": (StoreError, _FULL),
     "readonly": (StoreError, "The store needs to write to {read_only}, which is read-only."),
     "unable to open": (StoreError, "The store {path} cannot be opened; check the path and its permissions."),
     "disk I/O error": (StoreError, "The store {path} cannot be used; check the disk and its free space."),
@@ -168,11 +171,17 @@ class Store:
 
         try:
             with closing(self.connect()) as connection:
+                connection.set_progress_handler(getattr(_thread, "cancelled", None), _STEPS_BETWEEN_LOOKS)
                 return soundness.is_sound(connection)
         except soundness.UNREADABLE as error:
             if (problem := self._named(error)) and not isinstance(problem, DamagedStoreError):
                 raise problem from None
             return False
+
+    def require_room(self, size: int) -> None:
+        """Refuse unless this much stays free once the WAL has been moved into the file."""
+        if shutil.disk_usage(self.path.parent).free < size + Path(f"{self.path}-wal").stat().st_size:
+            raise StoreError(_FULL.format(path=self.path))
 
     def refuse_own_file(self, path: Path) -> None:
         """Reading the store as a plain file would release this process's locks on it."""
@@ -200,7 +209,7 @@ class Store:
             driver: Any = connection.connection.driver_connection
             driver.execute(begin)
             if cancelled:
-                driver.set_progress_handler(cancelled, 200_000)
+                driver.set_progress_handler(cancelled, _STEPS_BETWEEN_LOOKS)
             try:
                 yield Transaction(connection)
                 driver.commit()

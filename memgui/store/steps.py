@@ -10,6 +10,7 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from memgui import files
+from memgui.errors import DamagedStoreError, StoreError
 from memgui.model import Edit, Step
 from memgui.progress import SILENT, Progress
 from memgui.store import attachments, rollback, write
@@ -25,6 +26,8 @@ FIRST_BATCH = 2000
 _BATCH_SECONDS = 0.25
 # A waiting writer polls every 100 ms, so the lock must be free for longer than that.
 _PAUSE_SECONDS = 0.11
+# Taking a step back writes too, so it has to stop before the disk is quite full.
+_ROOM_TO_ROLL_BACK = 32 << 20
 
 
 class Intent(Struct, frozen=True):
@@ -116,6 +119,7 @@ def change_in_batches(
             for batch in paced(chain(first, remaining)):
                 if total:
                     progress.report(intent.label, done / total)
+                store.require_room(_ROOM_TO_ROLL_BACK)
                 with store.write() as step.tx:
                     write_batch(step, batch)
                 done += len(batch)
@@ -160,18 +164,30 @@ def recover(store: Store) -> None:
             pass
 
 
-def _open_steps(store: Store) -> list[int]:
+def _open_steps(store: Store) -> list[Step]:
     with store.read() as tx:
-        return tx.column(select(steps.c.id).where(steps.c.last_seq.is_(None)))
+        return list(map(to_step, tx.execute(select(steps).where(steps.c.last_seq.is_(None)))))
 
 
 def _roll_back_open_steps(store: Store) -> None:
-    for step_id in _open_steps(store):
-        with store.read() as tx:
-            seqs = rollback.newest_first(tx, step_id)
-        for batch in paced(seqs):
-            with store.write() as tx:
-                rollback.remove_events(tx, batch)
+    for step in _open_steps(store):
+        try:
+            _roll_back(store, step.id)
+        except DamagedStoreError:
+            raise
+        except StoreError as error:
+            raise StoreError(
+                f"{error} Part of “{step.label}” is still in the store, until a later start or tick can "
+                "take it back."
+            ) from None
+
+
+def _roll_back(store: Store, step_id: int) -> None:
+    with store.read() as tx:
+        seqs = rollback.newest_first(tx, step_id)
+    for batch in paced(seqs):
         with store.write() as tx:
-            rollback.remove_step(tx, step_id)
-            attachments.delete_unused(tx)
+            rollback.remove_events(tx, batch)
+    with store.write() as tx:
+        rollback.remove_step(tx, step_id)
+        attachments.delete_unused(tx)

@@ -1,7 +1,9 @@
 """A full disk, a read-only folder and a locked store: plain words, nothing lost, and it goes on afterwards."""
 
+import shutil
 import subprocess
-from contextlib import closing, contextmanager
+import sys
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
@@ -9,13 +11,21 @@ import memgui
 from memgui import doctor, fields
 from memgui.errors import StoreError
 from memgui.model import Create
+from memgui.progress import Progress
 from memgui.store import database, erasure, steps
+from memgui.transfer.importing import import_paths
 from tests.faults.mishaps import confined, linux, thorough, wipe
 from tests.servers.clients import http_server, mcp_agent
 from tests.support import ROOT, files_holding, sql, texts, write_jsonl
 
 ROOM = 600_000
 TOO_MUCH = "many words " * 80_000
+SHORT_OF_MEMORY = """
+from memgui.cli import main
+from memgui.store.database import Store
+Store._PRAGMAS += "PRAGMA cache_size = 50; PRAGMA hard_heap_limit = 4500000"
+main()
+"""
 
 
 @contextmanager
@@ -45,6 +55,49 @@ def test_an_import_that_fills_the_disk_is_taken_back(memory, path, tmp_path, mon
     with memgui.open(path) as cramped, pytest.raises(StoreError, match=r"The disk that holds .* is full"):
         cramped.import_files(lines)
     assert (texts(memory.list(state="all")), memory._store.is_sound()) == (["kept"], True)
+
+
+def test_an_import_stops_while_there_is_room_to_take_it_back(memory, tmp_path, monkeypatch):
+    lines = write_jsonl(tmp_path / "a.jsonl", [f"note {number}" for number in range(2500)])
+    roomy = shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(
+        shutil, "disk_usage", lambda path: roomy._replace(free=10**6) if memory.list(1) else roomy
+    )
+    with pytest.raises(StoreError, match=r"The disk that holds .* is full"):
+        memory.import_files(lines)
+    assert memory.list(state="all") == []
+
+
+@linux
+def test_a_step_that_cannot_be_taken_back_says_so_and_the_next_tick_does_it(memory, store, tmp_path):
+    lines = write_jsonl(tmp_path / "a.jsonl", [f"note {number}" for number in range(2500)])
+    with (
+        ExitStack() as meanwhile,
+        pytest.raises(StoreError, match=r"free space.* Part of “Import 1 file” is"),
+    ):
+        filling = Progress(lambda status: memory.list(1) and meanwhile.enter_context(full_disk()))
+        import_paths(store, [lines], progress=filling)
+    assert memory.list(1)
+    memory.tick()
+    assert memory.list(state="all") == []
+
+
+@linux
+def test_an_erasure_that_has_too_little_memory_says_so_and_keeps_no_one_out(memory, path):
+    memory.remember("kept", metadata={"padding": TOO_MUCH})
+    for _ in range(5):
+        memory.edit(memory.list()[0].id, tags=[f"tag {len(memory.history())}"])
+    record = memory.remember("qzjxkvbwpf")
+    forgetting, searching = (
+        subprocess.run(
+            [sys.executable, "-c", SHORT_OF_MEMORY, *words, "--store", path], capture_output=True, text=True
+        )
+        for words in (["forget", record.id, "--confirm"], ["stats"])
+    )
+    assert "not erased from disk yet. Rewriting the store takes about" in forgetting.stderr
+    assert (forgetting.returncode, searching.returncode) == (1, 0)
+    memory.tick()
+    assert files_holding(path.parent, "qzjxkvbwpf") == []
 
 
 @linux
