@@ -23,6 +23,8 @@ _KEY_BITS = 31
 _KEYS_AT_ONCE = 100_000
 _COMPARED = 40
 """How much of a text's start decides its place."""
+# Kinds become numbers for numpy. They are free text, and each one more is a comparison for every row.
+_KINDS_RANKED_AT_MOST = 40
 _LAST = 1 << 62
 
 
@@ -78,11 +80,12 @@ def _by_text(tx: Transaction, pairs: SelectBase) -> "NDArray[Any]":
 
 def _sort_value(tx: Transaction, table: Table, query: Query) -> ColumnElement[Any]:
     match query.sort:
-        case "kind" if query.as_of is None and (kinds := counting.tally(tx, Query(state="all"), "kind")):
-            ranks = {kind: rank for rank, kind in enumerate(sorted(kinds))}
-            return case({kind: ranks[kind] for kind in kinds}, value=table.c.kind)
         case "kind":
-            return table.c.kind
+            kinds = counting.tally(tx, Query(state="all"), "kind") if query.as_of is None else {}
+            if not 0 < len(kinds) <= _KINDS_RANKED_AT_MOST:
+                return table.c.kind
+            ranks = {kind: rank for rank, kind in enumerate(sorted(kinds))}
+            return case({kind: ranks[kind] for kind in kinds}, value=table.c.kind)  # the commonest first
         case "text":
             start = func.ltrim(func.coalesce(texts.c.title, texts.c.text), "-*#>`[ ")
             return func.substr(start, 1, _COMPARED).collate("NOCASE")

@@ -31,7 +31,7 @@ _SCORE: ColumnElement[int] = literal_column("CAST(-1e12 * bm25(fulltext, 1.0, 0.
 
 
 def _kept(build: Callable[..., T]) -> Callable[..., T]:
-    """Keep what `build` makes of a query's filters. Not for a source, whose path depends on the moment."""
+    """Keep what `build` makes of a query's filters. Not for a source, whose path is resolved each time."""
     cached = lru_cache(32)(build)
     return lambda query, *rest: (build if query.source else cached)(
         msgspec.structs.replace(query, text=""), *rest
@@ -160,7 +160,7 @@ _NEWEST_WITH = text(
 
 
 def sharing_most(tx: Transaction, query: Query, terms: Sequence[str], limit: int) -> list[int]:
-    """The records that have most of these words. Unlike a search, it takes no longer in a large store."""
+    """The records that have most of these words. It seldom takes longer in a large store."""
     shares: dict[int, float] = defaultdict(float)
 
     def credit(phrases: list[str]) -> int:
@@ -176,6 +176,8 @@ def sharing_most(tx: Transaction, query: Query, terms: Sequence[str], limit: int
         credit(common)
     best = sorted(shares, key=shares.__getitem__, reverse=True)[: _SHARING_AT_MOST // 5]
     keys = owners(tx, query, best)
+    if len(keys) < limit and len(best) < len(shares):  # old revisions or archived copies have crowded it
+        return list(scored(tx, msgspec.structs.replace(query, text=" ".join(terms)), limit)[0])
     return [keys[text_id] for text_id in best if text_id in keys][:limit]
 
 

@@ -10,9 +10,12 @@ from typing import get_args
 import pytest
 
 from memgui import browsing, times
+from memgui.agents import seeing
 from memgui.lifecycle.timeline import timeline
 from memgui.model import Query, Sort
 from memgui.store import counting, lifelines, ordering, packed, soundness
+from tests.store.test_plans import statements
+from tests.support import write_jsonl
 
 
 @pytest.fixture
@@ -89,3 +92,20 @@ def test_the_timeline_is_the_same_in_parts(varied, monkeypatch):
     parts = timeline(varied, Query())
     assert [parts.at(index) for index in range(361)] == [whole.at(index) for index in range(361)]
     assert sum(whole.now().values()) == browsing.stats(varied).records
+
+
+def test_hundreds_of_kinds_sort_without_a_statement_that_names_them_all(memory, store, tmp_path):
+    lines = [{"text": "note", "kind": f"k{number * 7 % 300}"} for number in range(300)]
+    memory.import_files(write_jsonl(tmp_path / "a.jsonl", lines))
+    with statements() as seen:
+        found = browsing.find(store, Query(sort="kind", descending=False))
+    assert [one.kind for one in found] == sorted(line["kind"] for line in lines)
+    assert max(len(values) for _, values in seen) < 100
+
+
+def test_merged_copies_do_not_hide_the_memory_that_was_kept(memory, store, tmp_path):
+    memory.import_files(write_jsonl(tmp_path / "a.jsonl", ["Staging listens on port 5433"] * 600))
+    (proposal,) = memory.consolidate()
+    memory.approve(proposal.id)
+    close = seeing.close_to(store, memory.remember("Staging listens on port 5434"))
+    assert [(one.record.id, one.relation) for one in close] == [(proposal.keep, "conflict")]
