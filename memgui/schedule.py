@@ -91,21 +91,14 @@ def _job(tx: Transaction, name: str) -> Job:
         since = max(filter(None, (since, setup.last_made(tx))), default=None)
     if not interval or (name == "backup" and not setup.is_ready(tx)):
         next_at = None
-    elif (
-        since is None
-        or since > tx.now
-        or (
-            name == "dream"
-            and tx.now - since >= _SESSIONS_CHECKED_AFTER
-            and not (last and last.failed)
-            and sessions.due_for_a_dream(tx)
-        )
-    ):  # never run, or the clock was set back
+    elif since is None or since > tx.now:  # never run, or the clock was set back
+        next_at = tx.now
+    elif last and last.failed and last.at == since:
+        next_at = since + min(interval, _RETRY_AFTER)
+    elif name == "dream" and tx.now - since >= _SESSIONS_CHECKED_AFTER and sessions.due_for_a_dream(tx):
         next_at = tx.now
     else:
-        next_at = since + (
-            min(interval, _RETRY_AFTER) if last and last.failed and last.at == since else interval
-        )
+        next_at = since + interval
     return Job(name, title(name), last, next_at)
 
 

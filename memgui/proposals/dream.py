@@ -46,7 +46,7 @@ def dream(
     visible = {"normal": True, "private_scratch": include_private_scratch, "sealed": include_sealed}
     sweep = Sweep(store, Query(), progress, only_new=only_new)
     with store.read() as tx:
-        due = [one for one in sessions.due_for_a_dream(tx) if session_id in (None, one)]
+        due = sessions.due_for_a_dream(tx, session_id)
     undreamed = summaries.Undreamed(
         sweep,
         session_id,
@@ -73,7 +73,7 @@ def end_session_and_dream(store: Store, session: str) -> Outcome:
     """End a session. Its dream falls due then, unless it has had one."""
     ended = end_session(store, session)
     with store.read() as tx:
-        if session not in sessions.due_for_a_dream(tx):
+        if not sessions.due_for_a_dream(tx, session):
             return ended
     return replace(
         ended, message=f"{ended.message} Its dream: {dream(store, session, only_new=True).message}"

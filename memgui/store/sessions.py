@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import ColumnElement, Select, case, exists, func, literal, select
 from sqlalchemy.dialects.sqlite import insert
 
 from memgui.store import proposals
@@ -38,12 +38,32 @@ def conversations(tx: Transaction) -> list[Conversation]:
     return [Conversation(session, turns, done, from_micros(at)) for session, turns, done, at in found]
 
 
-def due_for_a_dream(tx: Transaction) -> list[str]:
-    """A dream falls due once: at a session's 50th turn, or at its end if that comes first."""
-    waiting = _by_session().where(journal.c.session_id.is_not(None), sessions.c.dreamed_at.is_(None))
-    return tx.column(
-        waiting.having((func.count() >= DREAM_AT_TURN) | func.max(sessions.c.ended_at).is_not(None))
+def _every_session() -> Any:
+    """The journal's sessions. It steps from one to the next, and reads no other turn."""
+    session = journal.alias().c.session_id
+    first = select(func.min(session))
+    found = select(first.where(session.is_not(None)).scalar_subquery().label("id")).cte(recursive=True)
+    following = first.where(session > found.c.id).scalar_subquery()
+    return found.union_all(select(following).where(found.c.id.is_not(None)))
+
+
+def _due(named: Any) -> Select[Any]:
+    def has(turns: int, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+        own = select(journal.c.key).where(journal.c.session_id == named.c.id, *conditions)
+        return own.limit(1).offset(turns - 1).scalar_subquery().is_not(None)
+
+    present = journal.c.withdrawn == 0
+    due = case(
+        (sessions.c.dreamed_at.is_not(None), False),
+        (sessions.c.ended_at.is_not(None), has(1, present)),
+        (has(DREAM_AT_TURN), has(DREAM_AT_TURN, present)),  # the first needs only the index
     )
+    return select(named.c.id).outerjoin(sessions, sessions.c.id == named.c.id).where(due)
+
+
+def due_for_a_dream(tx: Transaction, only: str | None = None) -> list[str]:
+    """A dream falls due once: at a session's 50th turn, or at its end if that comes first."""
+    return tx.column(_due(_every_session() if only is None else select(literal(only).label("id")).subquery()))
 
 
 def abandoned(tx: Transaction, silence: timedelta) -> list[str]:

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 import pytest
 from sqlalchemy import Engine, event
 
-from memgui import browsing
+from memgui import browsing, schedule
 from memgui.model import Query
 from tests.support import write_jsonl
 
@@ -81,3 +81,11 @@ def test_an_import_takes_no_more_statements_for_more_lines(memory, tmp_path):
             memory.import_files(file)
         counts.append(len(seen))
     assert counts[2] <= counts[1] + 5
+
+
+def test_checking_the_schedule_does_not_read_through_the_journal(store, clock):
+    schedule.run(store, "dream")
+    clock.advance(minutes=2)
+    steps = [one for one in plans(store, lambda: schedule.due(store)) if "journal" in one]
+    assert steps
+    assert all("session_id=?" in one or ("COVERING" in one and "SEARCH" in one) for one in steps)
