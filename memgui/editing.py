@@ -63,13 +63,7 @@ def _superseding(known: Record, new: Record, values: dict[str, Any]) -> Update:
         "updated_at": new.updated_at,
         "date_estimated": False,
     }
-    return Update(known.id, _with_implied_retention(changes), effective_at=new.updated_at)
-
-
-def _with_implied_retention(changes: dict[str, Any]) -> dict[str, Any]:
-    if changes.get("important") or changes.get("attachments"):
-        return {"retention": "forever"} | changes
-    return changes
+    return Update(known.id, fields.with_implied_retention(changes), effective_at=new.updated_at)
 
 
 def edit(
@@ -81,7 +75,7 @@ def edit(
     reason: str | None = None,
 ) -> Saved:
     """Change fields of one memory. With `revision`, refuse if it has changed since that one."""
-    changes = _with_implied_retention(fields.clean_changes(given))
+    changes = fields.with_implied_retention(fields.clean_changes(given))
 
     def checked(step: OpenStep, record: Record) -> dict[str, Any]:
         if changes.get("text", record.text) != record.text:
@@ -114,7 +108,7 @@ def attach(store: Store, given_id: str, files: Iterable[Path]) -> Saved:
 
     def with_files(step: OpenStep, record: Record) -> dict[str, Any]:
         _store_attachments(step, attached)
-        return _with_implied_retention(
+        return fields.with_implied_retention(
             {"attachments": tuple(dict.fromkeys([*record.attachments, *attached]))}
         )
 
@@ -228,7 +222,11 @@ def holding(reason: str | None = None) -> Bulk:
 
 def releasing(reason: str | None = None) -> Bulk:
     return Bulk(
-        "Release the hold on {}", "Released the hold on {}", lambda one: {"legal_hold": False}, reason, True
+        "Release the hold on {}",
+        "Released the hold on {}",
+        lambda one: {"legal_hold": False},
+        reason,
+        releases=True,
     )
 
 
@@ -240,7 +238,7 @@ def tagging(tags: str) -> Bulk:
 def change_all(store: Store, keys: Sequence[int], bulk: Bulk, progress: Progress = SILENT) -> Outcome:
     """Apply one change to a selection, as one step. Held memories are left out and counted."""
     if bulk.releases and not store.actor.is_person:
-        raise HeldError("Only a person can release a legal hold, in the window or the command line.")
+        raise HeldError(HeldError.PERSON_ONLY)
     expiry.archive_due(store)
     held = 0
 

@@ -24,6 +24,8 @@ class UnconfirmedError(MemguiError):
 class HeldError(MemguiError):
     """A legal hold freezes the memory."""
 
+    PERSON_ONLY = "Only a person can release a legal hold, in the window or the command line."
+
 
 class StoreError(MemguiError):
     """The store cannot be opened, read or written."""

@@ -234,8 +234,16 @@ def event_query(filters: Mapping[str, Any]) -> EventQuery:
     return EventQuery(**clean(filters, cleaners | {"since": times.parse, "until": times.parse_end}))
 
 
+def _is_for_keeping(values: Mapping[str, Any]) -> bool:
+    return bool(values.get("important") or values.get("attachments"))
+
+
+def with_implied_retention(changes: dict[str, Any]) -> dict[str, Any]:
+    return {"retention": "forever"} | changes if _is_for_keeping(changes) else changes
+
+
 def default_retention(values: Mapping[str, Any]) -> Retention:
-    if values.get("important") or values.get("attachments"):
+    if _is_for_keeping(values):
         return "forever"
     if values.get("layer") == "working":
         return "session"

@@ -10,7 +10,7 @@ from memgui.errors import NotFoundError
 from memgui.formats.entries import Blobs
 from memgui.lifecycle import forget, recall
 from memgui.model import Create, Event, EventQuery, JournalEntry, Query, Record, Step, Update
-from memgui.store import attachments, counting, expiry, history, journal, queries, usage
+from memgui.store import attachments, expiry, history, journal, layers, queries
 from memgui.store.database import Store
 from memgui.store.steps import Intent, change
 
@@ -80,14 +80,10 @@ def recalled(
     if query.text.strip():
         meaning.catch_up_briefly(store)
         with store.read() as tx:
-            hits = recall.ranked(store, tx, query, limit, admits, perfect=perfect)
+            hits = recall.ranked(tx, query, limit, admits, perfect=perfect)
     else:
         hits = [(record.fidelity, record) for record in listed(store, query, limit, admits)]
-    if not (use and hits):
-        return hits
-    with store.write() as tx:
-        after = usage.reinforce(tx, (record.id for _, record in hits), store.actor.name)
-    return [(score, after.get(record.id, record)) for score, record in hits]
+    return recall.reinforced(store, hits) if use else hits
 
 
 def walk(
@@ -135,10 +131,10 @@ def erase(
     return forget.forget(store, preview.ids), len(preview.held)
 
 
-def cohorts(store: Store) -> tuple[list[counting.Cohort], int, int]:
+def totals(store: Store) -> tuple[dict[str, layers.Totals], int, int]:
     """The active memories, then how many journal entries there are, and how many of them wait for a dream."""
     with store.read() as tx:
-        return counting.cohorts(tx, Query()), journal.count(tx), journal.count_undreamed(tx)
+        return layers.totals(tx), journal.count(tx), journal.count_undreamed(tx)
 
 
 def events_of(store: Store, step: Step | None) -> list[Event]:

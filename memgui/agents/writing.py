@@ -100,12 +100,10 @@ def _change(
     """The check and the change share one transaction, so that nothing slips between them."""
     expiry.archive_due(store)
     with change(store, intent) as step:
-        record, values = current(step.tx), wanted(step.tx)
-        if values.get("important"):
-            values = {"retention": "forever"} | values
+        record, values = current(step.tx), fields.with_implied_retention(wanted(step.tx))
         changes = {name: value for name, value in values.items() if getattr(record, name) != value}
         if changes.get("legal_hold") is False:
-            raise HeldError("Only a person can release a legal hold, in the window or the command line.")
+            raise HeldError(HeldError.PERSON_ONLY)
         if secrecy_rank(changes.get("secrecy", "secret")) < secrecy_rank(record.secrecy):
             raise InvalidInputError("Only the user can lower a memory's secrecy.")
         if not changes or not _needs_the_user(step.tx, record):

@@ -3,15 +3,17 @@
 import json
 import re
 
-# A terminal would obey escapes, and reorder text at these marks.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-# Those of them that JSON does not escape by itself, in UTF-8.
+from memgui import controls
+
+# The controls that JSON does not escape by itself, in UTF-8.
 _CONTROLS_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
 _LONG_WORD = re.compile(r"(\S{200})\S{100,}(\S{100})")
 
 
 def inert(text: str) -> str:
-    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+    return controls.marked(text.replace("\r\n", "\n")).replace(
+        "\r", controls.MARK
+    )  # it would overwrite a line
 
 
 def one_line(message: str) -> str:

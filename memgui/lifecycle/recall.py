@@ -14,32 +14,40 @@ from memgui.store.transaction import Transaction
 
 _CANDIDATES_AT_ONCE = 100
 
+Hit = tuple[float, Record]
+"""A memory with its score."""
+
 
 def recall(store: Store, query: Query, limit: int = 10) -> list[Record]:
     """Search as an agent does: ranked by each layer's mode, and reinforcing what is returned."""
     meaning.catch_up_briefly(store)
     with store.read() as tx:
-        found = [record for _, record in ranked(store, tx, query, limit)]
-    if not found or query.as_of is not None:  # asking about the past is looking, not using
-        return found
+        hits = ranked(tx, query, limit)
+    # Asking about the past is looking, not using.
+    return [record for _, record in (reinforced(store, hits) if query.as_of is None else hits)]
+
+
+def reinforced(store: Store, hits: list[Hit]) -> list[Hit]:
+    """Count a recall of each, and give them as they are afterwards."""
+    if not hits:
+        return []
     with store.write() as tx:
-        reinforced = usage.reinforce(tx, (record.id for record in found), store.actor.name)
-    return [reinforced.get(record.id, record) for record in found]
+        after = usage.reinforce(tx, (record.id for _, record in hits), store.actor.name)
+    return [(score, after.get(record.id, record)) for score, record in hits]
 
 
 def ranked(
-    store: Store,
     tx: Transaction,
     query: Query,
     limit: int,
     admits: Callable[[Record], bool] | None = None,
     *,
     perfect: bool = False,
-) -> list[tuple[float, Record]]:
+) -> list[Hit]:
     human, decay = [] if perfect else tx.settings.mode.human_layers(), tx.settings.decay
     relevance, _ = meaning.ranking(tx)(tx, query, None if human or admits else limit)
     keys = list(relevance)
-    best: list[tuple[float, Record]] = []
+    best: list[Hit] = []
     for start in range(0, len(keys), _CANDIDATES_AT_ONCE):
         # Fidelity only lowers a score, so nothing further down can overtake a full list.
         if len(best) == limit and best[-1][0] >= relevance[keys[start]]:

@@ -35,9 +35,7 @@ class Model:
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.add_session_config_entry(
-            "session.intra_op.allow_spinning", "0"
-        )  # or it burns a core while idle
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # or an idle core burns
         self._truncation = tokenizers.Truncation(_TOKENS_AT_MOST)
         try:
             self._tokenizer = tokenizers.Tokenizer.from_file(folder / "tokenizer.json").compile()

@@ -9,7 +9,7 @@ from memgui import files, words
 from memgui.proposals.survey import Integers, Survey
 
 _NEIGHBOURS = 3
-# A statement and its nearest, each named by its text's id and its part. It tells nothing of any text.
+# A statement and its nearest, each named by its text's id and its part. The file holds no words.
 _ROW_BYTES = 8 * (1 + _NEIGHBOURS)
 
 
@@ -28,9 +28,8 @@ class Checkpoint:
         if not self._path.exists():
             files.create_private(self._path).close()
         with self._path.open("r+b") as file:
-            file.truncate(
-                self._path.stat().st_size // _ROW_BYTES * _ROW_BYTES
-            )  # a kill may have cut one short
+            # A kill may have cut the last row short.
+            file.truncate(self._path.stat().st_size // _ROW_BYTES * _ROW_BYTES)
             kept = np.fromfile(file, np.int64).reshape(-1, 1 + _NEIGHBOURS)
         names = _names(survey, np.arange(len(done)))
         order = np.argsort(names)

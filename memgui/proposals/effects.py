@@ -127,9 +127,8 @@ def _merge(case: Case, now: datetime) -> list[Edit]:
     dated = _reworded(case) or {"updated_at": latest.updated_at, "date_estimated": latest.date_estimated}
     changes = _merged_fields(kept, whole) | {"secrecy": _highest_secrecy(case.records)} | dated
     if not kept.field and (keyed := next((one for one in whole if one.field), None)):
-        changes |= {
-            name: getattr(keyed, name) for name in ("topic", "field", "kind")
-        }  # so that `get` still finds it
+        # So that `get` still finds it.
+        changes |= {name: getattr(keyed, name) for name in ("topic", "field", "kind")}
     gone = (
         Update(
             one.id,

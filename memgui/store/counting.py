@@ -1,10 +1,7 @@
 """How many records a query has."""
 
-from typing import NamedTuple
-
 from sqlalchemy import Table, func, select
 
-from memgui import times
 from memgui.model import Query
 from memgui.store import schema, searching
 from memgui.store.filtering import by_fading_date, filters, moment, views
@@ -42,26 +39,3 @@ def tally(tx: Transaction, query: Query, field: str) -> dict[str, int]:
     size = func.sum(tallies.c.size) if table is tallies else func.count()
     counted = select(table.c[field], size).where(*filters(table, query, tx.now_micros))
     return dict(map(tuple, tx.execute(counted.group_by(table.c[field]).order_by(size.desc()))))
-
-
-class Cohort(NamedTuple):
-    """Records of one layer that decay alike."""
-
-    layer: str
-    size: int
-    fidelity: float
-    recalls: int
-    links: int
-
-
-def cohorts(tx: Transaction, query: Query) -> list[Cohort]:
-    idle_days = (tx.now_micros - schema.last_used(records)) / float(times.MICROS_PER_DAY)
-    idle = func.iif(records.c.fades_at.is_(None), 0, func.round(idle_days))
-    alike = records.c.layer, idle, records.c.intensity, records.c.recall_days
-    sums = func.count(), func.sum(records.c.recall_count), func.total(func.json_array_length(records.c.links))
-    found = select(*alike, *sums).where(*filters(records, query, tx.now_micros)).group_by(*alike)
-    decay = tx.settings.decay
-    return [
-        Cohort(layer, size, decay.fidelity_after(days, decay.stability(intensity, used)), recalls, int(links))
-        for layer, days, intensity, used, size, recalls, links in tx.execute(found)
-    ]

@@ -115,9 +115,8 @@ def forget(tx: Transaction, erased: Sequence[Record], *, from_files_too: bool) -
     listed = {(one.id, line) for one in erased if isinstance(line := one.metadata.get("index_line"), str)}
     tombstones.add(tx, listed)
     for one in topic_files:
-        name = re.split(r"[/\\]", one.path)[
-            -1
-        ]  # after a restore it may be a path of another kind of computer
+        # After a restore it may be a path of another kind of computer.
+        name = re.split(r"[/\\]", one.path)[-1]
         index = f"{one.path.removesuffix(name)}MEMORY.md"
         beside = select(sources.c.id).where(func.lower(sources.c.path) == func.lower(index))
         scrub(tx, tx.column(beside), [line for _, line in listed])

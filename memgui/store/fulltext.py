@@ -15,22 +15,10 @@ INDEXED_FIELDS = ("text", "title", "metadata", "topic", "field", "tags")
 # A topic file's summary, and its line in MEMORY.md, often hold the words that people look for.
 _SEARCHED_METADATA = ("description", "index_line")
 # The index holds stems, so "stagi" is no prefix of "stage". These finish such a word for it.
-_ENDINGS: tuple[str, ...] = (
-    "ing",
-    "ed",
-    "ies",
-    "ation",
-    "ition",
-    "ion",
-    "ment",
-    "ness",
-    "ity",
-    "ive",
-    "ize",
-    "ful",
-)
-_ENDINGS += ("able", "ible", "ance", "ence", "ency", "ent", "ant", "ate", "ator", "ous", "al", "er", "ly")
-
+_ENDINGS = (
+    "ing", "ed", "ies", "ation", "ition", "ion", "ment", "ness", "ity", "ive", "ize", "ful", "able",
+    "ible", "ance", "ence", "ency", "ent", "ant", "ate", "ator", "ous", "al", "er", "ly",
+)  # fmt: skip
 _SHORT_PREFIX = 3
 _OCCURRENCES_AT_MOST = 30_000
 _WORDS_FOR_A_PREFIX = 6

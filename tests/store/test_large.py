@@ -12,8 +12,8 @@ import pytest
 from memgui import browsing, times
 from memgui.agents import seeing
 from memgui.lifecycle.timeline import timeline
-from memgui.model import Query, Sort
-from memgui.store import counting, lifelines, ordering, packed, soundness
+from memgui.model import Layer, Query, Sort
+from memgui.store import counting, layers, lifelines, ordering, packed, soundness
 from tests.store.test_plans import statements
 from tests.support import write_jsonl
 
@@ -109,3 +109,14 @@ def test_merged_copies_do_not_hide_the_memory_that_was_kept(memory, store, tmp_p
     memory.approve(proposal.id)
     close = seeing.close_to(store, memory.remember("Staging listens on port 5434"))
     assert [(one.record.id, one.relation) for one in close] == [(proposal.keep, "conflict")]
+
+
+def test_the_totals_of_each_layer_are_those_of_its_memories(varied, memory, clock):
+    link = {"type": "related", "target": memory.list()[0].id}
+    memory.remember("felt", layer="emotional", intensity=0.37, recall_count=3, links=[link])
+    clock.advance(60.5)
+    with varied.read() as tx:
+        totals = layers.totals(tx)
+    for layer in get_args(Layer):
+        own = [(1, one.fidelity, one.recall_count, len(one.links)) for one in memory.list(layer=layer)]
+        assert totals[layer] == pytest.approx(list(map(sum, zip((0,) * 4, *own, strict=True))), rel=0.01)

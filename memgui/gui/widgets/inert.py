@@ -6,18 +6,13 @@ import re
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
+from memgui.controls import marked as marked
 from memgui.gui import theme
 
-_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LONG_WORD = re.compile(r"\S{29,}")
 _MAY_BREAK = "\u200b"
 _LINES_WIDE = 28
 _TOOLTIP_AT_MOST = 600
-
-
-def marked(text: str) -> str:
-    """Control characters and changes of direction as a visible mark each, so positions stay the same."""
-    return _CONTROLS.sub("\ufffd", text)
 
 
 def cut(text: str, at_most: int) -> str:

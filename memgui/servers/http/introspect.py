@@ -1,7 +1,7 @@
 """/v1/introspect, and whether the server is up. Looking reinforces nothing."""
 
 from datetime import datetime
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 from uuid import UUID
 
 from msgspec import Meta, Struct
@@ -9,11 +9,9 @@ from msgspec import Meta, Struct
 from memgui.agents import operating
 from memgui.errors import StoreError
 from memgui.formats.cma.schema import MemoryRecord
-from memgui.model import Layer
 from memgui.servers.http.routing import ApiError, Call, Nothing, Routes
 from memgui.servers.http.shapes import Moment, outward, path_id
 from memgui.store import config
-from memgui.store.counting import Cohort
 
 routes = Routes()
 
@@ -77,23 +75,19 @@ def readiness(call: Call, request: Nothing) -> Health:
     return Health("ready")
 
 
-def _mean_fidelity(cohorts: list[Cohort]) -> float:
-    return sum(one.fidelity * one.size for one in cohorts) / (sum(one.size for one in cohorts) or 1)
-
-
 @routes.on("GET", "/v1/introspect/stats")
 def introspect_stats(call: Call, request: Nothing) -> Stats:
     """Counts over the active memories and the journal."""
-    cohorts, entries, undreamed = operating.cohorts(call.store)
-    layers = {layer: [one for one in cohorts if one.layer == layer] for layer in get_args(Layer)}
+    layers, entries, undreamed = operating.totals(call.store)
+    size, fidelity, recalls, links = map(sum, zip(*layers.values(), strict=True))
     every = config.read(call.store).every_hours
     return Stats(
-        total_records=sum(one.size for one in cohorts),
-        records_by_store={layer: sum(one.size for one in own) for layer, own in layers.items()},
-        total_associations=sum(one.links for one in cohorts),
-        avg_fidelity=_mean_fidelity(cohorts),
-        avg_fidelity_by_store={layer: _mean_fidelity(own) for layer, own in layers.items() if own},
-        total_recall_count=sum(one.recalls for one in cohorts),
+        total_records=size,
+        records_by_store={layer: own.size for layer, own in layers.items()},
+        total_associations=links,
+        avg_fidelity=fidelity / (size or 1),
+        avg_fidelity_by_store={layer: own.fidelity / own.size for layer, own in layers.items() if own.size},
+        total_recall_count=recalls,
         raw_journal_records=entries,
         raw_journal_pending_dream=undreamed,
         background_decay_enabled=every.tick > 0,
