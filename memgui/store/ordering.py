@@ -4,7 +4,19 @@ from array import array
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import BLOB, ColumnElement, Integer, SelectBase, Table, case, cast, func, select, union_all
+from sqlalchemy import (
+    BLOB,
+    ColumnElement,
+    Integer,
+    SelectBase,
+    Table,
+    Text,
+    case,
+    cast,
+    func,
+    select,
+    union_all,
+)
 
 from memgui import times
 from memgui.model import Query
@@ -22,7 +34,7 @@ _NUMPY_FROM = 50_000
 _KEY_BITS = 31
 _KEYS_AT_ONCE = 100_000
 _COMPARED = 40
-"""How much of a text's start decides its place."""
+"""How many bytes of a text's start decide its place."""
 # Kinds become numbers for numpy. They are free text, and each one more is a comparison for every row.
 _KINDS_RANKED_AT_MOST = 40
 _LAST = 1 << 62
@@ -78,17 +90,21 @@ def _by_text(tx: Transaction, pairs: SelectBase) -> "NDArray[Any]":
     return every[np.lexsort((-every, np.frombuffer(starts, f"S{_COMPARED}")))[::-1]]
 
 
+def _start_of(text: ColumnElement[str]) -> ColumnElement[Any]:
+    """Cut by bytes, so that SQLite and numpy agree in any script."""
+    return cast(func.substr(cast(text, BLOB), 1, _COMPARED), Text).collate("NOCASE")
+
+
 def _sort_value(tx: Transaction, table: Table, query: Query) -> ColumnElement[Any]:
     match query.sort:
         case "kind":
             kinds = counting.tally(tx, Query(state="all"), "kind") if query.as_of is None else {}
             if not 0 < len(kinds) <= _KINDS_RANKED_AT_MOST:
-                return table.c.kind
+                return _start_of(table.c.kind)
             ranks = {kind: rank for rank, kind in enumerate(sorted(kinds))}
             return case({kind: ranks[kind] for kind in kinds}, value=table.c.kind)  # the commonest first
         case "text":
-            start = func.ltrim(func.coalesce(texts.c.title, texts.c.text), "-*#>`[ ")
-            return func.substr(start, 1, _COMPARED).collate("NOCASE")
+            return _start_of(func.ltrim(func.coalesce(texts.c.title, texts.c.text), "-*#>`[ "))
         case "fades":
             return func.coalesce(table.c.fades_at, _LAST)
         case "fidelity":

@@ -30,7 +30,7 @@ def varied(memory, store, clock):
                     (40_000 * (number // 12 + 1),),
                 )
         record = memory.remember(
-            f"{chance.choice('abc')} note",
+            f"{'記' * 14 * (number % 3 == 0)}{chance.choice('abC')} note",
             kind=chance.choice(["fact", "artifact", "preference", "éa"]),
             namespace=chance.choice(["shop", "blog"]),
             secrecy=chance.choice(["public", "public", "secret"]),
