@@ -41,6 +41,10 @@ class DamagedStoreError(StoreError):
         return cls(cls.WORDING.format(path=path))
 
 
+class UnfinishedErasureError(StoreError):
+    """The text is out of every memory, and its bytes are still in the store's files."""
+
+
 class BackupError(MemguiError):
     """A backup cannot be made or opened."""
 

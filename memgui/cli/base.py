@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memgui.cli.terminal import inert, inert_json, one_line
-from memgui.errors import DamagedStoreError, MemguiError, PassphraseError, explain, whereabouts
+from memgui.errors import (
+    DamagedStoreError,
+    MemguiError,
+    PassphraseError,
+    UnfinishedErasureError,
+    explain,
+    whereabouts,
+)
 
 if TYPE_CHECKING:
     from memgui.model import Outcome
@@ -58,7 +65,7 @@ class Run:
         self._context = context
         self.given_store = store_path
         self.as_json = as_json
-        self._write_back: Callable[[], None] | None = None
+        self._write_back: Callable[[], None] = lambda: None
 
     @property
     def store_path(self) -> Path:
@@ -76,13 +83,18 @@ class Run:
         if self._context.command in (root.commands[name] for name in _LOOKING):
             following.catch_up(store)
         else:
-            self._write_back = write_back.begin(store)
+            self._write_back = write_back.begin(store) or self._write_back
         return store
 
-    def finish(self) -> None:
-        """Carry what the command changed in linked memories into their files."""
-        if self._write_back:
+    @contextmanager
+    def writing_back(self) -> Iterator[None]:
+        """Afterwards, carry what the command changed in linked memories into their files."""
+        try:
+            yield
+        except UnfinishedErasureError:  # the memories have changed all the same
             self._write_back()
+            raise
+        self._write_back()
 
     def emit(self, data: object, for_people: str | Callable[[], str]) -> None:
         if self.as_json:
@@ -177,8 +189,8 @@ def command(name: str, group: click.Group = root) -> Callable[[Callable[..., Non
             shared_path, shared_json = context.obj
             run = Run(context, store_path or shared_path, as_json or shared_json)
             try:
-                function(run, **arguments)
-                run.finish()
+                with run.writing_back():
+                    function(run, **arguments)
             except (BrokenPipeError, click.ClickException, click.Abort):
                 raise  # click shows these, and ends quietly when a reader such as `head` has had enough
             except Exception as error:

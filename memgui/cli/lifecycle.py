@@ -78,7 +78,7 @@ def end_session(run: Run, session: str) -> None:
 @click.option("--confirm", is_flag=True, help="Really erase. There is no undo.")
 def forget(run: Run, ids: tuple[str, ...], cascade: bool, confirm: bool, **filters: Any) -> None:
     """Erase memories and journal entries for good. Only a preview without --confirm."""
-    from memgui.errors import StoreError
+    from memgui.errors import UnfinishedErasureError
     from memgui.lifecycle import forget
 
     preview = forget.preview(run.store, ids, forget.selection(filters), cascade=cascade)
@@ -105,7 +105,7 @@ def forget(run: Run, ids: tuple[str, ...], cascade: bool, confirm: bool, **filte
     }
     run.emit(data, lambda: _forget_report(preview, result.message if confirm else None))
     if result.erasure_pending:
-        raise StoreError(
+        raise UnfinishedErasureError(
             "The erasure is not finished. Close whatever is reading the store, then run `memgui tick`."
         )
 

@@ -11,9 +11,8 @@ _LONG_WORD = re.compile(r"(\S{200})\S{100,}(\S{100})")
 
 
 def inert(text: str) -> str:
-    return controls.marked(text.replace("\r\n", "\n")).replace(
-        "\r", controls.MARK
-    )  # it would overwrite a line
+    """A carriage return on its own would overwrite the line."""
+    return controls.marked(text.replace("\r\n", "\n")).replace("\r", controls.MARK)
 
 
 def one_line(message: str) -> str:

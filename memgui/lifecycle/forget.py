@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memgui import fields, phrases
-from memgui.errors import DamagedStoreError, InvalidInputError, StoreError
+from memgui.errors import DamagedStoreError, InvalidInputError, StoreError, UnfinishedErasureError
 from memgui.model import MERGED, MERGED_INTO, JournalEntry, Query, Record, short_id
 from memgui.progress import SILENT, Progress
 from memgui.store import erasure, journal, ledger, queries, schema, write
@@ -220,5 +220,5 @@ def finish_erasing(store: Store, progress: Progress) -> bool:
     except DamagedStoreError:
         raise
     except StoreError as error:
-        raise StoreError(f"The text is removed, but not erased from disk yet. {error}") from None
+        raise UnfinishedErasureError(f"The text is removed, but not erased from disk yet. {error}") from None
     return False

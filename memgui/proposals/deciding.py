@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from memgui import editing, phrases
-from memgui.errors import ConflictError, InvalidInputError, StoreError
+from memgui.errors import ConflictError, InvalidInputError, UnfinishedErasureError
 from memgui.lifecycle import forget
 from memgui.model import Edit, Outcome, Proposal, Step, short_id
 from memgui.progress import SILENT, Progress
@@ -103,7 +103,7 @@ def _forget_secret(store: Store, proposal_id: str, progress: Progress) -> Outcom
         attached = sum(redaction.attachments_holding(step.tx, value) for value in values)
         proposal_erasure.delete(step.tx, proposal_id)
     if not forget.finish_erasing(store, progress):
-        raise StoreError(f"The secret is out of every memory, but {forget.NOT_ERASED_YET}")
+        raise UnfinishedErasureError(f"The secret is out of every memory, but {forget.NOT_ERASED_YET}")
     return Outcome(
         f"Erased the secret from {phrases.count(places, 'place')}. Imported files "
         "and earlier backups still hold it, so change it too."

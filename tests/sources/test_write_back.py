@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 import memgui
 from memgui.cli import root
 from memgui.errors import ConflictError, InvalidInputError
+from memgui.progress import SILENT
 from memgui.sources import staging, writing
+from memgui.store import snapshot
 from tests.support import THOROUGH, files_holding, fresh_store, posix_only, texts, write
 
 RULES = "# Rules\n\n- Staging listens on port 5432\n- Deploys are on Tuesdays\n- Never push to main\n"
@@ -279,3 +281,11 @@ def test_the_last_short_bullet_keeps_its_text_when_its_neighbour_goes(memory, tm
     memory.archive(named(memory, "This one").id)
     memory.sources().write_back()
     assert [record.text for record in memory.list()] == ["tiny"]
+
+
+def test_a_forgotten_line_leaves_its_file_even_if_the_erasure_has_to_wait(memory, store, rules):
+    forgetting = ["forget", named(memory, "Deploys").id, "--confirm", "--store", str(store.path)]
+    with snapshot.scratch(store.private, SILENT):  # as a running backup holds it
+        result = CliRunner().invoke(root, forgetting)
+    assert (result.exit_code, "is not finished" in result.stderr) == (1, True)
+    assert "Tuesdays" not in rules.read_text()

@@ -30,9 +30,8 @@ _TOKEN = compiled_later(
 )
 _CONTRACTIONS = re.compile(r"\b(?:(ca)n(?:'|no)t|(wo)n't)|n't|'s\b", re.IGNORECASE)
 _PHRASES = re.compile(rf"\b({'|'.join(lexicon.PHRASES)})s?\b", re.IGNORECASE)
-_SPLIT = re.compile(
-    r"(?<=[1-9])x(?=\d)|(?<=\d0)x(?=\d)|(?<!\S)_([^\s_][^_]*)_(?!\w)"
-)  # 320x180, and _emphasis_
+# As in 320x180, and _emphasis_.
+_SPLIT = re.compile(r"(?<=[1-9])x(?=\d)|(?<=\d0)x(?=\d)|(?<!\S)_([^\s_][^_]*)_(?!\w)")
 _IDENTIFIER = re.compile(r"^[#@~./-]|[_./:@=+#\d]|[a-z][A-Z]")
 # Marks that the terms leave out, and that change what a text claims.
 _SIGNS = re.compile(
