@@ -180,7 +180,8 @@ class Store:
 
     def require_room(self, size: int) -> None:
         """Refuse unless this much stays free once the WAL has been moved into the file."""
-        if shutil.disk_usage(self.path.parent).free < size + Path(f"{self.path}-wal").stat().st_size:
+        size += sum(one.stat().st_size for one in self._files()[1:] if one.exists())
+        if shutil.disk_usage(self.path.parent).free < size:
             raise StoreError(_FULL.format(path=self.path))
 
     def refuse_own_file(self, path: Path) -> None:
