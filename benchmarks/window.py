@@ -178,7 +178,7 @@ def main(store: Path, size: int, seed: int) -> None:
     for work, taken in user.taken.items():
         report(work, size, taken)
     report("Peak memory, after all that", size, peak_memory(), shown=megabytes)
-    window.close()
+    window.session.close()
     application.shutdown()
 
 

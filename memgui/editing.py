@@ -272,7 +272,10 @@ def undo(store: Store, step_id: int | None = None, progress: Progress = SILENT) 
             latest = steps_back.next_undo(tx, store.actor.name)
         if latest is None:
             raise NotFoundError("There is nothing to undo.")
-        step_id = latest.id
+        try:
+            return undo(store, latest.id, progress)
+        except HeldError as error:
+            raise HeldError(f"{error} Earlier steps can still be undone from the history.") from None
     expiry.archive_due(store)
     step = steps_back.revert(store, step_id, progress)
     verb, _, label = step.label.partition(": ")

@@ -57,7 +57,7 @@ def open_demo(*, unattended: bool = False) -> MainWindow:
         ),
         attended=not unattended,
     )
-    window.closed.connect(lambda: folder.cleanup())  # a bound method would not keep the folder alive
+    window.session.closed.connect(lambda: folder.cleanup())  # a bound method would not keep the folder alive
     window.session.open(fill)
     return window
 
@@ -65,7 +65,7 @@ def open_demo(*, unattended: bool = False) -> MainWindow:
 def _show(window: MainWindow, *, attended: bool) -> MainWindow:
     if attended:
         DamageOffer(window, window.session, window.commands.restore)
-        window.closed.connect(Server(window.session).stop)
+        window.session.closed.connect(Server(window.session).stop)
     _windows.append(window)
     window.demo_requested.connect(open_demo)
     window.stores.requested.connect(_go_to_store)
@@ -149,7 +149,7 @@ def _save_when_settled(application: QApplication, window: MainWindow, path: Path
     application.exec()
     image, opened = QBuffer(), window.session.is_open
     encoded = window.grab().save(image, path.suffix[1:].upper() or "PNG")
-    window.close()
+    window.session.close()
     if not opened:
         raise MemguiError(window.problem.hint.text())
     if not encoded:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
+from PySide6.QtCore import QDeadlineTimer, QObject, Qt, QTimer, Signal, Slot
 
 from memgui import browsing, editing
 from memgui.browsing import Overview
@@ -23,6 +23,7 @@ ReadLane = Literal["search", "rows", "slow"]
 OnError = Callable[[Exception], None]
 
 _REFRESH_AGAIN_MS = 120
+_CLOSING_WAIT_MS = 30
 
 
 def _ignore(result: object) -> None:
@@ -31,6 +32,7 @@ def _ignore(result: object) -> None:
 
 class Session(QObject):
     opened = Signal()
+    closed = Signal()
     open_failed = Signal(object)
     damaged = Signal()
     changed = Signal()
@@ -83,12 +85,25 @@ class Session(QObject):
 
     def close(self) -> None:
         """Stop long work, let the edits that were made reach the store, and wait for every thread."""
-        self._refresh.stop()
-        for name, worker in self._workers.items():
-            worker.stop(cancel=name != "write")
+        self._stop_workers()
         for worker in self._workers.values():
             worker.wait()
         self._drop_store()
+        self.closed.emit()
+
+    def close_soon(self) -> None:
+        """`close`, without holding up other windows while a job takes itself back."""
+        self._stop_workers()
+        deadline = QDeadlineTimer(_CLOSING_WAIT_MS)
+        if all(worker.wait(deadline) for worker in self._workers.values()):
+            self.close()
+        else:
+            QTimer.singleShot(_REFRESH_AGAIN_MS, self, self.close_soon)
+
+    def _stop_workers(self) -> None:
+        self._refresh.stop()
+        for name, worker in self._workers.items():
+            worker.stop(cancel=name != "write")
 
     def _drop_store(self) -> None:
         if self._watcher:

@@ -12,6 +12,7 @@ from memgui import times
 from memgui.backup.status import Health
 from memgui.browsing import Overview
 from memgui.gui import theme
+from memgui.gui.dialogs.palette import Entry, Palette
 from memgui.gui.widgets import painting
 from memgui.gui.widgets.basics import (
     STRETCH,
@@ -29,7 +30,7 @@ from memgui.sources.status import Standing
 from memgui.store.census import FADING_SOON
 
 PAGES = ("memories", "timeline", "review", "journal", "activity", "backups", "sources")
-_PROJECTS_AT_MOST = 8
+_PROJECTS_AT_MOST = 12
 _SOURCES_AT_MOST = 5
 
 
@@ -131,7 +132,11 @@ class Sidebar(QFrame):
         }
         self.projects: dict[str, NavItem] = {}
         self._project_list = column(spacing=1)
-        self._project_section = panel(column(_heading("Projects"), self._project_list, spacing=0))
+        self.all_projects = NavItem("All projects…", "search", self._choose_project)
+        self._every_project: list[str] = []
+        self._project_section = panel(
+            column(_heading("Projects"), self._project_list, 1, self.all_projects, spacing=0)
+        )
         self._project_section.hide()
         self.sources: dict[tuple[str, str, bool], NavItem] = {}
         self._source_list = column(spacing=1)
@@ -160,6 +165,14 @@ class Sidebar(QFrame):
     def _open_view(self, query: Callable[[], Query]) -> None:
         self.opened_query.emit(query())
 
+    def _opening(self, project: str) -> tuple[str, Callable[[], None]]:
+        title = "No project" if project == DEFAULT_NAMESPACE else project
+        return title, partial(self.opened_query.emit, Query(namespace=project))
+
+    def _choose_project(self) -> None:
+        entries = [Entry(*self._opening(name)) for name in self._every_project]
+        Palette(self, "Projects", "Type a name", entries).open()
+
     def show_overview(self, overview: Overview) -> None:
         census = overview.census
         counts = {"memories": census.records, "review": census.proposals, "journal": census.journal_entries}
@@ -172,18 +185,14 @@ class Sidebar(QFrame):
             key=lambda name: (name == DEFAULT_NAMESPACE, name.casefold()),
         )
         if names != list(self.projects):
-            self.projects = {
-                name: NavItem(
-                    "No project" if name == DEFAULT_NAMESPACE else name,
-                    "project",
-                    partial(self.opened_query.emit, Query(namespace=name)),
-                )
-                for name in names
-            }
+            opening = zip(names, map(self._opening, names), strict=True)
+            self.projects = {name: NavItem(title, "project", show) for name, (title, show) in opening}
             refill(self._project_list, self.projects.values())
         for name, item in self.projects.items():
             item.setToolTip(tooltip(item.title))
             item.show_count(census.namespaces[name])
+        self._every_project = list(census.namespaces)
+        self.all_projects.setVisible(len(census.namespaces) > _PROJECTS_AT_MOST)
         self._project_section.setVisible(names not in ([], [DEFAULT_NAMESPACE]))
 
     def show_sources(self, found: list[Standing]) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Signal, Slot
+from PySide6.QtCore import QEvent, QMargins, QSize, Signal, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -39,10 +39,12 @@ from memgui.gui.widgets.toast import Toast
 from memgui.model import AsOf, JournalEntry, Query
 from memgui.sources.status import Standing
 
+_SIZE = QSize(1360, 840)
+_FRAME = QMargins(4, 36, 4, 4)
+
 
 class MainWindow(QMainWindow):
     demo_requested = Signal()
-    closed = Signal()
 
     def __init__(self, path: Path, title: str = "", *, unattended: bool = False) -> None:
         """An `unattended` window only looks: it runs no jobs and remembers nothing."""
@@ -53,7 +55,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(title or f"{inert.marked(path.name)} – memgui")
         self.setWindowIcon(QIcon(str(resource("icons/memgui.svg"))))
         self.setAcceptDrops(True)
-        self.resize(1360, 840)
+        self.resize(_SIZE if unattended else _SIZE.boundedTo(self.screen().availableSize().shrunkBy(_FRAME)))
         self.session = Session(path, self)
         self.scheduler = Scheduler(self.session, automatic=not unattended)
         self.commands = Commands(self, self.session, self.scheduler)
@@ -279,8 +281,7 @@ class MainWindow(QMainWindow):
             state = Remembered.of(self)
             self.session.write(lambda store, progress: state.save(store))
         self.hide()  # at once, while a job that was running takes itself back
-        self.session.close()
-        self.closed.emit()
+        self.session.close_soon()
 
     def _ask_about_edit(self) -> None:
         def discard() -> None:

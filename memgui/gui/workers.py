@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from memgui.progress import Progress, Status
 from memgui.store.database import ChangeWatcher, Store, cancellable
 
 _POLL_SECONDS = 0.3
+_EDIT_SECONDS = 1.0
 
 
 @dataclass(eq=False)
@@ -54,6 +56,7 @@ class Worker(QThread):
         return task
 
     def stop(self, *, cancel: bool) -> None:
+        """Without `cancel`, what is queued still runs, and only a task that takes long is cancelled."""
         self._stopped = True
         for task in self.tasks if cancel else ():
             task.cancel()
@@ -69,7 +72,11 @@ class Worker(QThread):
     def _perform(self, task: Task) -> Any:
         if task.cancelled:
             raise CancelledError
-        progress = Progress(lambda status: self._reported.emit(task, status), lambda: task.cancelled)
+        deadline = time.monotonic() + _EDIT_SECONDS
+        progress = Progress(
+            lambda status: self._reported.emit(task, status),
+            lambda: task.cancelled or (self._stopped and time.monotonic() > deadline),
+        )
         if not task.is_query:
             return task.work(progress)
         with cancellable(progress.cancelled):

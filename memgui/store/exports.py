@@ -6,7 +6,6 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Table, func, select, union
 
-from memgui.errors import InvalidInputError
 from memgui.model import UNDONE, Query, Record
 from memgui.store import filtering, packed, queries, rows
 from memgui.store.schema import events, journal, past, records, texts, usage
@@ -16,20 +15,11 @@ from memgui.times import to_micros
 
 def selected(tx: Transaction, query: Query, only: Sequence[int] | None, *, by_place: bool) -> Sequence[int]:
     """The keys of every match, oldest first or by place. What an undo took back is no memory."""
-    found = _every_match(tx, query) if only is None else only
+    found = queries.find(tx, replace(query, sort="changed")).keys if only is None else only
     order = (records.c.namespace, records.c.scope, records.c.topic) if by_place else ()
     standing = func.coalesce(records.c.archived_reason, "") != UNDONE
     keys = select(records.c.key).where(among(records.c.key, found), standing)
     return packed.integers(tx, keys.order_by(*order, records.c.key))
-
-
-def _every_match(tx: Transaction, query: Query) -> Sequence[int]:
-    matches = queries.find(tx, query)
-    if not matches.complete:
-        raise InvalidInputError(
-            "The search matches more memories than it can list. Narrow it, or use a filter."
-        )
-    return matches.keys
 
 
 def current_seqs(tx: Transaction, keys: Iterable[int]) -> dict[int, int]:

@@ -44,12 +44,12 @@ class Expressions(NamedTuple):
     """False if an unfinished word stands for only the commonest of the words that it begins."""
 
 
-def expressions(tx: Transaction, query: Query) -> Expressions:
+def expressions(tx: Transaction, query: Query, *, every_word: bool = False) -> Expressions:
     terms = words.terms(query.text, typing=query.typing)
     found = [phrase(term) for term in terms]
     if not (query.typing and terms) or query.text[-1].isspace():
         return Expressions(found)
-    common = _common_words(tx, terms[-1])
+    common = [] if every_word else _common_words(tx, terms[-1])
     # The word itself is there too, so that it ranks above the longer words that it begins.
     longer = [*map(phrase, common)] or [f"{found[-1]}*", *map(phrase, _completions(terms[-1]))]
     found[-1] = f"({' OR '.join(dict.fromkeys([found[-1], *longer]))})"

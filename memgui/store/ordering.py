@@ -1,7 +1,7 @@
 """Putting the records of a query in order."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
@@ -40,12 +40,17 @@ _KINDS_RANKED_AT_MOST = 40
 _LAST = 1 << 62
 
 
-def listed(tx: Transaction, query: Query, limit: int | None, only: Iterable[int] | None) -> Sequence[int]:
+def listed(tx: Transaction, query: Query, limit: int | None, only: Collection[int] | None) -> Sequence[int]:
     """The keys of the records that pass a query's filters, out of all or of `only`."""
+    with_numpy = (
+        limit is None
+        and (only is None or len(only) > _NUMPY_FROM)
+        and _NUMPY_FROM < tx.last_seq() < 1 << _KEY_BITS
+    )
     parts = []
     for table, conditions in views(query, moment(tx, query.as_of)):
         value = _sort_value(tx, table, query)
-        if only is not None:
+        if only is not None and not with_numpy:
             conditions.append(among(table.c.key, only))
         elif table is records and (by_fading_date(query) or (limit and value is table.c.updated_at)):
             conditions.append(schema.IN_ANY_BLOCK)
@@ -53,9 +58,11 @@ def listed(tx: Transaction, query: Query, limit: int | None, only: Iterable[int]
             conditions.append(texts.c.id == table.c.text_id)
         parts.append(select(table.c.key, value.label("value")).where(*conditions))
     pairs = union_all(*parts) if len(parts) > 1 else parts[0]
-    if limit is None and only is None and _NUMPY_FROM < tx.last_seq() < 1 << _KEY_BITS:
-        by_numpy = _by_number if isinstance(value.type, Integer) else _by_text
-        keys = by_numpy(tx, pairs)
+    if with_numpy:
+        import numpy as np
+
+        keys = (_by_number if isinstance(value.type, Integer) else _by_text)(tx, pairs)
+        keys = keys if only is None else keys[np.isin(keys, np.fromiter(only, np.int64))]
         return array("q", (keys if query.descending else keys[::-1]).tobytes())
     key, value = pairs.subquery().c
     order = (value.desc(), key) if query.descending else (value, key.desc())

@@ -1,5 +1,6 @@
 """Reading records: by a query, a key, an id or a subject."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -37,9 +38,12 @@ def find(
     if not query.text.strip():
         return Matches(listed(tx, query, limit, only))
     scores, complete = ranking(tx, query, None if query.sort or only is not None else limit)
-    if only is not None:
-        return Matches(listed(tx, query, limit, scores.keys() & only), complete)
-    return Matches(listed(tx, query, limit, scores) if query.sort else list(scores), complete)
+    if query.sort is None and only is None:
+        return Matches(list(scores), complete)
+    # Any order but relevance needs no ranking, and would mislead with only some of the matches.
+    keys = array("q", scores)
+    keys.extend(() if complete else searching.every_match(tx, query))
+    return Matches(listed(tx, query, limit, keys if only is None else set(only).intersection(keys)))
 
 
 def _seen(tx: Transaction, as_of: AsOf | None, picked: Any) -> dict[int, Record]:

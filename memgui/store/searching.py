@@ -1,6 +1,7 @@
 """Finding and ranking records by their words."""
 
 import math
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -19,7 +20,7 @@ from memgui.store.transaction import GIVEN, Transaction, to_json
 T = TypeVar("T")
 
 RANKED_AT_MOST = 20_000
-"""Where more records than this match a search, the newest are ranked."""
+"""Where more records than this match a search, those stored last are ranked."""
 _SHARING_AT_MOST = 500
 _NEWER_THAN_ALL = (1 << 63) - 1
 
@@ -67,7 +68,9 @@ def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dic
     at = moment(tx, query.as_of)
     scores: dict[int, float] = {}
     for table, conditions in () if terms else views(query, at):
-        scores |= dict.fromkeys(_containing(tx, table, conditions, query.text.strip()), 1.0)
+        keys = _containing(tx, table, conditions, query.text.strip(), RANKED_AT_MOST)
+        scores |= dict.fromkeys(keys, 1.0)
+        complete = complete and len(keys) < RANKED_AT_MOST
     for statement in _scoring(query) if terms else ():
         before = _NEWER_THAN_ALL
         for operator in (" OR ", " AND "):
@@ -146,11 +149,13 @@ def holding_exactly(tx: Transaction, query: Query, term: str) -> list[int]:
     ]
 
 
-def _containing(tx: Transaction, table: Table, conditions: Conditions, symbols: str) -> Sequence[int]:
+def _containing(
+    tx: Transaction, table: Table, conditions: Conditions, symbols: str, most: int | None
+) -> Sequence[int]:
     """The index has no symbols or emoji, so a query of nothing else is looked for directly."""
     found = select(table.c.key).join_from(table, texts, texts.c.id == table.c.text_id)
     found = found.where(*conditions, func.instr(texts.c.text, symbols) > 0)
-    return integers(tx, found.order_by(table.c.key.desc()).limit(RANKED_AT_MOST))
+    return integers(tx, found.order_by(table.c.key.desc()).limit(most))
 
 
 _NEWEST_WITH = text(
@@ -181,10 +186,21 @@ def sharing_most(tx: Transaction, query: Query, terms: Sequence[str], limit: int
     return [keys[text_id] for text_id in best if text_id in keys][:limit]
 
 
+def every_match(tx: Transaction, query: Query) -> Sequence[int]:
+    """The keys of all records that match, in no order."""
+    terms, found = fulltext.expressions(tx, query, every_word=True).terms, array("q")
+    for table, conditions in views(query, moment(tx, query.as_of)):
+        if terms:
+            found.extend(integers(tx, _hits(table, conditions, " OR ".join(terms), table.c.key)))
+        else:
+            found.extend(_containing(tx, table, conditions, query.text.strip(), None))
+    return found
+
+
 def count(tx: Transaction, query: Query) -> int:
     """How many records match, however many of them are ranked."""
     if not (terms := fulltext.expressions(tx, query).terms):
-        return len(scored(tx, query)[0])
+        return len(every_match(tx, query))
     found = views(query, moment(tx, query.as_of))
     return sum(tx.scalar(_hits(*view, " OR ".join(terms), func.count())) for view in found)
 

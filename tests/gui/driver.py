@@ -67,6 +67,10 @@ class Driver:
         QApplication.sendEvent(self.window, QDropEvent(QPointF(600, 300), *details))
         self.settle()
 
+    def close(self):
+        assert self.window.close()
+        self.until(lambda: not self.window.session.is_open)
+
     def go(self, page):
         self.click(self.window.sidebar.pages[page])
         return self.window.pages[page]

@@ -69,14 +69,14 @@ def test_the_layout_and_page_come_back_unless_a_page_is_asked_for(launch, memory
     splitter.setSizes([1000, 1])
     first.settle()
     sizes = splitter.sizes()
-    first.window.close()
+    first.close()
 
     app = launch(jobs=True)
     assert (app.window.activity.isVisible(), app.window.height()) == (True, 560)
     assert app.window.activity.findChild(QSplitter).sizes()[1] == sizes[1]
     app.press("Ctrl+1")
     assert app.cells() == ["apple", "banana"]
-    app.window.close()
+    app.close()
     asked = launch(jobs=True, page="sources").window
     assert (asked.page, asked.focusWidget().text()) == ("sources", "Find agents' memory")
 

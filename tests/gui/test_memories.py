@@ -218,3 +218,52 @@ def test_the_demo_is_varied_and_the_theme_switches(launch, store, memory):
         app.settle()
         corners.append(app.window.timeline.chart.grab().toImage().pixelColor(1, 1).name())
     assert corners == ["#181a1f", "#ffffff"]
+
+
+@pytest.mark.parametrize("held", ["", "Ctrl+"])
+def test_home_and_end_select_the_first_and_the_last_row(launch, memory, held):
+    for number in range(3):
+        memory.remember(f"note {number}")
+    app = launch()
+    table = app.window.memories.table
+    for key, row in (("End", 2), ("Home", 0)):
+        app.press(held + key)
+        assert list(table.selected_keys()) == [table.keys[row]]
+
+
+def test_enter_presses_the_button_that_has_the_focus(launch, memory):
+    memory.remember("note")
+    app = launch()
+    app.window.memories.toolbar.new_button.setFocus()
+    app.press("Return")
+    assert app.window.memories.pane.editing
+
+
+def test_an_edit_of_a_memory_that_was_forgotten_meanwhile_can_be_saved_as_new(launch, memory):
+    record = memory.remember("before", topic="kept")
+    app = launch()
+    app.press("E")
+    editor = app.window.memories.pane.editor
+    editor.text.setPlainText("after")
+    memory.forget(record.id, confirm=True)
+    app.settle()
+    app.click(editor.save_button)
+    assert "forgotten meanwhile" in editor.problem.text()
+    app.click(editor.save_button)
+    assert [(one.text, one.topic) for one in memory.list()] == [("after", "kept")]
+
+
+def test_projects_beyond_the_sidebar_can_be_chosen(launch, memory):
+    for number in range(13):
+        memory.remember(f"note {number}", namespace=f"project-{number}x")
+    app = launch()
+    (unlisted,) = {f"project-{number}x" for number in range(13)} - set(app.window.sidebar.projects)
+    app.window.sidebar.all_projects.click()
+    app.type(app.dialog.search, unlisted)
+    app.dialog.search.returnPressed.emit()
+    app.until(lambda: app.window.memories.query.namespace == unlisted)
+
+
+def test_the_first_window_fits_the_screen(launch):
+    window = launch(jobs=True).window
+    assert window.height() < window.screen().availableSize().height() < 840

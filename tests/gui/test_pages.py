@@ -101,7 +101,7 @@ def test_activity_filters_undoes_and_remembers_what_was_seen(launch, memory, age
     record = memory.remember("port 5432")
     first = launch(jobs=True)
     first.go("activity")
-    first.window.close()
+    first.close()
     agent.edit(record.id, text="port 5433")
 
     app = launch()
@@ -176,7 +176,7 @@ def test_an_import_shows_progress_and_stopping_it_leaves_nothing(launch, memory,
         app.click(app.window.status.cancel_button)
         assert app.said == "Cancelled. Nothing was changed."
     else:
-        app.window.close()
+        app.close()
     assert memory.list(state="all") == []
 
 

@@ -4,7 +4,7 @@ from PySide6.QtGui import QDesktopServices
 
 from memgui.sources import linking
 from tests.sources.test_write_back import RULES
-from tests.support import write
+from tests.support import sql, write
 
 
 def test_find_link_follow_write_back_and_put_back(launch, home):
@@ -48,3 +48,15 @@ def test_review_shows_the_files_difference_and_the_file_opens_in_an_editor(
     heading, *lines = app.go("review").pane.in_files.toPlainText().splitlines()
     assert heading.endswith("/shop/CLAUDE.md · 6 → 5 lines")
     assert lines[-2:] == ["   5   - Never push to main", "   6 − - Deploys are on Tuesdays"]
+
+
+def test_resuming_a_source_does_not_ask_to_write_what_was_waiting(launch, store, tmp_path):
+    linking.add(store, [file := write(tmp_path / "shop" / "CLAUDE.md", RULES)])
+    app = launch()
+    app.press("Del")
+    app.click(app.dialog.cancel_button)
+    for paused in (1, 0):
+        sql(store.path, f"UPDATE links SET paused = {paused}")
+        app.until(lambda paused=paused: (app.window.linked.standings[0].state == "paused") == paused)
+        app.settle()
+    assert (app.dialog, app.window.linked.banner.isVisible(), file.read_text()) == (None, True, RULES)

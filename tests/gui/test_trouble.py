@@ -1,12 +1,15 @@
 """What the window does about a damaged store, a bug, and being closed at a bad moment."""
 
 import sys
+import threading
 from threading import Thread
 
 import pytest
 from PySide6.QtWidgets import QApplication
 
 import memgui
+from memgui import editing
+from memgui.gui import workers
 from memgui.gui.dialogs.bug import BugHook
 from memgui.gui.dialogs.damage import DamageOffer
 from tests.faults.mishaps import cut, wipe
@@ -64,7 +67,27 @@ def test_closing_in_mid_import_takes_it_back_and_saves_the_last_edit(app, path, 
     app.window.commands.take([lines])
     app.until(lambda: sql(path, "SELECT 1 FROM records LIMIT 1"))
     app.window.session.write(lambda store, progress: memgui.Memory(store).remember("typed last"))
-    app.window.close()
+    app.close()
     assert sql(path, "SELECT count(*), count(last_seq) FROM steps") == [(1, 1)]
     with memgui.open(path) as memory:
         assert texts(memory.list(state="all")) == ["typed last"]
+
+
+def test_closing_takes_a_long_change_back_and_holds_up_no_other_window(app, memory, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "_EDIT_SECONDS", 0)
+    memory.import_files(write_jsonl(tmp_path / "a.jsonl", [f"note {number}" for number in range(2500)]))
+    app.until(lambda: len(app.window.memories.table.keys) >= 2500)
+    begun, closed, keys = threading.Event(), threading.Event(), app.window.memories.table.keys
+
+    def slowly(record):
+        begun.set()
+        assert closed.wait(30)
+        return {"archived_reason": "archived"}
+
+    bulk = editing.Bulk("Archive {}", "Archived {}", slowly)
+    app.window.session.write(lambda store, progress: editing.change_all(store, keys, bulk, progress))
+    app.until(begun.is_set)
+    assert app.window.close()
+    closed.set()
+    app.until(lambda: not app.window.session.is_open)
+    assert memory.stats().archived == 0

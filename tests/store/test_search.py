@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from memgui import browsing, words
 from memgui.model import Query
-from memgui.store import fulltext, searching
+from memgui.store import fulltext, ordering, searching
 from tests.support import texts, write_jsonl
 
 NOTES = [
@@ -151,3 +151,16 @@ def test_an_old_memory_is_found_to_share_words_however_common_they_are(memory, s
 
     assert closest("staging", "port") == ["staging port", "staging port heron"]
     assert closest("staging", "port", "heron")[0] == "staging port heron"
+
+
+@pytest.mark.parametrize(("typed", "numpy_from"), [("common", 10**6), ("co", 5), ("✅", 5)])
+def test_a_sorted_search_has_every_match_however_many(
+    memory, store, tmp_path, monkeypatch, typed, numpy_from
+):
+    monkeypatch.setattr(searching, "RANKED_AT_MOST", 10)
+    monkeypatch.setattr(ordering, "_NUMPY_FROM", numpy_from)
+    notes = [{"text": f"common ✅ {n}", "created_at": f"{2020 - n}-01-01"} for n in range(30)]
+    memory.import_files(write_jsonl(tmp_path / "a.jsonl", [*notes, "other"]))
+    assert not browsing.matches(store, Query(text=typed, typing=True)).complete
+    keys, complete = browsing.matches(store, Query(text=typed, typing=True, sort="changed"))
+    assert (texts(browsing.load(store, keys).values()), complete) == ([one["text"] for one in notes], True)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWid
 
 from memgui import editing
 from memgui.editing import Saved
-from memgui.errors import ConflictError
+from memgui.errors import ConflictError, NotFoundError
 from memgui.gui.session import Session, explanation
 from memgui.gui.widgets.actions import bind_keys, keys_text
 from memgui.gui.widgets.basics import STRETCH, button, column, label, panel, row, scrolling
@@ -45,6 +45,7 @@ class Editor(QWidget):
             *((_LINES[name], widget) for name, widget in self.lines.items()),
             *((name.capitalize(), widget) for name, widget in self.choices.items()),
         )
+        self.expires.setMinimumHeight(self.expires_at.fontMetrics().height() + 13)  # level with its field
         fields.addRow(self.expires, self.expires_at)
         self.save_button, self.cancel_button = (
             button("Save", self.save, "primary"),
@@ -127,6 +128,10 @@ class Editor(QWidget):
             self._revision = None
             self.save_button.setText("Save mine")
             message += " If you save yours, the other version stays in its history."
+        elif isinstance(error, NotFoundError):
+            self._record = None
+            self.save_button.setText("Save as new")
+            message = "This memory was forgotten meanwhile. You can save your text as a new one."
         self.problem.setText(message if message[:1].isupper() else f"The {message}.")
         self.problem.show()
 

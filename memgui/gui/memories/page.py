@@ -170,7 +170,8 @@ class MemoriesPage(Page):
         else:
             self.empty.say("Nothing here", "No memory fits this view. Import a file, or add one with New.")
         noun = "result" if query.text.strip() else "memory"
-        self.counted.emit(f"{'' if complete else 'The newest '}{phrases.count(len(rows.keys), noun)}")
+        counted = phrases.count(len(rows.keys), noun)
+        self.counted.emit(counted if complete else f"The first {counted} (sort for all)")
 
     @Slot()
     def _on_selection(self) -> None:

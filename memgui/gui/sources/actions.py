@@ -22,6 +22,10 @@ from memgui.sources.writing import Draft, Pending
 from memgui.store.database import Store
 
 
+def _followed(standings: list[Standing]) -> set[int]:
+    return {one.id for one in standings if one.state != "paused"}
+
+
 class SourceActions(QObject):
     shown = Signal(object)
     """How each source stands."""
@@ -55,7 +59,7 @@ class SourceActions(QObject):
         )
 
     def _show(self, found: tuple[list[Standing], list[Pending]]) -> None:
-        self.standings, pending = found
+        earlier, (self.standings, pending) = _followed(self.standings), found
         self.shown.emit(self.standings)
         if one := self._troubled():
             self.notice.setText(
@@ -75,7 +79,8 @@ class SourceActions(QObject):
             if self._seen is not None and key not in self._seen and one.tool in (None, "window")
         ]
         self._seen = set(keyed)
-        if new and self._may_ask():
+        # What a resumed source had waiting was not just done here.
+        if new and _followed(self.standings) <= earlier and self._may_ask():
             self.write_back()
 
     def _attend(self) -> None:
@@ -94,9 +99,10 @@ class SourceActions(QObject):
             drafts, pages = result
             if not drafts or isinstance(QApplication.activeModalWidget(), DifferenceDialog):
                 return
-            files = phrases.count(sum(len(one.files) for one in drafts), "file")
+            files = sum(len(one.files) for one in drafts)
             gain = writing.back_in_view(sum(one.brought_back for one in drafts))
-            hint = f"Only these lines change, in {files}. {gain}"
+            hint = f"Only these lines change, in {phrases.count(files, 'file')}. {gain}"
+            hint = hint if files else "No file changes, as things stand."
             dialog = DifferenceDialog(
                 self._window,
                 self._session,

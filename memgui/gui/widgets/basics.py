@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -121,10 +121,23 @@ class Icon(QWidget):
             painter.drawPixmap(0, 0, theme.pixmap(*self._look))
 
 
+class Button(QPushButton):
+    """Enter presses it while it has the focus, in a window as in a dialog."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, autoDefault=False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def button(
     text: str, on_click: Callable[[], object] | None = None, look: str = "", tip: str = ""
 ) -> QPushButton:
-    made = QPushButton(inert.literal(text), autoDefault=False)
+    made = Button(inert.literal(text))
     made.setProperty("look", look)
     made.setToolTip(inert.tooltip(tip))
     made.setCursor(Qt.CursorShape.PointingHandCursor)

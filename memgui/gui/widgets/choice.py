@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal, Slot
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from memgui.gui.dialogs.palette import Entry, Palette
 from memgui.gui.widgets.actions import action
-from memgui.gui.widgets.basics import restyle
+from memgui.gui.widgets.basics import Button, restyle
 from memgui.gui.widgets.inert import literal
 
 Options = Callable[[], Iterable[tuple[str, Any]]]
@@ -45,13 +45,13 @@ def fill_options(
         menu.addAction(action(menu, f"{len(listed) - _IN_A_MENU_AT_MOST:,} more…", search))
 
 
-class ChoiceButton(QPushButton):
+class ChoiceButton(Button):
     """Shows what is chosen. None, under the label `anything`, is the choice that filters nothing."""
 
     changed = Signal()
 
     def __init__(self, anything: str, options: Options) -> None:
-        super().__init__(anything, autoDefault=False)
+        super().__init__(anything)
         self.value: Any = None
         self._options: Options = lambda: [(anything, None), *options()]
         self.setProperty("look", "menu")

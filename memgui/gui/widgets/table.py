@@ -17,7 +17,7 @@ from PySide6.QtCore import (
     QTimer,
     Signal,
 )
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from memgui.gui import theme
@@ -206,6 +206,16 @@ class LazyTable(QTableView, Generic[T]):
                     section, cramped := self.width() < (fixed + _TEXT_LINES_AT_LEAST) * line_height
                 )
                 fixed -= one.width * cramped
+
+    def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """Rows are selected whole, so Home and End go by row."""
+        ends = {QTableView.CursorAction.MoveHome: 0, QTableView.CursorAction.MoveEnd: len(self.keys) - 1}
+        return self._model.index(ends[action], 0) if action in ends else super().moveCursor(action, modifiers)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):  # with Ctrl, Qt leaves the selection behind
+            event.setModifiers(event.modifiers() & ~Qt.KeyboardModifier.ControlModifier)
+        super().keyPressEvent(event)
 
     def keyboardSearch(self, search: str) -> None:
         """Off: it would walk a million rows, most of them not loaded."""

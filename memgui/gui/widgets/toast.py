@@ -12,6 +12,7 @@ from memgui.model import Outcome, Step
 
 _SHOWN_MS = 9000
 _WIDEST = 620
+_ABOVE_A_STRIP = 46
 _TEXT_AT_MOST = 500
 
 
@@ -80,7 +81,7 @@ class Toast(QFrame):
         width = min(wanted, _WIDEST, self._over.width() * 55 // 100)
         height = self.heightForWidth(width)
         # On the left, over a list: the panes on the right have their buttons at the bottom.
-        self.setGeometry(18, self._over.height() - height - 18, width, height)
+        self.setGeometry(18, self._over.height() - height - _ABOVE_A_STRIP, width, height)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
