@@ -69,6 +69,8 @@ def _choice(choices: Any) -> Cleaner:
     allowed = get_args(choices)
 
     def clean_choice(value: Any) -> str:
+        if type(value) is str and value in allowed:
+            return value
         if (choice := str(value).strip().lower()) not in allowed:
             raise InvalidInputError(f"must be one of {', '.join(allowed)}, not “{value!s:.40}”")
         return choice
@@ -77,6 +79,8 @@ def _choice(choices: Any) -> Cleaner:
 
 
 def _flag(value: Any) -> bool:
+    if type(value) is bool:
+        return value
     if (flag := _FLAGS.get(str(value).strip().lower())) is None:
         raise InvalidInputError("must be true or false")
     return flag
@@ -102,6 +106,8 @@ def _tags(value: Any) -> tuple[str, ...]:
 
 
 def _links(value: Any) -> tuple[Link, ...]:
+    if value == []:
+        return ()
     try:
         links = msgspec.convert(value, tuple[Link, ...], from_attributes=True)
     except msgspec.ValidationError:
@@ -196,12 +202,12 @@ def clean(given: Mapping[str, Any], cleaners: dict[str, Cleaner] = RECORD) -> di
     """The valid form of each field. Blank ones are left out, so that defaults apply."""
     values = {}
     for name, value in given.items():
-        if name not in cleaners:
+        if (cleaner := cleaners.get(name)) is None:
             raise InvalidInputError(f"“{name}” is not a field that can be given here")
-        if name != "text" and _is_blank(value):
+        if _is_blank(value) and name != "text":
             continue
         try:
-            values[name] = cleaners[name](value)
+            values[name] = cleaner(value)
         except InvalidInputError as error:
             raise InvalidInputError(f"{name} {error}") from None
         except UnicodeEncodeError:

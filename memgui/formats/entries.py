@@ -106,12 +106,15 @@ def unpacked(given: object) -> Blobs:
         raise InvalidInputError("attachments must be a list of {name, media_type, data}") from None
 
 
+class _Bookkeeping(Struct):
+    revision: int = 1
+    source: Source | None = None
+
+
 def bookkeeping(given: dict[str, Any]) -> dict[str, Any]:
     """The revision and source that an export of memgui's own gives."""
     try:
-        revision, source = msgspec.convert(
-            (given.get("revision", 1), given.get("source")), tuple[int, Source | None]
-        )
+        revision, source = msgspec.structs.astuple(msgspec.convert(given, _Bookkeeping))
     except msgspec.ValidationError:
         raise InvalidInputError("has a revision or source that is not valid") from None
     if not all(

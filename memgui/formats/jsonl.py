@@ -15,6 +15,7 @@ from memgui.model import JournalEntry
 NO_TEXT = "has no “text”"
 # The store works these out for itself. A line that has them all is one of memgui's own.
 _DERIVED = frozenset(("revision", "state", "fidelity", "fades_at"))
+_SAYING_NOTHING = ("type", "journal"), ("type", "record"), ("state", "active")
 
 
 def write(items: Iterable[Item], load: LoadBlob, only: Part | None) -> Iterator[bytes]:
@@ -45,13 +46,17 @@ def read(lines: Iterable[str], name: str) -> Iterator[Entry | Skip]:
 def to_entry(given: dict[str, Any], number: int) -> Entry:
     is_journal = given.get("type") == "journal"
     cleaners = fields.JOURNAL if is_journal else fields.RECORD
-    whole, own = False, {}
+    own = {}
     only = part.load(given.pop(part.KEY, None))
     blobs: Blobs = ()
+    if whole := not is_journal and given.keys() >= _DERIVED:
+        own = entries.bookkeeping(given)
+        for name in ("revision", "fidelity", "fades_at", "source"):
+            given.pop(name, None)
+        for name, usual in (("state", "active"), ("attachments", [])):  # most lines then have no extras
+            if given.get(name) == usual:
+                del given[name]
     if not given.keys() <= cleaners.keys() or ("id" in given and not fields.is_id(given["id"])):
-        if whole := not is_journal and given.keys() >= _DERIVED:
-            own = entries.bookkeeping(given)
-            given.pop("source", None)
         if not is_journal and _carries_files(given.get("attachments")):
             blobs = entries.unpacked(given.pop("attachments"))
             own["attachments"] = tuple(one for one, _ in blobs)
@@ -78,15 +83,9 @@ def _with_extras_as_metadata(given: dict[str, Any], cleaners: dict[str, fields.C
             known[name] = value
         elif name == "state" and value == "archived" and "archived_reason" in cleaners:
             known["archived_reason"] = given.get("archived_reason") or "archived"
-        elif value not in (None, []) and not _is_ours(name, value, given):
+        elif value not in (None, []) and (name, value) not in _SAYING_NOTHING:
             extras[key] = value
     metadata = known.get("metadata") or {}
     if extras and isinstance(metadata, dict):
         known["metadata"] = metadata | {f"_{key}" if key in metadata else key: extras[key] for key in extras}
     return known
-
-
-def _is_ours(name: str, value: Any, given: dict[str, Any]) -> bool:
-    if name == "type":
-        return value in ("journal", "record")
-    return (name in _DERIVED and given.keys() >= _DERIVED) or (name, value) == ("state", "active")
