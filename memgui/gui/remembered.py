@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from PySide6.QtCore import QByteArray
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from memgui.gui import theme
 from memgui.model import Sort
@@ -33,16 +33,20 @@ class Remembered(Struct, frozen=True, kw_only=True):
             scheme=theme.current().scheme,
             activity_seen=window.activity.seen_seq,
             page=window.page,
-            splitters={name: bytes(one.saveState().data()) for name, one in _splitters(window).items()},
+            splitters=(window.remembered.splitters if window.remembered else {}) | _splitters(window),
             sort=window.memories.query.sort,
             descending=window.memories.query.descending,
         )
 
     def arrange(self, window: "MainWindow") -> None:
         window.restoreGeometry(QByteArray(self.geometry))
-        for name, splitter in _splitters(window).items():
-            splitter.restoreState(QByteArray(self.splitters.get(name, b"")))
+        for name, page in window.pages.items():
+            self.arrange_page(name, page)
         window.memories.sort(self.sort, descending=self.descending)
+
+    def arrange_page(self, name: str, page: QWidget) -> None:
+        if splitter := page.findChild(QSplitter):
+            splitter.restoreState(QByteArray(self.splitters.get(name, b"")))
 
     def save(self, store: Store) -> None:
         config.save_local(store, _NAME, self)
@@ -52,5 +56,6 @@ def read(store: Store) -> Remembered | None:
     return config.read_local(store, _NAME, Remembered)
 
 
-def _splitters(window: "MainWindow") -> dict[str, QSplitter]:
-    return {name: found for name, page in window.pages.items() if (found := page.findChild(QSplitter))}
+def _splitters(window: "MainWindow") -> dict[str, bytes]:
+    found = {name: page.findChild(QSplitter) for name, page in window.pages.items()}
+    return {name: bytes(one.saveState().data()) for name, one in found.items() if one}

@@ -1,6 +1,8 @@
 """The main window: it puts the parts together, and passes their signals on."""
 
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QEvent, QMargins, QSize, Signal, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QIcon
@@ -16,12 +18,10 @@ from memgui.gui.backups import BackupsPage
 from memgui.gui.commands import Commands
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.drops import DropHint, dropped_paths
-from memgui.gui.journal import JournalPage
 from memgui.gui.memories.page import MemoriesPage
 from memgui.gui.menus import Menus
 from memgui.gui.page import Page
 from memgui.gui.remembered import Remembered
-from memgui.gui.review.page import ReviewPage
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session, explanation
 from memgui.gui.sidebar import Sidebar
@@ -30,7 +30,6 @@ from memgui.gui.sources.follower import Follower
 from memgui.gui.sources.page import SourcesPage
 from memgui.gui.status import StatusLine
 from memgui.gui.stores import Stores
-from memgui.gui.timeline.page import TimelinePage
 from memgui.gui.welcome import Welcome
 from memgui.gui.widgets import inert, tabbing
 from memgui.gui.widgets.basics import button, column, panel, row
@@ -38,6 +37,13 @@ from memgui.gui.widgets.empty import EmptyState
 from memgui.gui.widgets.toast import Toast
 from memgui.model import AsOf, JournalEntry, Query
 from memgui.sources.status import Standing
+
+if TYPE_CHECKING:
+    from memgui.gui.journal import JournalPage
+    from memgui.gui.review.page import ReviewPage
+    from memgui.gui.timeline.page import TimelinePage
+
+P = TypeVar("P", bound=Page)
 
 _SIZE = QSize(1360, 840)
 _FRAME = QMargins(4, 36, 4, 4)
@@ -52,6 +58,7 @@ class MainWindow(QMainWindow):
         self._unattended, self._discard_edit = unattended, False
         self.page, self._counted = "memories", ""
         self._page_was_chosen = False
+        self.remembered: Remembered | None = None
         self.setWindowTitle(title or f"{inert.marked(path.name)} – memgui")
         self.setWindowIcon(QIcon(str(resource("icons/memgui.svg"))))
         self.setAcceptDrops(True)
@@ -75,13 +82,9 @@ class MainWindow(QMainWindow):
         self.linked = SourceActions(self, session, self.scheduler, lambda: self.page != "review")
         self.menus = Menus(self)
         self.memories = MemoriesPage(session, self.scheduler, self.menus.import_menu)
-        self.timeline = TimelinePage(session, self.scheduler, commands.start_import)
-        self.review = ReviewPage(session, self.scheduler)
-        self.journal = JournalPage(session, commands.start_import)
         self.activity = ActivityPage(session)
-        self.backups = BackupsPage(session, commands)
-        self.sources = SourcesPage(session, self.linked)
-        self.pages: dict[str, Page] = {name: getattr(self, name) for name in self.sidebar.pages}
+        self.pages: dict[str, Page] = {"memories": self.memories, "activity": self.activity}
+        """Those built so far. The others wait for their first use, so as not to delay the launch."""
         self.welcome = Welcome(
             commands.choose_files,
             commands.choose_folder,
@@ -118,20 +121,50 @@ class MainWindow(QMainWindow):
         self.activity.opened_moment.connect(self._show_moment)
         self.linked.shown.connect(self._on_sources)
         self.linked.opened_source.connect(self._show_source)
-        for opened_query in (
-            self.sidebar.opened_query,
-            self.sources.opened_query,
-            self.timeline.opened_query,
-        ):
-            opened_query.connect(self._show_query)
-        for opened_memory in (
-            self.sources.opened_memory,
-            self.timeline.opened_memory,
-            self.activity.opened_memory,
-        ):
-            opened_memory.connect(self._show_memory)
-        for opened_entry in (self.review.pane.opened_entry, self.memories.pane.detail.opened_entry):
-            opened_entry.connect(self._show_entry)
+        self.sidebar.opened_query.connect(self._show_query)
+        self.activity.opened_memory.connect(self._show_memory)
+        self.memories.pane.detail.opened_entry.connect(self._show_entry)
+
+    @cached_property
+    def timeline(self) -> "TimelinePage":
+        from memgui.gui.timeline.page import TimelinePage
+
+        page = TimelinePage(self.session, self.scheduler, self.commands.start_import)
+        page.opened_query.connect(self._show_query)
+        page.opened_memory.connect(self._show_memory)
+        return self._added("timeline", page)
+
+    @cached_property
+    def review(self) -> "ReviewPage":
+        from memgui.gui.review.page import ReviewPage
+
+        page = ReviewPage(self.session, self.scheduler)
+        page.pane.opened_entry.connect(self._show_entry)
+        return self._added("review", page)
+
+    @cached_property
+    def journal(self) -> "JournalPage":
+        from memgui.gui.journal import JournalPage
+
+        return self._added("journal", JournalPage(self.session, self.commands.start_import))
+
+    @cached_property
+    def backups(self) -> BackupsPage:
+        return self._added("backups", BackupsPage(self.session, self.commands))
+
+    @cached_property
+    def sources(self) -> SourcesPage:
+        page = SourcesPage(self.session, self.linked)
+        page.opened_query.connect(self._show_query)
+        page.opened_memory.connect(self._show_memory)
+        return self._added("sources", page)
+
+    def _added(self, name: str, page: P) -> P:
+        self.pages[name] = page
+        self.stack.addWidget(page)
+        if self.remembered:
+            self.remembered.arrange_page(name, page)
+        return page
 
     @Slot(str)
     def show_page(self, name: str) -> None:
@@ -149,7 +182,9 @@ class MainWindow(QMainWindow):
         census = self.session.overview.census if self.session.overview else None
         empty = census is not None and not census.records and not census.archived
         welcoming = self.page == "memories" and empty and not self.memories.pane.editing
-        if (shown := self.welcome if welcoming else self.pages[self.page]) is not self.stack.currentWidget():
+        if (
+            shown := self.welcome if welcoming else getattr(self, self.page)
+        ) is not self.stack.currentWidget():
             self.stack.setCurrentWidget(shown)
             shown.setFocus()
         if welcoming and not self._looked_for_sources:
@@ -225,8 +260,9 @@ class MainWindow(QMainWindow):
         if state.scheme != "system" and state.scheme in self.menus.schemes:
             self.menus.schemes[state.scheme].trigger()
         if not self._unattended:
+            self.remembered = state
             state.arrange(self)
-            if not self._page_was_chosen and state.page in self.pages:
+            if not self._page_was_chosen and state.page in self.sidebar.pages:
                 self.show_page(state.page)
 
     @Slot(object)

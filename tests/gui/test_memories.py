@@ -128,7 +128,7 @@ def test_a_long_list_loads_only_what_is_in_view_and_never_on_the_gui_thread(
     assert sum(table.item(key) is not None for key in table.keys) < 200
     app.press("Ctrl+A")
     assert app.window.memories.pane.heading.text() == "5,000 memories selected"
-    for page in app.window.pages:
+    for page in app.window.sidebar.pages:
         app.go(page)
     assert threads
     assert threading.main_thread() not in threads

@@ -9,7 +9,7 @@ PASSPHRASE = "open sesame please"
 
 def pages(app):
     window = app.window
-    for name in window.pages:
+    for name in window.sidebar.pages:
         app.go(name)
         yield name, window
 

@@ -142,7 +142,7 @@ class SourcesPage(Page):
         )
 
     def refresh(self) -> None:
-        self._on_selection()
+        self._show(self._actions.standings)
 
     def _path(self) -> Path:
         return Path(self.selected.path if self.selected else "")
