@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from memgui.api import Memory, open
+    from memgui.api import Memory, open, restore, start_afresh
     from memgui.errors import MemguiError
     from memgui.model import Event, Proposal, Record
 
-__all__ = ["Event", "MemguiError", "Memory", "Proposal", "Record", "open"]
+__all__ = ["Event", "MemguiError", "Memory", "Proposal", "Record", "open", "restore", "start_afresh"]
 
-_HOMES = {"Memory": "api", "open": "api", "MemguiError": "errors"}
+_HOMES = dict.fromkeys(("Memory", "open", "restore", "start_afresh"), "api") | {"MemguiError": "errors"}
 
 
 def __getattr__(name: str) -> Any:

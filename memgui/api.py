@@ -10,6 +10,7 @@ from memgui import browsing, editing, fields, meaning, times
 from memgui.lifecycle import forget, recall, tick
 from memgui.model import Actor, Event, EventQuery, JournalEntry, Outcome, Proposal, Record
 from memgui.proposals import cases
+from memgui.store import opening
 from memgui.store.census import Census
 from memgui.store.database import Store
 from memgui.store.opening import open_store
@@ -37,6 +38,20 @@ def open(path: PathLike | None = None, *, actor: str = "agent") -> "Memory":
 
         staging.repair(store)
     return Memory(store)
+
+
+def restore(
+    path: PathLike | None, backup: PathLike, passphrase: str, *, confirm: bool = False, actor: str = "agent"
+) -> "Restored":
+    """`Memory.restore` for a store that cannot be opened, because it is damaged or gone."""
+    from memgui.backup.restore import restore
+
+    return restore(opening.locate(path), Actor(actor, "api"), Path(backup), passphrase, confirm=confirm)
+
+
+def start_afresh(path: PathLike | None = None) -> None:
+    """Make an empty store in place of one that is gone. Its backups stay where they are."""
+    opening.start_afresh(opening.locate(path), Actor("agent", "api"))
 
 
 class Memory:

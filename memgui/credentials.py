@@ -16,6 +16,7 @@ _JSON_VALUE = re.compile(rf"{JSON_STRING}|[\w.+-]+")
 _MASK = "••••••••"
 _UNMISTAKABLE_LENGTH = 16
 _MAY_BE_A_WORD = re.compile(r"[A-Za-z][a-z_.-]{0,18}|[A-Za-z]{1,12}|\d{1,6}")
+_WORD_START, _WORD_END = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))", "(?![A-Za-z0-9])"
 # Most notes have neither a long token nor one of these words, and are not looked at further.
 _CUES = re.compile(r"passw|passphrase|pwd|secret|token|key|://\S*@| -[up]|--user")
 _LONG_TOKEN = re.compile(r"(?<![\w+/=-])[\w+/=-]{18}")
@@ -143,9 +144,25 @@ def without(text: str, value: str, replacement: str = FORGOTTEN) -> str:
         return text.replace(value, replacement)
     starts = {start for secret, start in _credentials(text) if secret.value == value}
     if not may_be_a_word:
-        whole = rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])){re.escape(value)}(?![A-Za-z0-9])"
+        whole = f"{_WORD_START}{re.escape(value)}{_WORD_END}"
         starts.update(match.start() for match in re.finditer(whole, text))
     return re.sub(re.escape(value), lambda match: replacement if match.start() in starts else match[0], text)
+
+
+def stands_out(value: str) -> bool:
+    """Whether a secret is one word, and can be told from ordinary ones wherever it stands."""
+    return value.split() == [value] and not _MAY_BE_A_WORD.fullmatch(value)
+
+
+def words_of(text: str, size: int) -> list[str]:
+    """The stretches of this length that could be such a secret."""
+    return [
+        word
+        for run in text.split()
+        if len(run) >= size
+        for word in re.findall(rf"{_WORD_START}(?=(.{{{size}}}){_WORD_END})", run)
+        if not _MAY_BE_A_WORD.fullmatch(word)
+    ]
 
 
 def unescaped(encoded: str) -> str:

@@ -8,7 +8,8 @@ from typing import Any, Literal
 from memgui.model import Record
 from memgui.words import UNSPACED, compiled_later
 
-Part = tuple[Literal["same", "removed", "added"], str]
+Mark = Literal["same", "removed", "added", "differs"]
+Part = tuple[Mark, str]
 
 _TOKEN = compiled_later(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.", re.DOTALL)
 # Matching is quadratic, so a longer changed stretch is shown as replaced whole.

@@ -11,11 +11,12 @@ from msgspec import Struct
 from memgui import meaning, phrases
 from memgui.backup import rescue, rotation
 from memgui.backup.status import health
-from memgui.errors import DamagedStoreError, explain
+from memgui.errors import DamagedStoreError, NotFoundError, explain
+from memgui.model import Actor
 from memgui.progress import SILENT, Progress
 from memgui.sources.status import standings
-from memgui.store import erasure, ledger, soundness
-from memgui.store.database import Store
+from memgui.store import erasure, ledger, opening, soundness
+from memgui.store.database import Store, spare_ledger
 
 Level = Literal["good", "warning", "fault"]
 
@@ -33,7 +34,8 @@ class Diagnosis(Struct, frozen=True):
 
     @property
     def message(self) -> str:
-        return "\n".join(f"{one.name:<9}{one.level:<9}{one.finding}" for one in self.checks)
+        rows = (f"{one.name:<9}{one.level:<9}{one.finding}" for one in self.checks)
+        return "\n".join(row.replace("\n", "\n" + " " * 18) for row in rows)
 
 
 def examine(store: Store, progress: Progress = SILENT) -> Diagnosis:
@@ -47,8 +49,19 @@ def examine(store: Store, progress: Progress = SILENT) -> Diagnosis:
     return Diagnosis(checks, all(one.level != "fault" for one in checks))
 
 
-def unopened(store_path: Path, error: DamagedStoreError) -> Diagnosis:
-    """What can be said of a store that is too damaged to open."""
+def examine_file(store_path: Path, actor: Actor, progress: Progress = SILENT) -> Diagnosis:
+    """`examine` without what opening does: it makes no store, and tidies nothing up."""
+    if not (opening.is_there(store_path) or spare_ledger(store_path).exists()):
+        raise NotFoundError(f"There is no store at {store_path}.")
+    try:
+        with Store(store_path, actor) as store:
+            return examine(store, progress)
+    except DamagedStoreError as error:
+        return _unopened(store_path, error)
+
+
+def _unopened(store_path: Path, error: DamagedStoreError) -> Diagnosis:
+    """What can be said of a store that is gone, or too damaged to open."""
     backups = Check("Backups", "warning", "No backup of this store can be found.")
     if latest := rescue.latest_backup(store_path):
         backups = Check("Backups", *(_altered(latest) or ("good", f"The latest backup is {latest.path}")))
@@ -60,7 +73,7 @@ def _contents(store: Store) -> tuple[Level, str]:
         raise DamagedStoreError.at(store.path)
     with closing(store.connect()) as connection:
         if not soundness.all_steps_ended(connection):
-            return "warning", "A job is running, or was cut short and waits for room to be taken back."
+            return "warning", "A job is running, or was cut short; the next start with room takes it back."
     return "good", "Every page and row is sound."
 
 
@@ -106,7 +119,7 @@ def _sources(store: Store) -> tuple[Level, str]:
         f"{one.name}: {note.rstrip('.')}." for one in linked for note in (one.trouble, *one.remarks) if note
     ]
     if notes:
-        return "warning", " ".join(notes)
+        return "warning", "\n".join(notes)
     return "good", f"{phrases.count(len(linked), 'source')} in step." if linked else "Nothing is linked."
 
 

@@ -41,6 +41,12 @@ class DamagedStoreError(StoreError):
         return cls(cls.WORDING.format(path=path))
 
 
+class MissingStoreError(DamagedStoreError):
+    """The store's file is gone, and an empty one in its place would hide that it has backups."""
+
+    WORDING = "The store {path} is gone, but it has backups; move it back, restore one, or start afresh."
+
+
 class UnfinishedErasureError(StoreError):
     """The text is out of every memory, and its bytes are still in the store's files."""
 

@@ -164,6 +164,7 @@ class Actor(Struct, frozen=True):
 
 WINDOW_USER = Actor("user", "window")
 CLI_USER = Actor("user", "cli")
+AUTO_APPROVAL = Actor("memgui", "auto_approve")
 
 
 class Create(Struct, frozen=True, gc=False):
@@ -242,6 +243,8 @@ class Proposal(Struct, frozen=True, kw_only=True):
     record_ids: tuple[str, ...]
     keep: str | None
     text: str
+    changes: tuple[str, ...] = ()
+    """Exactly what approving would change, in sentences."""
     entry_ids: tuple[str, ...] = ()
     """The journal entries that it is about."""
     needs_choice: bool = False

@@ -3,10 +3,14 @@
 import re
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from memgui import times
 from memgui.diff import changed_fields
 from memgui.model import (
+    AUTO_APPROVAL,
     DEFAULT_NAMESPACE,
     EXPIRED,
     TOPIC_SEPARATOR,
@@ -159,6 +163,10 @@ def relation(link_type: str, *, outgoing: bool) -> str:
     return forward if outgoing else backward
 
 
+UNREVIEWED = "without review"
+"""Ends the label of a step that approved proposals which no person looked at."""
+
+
 def actor(name: str) -> str:
     return "you" if name == "user" else name
 
@@ -183,6 +191,10 @@ def happened(event: Event) -> str:
     why = event.reason or (
         event.step_label if event.step_label.startswith(("Undo", "Redo", "Restore")) else None
     )
+    if event.tool == AUTO_APPROVAL.tool:
+        through = ", under the auto-approve setting"
+    elif event.step_label.endswith(UNREVIEWED):
+        through += f", approved {UNREVIEWED}"
     return f"{what} by {actor(event.actor)}{through}" + (f" · {why}" if why else "")
 
 
@@ -196,8 +208,43 @@ def field_changes(before: Record, after: Record) -> list[str]:
     ]
 
 
-def field_change(name: str, old: object, new: object) -> str:
-    return f"{name.replace('_', ' ')}: {_value(old)} → {_value(new)}"
+_FIELD_NAMES = {
+    "expires_at": "expiry date",
+    "created_at": "creation date",
+    "updated_at": "date of last change",
+    "last_recalled_at": "last recall",
+    "recall_count": "number of recalls",
+    "archived_reason": "reason for archiving",
+    "session_id": "session",
+    "important": "mark as important",
+}
+
+
+def field_change(name: str, old: Any, new: Any, *, whole: bool = False) -> str:
+    """With `whole`, no part of a value is left out."""
+    if name == "links":
+        moved = {
+            "added": [one for one in new if one not in old],
+            "removed": [one for one in old if one not in new],
+        }
+        shown = _whole if whole else _value
+        said = (f"links {how}: {shown(tuple(links))}" for how, links in moved.items() if links)
+        return "; ".join(said) or "links reordered"
+    before, after = map(_whole if whole else _value, (old, new))
+    if before == after:  # they differ in a part that would not show
+        before, after = (one_line(_whole(value), 1000) for value in (old, new))
+    return f"{_FIELD_NAMES.get(name, name.replace('_', ' '))}: {before} → {after}"
+
+
+def _whole(value: object) -> str:
+    match value:
+        case str() if value:
+            return value
+        case tuple() if value:
+            return ", ".join(map(_whole, value))
+        case dict() if value:
+            return msgspec.json.encode(value).decode()
+    return _value(value)
 
 
 def _value(value: object) -> str:
@@ -209,7 +256,7 @@ def _value(value: object) -> str:
         case datetime():
             return day_and_time(value)
         case Link():
-            return f"{value.type} {short_id(value.target)}"
+            return f"{relation(value.type, outgoing=True)} {short_id(value.target)}"
         case Attachment():
             return value.name
         case tuple() | dict():

@@ -38,3 +38,12 @@ def test_it_finds_one_flipped_bit_in_the_latest_backup(memory, store):
     backup = memory.backup(passphrase="passphrase")
     backup.write_bytes((whole := backup.read_bytes())[:-1] + bytes([whole[-1] ^ 1]))
     assert levels(store) == {"Backups": "warning"}
+
+
+def test_each_source_has_a_line_of_its_own(store, tmp_path):
+    linked = [write(tmp_path / name / "MEMORY.md", "- one\n") for name in ("shop", "blog")]
+    linking.add(store, linked)
+    for file in linked:
+        file.unlink()
+    syncing.sync(store)
+    assert [line.count("MEMORY.md:") for line in examine(store).message.splitlines()][3:5] == [1, 1]

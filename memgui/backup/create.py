@@ -16,7 +16,7 @@ from memgui.backup.keys import BackupKey
 from memgui.errors import BackupError, CancelledError, MemguiError, PassphraseError, explain
 from memgui.progress import SILENT, Progress
 from memgui.sources import syncing
-from memgui.store import inspection, ledger, snapshot
+from memgui.store import inspection, ledger, snapshot, spare_tombstones
 from memgui.store.database import Store
 from memgui.store.ledger import Backup
 
@@ -105,6 +105,7 @@ def back_up_through(
         if remember_folder or not stored_key:
             tx.set_local(setup.FOLDER, str(folder))
     ledger.save_spare(store)
+    spare_tombstones.save(store)  # even with none, so that a restore can tell that from a lost list
     return backup
 
 

@@ -1,4 +1,4 @@
-"""What to offer someone whose store is damaged. None of it reads the store."""
+"""What to offer someone whose store is damaged or gone. None of it reads the store."""
 
 import os
 import shlex
@@ -7,9 +7,9 @@ from pathlib import Path
 
 from memgui import phrases
 from memgui.backup import rotation
-from memgui.store import ledger
+from memgui.store import ledger, spare_tombstones
 from memgui.store.ledger import Backup
-from memgui.store.opening import locate
+from memgui.store.opening import is_there, locate
 
 
 def latest_backup(store_path: Path) -> Backup | None:
@@ -18,11 +18,26 @@ def latest_backup(store_path: Path) -> Backup | None:
     return next(filter(rotation.is_there, made), None)
 
 
+def caveat(store_path: Path) -> str:
+    """What a restore cannot promise while the store cannot be read. To be said before the user agrees."""
+    if spare_tombstones.read(store_path) is None:
+        return (
+            "A restore may bring back what you forgot after the backup, and may lose a legal hold or "
+            "secrecy set after it."
+        )
+    return "A restore keeps out what you forgot, but may lose a legal hold or secrecy set after the backup."
+
+
 def advice(store_path: Path) -> str:
     """How to go on from the command line."""
+
+    def line(*words: str) -> str:
+        whole = ["memgui", *words, *["--store", str(store_path)] * (store_path != locate(None))]
+        return subprocess.list2cmdline(whole) if os.name == "nt" else shlex.join(whole)
+
     latest = latest_backup(store_path)
-    words = ["memgui", "restore", latest.path if latest else "FILE", "--confirm"]
-    words += ["--store", str(store_path)] * (store_path != locate(None))
-    line = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    restore = line("restore", latest.path if latest else "FILE", "--confirm")
     which = f"the backup of {phrases.day_and_time(latest.created_at)}" if latest else "a backup"
-    return f"This brings back {which}, and keeps the damaged file: {line}"
+    afresh = f"`{line('start-afresh')}` makes an empty store. " * (not is_there(store_path))
+    kept = ", and keeps the damaged file" * store_path.exists()
+    return f"{afresh}{caveat(store_path)} This brings back {which}{kept}: {restore}"

@@ -10,21 +10,17 @@ from pathlib import Path
 from msgspec import Struct
 
 from memgui import files, phrases, times
-from memgui.backup import container, create, setup
+from memgui.backup import container, create, rescue, setup
 from memgui.errors import BackupError, ConflictError, DamagedStoreError, StoreError, UnconfirmedError
 from memgui.lifecycle.forget import SET_ASIDE
 from memgui.model import Actor
 from memgui.progress import SILENT, Progress
-from memgui.store import carry, census, inspection, ledger, snapshot
-from memgui.store.database import Store, private_folder
+from memgui.store import carry, census, inspection, ledger, snapshot, spare_tombstones
+from memgui.store.database import Store, private_folder, spare_ledger
 from memgui.store.opening import open_store
-from memgui.store.salvage import Wreck
+from memgui.store.salvage import Wreck, stand_in
 
 _ATTEMPTS = 3
-_UNREADABLE = (
-    "Part of the damaged store could not be read. If you forgot, held or marked as secret any memory "
-    "after this backup was made, do that again."
-)
 
 
 class Contents(Struct, frozen=True):
@@ -69,6 +65,16 @@ def verify(
     return contents
 
 
+def caveat(store_path: Path, actor: Actor) -> str | None:
+    """What a restore over this store cannot promise. None if it is sound, or never was."""
+    if not (store_path.exists() or spare_ledger(store_path).exists()):
+        return None
+    with suppress(DamagedStoreError), Store(store_path, actor) as store:
+        if store.is_sound():
+            return None
+    return rescue.caveat(store_path)
+
+
 def restore(
     store_path: Path,
     actor: Actor,
@@ -82,11 +88,15 @@ def restore(
     with _unpacked(store_path, actor, backup, passphrase, progress) as (staged, created_at):
         contents = _contents(staged, created_at)
         with suppress(DamagedStoreError), open_store(store_path, actor) as store:
-            return _replace(store, staged, contents, confirm, progress)
+            return _replace(store, staged, backup, contents, confirm, progress)
+        if not store_path.exists():
+            with stand_in(store_path, actor) as wreck:
+                return _replace(wreck, staged, backup, contents, confirm, progress, gone=True)
         if not confirm:
-            raise UnconfirmedError("The store that is there now is damaged, or is not a memgui store.")
+            problem = "The store that is there now is damaged, or is not a memgui store."
+            raise UnconfirmedError(f"{problem} {rescue.caveat(store_path)}")
         with Wreck(store_path, actor) as wreck:
-            return _replace(wreck, staged, contents, confirm, progress)
+            return _replace(wreck, staged, backup, contents, confirm, progress)
 
 
 @contextmanager
@@ -131,17 +141,41 @@ def _contents(store: Store, created_at: datetime) -> Contents:
     )
 
 
-def _replace(store: Store, staged: Store, contents: Contents, confirm: bool, progress: Progress) -> Restored:
+def _replace(
+    store: Store,
+    staged: Store,
+    backup: Path,
+    contents: Contents,
+    confirm: bool,
+    progress: Progress,
+    *,
+    gone: bool = False,
+) -> Restored:
     """If an agent writes after the safety copy was taken, start over, or that write would be lost."""
     for _ in range(_ATTEMPTS):
         last_change = snapshot.last_change(store)
-        kept_at = _safety_copy(store, staged.path.parent, confirm, progress)
-        complete = carry.into(staged, store)
+        kept_at = None if gone else _safety_copy(store, staged.path.parent, confirm, progress)
+        kept = carry.into(staged, store)
+        with staged.write() as tx:
+            ledger.mark_opened(tx, str(backup.resolve()))
         if snapshot.put_in_place(staged, store, last_change or snapshot.last_change(store), progress):
-            warning = None if complete else _UNREADABLE
+            with suppress(OSError):  # the restore is done, and the next backup saves them too
+                ledger.save_spare(staged, store.path)
+                spare_tombstones.save(staged, store.path)
+            warning = _warning(kept)
             return Restored(contents, str(kept_at) if kept_at else None, isinstance(store, Wreck), warning)
     raise ConflictError(
         "Something keeps writing to the store, so nothing was restored. Stop it and try again."
+    )
+
+
+def _warning(kept: carry.Kept) -> str | None:
+    lost = ["forgot"] * (not kept.forgetting) + ["held or marked as secret"] * (not kept.holds_and_secrecy)
+    if not lost:
+        return None
+    return (
+        f"The earlier store could not be read in full. If you {', '.join(lost)} any memory after this "
+        "backup was made, do that again."
     )
 
 

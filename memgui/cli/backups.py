@@ -99,3 +99,13 @@ def restore(run: Run, file: Path, confirm: bool, passphrase_file: Path | None) -
     except UnconfirmedError as error:
         raise MemguiError(f"{error} Add --confirm to replace it; a copy is kept.") from None
     run.emit(result, result.message)
+
+
+@command("start-afresh")
+def start_afresh(run: Run) -> None:
+    """Make an empty store in place of one that is gone. Its backups stay where they are."""
+    from memgui.model import CLI_USER
+    from memgui.store import opening
+
+    opening.start_afresh(run.store_path, CLI_USER)
+    run.emit({"path": str(run.store_path)}, f"Made an empty store at {run.store_path}.")

@@ -94,7 +94,9 @@ def proposals(found: Sequence[Proposal]) -> str:
         listed = ", ".join(ids[:8]) + (f" and {len(ids) - 8:,} more" if len(ids) > 8 else "")
         state = f" ({proposal.state})" * (proposal.state != "pending")
         heading = f"{short_id(proposal.id)}  {proposal.kind}{state}  {phrases.one_line(proposal.text, 100)}"
-        return f"{heading}\n    {proposal.reason}" + (f"\n    Memories: {listed}" if ids else "")
+        # A text's further lines go deeper, so that none of them can pose as a change or a proposal.
+        changes = ("\n        ".join(change.splitlines()) for change in proposal.changes)
+        return "\n    ".join([heading, proposal.reason, *[f"Memories: {listed}"] * bool(ids), *changes])
 
     return "\n".join(map(described, found))
 

@@ -18,14 +18,12 @@ def compact(run: Run) -> None:
 @command("doctor")
 def doctor(run: Run) -> None:
     """Check the store, its index, its sources and its backups. Exits with 1 if anything is damaged."""
-    from memgui.doctor import examine, unopened
+    from memgui.doctor import examine_file
     from memgui.errors import DamagedStoreError
+    from memgui.model import CLI_USER
 
-    try:
-        with run.progress() as progress:
-            diagnosis = examine(run.store, progress)
-    except DamagedStoreError as error:
-        diagnosis = unopened(run.store_path, error)
+    with run.progress() as progress:
+        diagnosis = examine_file(run.store_path, CLI_USER, progress)
     run.emit(diagnosis, diagnosis.message)
     if not diagnosis.sound:
         raise DamagedStoreError(next(one.finding for one in diagnosis.checks if one.level == "fault"))

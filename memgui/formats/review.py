@@ -145,6 +145,8 @@ def _proposed(proposal: Proposal, records: list[Record]) -> Iterator[str]:
         yield f"  - {'keep: ' * (one.id == proposal.keep)}{inline(phrases.one_line(one.text))}\n"
     if len(records) > _SHOWN_AT_MOST:
         yield f"  - and {len(records) - _SHOWN_AT_MOST:,} more\n"
+    for change in proposal.changes:
+        yield f"  - effect: {inline(change)}\n"
 
 
 def blocks(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:

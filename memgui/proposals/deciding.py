@@ -42,9 +42,13 @@ def approve(
     return Outcome(f"Approved {phrases.count(approved, 'proposal')}.{left}", step)
 
 
-def approve_many(store: Store, ids: Sequence[str], progress: Progress = SILENT) -> tuple[Step | None, int]:
+def approve_many(
+    store: Store, ids: Sequence[str], progress: Progress = SILENT, *, reviewed: bool = True
+) -> tuple[Step | None, int]:
     approved: list[int] = []
-    intent = Intent(f"Approve {phrases.count(len(ids), 'proposal')}")
+    intent = Intent(
+        f"Approve {phrases.count(len(ids), 'proposal')}" + f" {phrases.UNREVIEWED}" * (not reviewed)
+    )
     step = change_in_batches(
         store,
         intent,

@@ -240,7 +240,7 @@ def _summary(case: Case, now: datetime) -> list[Edit]:
         )
 
     title = f"Conversation of {entries[0].created_at:%Y-%m-%d}"
-    facts = (derived(summarise.render([span], case.entries), [span]) for span in case.details["facts"])
+    facts = (derived(summarise.fact(span, case.entries), [span]) for span in case.details["facts"])
     return [
         derived(case.wording, case.details["sentences"], title=title, kind="summary", layer="episodic"),
         *facts,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from memgui import phrases
-from memgui.model import Proposal, Step
+from memgui.model import AUTO_APPROVAL, Proposal, Step
 from memgui.progress import Progress
 from memgui.proposals import cases, deciding, unattended
 from memgui.proposals.effects import Case
@@ -73,7 +73,10 @@ def file(
                 wanted = not dry_run and (approve or finding.kind in tx.settings.review.auto_approve)
                 if wanted and unattended.may_approve(tx, case):
                     to_approve.append(proposal.id)
-    step, approved = deciding.approve_many(store, to_approve, progress) if to_approve else (None, 0)
+    step, approved = None, 0
+    if to_approve:
+        approver = store if approve else store.acting_as(AUTO_APPROVAL)
+        step, approved = deciding.approve_many(approver, to_approve, progress, reviewed=False)
     counts = dict(Counter(proposal.kind for proposal in found))
     return Found(
         proposals=found, counts=counts, created=created, checked=checked, approved=approved, step=step

@@ -220,3 +220,8 @@ def render(spans: Iterable[Span], entries: dict[str, JournalEntry]) -> str:
     return "\n".join(
         f"{name}: {' '.join(sentence(span, entries) for span in own)}" for name, own in lines(spans, entries)
     )
+
+
+def fact(span: Span, entries: dict[str, JournalEntry]) -> str:
+    """A memory speaks for the user already. Anyone else's "I" needs their name."""
+    return sentence(span, entries) if entries[span[0]].speaker == "user" else render([span], entries)

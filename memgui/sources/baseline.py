@@ -71,10 +71,10 @@ class Baseline:
         return agreement.known((mark for one in own for mark in self.shapes(one)), records) if own else None
 
     def shown(self, entry: Entry) -> str | None:
-        """An entry's text without the lines that were forgotten. None if that leaves nothing to show."""
+        """An entry's text without the lines and secrets that were forgotten. None if nothing is left."""
         text: str = entry.values["text"]
         if not (self.forgotten and self.forgotten.cover(text)):
-            return text
+            return self.forgotten.without_secrets(text)
         if entry.form == "whole":  # its title and index line say what its text did
             return None
         rest = textwrap.dedent(file_versions.without_forgotten(text, self.forgotten)).strip()

@@ -45,7 +45,7 @@ def follow(
             continue
         source = Source(file.path, entry.line, entry.fingerprint)
         if entry.is_journal:
-            found.edits.append(fields.new_entry(entry.values, now, source))
+            found.edits.append(fields.new_entry(forgotten.cleaned(entry.values), now, source))
         elif (record := records.get(key)) is None:
             found.edits += replay.created(entry, source, now, forgotten)
             found.placed.append(current[key])

@@ -6,7 +6,7 @@ from memgui.model import REMOVED, Update
 from memgui.sources import syncing
 from memgui.sources.drafting import Waiting
 from memgui.sources.folder import Folder
-from memgui.store import file_versions, queries
+from memgui.store import queries
 from memgui.store.database import Store
 from memgui.store.links import Link
 from memgui.store.steps import Intent, OpenStep
@@ -36,7 +36,7 @@ def _as_in_file(folder: Folder, one: Waiting, forgotten: Tombstones) -> dict[str
         return {"archived_reason": REMOVED}
     for entry in folder.by_shape(one.path)[one.placed.shape]:
         said = {
-            name: file_versions.without_secrets(entry.values[name], forgotten)
+            name: forgotten.without_secrets(entry.values[name])
             for name in (("text", "title") if one.placed.whole else ("text",))
             if name in entry.values
         }

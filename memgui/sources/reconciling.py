@@ -84,7 +84,8 @@ class Reconciler:
             self._found.withheld.update([file.id] * whole)
             return
         source = Source(file.path, entry.line, entry.fingerprint)
-        record = fields.new_record(entry.values | {"text": text}, "agent", self._before.now, source)
+        values = self._before.forgotten.cleaned(entry.values) | {"text": text}
+        record = fields.new_record(values, "agent", self._before.now, source)
         agreed = agreement.state(record, file.path, whole=whole)
         self._found.edits.append(Create(record))
         self._found.placed.append(
@@ -135,7 +136,7 @@ class Reconciler:
                 return new
             in_step, changes = True, {"archived_reason": None, "text": text}
         if not new.differs and (reworded or old.fingerprint != new.fingerprint):
-            changes |= _labels(record, entry, with_title=in_step)
+            changes |= before.forgotten.cleaned(_labels(record, entry, with_title=in_step))
         changes = {name: value for name, value in changes.items() if getattr(record, name) != value}
         if changes or moved:
             changes["source"] = Source(file.path, entry.line, entry.fingerprint)

@@ -18,7 +18,7 @@ _FOLLOWED = ("text", "title", "topic", "kind", "trust", "expires_at")
 def states(entry: Entry, forgotten: Tombstones, seen: int = 0) -> list[dict[str, Any]]:
     """Those after the first `seen`, or else the present one."""
     earlier = [one for one in entry.earlier[seen:] if not (forgotten and forgotten.cover(one["text"]))]
-    return [*earlier, entry.values]
+    return list(map(forgotten.cleaned, [*earlier, entry.values]))
 
 
 def created(entry: Entry, source: Source, now: datetime, forgotten: Tombstones) -> list[Edit]:

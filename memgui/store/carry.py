@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Callable
-from typing import get_args
+from functools import partial
+from typing import NamedTuple, get_args
 
 from sqlalchemy import ColumnElement, Table, select
 
-from memgui import credentials
 from memgui.diff import changed_fields
 from memgui.errors import DamagedStoreError
 from memgui.model import Actor, Create, Edit, Event, Secrecy, Update, Visibility
@@ -22,12 +22,14 @@ from memgui.store import (
     rows,
     schema,
     soundness,
+    spare_tombstones,
+    tombstones,
 )
 from memgui.store.database import Store
 from memgui.store.salvage import Wreck
 from memgui.store.schema import journal, records, texts
 from memgui.store.steps import Intent, OpenStep, change
-from memgui.store.tombstones import Tombstones
+from memgui.store.tombstones import Row, Tombstones
 from memgui.store.transaction import Transaction, among
 from memgui.times import to_micros
 
@@ -39,8 +41,14 @@ _PERMISSIONS = schema.settings.c.name.in_(
 )
 
 
-def into(staged: Store, current: Store) -> bool:
-    """Returns false if the current store is too damaged for all of it to be read."""
+class Kept(NamedTuple):
+    """What could be read, of a store that may be damaged."""
+
+    forgetting: bool
+    holds_and_secrecy: bool
+
+
+def into(staged: Store, current: Store) -> Kept:
     with staged.write() as tx:
         tx.execute(schema.local.delete())
         tx.execute(schema.ledger.delete())
@@ -51,11 +59,14 @@ def into(staged: Store, current: Store) -> bool:
     if not _tried(_keep_own_rows, current, staged):
         with staged.write() as tx:
             ledger.adopt_spare(tx, ledger.read_spare(current.path))
-    kept = [_tried(keep, current, staged) for keep in (_keep_forgotten, _keep_held, _keep_secrecy)]
+    spare = spare_tombstones.read(current.path)
+    if not (readable := _tried(partial(_keep_forgotten, spare or []), current, staged)):
+        _keep_forgotten(spare or [], None, staged)
+    kept = [_tried(keep, current, staged) for keep in (_keep_held, _keep_secrecy)]
     with staged.write() as tx:
         tx.set_local(GENERATION, os.urandom(8).hex())
     erasure.finish(staged)
-    return all(kept)
+    return Kept(readable or spare is not None, all(kept))
 
 
 def _tried(keep: Callable[[Transaction, Store], None], current: Store, staged: Store) -> bool:
@@ -82,28 +93,31 @@ def _keep_own_rows(source: Transaction, staged: Store) -> None:
             raise DamagedStoreError("The store's settings are damaged; restore a backup.")
 
 
-def _keep_forgotten(source: Transaction, staged: Store) -> None:
-    if not (forgotten := Tombstones(source)):
+def _keep_forgotten(spare: list[Row], source: Transaction | None, staged: Store) -> None:
+    """Without `source` only ids count: nothing says which memories with the same text the user has kept."""
+    own = tombstones.stored(source) if source else []
+    if not (every := {*own, *spare}):
         return
-    with staged.write() as tx:
-        _copy(source, tx, schema.tombstones)
+    forgotten, by_text = Tombstones(every), Tombstones(own)
     with change(staged, Intent("Keep forgotten memories out of a restore", kind="final")) as step:
+        since = Tombstones(every.difference(tombstones.stored(step.tx)))
+        step.tx.insert(schema.tombstones, list(every), verb="REPLACE")
         in_records = select(records.c.id, texts.c.text).join_from(
             records, texts, texts.c.id == records.c.text_id
         )
         for table, stored in ((records, in_records), (journal, select(journal.c.id, journal.c.text))):
             doomed = {
-                row.id
-                for row in step.tx.execute(stored)
-                if row.id in forgotten.ids or forgotten.name(row.text)
+                row.id for row in step.tx.execute(stored) if row.id in forgotten.ids or by_text.name(row.text)
             }
-            # Another memory with the same text, which the user has kept, is not the forgotten one.
-            doomed -= set(source.column(select(table.c.id).where(among(table.c.id, doomed))))
+            if source:  # another memory with the same text, which the user has kept, is not the forgotten one
+                doomed -= set(source.column(select(table.c.id).where(among(table.c.id, doomed))))
             erasure.erase(step, doomed, despite_holds=True)
         # A secret that was forgotten out of a memory which stays.
-        marked = (text for text in redaction.every_text(step.tx) if forgotten.name(text))
-        found = {one.value for text in marked for one in credentials.find(text, personal_data=True)}
-        for secret in filter(forgotten.name, found):
+        marked = filter(forgotten.name, redaction.every_text(step.tx) if forgotten.has_secrets else ())
+        found = {secret for text in marked for secret in forgotten.secrets_in(text)}
+        for text in redaction.all_written(step.tx) if since.has_secrets else ():
+            found |= since.secrets_in(text)
+        for secret in found:
             redaction.redact(step, secret, despite_holds=True)
         if file_versions.scrub(step.tx):
             erasure.mark_pending(step)

@@ -16,7 +16,14 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
 from memgui import files
-from memgui.errors import CancelledError, DamagedStoreError, InvalidInputError, MemguiError, StoreError
+from memgui.errors import (
+    CancelledError,
+    DamagedStoreError,
+    InvalidInputError,
+    MemguiError,
+    MissingStoreError,
+    StoreError,
+)
 from memgui.model import Actor
 from memgui.store import migrations
 from memgui.store.presence import Presence
@@ -59,6 +66,7 @@ def private_folder(store_path: Path) -> Path:
 
 
 def spare_ledger(store_path: Path) -> Path:
+    """It is there once the store has made a backup."""
     return private_folder(store_path) / "backups.json"
 
 
@@ -84,8 +92,9 @@ class Store:
         self.actor = actor
         self.private = private_folder(self.path)
         if not self.path.exists():
+            if spare_ledger(self.path).exists():
+                raise MissingStoreError.at(self.path)
             files.private_folder(self.path.parent)
-            spare_ledger(self.path).unlink(missing_ok=True)  # it was a deleted store's
             with suppress(FileExistsError):  # SQLite gives its side files the mode of this one
                 files.create_private(self.path).close()
         self._engine = create_engine(

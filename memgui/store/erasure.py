@@ -7,7 +7,7 @@ from msgspec import Struct
 from sqlalchemy import func, select, union
 
 from memgui import phrases, words
-from memgui.errors import StoreError
+from memgui.errors import StoreError, explain
 from memgui.model import Record
 from memgui.store import (
     attachments,
@@ -19,6 +19,7 @@ from memgui.store import (
     sessions,
     snapshot,
     sources,
+    spare_tombstones,
     tombstones,
     write,
 )
@@ -116,6 +117,10 @@ def finish(store: Store) -> bool:
     with store.read() as tx:
         if not pending(tx):
             return True
+    try:
+        spare_tombstones.save(store)  # the erasure stays pending until this has succeeded
+    except OSError as error:
+        raise StoreError(f"The list of what is forgotten cannot be saved: {explain(error)}.") from None
     leftovers.sweep(store)
     with snapshot.no_copies(store) as free:
         if not free:

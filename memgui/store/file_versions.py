@@ -14,11 +14,10 @@ from memgui import credentials
 from memgui.model import Record
 from memgui.store import schema, tombstones
 from memgui.store.schema import file_versions, placements, records, sources, texts
-from memgui.store.tombstones import Tombstones
+from memgui.store.tombstones import ADDED, Tombstones
 from memgui.store.transaction import Transaction, among
 from memgui.times import from_micros
 
-_ADDED = " with additions"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _MARKER = re.compile(r"\A\s*(?:[-*+]|#{1,6}|\d+[.)])\s+")
 _STRING = credentials.JSON_STRING
@@ -136,13 +135,13 @@ def forget(tx: Transaction, erased: Sequence[Record], *, from_files_too: bool) -
 def forget_additions(tx: Transaction, said: Sequence[tuple[str, str]]) -> None:
     """What a file says, with its agent's additions, in place of each of these forgotten memories."""
     if said:
-        tombstones.add(tx, ((f"{key}{_ADDED}", text) for key, text in said))
+        tombstones.add(tx, ((f"{key}{ADDED}", text) for key, text in said))
 
 
 def keep_additions(tx: Transaction, ids: Iterable[str]) -> None:
     """Take that back. The memories themselves stay forgotten."""
     tx.execute(
-        schema.tombstones.delete().where(among(schema.tombstones.c.id, (f"{key}{_ADDED}" for key in ids)))
+        schema.tombstones.delete().where(among(schema.tombstones.c.id, (f"{key}{ADDED}" for key in ids)))
     )
 
 
@@ -194,15 +193,6 @@ def _staying(tx: Transaction, source_id: int) -> set[str]:
     return set(map(_bare, tx.column(kept.where(records.c.source_id == source_id))))
 
 
-def without_secrets(text: str, forgotten: Tombstones) -> str:
-    if "" in forgotten.ids:  # a secret was forgotten
-        for secret in filter(
-            forgotten.name, {one.value for one in credentials.find(text, personal_data=True)}
-        ):
-            text = credentials.without(text, secret)
-    return text
-
-
 def without_forgotten(text: str, forgotten: Tombstones) -> str:
     return _without(text, forgotten, set())
 
@@ -212,7 +202,7 @@ def _without(text: str, forgotten: Tombstones, staying: set[str]) -> str:
         return forgotten.name(said) and _bare(said) not in staying
 
     mark, text = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
-    text = without_secrets(text, forgotten)
+    text = forgotten.without_secrets(text)
     if text.lstrip().startswith('{"'):
         left = _LISTED_STRING.sub(lambda one: "" if one[1] and gone(_unquoted(one[1])) else one[0], text)
         text = text if left == text else _TRAILING_COMMA.sub(r"\1", left)

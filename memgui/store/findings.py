@@ -124,8 +124,9 @@ def file(tx: Transaction, new: list[Unsettled]) -> list[Stored]:
         filed.append(stored := as_stored(finding))
         keep = own[finding.keep][0] if finding.keep else None
         described = key, stored.proposal.id, finding.kind, "pending", finding.reason, finding.confidence
+        details = to_json(finding.details)
         new_rows[proposals].append(
-            (*described, int(finding.needs_choice), tx.now_micros, keep, None, None, to_json(finding.details))
+            (*described, int(finding.needs_choice), tx.now_micros, keep, None, None, details, None)
         )
         new_rows[members] += [(key, *own[record.id]) for record in finding.records]
         new_rows[entry_members] += [(key, own[entry.id][0]) for entry in finding.entries]

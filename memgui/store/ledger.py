@@ -90,13 +90,21 @@ def remove(tx: Transaction, paths: list[str]) -> None:
     tx.execute(ledger.delete().where(among(ledger.c.path, paths)))
 
 
-def save_spare(store: Store) -> None:
+def save_spare(store: Store, beside: Path | None = None) -> None:
+    """`beside` is the path of the store that this one has just replaced."""
     with store.read() as tx:
         setup = tx.execute(select(local).where(local.c.name.startswith("backup_")))
         spare = Spare(newest_first(tx), {row.name: row.value for row in setup})
-    files.private_folder(store.private)
-    with files.written_whole(spare_ledger(store.path), replace=True) as file:
-        file.write(msgspec.json.encode(spare))
+    if spare.newest_first:
+        files.private_folder((path := spare_ledger(beside or store.path)).parent)
+        with files.written_whole(path, replace=True) as file:
+            file.write(msgspec.json.encode(spare))
+
+
+def mend_spare(store: Store) -> None:
+    """One that can be read is left alone: it may know more than a store that is damaged."""
+    if not read_spare(store.path).newest_first:
+        save_spare(store)
 
 
 def read_spare(store_path: Path) -> Spare:

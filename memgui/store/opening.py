@@ -3,10 +3,11 @@
 import os
 from pathlib import Path
 
-from memgui.errors import DamagedStoreError, StoreError
+from memgui import times
+from memgui.errors import ConflictError, DamagedStoreError, StoreError
 from memgui.model import Actor
-from memgui.store import erasure, leftovers, snapshot, steps
-from memgui.store.database import Store
+from memgui.store import erasure, ledger, leftovers, snapshot, spare_tombstones, steps
+from memgui.store.database import Store, spare_ledger
 
 
 def default_path() -> Path:
@@ -29,9 +30,24 @@ def open_store(path: str | os.PathLike[str] | None, actor: Actor) -> Store:
     return store
 
 
+def is_there(path: Path) -> bool:
+    """SQLite would make a new store of an empty file."""
+    return path.exists() and path.stat().st_size > 0
+
+
+def start_afresh(path: Path, actor: Actor) -> None:
+    """Make an empty store in place of one that is gone. The list of its backups gets another name."""
+    if is_there(path):
+        raise ConflictError(f"The store {path} is still there. Move it away first.")
+    if (spare := spare_ledger(path)).exists():
+        spare.rename(spare.with_stem(f"{spare.stem}-until-{times.now():%Y-%m-%d-%H%M%S-%f}"))
+    Store(path, actor).close()
+
+
 def _tidy_up(store: Store) -> None:
     """What cannot be done now, as on a full disk, waits for the next start. The memories can be read."""
-    for chore in (snapshot.sweep, leftovers.sweep, steps.recover, erasure.finish):
+    spares = ledger.mend_spare, spare_tombstones.mend
+    for chore in (snapshot.sweep, leftovers.sweep, steps.recover, erasure.finish, *spares):
         try:
             chore(store)
         except DamagedStoreError:

@@ -194,26 +194,40 @@ def decide(tx: Transaction, ids: Iterable[str], state: str, step: int) -> None:
     if state == "approved":  # the dream's summary and an agent's answer the same question
         decided = select(proposals.c.key).where(chosen)
         if entries := tx.column(select(entry_members.c.entry).where(entry_members.c.proposal.in_(decided))):
-            withdraw_for_entries(tx, entries)
+            withdraw_for_entries(tx, entries, step)
 
 
-def withdraw(tx: Transaction, involved: Any, *conditions: ColumnElement[bool]) -> None:
+def withdraw(
+    tx: Transaction, involved: Any, *conditions: ColumnElement[bool], step: int | None = None
+) -> None:
     tx.execute(
         proposals.update()
         .where(proposals.c.key.in_(involved), STATE == "pending", *conditions)
-        .values(state="withdrawn")
+        .values(state="withdrawn", withdrawn_by=step)
     )
 
 
-def withdraw_for(tx: Transaction, keys: Iterable[int]) -> None:
+def withdraw_for(tx: Transaction, keys: Iterable[int], step: int | None = None) -> None:
     """Withdraw the pending proposals that involve these records. A secret stays in history after any edit."""
     withdraw(
-        tx, select(members.c.proposal).where(among(members.c.record, keys)), proposals.c.kind != "secret"
+        tx,
+        select(members.c.proposal).where(among(members.c.record, keys)),
+        proposals.c.kind != "secret",
+        step=step,
     )
 
 
-def withdraw_for_entries(tx: Transaction, entries: Iterable[int]) -> None:
-    withdraw(tx, involving((), entries), proposals.c.kind != "secret")
+def withdraw_for_entries(tx: Transaction, entries: Iterable[int], step: int | None = None) -> None:
+    withdraw(tx, involving((), entries), proposals.c.kind != "secret", step=step)
+
+
+def reinstate(tx: Transaction, step: int, first_seq: int) -> None:
+    """Put back what a rolled-back step withdrew, unless someone else has changed its records."""
+    changed = exists().where(
+        members.c.proposal == proposals.c.key, records.c.key == members.c.record, records.c.seq >= first_seq
+    )
+    theirs = proposals.c.state == "withdrawn", proposals.c.withdrawn_by == step
+    tx.execute(proposals.update().where(*theirs, ~changed).values(state="pending", withdrawn_by=None))
 
 
 def reopen(tx: Transaction, step: int) -> int:

@@ -23,7 +23,6 @@ from memgui.store.steps import OpenStep
 from memgui.store.transaction import Transaction, among, to_json
 
 REDACTED = "a secret was forgotten"
-_TEXT_FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
 _JSON_COLUMNS = ("metadata", "tags")
 _IN_TEXTS, _IN_ENTRIES = texts.c["text", "title", "metadata"], journal.c["text", "topic", "metadata"]
 _LABELS = ("topic", "field", "tags")
@@ -108,6 +107,14 @@ def every_text(tx: Transaction) -> Iterator[str]:
         yield from tx.execute(select(table.c.text)).scalars()
 
 
+def all_written(tx: Transaction) -> Iterator[str]:
+    """`every_text` with the titles, metadata and labels."""
+    _define_functions(tx)
+    labels = (func.concat_ws("\n", *table.c[_LABELS]) for table in (records, past))
+    for column in (_WHOLE_TEXT, _WHOLE_ENTRY, journal.c.topic, *labels):
+        yield from filter(None, tx.execute(select(column)).scalars())
+
+
 def spellings(secret: str) -> set[str]:
     return {_spelling(column, secret) for column in _IN_TEXTS}
 
@@ -174,17 +181,13 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
         write.refuse_if_held(owner.record)
     entries = tx.execute(select(journal).where(_entry_holds(secret))).all()
     # With these, neither an import of the old line nor a restore can bring the secret back.
-    tombstones.add(
-        tx,
-        [
-            ("", text)
-            for text in (secret, *(one.record.text for one in everything), *(one.text for one in entries))
-        ],
+    tombstones.add_secret(
+        tx, secret, [*(one.record.text for one in everything), *(one.text for one in entries)]
     )
 
     edits = []
     for record in (version.record for version in versions[records]):
-        changes = {name: _without(getattr(record, name), secret) for name in _TEXT_FIELDS}
+        changes = {name: _without(getattr(record, name), secret) for name in tombstones.TEXT_FIELDS}
         edit = Update(record.id, changes | {"updated_at": record.updated_at}, reason=REDACTED)
         held = [Update(record.id, {"legal_hold": value}) for value in (False, True) if record.legal_hold]
         edits += [*held[:1], edit, *held[1:]]

@@ -39,14 +39,16 @@ def remove_events(tx: Transaction, seqs: list[int]) -> None:
         usage.reapply_latest(tx, keys)
         _rebuild_backlinks(tx, keys)
         proposal_erasure.delete_for(tx, created)
+        proposals.withdraw_for(tx, keys)  # filed meanwhile, about what the step had written
 
 
 def remove_step(tx: Transaction, step_id: int) -> None:
     entries = tx.column(journal.delete().where(journal.c.step == step_id).returning(journal.c.key))
     proposal_erasure.delete_for(tx, (), entries)
+    this = steps.c.id == step_id
+    proposals.reinstate(tx, step_id, tx.scalar(select(steps.c.first_seq).where(this)))
     proposals.reopen(tx, step_id)
     sources.delete_unused(tx)
-    this = steps.c.id == step_id
     if staying := newest_first(tx, step_id):
         tx.execute(steps.update().where(this).values(size=len(staying), last_seq=staying[0]))
     else:

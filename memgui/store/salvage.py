@@ -1,7 +1,8 @@
 """A store that is damaged: keeping it as it is, and opening it far enough to be read and written over."""
 
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memgui import files
@@ -15,6 +16,7 @@ _CONSTANTS = {
     44: bytes.fromhex("00000004 00000000 00000000 00000001"),  # schema format 4, no auto-vacuum, UTF-8
     64: bytes(4),  # no incremental vacuum
 }
+_HEADER_SIZE = 100
 
 
 class Wreck(Store):
@@ -48,8 +50,24 @@ class Wreck(Store):
         for copied in sorted(scratch.glob("damaged*")):
             copied.rename(f"{target}{copied.name.removeprefix('damaged')}")
         files.sync_folder(target.parent)
+        self.mend_header()
+        return target
+
+    def mend_header(self) -> None:
         self._engine.dispose()  # its connections remember the header
         for offset, constant in _CONSTANTS.items():
             self._file.seek(offset)
             self._file.write(constant)
-        return target
+
+
+@contextmanager
+def stand_in(path: Path, actor: Actor) -> Iterator[Wreck]:
+    """A file to write over, for a store that is gone. If nothing is written, it goes again."""
+    files.create_private(path).close()
+    try:
+        with Wreck(path, actor) as wreck:
+            wreck.mend_header()
+            yield wreck
+    finally:
+        if path.stat().st_size < _HEADER_SIZE:
+            path.unlink()

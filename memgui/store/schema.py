@@ -180,6 +180,7 @@ proposals = _table(
     *_required(Integer, "needs_choice", "created_at"),
     *_optional(Integer, "keep", "decided_by"),  # a record's key; a step
     *_optional(Text, "decision", "details"),  # what the step decided, for redo; JSON that is the kind's own
+    *_optional(Integer, "withdrawn_by"),  # a step, which may yet be rolled back
 )
 proposal_entries = _table("proposal_entries", _key("proposal"), _key("entry"), sqlite_with_rowid=False)
 # One for each paragraph of a text, as 384 signed bytes.

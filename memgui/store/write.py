@@ -192,7 +192,7 @@ class _Batch:
             tx.execute(_REMOVE_RECORDS, ended)
             tx.insert(schema.records, self._replacements)
             tx.execute(_REMOVE_BACKLINKS, ended)
-            proposals.withdraw_for(tx, self._ended)
+            proposals.withdraw_for(tx, self._ended, self._step)
         for table, new_rows in self._new_rows.items():
             tx.insert(table, new_rows, width=len(new_rows[0]))
         self._new_rows.clear()

@@ -14,7 +14,7 @@ from memgui.model import Record
 from memgui.store import attachments, handover, queries
 from memgui.store.database import Store
 from memgui.store.steps import OpenStep
-from memgui.store.tombstones import Tombstones
+from memgui.store.tombstones import TEXT_FIELDS, Tombstones
 from memgui.store.write import Replayed
 from memgui.transfer.inputs import ticker
 from memgui.transfer.tally import DESCRIBED_AT_MOST, Tally
@@ -53,7 +53,12 @@ class Handover:
                 firsts.setdefault(record.id, number)
                 if len(shown) < DESCRIBED_AT_MOST:
                     shown.setdefault(record.id, {"text": record.text, "secrecy": record.secrecy})
-                if record.id in forgotten.ids or forgotten.cover(record.text):
+                said = {name: getattr(record, name) for name in TEXT_FIELDS}
+                if (
+                    record.id in forgotten.ids
+                    or forgotten.cover(record.text)
+                    or forgotten.cleaned(said) != said
+                ):
                     stopped.add(record.id)
         if used:
             with store.read() as tx:

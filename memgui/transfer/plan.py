@@ -91,6 +91,8 @@ class Planner:
         unknown: list[Entry] = []
         remaining, total = iter(entries), 0
         while chunk := list(islice(remaining, _ENTRIES_AT_ONCE)):
+            if self._forgotten.has_secrets:
+                chunk = list(map(self._without_secrets, chunk))
             total += len(chunk)
             with_ids = []
             for entry, made in self._recognised(chunk, earlier) if known else zip(chunk, repeat(None)):
@@ -140,6 +142,12 @@ class Planner:
     def _overrules(self, entry: Entry) -> bool:
         """The file wins even over what was changed here since it was last imported."""
         return self._resolution == "keep_imported" and "id" in entry.values
+
+    def _without_secrets(self, entry: Entry | Skip) -> Entry | Skip:
+        """One that is a forgotten text stays as it is, to be known as that."""
+        if isinstance(entry, Skip) or (values := self._forgotten.cleaned(entry.values)) == entry.values:
+            return entry
+        return entry if self._is_forgotten(entry) else replace(entry, values=values)
 
     def _is_forgotten(self, entry: Entry) -> bool:
         forgotten = self._forgotten

@@ -67,7 +67,7 @@ class ReviewPlanner:
         elif refusal := self._refusal(base, current):
             self._tally.conflict(where, current, changes, refusal)
         else:
-            yield self._revised(current, changes, where)
+            yield self._revised(current, self._forgotten.cleaned(changes), where)
 
     def _refusal(self, base: Record, current: Record) -> str | None:
         if current.legal_hold:
@@ -85,6 +85,8 @@ class ReviewPlanner:
         if self._lines.stored_as(line):
             self._tally.unchanged += 1
             return
+        if self._forgotten.cleaned(values) != values:
+            raise InvalidInputError("it holds a secret that was forgotten")
         record = fields.new_record(values, "user" if self._store.actor.is_person else "imported", self._now)
         if rival := self._rival(line, record):
             yield from self._contested(rival, record.text, where)

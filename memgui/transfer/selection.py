@@ -114,7 +114,7 @@ class Reading:
             ) or (everything and not concerned):
                 credential = case.proposal.kind == "secret" and "secret" not in chosen.reveal
                 if not (credential or any(map(self._hidden, concerned)) or any(map(self._hidden, quoted))):
-                    yield cases.presented(case), concerned
+                    yield cases.presented(case, quoting=False), concerned
 
     def events(self) -> Iterator[Event]:
         chosen = self._selection

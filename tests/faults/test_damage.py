@@ -13,11 +13,12 @@ import memgui
 from memgui import doctor
 from memgui.backup import rescue, restore
 from memgui.cli import root
-from memgui.errors import DamagedStoreError, MemguiError
+from memgui.errors import DamagedStoreError, MemguiError, MissingStoreError
 from memgui.model import CLI_USER
+from memgui.store.database import private_folder
 from memgui.store.opening import open_store
 from tests.faults.mishaps import PAGE, cut, overwrite, wipe
-from tests.support import THOROUGH, other_process, sql, texts, write_jsonl
+from tests.support import THOROUGH, files_holding, other_process, sql, texts, write_jsonl
 
 NOTES = 200
 
@@ -41,21 +42,20 @@ def run(*arguments):
 
 
 @pytest.mark.parametrize(
-    ("damage", "forgetting_is_known"),
+    "damage",
     [
-        (lambda path: cut(path, 0), False),
-        (lambda path: cut(path, path.stat().st_size - 3 * PAGE), True),
-        (lambda path: overwrite(path, 0, b"\xff" * PAGE), False),
-        (lambda path: overwrite(path, 0, b"garbage"), True),
-        (lambda path: overwrite(path, 60, b"garbage here"), True),
-        (lambda path: wipe(path, "texts"), True),
-        (lambda path: wipe(path, "local"), True),
+        lambda path: cut(path, 0),
+        lambda path: cut(path, path.stat().st_size - 3 * PAGE),
+        lambda path: overwrite(path, 0, b"\xff" * PAGE),
+        lambda path: overwrite(path, 0, b"garbage"),
+        lambda path: overwrite(path, 60, b"garbage here"),
+        lambda path: wipe(path, "texts"),
+        lambda path: wipe(path, "local"),
+        lambda path: wipe(path, "tombstones"),
     ],
-    ids=["emptied", "cut", "first page", "header", "version", "texts", "local"],
+    ids=["emptied", "cut", "first page", "header", "version", "texts", "local", "tombstones"],
 )
-def test_the_command_that_an_error_names_brings_the_latest_backup_back(
-    path, backup, damage, forgetting_is_known
-):
+def test_the_command_that_an_error_names_brings_the_latest_backup_back(path, backup, damage):
     damage(path)
     damaged = path.read_bytes()
     checked = run("doctor", "--store", path, "--json")
@@ -63,14 +63,15 @@ def test_the_command_that_an_error_names_brings_the_latest_backup_back(
     (said,) = checked.stderr.splitlines()
     _, *command = shlex.split(said.rpartition("damaged file: ")[2])
     assert command[:2] == ["restore", str(backup)]
+    assert "may lose a legal hold" in said
 
     restored = json.loads(run(*command, "--json").stdout)
     assert Path(restored["replaced_kept_at"]).read_bytes() == damaged
     with memgui.open(path) as memory:
         assert doctor.examine(memory._store).sound
         assert len(memory.search("note", None)) == NOTES
-        assert restored["warning"] or (forgetting_is_known and not memory.search("forgotten"))
-        assert not (forgetting_is_known and memory.search("forgotten"))
+        assert not memory.search("forgotten")
+        assert memory.backups()[0].state == "tested"
         assert memory.backup().parent == backup.parent  # with no passphrase, so the schedule goes on
         assert len(memory.backups()) == 3
 
@@ -131,7 +132,74 @@ def test_the_offer_skips_what_is_gone_and_what_a_restore_replaced(memory, path, 
     assert rescue.latest_backup(path).path == memory.backups()[-1].path
 
 
-def test_a_store_that_was_deleted_starts_anew(path, backup):
+def listing(folder):
+    return {one: one.is_file() and one.read_bytes() for one in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("command", ["doctor", "list"])
+def test_a_store_that_is_gone_is_offered_its_backup(path, backup, command):
     path.unlink()
+    before = listing(path.parent)
+    refused = run(command, "--store", path)
+    assert (refused.exit_code, listing(path.parent)) == (1, before)
+    assert ("is gone" in refused.stderr, "memgui start-afresh" in refused.stderr) == (True, True)
+    assert str(backup) in refused.stderr
+    with pytest.raises(MissingStoreError):
+        memgui.open(path)
+    assert memgui.restore(path, backup, "sesame").replaced_kept_at is None
+    with memgui.open(path) as memory:
+        assert (len(memory.list()), memory.search("forgotten"), len(memory.backups())) == (NOTES, [], 2)
+
+
+def test_starting_afresh_loses_nothing_that_a_restore_needs(path, backup):
+    assert "still there" in run("start-afresh", "--store", path).stderr
+    moved = path.rename(path.with_name("moved.db"))
+    assert run("start-afresh", "--store", path).exit_code == 0
+    assert len(list(path.parent.glob("*-private/backups-until-*.json"))) == 1
     with memgui.open(path) as memory:
         assert (memory.list(), rescue.latest_backup(path)) == ([], None)
+        memory.forget(memory.remember("another").id, confirm=True)
+        memory.restore(backup, "sesame")
+        assert len(memory.list()) == NOTES
+    moved.replace(path)
+    (private_folder(path) / "tombstones.json").unlink()
+    memgui.open(path).close()
+    assert rescue.latest_backup(path).path == str(backup)
+    assert "keeps out what you forgot" in rescue.caveat(path)
+
+
+def test_a_store_with_no_backup_starts_anew(memory, path):
+    memory.rotation(recent=3)
+    memory.forget(memory.remember("one").id, confirm=True)
+    memory.close()
+    path.unlink()
+    assert run("list", "--store", path).exit_code == 0
+
+
+def test_doctor_makes_no_store(tmp_path):
+    before = listing(tmp_path)
+    checked = run("doctor", "--store", tmp_path / "new" / "typo.db")
+    assert (checked.exit_code, "no store" in checked.stderr, listing(tmp_path)) == (1, True, before)
+
+
+def test_the_spare_tombstones_erase_secrets_and_spare_a_kept_twin(memory, path):
+    twin, kept = memory.remember("twin"), memory.remember("twin")
+    memory.remember("The staging password is `Xk29!fjq0Zebra77`")
+    backup = memory.backup(passphrase="sesame")
+    memory.forget(twin.id, confirm=True)
+    memory.approve(*(one.id for one in memory.consolidate() if one.kind == "secret"))
+    memory.close()
+    assert not files_holding(private_folder(path), "twin", "Zebra77")
+    overwrite(path, 0, bytes(PAGE))
+    assert "keeps out what you forgot" in run("restore", backup, "--store", path).stderr
+    assert "forgot" not in memgui.restore(path, backup, "sesame", confirm=True).warning
+    with memgui.open(path) as memory:
+        assert ([one.id for one in memory.search("twin")], len(memory.list())) == ([kept.id], 2)
+    assert not files_holding(path.parent, "Zebra77")
+
+
+def test_with_the_spare_tombstones_lost_too_nothing_is_promised(path, backup):
+    cut(path, 0)
+    cut(private_folder(path) / "tombstones.json", 9)
+    assert "may bring back what you forgot" in run("restore", backup, "--store", path).stderr
+    assert "If you forgot" in memgui.restore(path, backup, "sesame", confirm=True).warning

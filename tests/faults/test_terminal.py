@@ -110,6 +110,7 @@ def test_every_command(tmp_path, as_json):
     backup = next((folder / HOSTILE).iterdir())
     run("verify", backup)
     run("restore", backup, "--confirm")
+    run("start-afresh", status=1)
     run("sources resume", linked)
     run("sources remove", linked)
     for name in ("show", "import", "verify", "config", "approve", "sources add"):

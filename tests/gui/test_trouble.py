@@ -5,7 +5,9 @@ import threading
 from threading import Thread
 
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 import memgui
 from memgui import editing
@@ -41,6 +43,47 @@ def test_a_damaged_store_is_offered_its_latest_backup(launch, memory, path, at_t
         app.onward()
     assert app.cells() == ["backed up"]
     assert len(list(path.parent.glob("*-private/replaced-*.db"))) == 1
+
+
+@pytest.mark.parametrize("afresh", [True, False])
+def test_a_store_that_is_gone_is_offered_its_backup_or_a_fresh_start(launch, memory, path, afresh):
+    memory.remember("backed up")
+    memory.backup(passphrase="sesame")
+    memory.close()
+    path.unlink()
+    app = launch()
+    window = app.window
+    DamageOffer(window, window.session, window.commands.restore)
+    window.session.open()
+    app.until(lambda: app.dialog)
+    assert app.dialog.heading.text() == "The store is gone"
+    if afresh:
+        app.click(next(one for one in app.dialog.findChildren(QPushButton) if one.text() == "Start afresh"))
+        assert (window.session.is_open, window.session.overview.census.records) == (True, 0)
+        return
+    app.click(app.dialog.ok_button)
+    app.type(app.dialog.choose.passphrase, "sesame")
+    app.onward()
+    said = " ".join(one.text() for one in app.dialog.inside.findChildren(QLabel))
+    assert ("may lose a legal hold" in said, "Held memories" in said) == (True, False)
+    while app.dialog:
+        app.onward()
+    assert app.cells() == ["backed up"]
+
+
+def test_enter_does_not_replace_the_store(app, memory):
+    backup = memory.backup(passphrase="sesame")
+    memory.remember("after the backup")
+    app.until(lambda: app.window.session.overview.census.records)
+    app.window.commands.restore(str(backup))
+    app.until(lambda: app.dialog)
+    wizard = app.dialog
+    app.type(wizard.choose.passphrase, "sesame")
+    for page in (wizard.choose, wizard.inside):
+        assert wizard.step is page
+        QTest.keyClick(wizard.focusWidget(), Qt.Key.Key_Return)
+        app.settle()
+    assert (app.dialog, texts(memory.list())) == (None, ["after the backup"])
 
 
 def test_a_bug_on_any_thread_shows_details_to_copy_and_no_memory_text(app, memory, monkeypatch, capsys):

@@ -111,7 +111,7 @@ def test_what_is_taken_back_is_no_fact_and_is_quoted_only_with_its_retraction(me
     dream(store, approve=True)
     (summary,) = texts(memory.list(kind="summary"))
     assert (LIKING in summary, summary.endswith(later[-1])) == (True, True)
-    assert texts(memory.list(kind="fact")) == ["user: We always deploy on Tuesday mornings."]
+    assert texts(memory.list(kind="fact")) == ["We always deploy on Tuesday mornings."]
 
 
 @pytest.mark.parametrize(

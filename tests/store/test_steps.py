@@ -30,6 +30,21 @@ def test_a_cancelled_import_leaves_nothing(store, memory, big_file):
     assert sql(store.path, "PRAGMA integrity_check") == [("ok",)]
 
 
+def test_a_rolled_back_step_leaves_the_proposals_as_they_were(store, memory, agent):
+    notes = [memory.remember(text) for text in ("one", "one", "two", "two", "three", "three")]
+    untouched = [one for one in memory.consolidate() if one.text == "one"]
+    memory.edit(notes[4].id, tags=["withdrawn before"])
+
+    def edits():
+        yield from (Update(notes[2 * (n % 3)].id, {"kind": "belief"}) for n in range(FIRST_BATCH))
+        agent.edit(notes[3].id, text="the agent's")
+        raise CancelledError
+
+    with pytest.raises(CancelledError):
+        change_in_batches(store, Intent("Refile"), edits(), lambda step, batch: step.apply(batch))
+    assert memory.proposals() == untouched
+
+
 def test_a_failed_bulk_edit_is_rolled_back_and_keeps_what_others_did_meanwhile(
     store, memory, agent, big_file
 ):

@@ -1,4 +1,4 @@
-"""Offers the latest backup when the store turns out to be damaged, at the start or later."""
+"""Offers the latest backup when the store turns out to be damaged or gone, at the start or later."""
 
 from collections.abc import Callable
 
@@ -10,9 +10,13 @@ from memgui.backup import rescue
 from memgui.errors import DamagedStoreError
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.session import Session
+from memgui.gui.widgets.basics import button
+from memgui.model import WINDOW_USER
+from memgui.store import opening
 from memgui.store.ledger import Backup
 
 _KEPT = "Restoring keeps the damaged file, so that nothing in it is lost."
+_GONE = "If you moved the file, you can move it back. Starting afresh leaves the backups where they are."
 
 
 class DamageOffer(QObject):
@@ -41,14 +45,31 @@ class DamageOffer(QObject):
 
     def _look(self) -> None:
         self._made, path = True, self._session.path
-        self._session.run("rows", lambda progress: rescue.latest_backup(path), self._show, None)
+        self._session.run(
+            "rows", lambda progress: (rescue.latest_backup(path), opening.is_there(path)), self._show, None
+        )
 
-    def _show(self, latest: Backup | None) -> None:
+    def _show(self, seen: tuple[Backup | None, bool]) -> None:
+        latest, is_there = seen
         found, verb = "memgui knows of no backup of it, but you can choose one.", "Choose a backup…"
         if latest:
             made, verb = phrases.day_and_time(latest.created_at), "Restore this backup…"
             found = f"The latest backup is of {made}, and holds {phrases.count(latest.records)}."
-        dialog = Dialog(self._window, "The store is damaged", f"{found} {_KEPT}", verb)
+        if is_there:
+            dialog = Dialog(self._window, "The store is damaged", f"{found} {_KEPT}", verb)
+        else:
+            dialog = Dialog(self._window, "The store is gone", f"{found} {_GONE}", verb)
+            dialog.buttons.insertWidget(0, button("Start afresh", lambda: self._start_afresh(dialog)))
         dialog.cancel_button.setText("Not now")
         dialog.accepted.connect(lambda: self._restore(latest.path if latest else ""))
         dialog.open()
+
+    def _start_afresh(self, dialog: Dialog) -> None:
+        session = self._session
+        dialog.reject()
+        session.run(
+            "write",
+            lambda progress: opening.start_afresh(session.path, WINDOW_USER),
+            lambda _: session.open(),
+            None,
+        )

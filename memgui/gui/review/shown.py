@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
-from memgui import credentials, fields, phrases
-from memgui.diff import Part, word_diff
+from memgui import credentials, phrases
+from memgui.diff import Mark, Part, word_diff
 from memgui.gui import file_text
 from memgui.gui.event_text import around_change
 from memgui.gui.widgets import richtext
@@ -21,6 +20,7 @@ from memgui.store.proposals import AGENT_KINDS
 _CARDS_AT_MOST = 6
 _LISTED_AT_MOST = 200
 _TEXT_AT_MOST = 3000
+_NEUTRAL = '<span style="font-weight: 600; text-decoration: underline">'
 _COMPARED = ("duplicate", "similar", "conflict", "superseded", "replaced_config", "correction")
 
 
@@ -53,19 +53,9 @@ def load(key: int, keep: str | None, store: Store) -> Shown | None:
     shown = sorted(carded, key=lambda record: record.id != case.keep)[:_CARDS_AT_MOST]
     cards = [_card(review, record, shown) for record in carded if record in shown]
     effects = [
-        *review.effects,
+        *map(richtext.abridged, review.effects),
         *[f"{len(carded) - len(cards):,} more memories are not shown above."] * (len(carded) > len(cards)),
     ]
-    if kind == "agent_rewrite" and effects:
-        effects = _changes(case)
-    if kind == "secret":
-        effects = [
-            (
-                "Replaces the secret with “[forgotten]” in every memory, old "
-                "revision and journal entry, and erases it from disk."
-            ),
-            "The rest of each text stays. This cannot be undone.",
-        ]
     # Cards carry their own badges.
     badges = [] if cards else [one for one in secrecy([*case.records, *case.entries.values()]) if one != kind]
     return Shown(review, cards, _passage(case), effects, case.suggested, badges)
@@ -82,17 +72,6 @@ def files(case: Case, store: Store) -> tuple[str, str]:
     return heading, "".join(pages[:1]) + more + notes
 
 
-def _changes(case: Case) -> list[str]:
-    """Every value that an agent wants to set, in full."""
-    lines = ["Saves the new wording. The old one stays in its history."] * (case.suggested != case.kept.text)
-    for name, value in fields.clean_changes(case.details.get("changes", {})).items():
-        change = phrases.field_change(name, getattr(case.kept, name), value)
-        exact = richtext.abridged(msgspec.json.encode(value).decode())
-        abridged = name == "metadata" or len(exact) > 80
-        lines.append(f"Changes its {change}{f' ({exact})' * abridged}")
-    return lines
-
-
 def _card(review: Review, record: Record, shown: list[Record]) -> Card:
     case, kept = review.case, record.id == review.case.keep
     parts: list[Part] = [("same", case.part(record))]
@@ -102,10 +81,9 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
         marked = [part for part in word_diff(theirs, own) if part[0] != "removed"]
         # Marking nearly every word of a paraphrase would say nothing.
         if sum(len(text) for kind, text in marked if kind == "same") * 2 > len(own):
-            parts = [
-                ("same" if kind == "same" else "added" if kept or not case.keep else "removed", text)
-                for kind, text in marked
-            ]
+            # Until there is a pick, neither value is the right one.
+            own_mark: Mark = "added" if kept else "removed" if case.keep else "differs"
+            parts = [("same" if kind == "same" else own_mark, text) for kind, text in marked]
     title = {"agent_rewrite": "Now", "agent_archive": "Archive", "agent_summary": "Source"}.get(
         case.proposal.kind, ""
     )
@@ -120,7 +98,7 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
         else phrases.ORIGINS[record.origin]
     )
     markup = (
-        richtext.difference(parts, _TEXT_AT_MOST, code=True)
+        richtext.difference(parts, _TEXT_AT_MOST, code=True).replace('<span class="differs">', _NEUTRAL)
         if len(shown) > 1
         else richtext.markdown(record.text[:_TEXT_AT_MOST])
     )

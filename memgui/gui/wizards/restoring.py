@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget, QWizard
 
 from memgui import phrases
 from memgui.backup import restore, setup
@@ -66,13 +66,16 @@ class _Choose(Step):
             partial(
                 self._wizard.session.run,
                 "job",
-                lambda progress: restore.verify(store, WINDOW_USER, file, passphrase, progress),
+                lambda progress: (
+                    restore.verify(store, WINDOW_USER, file, passphrase, progress),
+                    restore.caveat(store, WINDOW_USER),
+                ),
             ),
             self._on_verified,
         )
 
-    def _on_verified(self, contents: Contents) -> None:
-        self._wizard.inside.show_contents(contents)
+    def _on_verified(self, found: tuple[Contents, str | None]) -> None:
+        self._wizard.inside.show_contents(*found)
         self.advance()
 
 
@@ -80,6 +83,7 @@ class _Inside(Step):
     def __init__(self, wizard: "RestoreWizard") -> None:
         super().__init__("What is inside")
         self._wizard, self._confirmed = wizard, False
+        self._caveat: str | None = None
         self.commits("Restore")
         self.theirs, self.ours, self._note = (
             RichText("In the backup"),
@@ -92,22 +96,34 @@ class _Inside(Step):
             sides.setStretch(side, 1)
         self.add(sides, self._note, STRETCH)
 
-    def show_contents(self, contents: Contents) -> None:
-        session = self._wizard.session
+    def show_contents(self, contents: Contents, caveat: str | None) -> None:
+        session, self._caveat = self._wizard.session, caveat
         census = session.overview.census if session.overview and session.is_open else None
         self.hint.setText(f"The backup of {phrases.day_and_time(contents.created_at)} opens, and is whole.")
         self.theirs.show_html(_facts(contents))
         self.ours.show_html(_facts(census) if census else richtext.paragraph("It cannot be opened.", "muted"))
-        self._ask(census is None or bool(census.records + census.archived + census.journal_entries))
+        self._ask(census is None or bool(caveat or census.records + census.archived + census.journal_entries))
 
     def _ask(self, replacing: bool) -> None:
         self._confirmed = replacing
         self.setButtonText(Button.CommitButton, "Replace and restore" if replacing else "Restore")
         restyle(self._wizard.button(Button.CommitButton), look="danger" if replacing else "primary")
         kept = "Held memories and the passphrase stay as they are, and nothing forgotten comes back."
-        self._note.setText(
-            f"Restoring replaces what is in the store, and keeps a copy of it. {kept}" * replacing
-        )
+        note = f"Restoring replaces what is in the store, and keeps a copy of it. {kept}"
+        if self._caveat:
+            note = f"The store is damaged or gone; whatever is left of it is kept. {self._caveat}"
+        self._note.setText(note * replacing)
+        self.guard()
+
+    def guard(self) -> None:
+        """Enter must not replace the store."""
+        wizard = self._wizard
+        if wizard.currentPage() is None:  # it is closing
+            return
+        dangerous = self._confirmed and wizard.currentPage() is self
+        wizard.setOption(QWizard.WizardOption.NoDefaultButton, dangerous)
+        if dangerous:
+            wizard.button(Button.CancelButton).setFocus()
 
     def leave(self) -> None:
         (store, file, passphrase), confirm = self._wizard.choose.arguments(), self._confirmed
@@ -145,6 +161,7 @@ class RestoreWizard(Wizard):
         self.kept = RichText("What was restored")
         self.summary.add(card(self.kept), STRETCH)
         self.add_steps(self.choose, self.inside, self.summary)
+        self.currentIdChanged.connect(self.inside.guard)
 
     def begin(self) -> None:
         self.open()

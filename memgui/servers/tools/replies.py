@@ -37,7 +37,8 @@ def brief(record: Record) -> Reply:
 
 def proposal(one: Proposal) -> Reply:
     values = {"id": one.id, "kind": one.kind, "reason": one.reason, "text": _excerpt(one.text)}
-    return values | {"record_ids": one.record_ids[:_IDS_SHOWN], "keep": one.keep}
+    changes = list(map(_excerpt, one.changes))
+    return values | {"record_ids": one.record_ids[:_IDS_SHOWN], "keep": one.keep, "changes": changes}
 
 
 def waiting(filed: Proposal) -> Reply:
