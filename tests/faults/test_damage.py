@@ -13,8 +13,9 @@ import memgui
 from memgui import doctor
 from memgui.backup import rescue, restore
 from memgui.cli import root
-from memgui.errors import DamagedStoreError, MemguiError, MissingStoreError
+from memgui.errors import CancelledError, DamagedStoreError, MemguiError, MissingStoreError
 from memgui.model import CLI_USER
+from memgui.progress import Progress
 from memgui.store.database import private_folder
 from memgui.store.opening import open_store
 from tests.faults.mishaps import PAGE, cut, overwrite, wipe
@@ -97,6 +98,7 @@ def test_garbage_anywhere_is_called_damage_and_can_be_restored_over(path, backup
     with open_store(path, CLI_USER) as store:
         assert doctor.examine(store).sound
         assert len(memgui.Memory(store).search("note", None)) == NOTES
+        assert not memgui.Memory(store).search("forgotten")
 
 
 AGENT = """
@@ -149,6 +151,13 @@ def test_a_store_that_is_gone_is_offered_its_backup(path, backup, command):
     assert memgui.restore(path, backup, "sesame").replaced_kept_at is None
     with memgui.open(path) as memory:
         assert (len(memory.list()), memory.search("forgotten"), len(memory.backups())) == (NOTES, [], 2)
+
+
+def test_a_cancelled_restore_leaves_a_store_gone(path, backup):
+    path.unlink()
+    with pytest.raises(CancelledError):
+        restore.restore(path, CLI_USER, backup, "sesame", progress=Progress(cancelled=path.exists))
+    assert list(path.parent.iterdir()) == [private_folder(path)]
 
 
 def test_starting_afresh_loses_nothing_that_a_restore_needs(path, backup):

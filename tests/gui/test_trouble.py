@@ -57,6 +57,7 @@ def test_a_store_that_is_gone_is_offered_its_backup_or_a_fresh_start(launch, mem
     window.session.open()
     app.until(lambda: app.dialog)
     assert app.dialog.heading.text() == "The store is gone"
+    assert app.dialog.focusWidget() is app.dialog.ok_button
     if afresh:
         app.click(next(one for one in app.dialog.findChildren(QPushButton) if one.text() == "Start afresh"))
         assert (window.session.is_open, window.session.overview.census.records) == (True, 0)

@@ -62,6 +62,7 @@ class DamageOffer(QObject):
             dialog.buttons.insertWidget(0, button("Start afresh", lambda: self._start_afresh(dialog)))
         dialog.cancel_button.setText("Not now")
         dialog.accepted.connect(lambda: self._restore(latest.path if latest else ""))
+        dialog.ok_button.setFocus()  # Enter must not start afresh
         dialog.open()
 
     def _start_afresh(self, dialog: Dialog) -> None:
