@@ -49,6 +49,7 @@ def wait(condition: Callable[[], object]) -> None:
 
 def until_shown(*given: object) -> float:
     def once() -> float:
+        time.sleep(1)  # for the jobs that the last one started to end
         started = time.perf_counter()
         with subprocess.Popen([sys.executable, *map(str, given)], stdout=subprocess.PIPE) as child:
             assert child.stdout.readline()
@@ -117,22 +118,27 @@ class User:
                 self.taken[f"{name.capitalize()} drawn"] = taken
 
     def change(self) -> None:
-        window, editor = self._window, self._page.pane.editor
+        window, pane, said = self._window, self._page.pane, []
+        window.session.said.connect(said.append)
 
-        def saving(begin: Callable[[], object], text: str) -> float:
+        def writing(begin: Callable[[], object]) -> None:
             self._until_idle(begin)
-            editor.text.setPlainText(text)
-            return self._until_idle(editor.save)
+            pane.editor.text.setPlainText(f"Wording number {len(said)}")
 
-        for work, act in {
-            "Remember": lambda number: saving(window.new_memory, f"One more memory, number {number}"),
-            "Edit": lambda number: saving(self._page.pane.edit, f"Wording {number}"),
-            "Undo": lambda _: self._until_idle(window.session.undo),
+        def once(prepare: Callable[[], object], act: Callable[[], object]) -> tuple[float, float]:
+            self._until_idle(prepare)
+            before = len(said)
+            confirmed = seconds(lambda: (act(), wait(lambda: len(said) > before)))
+            return confirmed, confirmed + seconds(self.settle)
+
+        for work, steps in {
+            "Remember": (partial(writing, window.new_memory), pane.editor.save),
+            "Edit": (partial(writing, pane.edit), pane.editor.save),
+            "Undo": (self.settle, window.session.undo),
+            "Approve": (partial(window.show_page, "review"), window.review.pane.approve),
         }.items():
-            self.taken[f"{work}, until all is redrawn"] = median(map(act, range(5)))
-        window.show_page("review")
-        approving = median(self._until_idle(window.review.pane.approve) for _ in range(5))
-        self.taken["Approve, until all is redrawn"] = approving
+            confirmed, redrawn = map(median, zip(*(once(*steps) for _ in range(5)), strict=True))
+            self.taken |= {f"{work}, until confirmed": confirmed, f"{work}, until all is redrawn": redrawn}
         window.show_page("memories")
 
     def import_more(self) -> None:
