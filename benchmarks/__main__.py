@@ -52,12 +52,13 @@ def main() -> None:
     compileall.compile_dir(Path(memgui.__file__).parent, quiet=1)  # as installing does
     print(f"Seed {seed}\n")
     timing.heading()
+    wanted = {"loading", *given.only, *(("files", "upkeep") if "window" in given.only else ())}
     rows: dict[str, list[Row]] = defaultdict(list)
     for size in given.sizes:
         with tempfile.TemporaryDirectory() as folder:
             store = Path(folder, "memgui.db")
             for part in PARTS:
-                if part == "loading" or part in given.only:
+                if part in wanted:
                     rows[part] += run(part, store, size, seed)
             if given.model and size <= 100_000:
                 rows["meaning"] += run("meaning", store, size, seed, given.model.resolve())

@@ -146,6 +146,7 @@ class User:
         self._until_idle(partial(self._window.commands.take, [self._store.with_name("more.jsonl")]))
 
     def back_up(self) -> None:
+        """The part `files` has set backups up."""
         self._until_idle(self._window.commands.back_up)
 
 
@@ -179,11 +180,13 @@ def main(store: Path, size: int, seed: int) -> None:
     }.items():
         user.settle()
         report(f"Longest stall while {doing}", size, stalls.during(work))
+        if work == user.import_more:
+            report("Peak memory so far", size, peak_memory(), shown=megabytes)
+    report("Peak memory with the backup", size, peak_memory(), shown=megabytes)
     user.type()  # again, since the timer that finds stalls competes with the queries for the GIL
     user.sort()
     for work, taken in user.taken.items():
         report(work, size, taken)
-    report("Peak memory, after all that", size, peak_memory(), shown=megabytes)
     window.session.close()
     application.shutdown()
 

@@ -1,6 +1,5 @@
 """Starting the application."""
 
-import gc
 import os
 import signal
 import sys
@@ -13,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 from memgui import files
 from memgui.errors import MemguiError
 from memgui.gui import theme
+from memgui.gui.collector import Collector
 from memgui.gui.dialogs.bug import BugHook
 from memgui.gui.dialogs.damage import DamageOffer
 from memgui.gui.server import Server
@@ -20,8 +20,6 @@ from memgui.gui.window import MainWindow
 from memgui.store.database import Store
 from memgui.store.opening import locate
 
-_COLLECT_MS = 2000
-_COLLECT_FROM = 2000
 _SETTLED_CHECKS = 4
 # The window's few lines of Python must not wait long for a worker to let go of the GIL.
 _SWITCH_SECONDS = 0.001
@@ -112,26 +110,9 @@ def _check_display(headless_will_do: bool) -> None:
 
 
 def _prepare_interpreter(application: QApplication) -> None:
-    # A collection that ran on a worker could destroy Qt objects there, so only this thread collects.
-    gc.disable()
-    _Collector(application).start()
+    Collector(application).start()
     sys.setswitchinterval(_SWITCH_SECONDS)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C ends it; the store is safe against that
-
-
-class _Collector(QTimer):
-    def __init__(self, application: QApplication) -> None:
-        super().__init__(application, interval=_COLLECT_MS)
-        self._modules = 0
-        self.timeout.connect(self._collect)
-
-    def _collect(self) -> None:
-        young, _, older_rounds = gc.get_count()
-        if len(sys.modules) > self._modules:  # a library is no garbage, and looking through one is a stall
-            self._modules = len(sys.modules)
-            gc.freeze()
-        elif young > _COLLECT_FROM:
-            gc.collect(2 if older_rounds > 100 else 1)
 
 
 def _save_when_settled(application: QApplication, window: MainWindow, path: Path) -> None:

@@ -1,16 +1,18 @@
 """Putting the records of a query in order."""
 
 from array import array
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
     BLOB,
     ColumnElement,
     Integer,
+    Select,
     SelectBase,
     Table,
     Text,
+    bindparam,
     case,
     cast,
     func,
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 # loading numpy would take longer than the sort.
 _NUMPY_FROM = 50_000
 _KEY_BITS = 31
-_KEYS_AT_ONCE = 100_000
+_KEYS_AT_ONCE = 50_000
 _COMPARED = 40
 """How many bytes of a text's start decide its place."""
 # Kinds become numbers for numpy. They are free text, and each one more is a comparison for every row.
@@ -42,11 +44,8 @@ _LAST = 1 << 62
 
 def listed(tx: Transaction, query: Query, limit: int | None, only: Collection[int] | None) -> Sequence[int]:
     """The keys of the records that pass a query's filters, out of all or of `only`."""
-    with_numpy = (
-        limit is None
-        and (only is None or len(only) > _NUMPY_FROM)
-        and _NUMPY_FROM < tx.last_seq() < 1 << _KEY_BITS
-    )
+    many = len(only) > _NUMPY_FROM if only is not None else not by_fading_date(query)
+    with_numpy = many and limit is None and _NUMPY_FROM < tx.last_seq() < 1 << _KEY_BITS
     parts = []
     for table, conditions in views(query, moment(tx, query.as_of)):
         value = _sort_value(tx, table, query)
@@ -69,14 +68,32 @@ def listed(tx: Transaction, query: Query, limit: int | None, only: Collection[in
     return packed.integers(tx, select(key).order_by(*order).limit(limit))
 
 
+def _in_parts(tx: Transaction, statement: Select[Any, Any], key: ColumnElement[int]) -> Iterator[Any]:
+    """The one row of an aggregate for each range of keys. All at once, its text would double the memory."""
+    statement = statement.where(key.between(bindparam("first"), bindparam("last")))
+    for first in range(0, tx.last_seq() + 1, _KEYS_AT_ONCE):
+        row = tx.execute(statement, {"first": first, "last": first + _KEYS_AT_ONCE - 1}).one()
+        if row[0]:
+            yield row
+
+
 def _by_number(tx: Transaction, pairs: SelectBase) -> "NDArray[Any]":
     import numpy as np
 
-    keys, values = packed.arrays(tx, pairs)
-    order = values.argsort()
-    keys, values = keys[order], values[order]
+    key, value = pairs.subquery().c
+    columns = bytearray(), bytearray()
+    for row in _in_parts(tx, select(func.group_concat(key), func.group_concat(value)), key):
+        for column, text in zip(columns, row, strict=True):
+            column.extend(np.fromstring(text, np.int64, sep=",").data)
+    keys, values = (np.frombuffer(column, np.int64) for column in columns)
+    keys[:] = keys[values.argsort()]
+    values.sort()
     # The value's rank goes above the key's bits, since a stable sort is several times slower.
-    keys[1:] -= np.cumsum(values[1:] != values[:-1]) << _KEY_BITS
+    values[1:] = values[1:] != values[:-1]
+    values[:1] = 0
+    values.cumsum(out=values)
+    values <<= _KEY_BITS
+    keys -= values
     keys.sort()
     keys &= (1 << _KEY_BITS) - 1
     return keys
@@ -88,13 +105,12 @@ def _by_text(tx: Transaction, pairs: SelectBase) -> "NDArray[Any]":
     key, value = pairs.subquery().c
     padded = func.substr(cast(func.lower(value).concat("\0" * _COMPARED), BLOB), 1, _COMPARED)
     joined = select(func.group_concat(key), cast(func.group_concat(padded, ""), BLOB))
-    keys, starts = [], bytearray()
-    for first in range(0, tx.last_seq() + 1, _KEYS_AT_ONCE):  # in parts, or the texts would be held twice
-        some_keys, some_starts = tx.execute(joined.where(key.between(first, first + _KEYS_AT_ONCE - 1))).one()
-        keys.append(np.fromstring(some_keys or "", np.int64, sep=","))
-        starts += some_starts or b""
-    every = np.concatenate(keys)
-    return every[np.lexsort((-every, np.frombuffer(starts, f"S{_COMPARED}")))[::-1]]
+    found, starts = bytearray(), bytearray()
+    for some_keys, some_starts in _in_parts(tx, joined, key):
+        found.extend(np.fromstring(some_keys, np.int64, sep=",").data)
+        starts.extend(some_starts)
+    keys = np.frombuffer(found, np.int64)
+    return keys[np.lexsort((-keys, np.frombuffer(starts, f"S{_COMPARED}")))[::-1]]
 
 
 def _start_of(text: ColumnElement[str]) -> ColumnElement[Any]:

@@ -62,7 +62,7 @@ def test_a_conflict_with_no_pick_names_both_and_favours_neither(memory, store):
     (conflict,) = memory.consolidate()
     assert (conflict.keep, "5432" in printed(store), "5433" in printed(store)) == (None, True, True)
     for card in shown.load(*cases.queue(store).keys, None, store).cards:
-        assert ("underline" in card.markup, '"added"' in card.markup) == (True, False)
+        assert ('"differs"' in card.markup, '"added"' in card.markup) == (True, False)
 
 
 def test_a_merge_reads_plainly_in_the_history(memory):

@@ -20,7 +20,6 @@ from memgui.store.proposals import AGENT_KINDS
 _CARDS_AT_MOST = 6
 _LISTED_AT_MOST = 200
 _TEXT_AT_MOST = 3000
-_NEUTRAL = '<span style="font-weight: 600; text-decoration: underline">'
 _COMPARED = ("duplicate", "similar", "conflict", "superseded", "replaced_config", "correction")
 
 
@@ -98,7 +97,7 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
         else phrases.ORIGINS[record.origin]
     )
     markup = (
-        richtext.difference(parts, _TEXT_AT_MOST, code=True).replace('<span class="differs">', _NEUTRAL)
+        richtext.difference(parts, _TEXT_AT_MOST, code=True)
         if len(shown) > 1
         else richtext.markdown(record.text[:_TEXT_AT_MOST])
     )

@@ -43,6 +43,7 @@ _SHEET = """
     td.own {{ background: {sidebar}; }}
     td.marked {{ background: {selection}; }}
     .removed {{ background: {bad_soft}; color: {bad}; }}
+    .differs {{ font-weight: 600; text-decoration: underline; }}
     .added {{ background: {good_soft}; color: {good}; }}
 """
 
