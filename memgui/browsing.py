@@ -96,10 +96,10 @@ def matches(store: Store, query: Query) -> Matches:
 
 
 def first_matches(store: Store, query: Query) -> Sequence[int]:
-    """The start of a long list, where that can be had much sooner than all of it. Else nothing."""
+    """The start of a long list, where that can be had sooner than all of it. Else nothing."""
     with store.read() as tx:
         plain = replace(query, typing=False) == Query()
-        sooner = plain or (query.sort == "text" and not query.text.strip())
+        sooner = plain or (query.sort in ("text", "kind", "fidelity") and not query.text.strip())
         return queries.find(tx, query, _FIRST_MATCHES).keys if sooner and tx.last_seq() > LONG_LIST else ()
 
 

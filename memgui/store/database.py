@@ -78,7 +78,6 @@ class Store:
         PRAGMA synchronous = FULL;
         PRAGMA fullfsync = ON;
         PRAGMA trusted_schema = OFF;
-        PRAGMA cache_size = -8000;
         PRAGMA journal_size_limit = 33554432;
     """
 

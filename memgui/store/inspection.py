@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,18 +40,16 @@ def _passes(path: Path, check: Callable[[Any], bool]) -> bool:
         return check(copy)
 
 
-def _is_restorable(path: Path) -> bool:
-    with ThreadPoolExecutor(1) as other_core:
-        valid = other_core.submit(_passes, path, soundness.has_valid_rows)
-        return (
-            _passes(path, soundness.is_intact) and valid.result() and _passes(path, soundness.all_steps_ended)
-        )
+def _is_restorable(path: Path, cores: int) -> bool:
+    checks = soundness.is_intact, soundness.has_valid_rows, soundness.all_steps_ended
+    with ThreadPoolExecutor(cores) as pool:
+        return all(pool.map(partial(_passes, path), checks))
 
 
 def check_own(path: Path) -> int:
     """Check a snapshot of this store as a restore will. Returns its number of active memories."""
     with suppress(*soundness.UNREADABLE), _reading(path) as copy:
-        if _is_restorable(path):
+        if _is_restorable(path, cores=1):  # the other is encrypting
             return int(
                 copy.execute("SELECT total(size) FROM tallies WHERE archived_reason IS NULL").fetchone()[0]
             )
@@ -69,7 +68,7 @@ def open_untrusted(path: Path, actor: Actor) -> Store:
     with suppress(*soundness.UNREADABLE, DBAPIError, DamagedStoreError):
         if _is_as_its_version_was(path):  # so no trigger of its own can run in a migration
             Store(path, actor).close()
-            if _is_restorable(path):
+            if _is_restorable(path, cores=2):
                 return Store(path, actor)
     raise BackupError(NOT_A_STORE)
 

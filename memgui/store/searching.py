@@ -66,6 +66,7 @@ def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dic
     """The relevance of each matching record, best first, and whether all matches were ranked."""
     terms, complete = fulltext.expressions(tx, query)
     at = moment(tx, query.as_of)
+    most = RANKED_AT_MOST if complete else RANKED_AT_MOST // 4  # the next key replaces such a ranking
     scores: dict[int, float] = {}
     for table, conditions in () if terms else views(query, at):
         keys = _containing(tx, table, conditions, query.text.strip(), RANKED_AT_MOST)
@@ -74,11 +75,11 @@ def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dic
     for statement in _scoring(query) if terms else ():
         before = _NEWER_THAN_ALL
         for operator in (" OR ", " AND "):
-            blanks = {"at": at, "terms": operator.join(terms), "most": RANKED_AT_MOST, "before": before}
+            blanks = {"at": at, "terms": operator.join(terms), "most": most, "before": before}
             *packed, before = tx.execute(statement, blanks).one()
             keys, values = map(msgspec.json.decode, packed)
             scores.update(zip(keys, values, strict=True))
-            full = len(keys) == RANKED_AT_MOST
+            full = len(keys) == most
             complete = complete and not full
             # When a common word fills the ranking, older records that have every word still belong in it.
             if not full or len(terms) == 1:

@@ -59,7 +59,6 @@ def take(store: Store, target: Path, progress: Progress) -> None:
     ):
         copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
         with steps.no_open_steps(store, progress):
-            source.execute("PRAGMA cache_size = -2000")  # each page is read once
             source.execute("BEGIN")
             source.execute(_LAST_CHANGE).fetchall()  # the first read fixes what the copy sees
         source.backup(copy, pages=_PAGES_AT_ONCE, progress=report)
