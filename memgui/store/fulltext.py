@@ -20,7 +20,7 @@ _ENDINGS = (
     "ible", "ance", "ence", "ency", "ent", "ant", "ate", "ator", "ous", "al", "er", "ly",
 )  # fmt: skip
 _SHORT_PREFIX = 3
-_OCCURRENCES_AT_MOST = 30_000
+_OCCURRENCES_AT_MOST = 10_000
 _WORDS_FOR_A_PREFIX = 6
 _SAMPLED = 300
 _NEWEST_TEXTS = select(

@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 RANKED_AT_MOST = 20_000
 """Where more records than this match a search, those stored last are ranked."""
+_SCREENFUL = 30
 _SHARING_AT_MOST = 500
 _NEWER_THAN_ALL = (1 << 63) - 1
 
@@ -64,7 +65,17 @@ def _scoring(query: Query) -> Iterable[Select[Any]]:
 
 def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dict[int, float], bool]:
     """The relevance of each matching record, best first, and whether all matches were ranked."""
-    terms, complete = fulltext.expressions(tx, query)
+    scores, complete = _ranked(tx, query, expressions := fulltext.expressions(tx, query))
+    if not expressions.every_word and len(scores) < _SCREENFUL:  # what the filters leave has other words
+        scores, complete = _ranked(tx, query, fulltext.expressions(tx, query, every_word=True))
+    best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
+    return {key: scores[key] for key in best}, complete
+
+
+def _ranked(
+    tx: Transaction, query: Query, expressions: fulltext.Expressions
+) -> tuple[dict[int, float], bool]:
+    terms, complete = expressions
     at = moment(tx, query.as_of)
     most = RANKED_AT_MOST if complete else RANKED_AT_MOST // 4  # the next key replaces such a ranking
     scores: dict[int, float] = {}
@@ -84,8 +95,7 @@ def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dic
             # When a common word fills the ranking, older records that have every word still belong in it.
             if not full or len(terms) == 1:
                 break
-    best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
-    return {key: scores[key] for key in best}, complete
+    return scores, complete
 
 
 @_kept

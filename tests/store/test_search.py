@@ -118,16 +118,22 @@ def test_highlights_follow_accents_stems_and_unspaced_text():
 
 
 def test_a_very_common_prefix_stands_for_its_commonest_words(memory, store, tmp_path, monkeypatch):
-    notes = [*(f"Testing {n}" for n in range(30)), *["Topaz"] * 2, "Tulip", "Zebra"]
+    notes = [
+        *(f"Testing {n}" for n in range(30)),
+        *["Topaz"] * 2,
+        {"text": "Tulip", "kind": "flower"},
+        "Zebra",
+    ]
     memory.import_files(write_jsonl(tmp_path / "a.jsonl", notes))
     monkeypatch.setattr(fulltext, "_SAMPLED", len(notes))
     monkeypatch.setattr(fulltext, "_OCCURRENCES_AT_MOST", 20)
     monkeypatch.setattr(fulltext, "_WORDS_FOR_A_PREFIX", 2)
 
-    def found(typed):
-        keys, complete = browsing.matches(store, Query(text=typed, typing=True))
+    def found(typed, **filters):
+        keys, complete = browsing.matches(store, Query(text=typed, typing=True, **filters))
         return len(keys), complete
 
+    assert found("t", kind="flower") == (1, True)
     assert [found(typed) for typed in ("t", "tu", "z", "test")] == [
         (32, False),
         (1, True),

@@ -131,7 +131,6 @@ class MemoriesPage(Page):
         query = self.query
 
         def show(result: tuple[Rows[RecordRow], bool]) -> None:
-            self.session.cancel("first memories")
             self._show(query, *result)
 
         def show_start(rows: Rows[RecordRow]) -> None:
@@ -142,8 +141,8 @@ class MemoriesPage(Page):
         self.session.cancel("first memories")
         if query != self._shown and not query.text.strip():
             start = partial(record_rows.first_rows, query=query)
-            # A sorted start takes a pass of its own, on the other core. An unsorted one is instant.
-            self.session.read("first memories", start, show_start, "rows" if query.sort else "search")
+            # One after the other: side by side, a sort by text took twice as long to show anything.
+            self.session.read("first memories", start, show_start, "search")
         self.session.read("memories", partial(record_rows.query_rows, query=query), show, "search")
 
     def _show_rows(self, query: Query, rows: Rows[RecordRow]) -> None:
