@@ -171,7 +171,7 @@ class MemoriesPage(Page):
             self.empty.say("Nothing here", "No memory fits this view. Import a file, or add one with New.")
         noun = "result" if query.text.strip() else "memory"
         counted = phrases.count(len(rows.keys), noun)
-        self.counted.emit(counted if complete else f"The first {counted} (sort for all)")
+        self.counted.emit(counted if complete else f"{len(rows.keys):,} of many results")
 
     @Slot()
     def _on_selection(self) -> None:
