@@ -12,11 +12,10 @@ from msgspec import Struct
 from memgui import files, phrases, times
 from memgui.backup import container, create, rescue, setup
 from memgui.errors import BackupError, ConflictError, DamagedStoreError, StoreError, UnconfirmedError
-from memgui.lifecycle.forget import SET_ASIDE
 from memgui.model import Actor
 from memgui.progress import SILENT, Progress
 from memgui.store import carry, census, inspection, ledger, snapshot, spare_tombstones
-from memgui.store.database import Store, private_folder, spare_ledger
+from memgui.store.database import SET_ASIDE, Store, private_folder, spare_ledger
 from memgui.store.opening import open_store
 from memgui.store.salvage import Wreck, stand_in
 
@@ -200,4 +199,4 @@ def _safety_copy(store: Store, scratch: Path, confirm: bool, progress: Progress)
 
 
 def _aside(store_path: Path) -> Path:
-    return private_folder(store_path) / SET_ASIDE.replace("*", f"{times.now():%Y-%m-%d-%H%M%S-%f}.db")
+    return private_folder(store_path) / SET_ASIDE.replace("*", f"{times.now():%Y-%m-%d-%H%M%S-%f}")

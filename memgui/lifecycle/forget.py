@@ -13,12 +13,10 @@ from memgui.errors import DamagedStoreError, InvalidInputError, StoreError, Unfi
 from memgui.model import MERGED, MERGED_INTO, JournalEntry, Query, Record, short_id
 from memgui.progress import SILENT, Progress
 from memgui.store import erasure, journal, ledger, queries, schema, write
-from memgui.store.database import Store
+from memgui.store.database import SET_ASIDE, Store
 from memgui.store.steps import Intent, change, no_open_steps, paced
 from memgui.store.transaction import Transaction
 
-SET_ASIDE = "replaced-*"
-"""The names of the unencrypted stores that a restore has kept in the private folder."""
 NOT_ERASED_YET = (
     "the text is not erased from disk yet, because a backup or another program is reading the store. "
     "memgui keeps trying."

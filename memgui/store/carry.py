@@ -101,7 +101,7 @@ def _keep_forgotten(spare: list[Row], source: Transaction | None, staged: Store)
     forgotten, by_text = Tombstones(every), Tombstones(own)
     with change(staged, Intent("Keep forgotten memories out of a restore", kind="final")) as step:
         since = Tombstones(every.difference(tombstones.stored(step.tx)))
-        step.tx.insert(schema.tombstones, list(every), verb="REPLACE")
+        step.tx.insert(schema.tombstones, list(every), verb="REPLACE", width=4)
         in_records = select(records.c.id, texts.c.text).join_from(
             records, texts, texts.c.id == records.c.text_id
         )

@@ -30,6 +30,8 @@ from memgui.store.presence import Presence
 from memgui.store.transaction import Transaction
 
 BUSY_SECONDS = 30
+SET_ASIDE = "replaced-*.db"
+"""The unencrypted copies that a restore or an upgrade keeps, in the private folder, of what it replaces."""
 _STEPS_BETWEEN_LOOKS = 200_000  # of a query, at whether it is cancelled
 # The wheels have a newer one. Where there is no wheel, pip links whatever the system has.
 _SAFE_SQLITE = 3, 51, 3
@@ -151,6 +153,7 @@ class Store:
     def write(self) -> Iterator[Transaction]:
         # Taking the lock later, after a read, can fail at once whatever the timeout.
         with self._transaction("BEGIN IMMEDIATE", None) as tx:
+            migrations.refuse_other_version(tx.store_version(), self.path)
             yield tx
 
     @contextmanager
@@ -232,8 +235,25 @@ class Store:
         if version == len(migrations.MIGRATIONS):
             return
         self._use_wal()
-        with self.write() as tx:
+        with self._transaction("BEGIN IMMEDIATE", None) as tx:
+            # Another process may have been quicker.
+            if 0 < (version := migrations.version(tx, self.path)) < len(migrations.MIGRATIONS):
+                self._keep_as_it_is(version)
             migrations.migrate(tx, self.path)
+
+    def _keep_as_it_is(self, version: int) -> None:
+        """Copy the store, under its write lock. An upgrade that is tried again writes over its own copy."""
+        unfinished = files.private_folder(self.private) / "upgrading.partial"
+        unfinished.unlink(missing_ok=True)
+        try:
+            files.create_private(unfinished).close()
+            with closing(self.connect()) as source, closing(sqlite.connect(str(unfinished))) as target:
+                target.execute("PRAGMA journal_mode = OFF")
+                source.backup(target)
+            unfinished.replace(self.private / SET_ASIDE.replace("*", f"version-{version}"))
+            files.sync_folder(self.private)
+        finally:
+            unfinished.unlink(missing_ok=True)
 
     def _use_wal(self) -> None:
         # This pragma ignores the busy timeout, and several processes may be creating the store at once.
@@ -247,6 +267,13 @@ class Store:
                     if "locked" not in str(error.orig) or time.monotonic() > deadline:
                         raise
                     time.sleep(0.02)
+
+
+class Copy(Store):
+    """A copy of a store, of which an upgrade need not keep another."""
+
+    def _keep_as_it_is(self, version: int) -> None:
+        pass
 
 
 class ChangeWatcher:

@@ -92,7 +92,7 @@ def keep(tx: Transaction, contents: dict[int, Content], ours: Set[int]) -> None:
         elif text is not None and content.mode != last[source_id].content.mode:
             this = file_versions.c.id == last[source_id].id
             tx.execute(file_versions.update().where(this).values(mode=content.mode))
-    tx.insert(file_versions, new_rows)
+    tx.insert(file_versions, new_rows, width=7)
 
 
 def forget(tx: Transaction, erased: Sequence[Record], *, from_files_too: bool) -> None:

@@ -15,7 +15,7 @@ from sqlalchemy.pool import NullPool
 from memgui.errors import BackupError, DamagedStoreError
 from memgui.model import Actor
 from memgui.store import migrations, soundness
-from memgui.store.database import Store
+from memgui.store.database import Copy, Store
 from memgui.store.transaction import Transaction
 
 NOT_A_STORE = "The backup opens, but what is inside is not a sound memgui store."
@@ -67,9 +67,9 @@ def open_untrusted(path: Path, actor: Actor) -> Store:
     """Open a database from a backup, up to date. Anyone with the public key could have made it."""
     with suppress(*soundness.UNREADABLE, DBAPIError, DamagedStoreError):
         if _is_as_its_version_was(path):  # so no trigger of its own can run in a migration
-            Store(path, actor).close()
+            Copy(path, actor).close()
             if _is_restorable(path, cores=2):
-                return Store(path, actor)
+                return Copy(path, actor)
     raise BackupError(NOT_A_STORE)
 
 

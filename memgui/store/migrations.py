@@ -1,14 +1,13 @@
 """Numbered migrations. The store's `user_version` says how many of them it has had.
 
 Old backups are checked against what their migrations build, so a released migration must never change.
-Before adding the second, give the first its own copy of the tables.
 """
 
 from collections.abc import Callable
 from pathlib import Path
 
 from memgui.errors import DamagedStoreError, StoreError
-from memgui.store import schema
+from memgui.store import version_1, version_2
 from memgui.store.transaction import Transaction
 
 APPLICATION_ID = int.from_bytes(b"mgui")
@@ -16,13 +15,12 @@ _CREDIBLE_VERSIONS = range(1, 256)
 
 
 def _create_schema(tx: Transaction) -> None:
-    schema.metadata.create_all(tx.connection, checkfirst=False)
-    for statement in (schema.FULLTEXT_DDL, *schema.TALLIES_DDL):
+    for statement in version_1.STATEMENTS:
         tx.sql(statement)
     tx.sql(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
-MIGRATIONS: list[Callable[[Transaction], None]] = [_create_schema]
+MIGRATIONS: list[Callable[[Transaction], None]] = [_create_schema, version_2.migrate]
 
 
 def version(tx: Transaction, path: Path, *, was_a_store: bool = False) -> int:
@@ -43,6 +41,17 @@ def version(tx: Transaction, path: Path, *, was_a_store: bool = False) -> int:
             f"{len(MIGRATIONS)}). Upgrade memgui to open it."
         )
     return int(found)
+
+
+def refuse_other_version(found: int, path: Path) -> None:
+    """Raise if the store was upgraded, or replaced by an older one, since this process opened it."""
+    if found not in _CREDIBLE_VERSIONS:
+        raise DamagedStoreError.at(path)
+    if found != len(MIGRATIONS):
+        raise StoreError(
+            f"Another version of memgui has changed {path} to store version {found}, so nothing was "
+            "written. Start memgui again."
+        )
 
 
 def migrate(tx: Transaction, path: Path, to: int | None = None) -> None:

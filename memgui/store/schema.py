@@ -1,5 +1,6 @@
-"""The tables. Times are microseconds since 1970 in UTC; lists and objects are JSON text.
+"""The tables, as the migrations leave them.
 
+Times are microseconds since 1970 in UTC; lists and objects are JSON text.
 One counter, `events.seq`, numbers nearly everything: a record's `key` is the seq that created it,
 a text's `id` is the seq that wrote it, and a version is named by the seq that began it.
 """
@@ -74,6 +75,7 @@ past = _table(
     *_required(Integer, "until_seq", "until"),
 )
 # `records` grouped by these columns, so that counting reads a few rows. Triggers keep it true.
+# REPLACE would go round them, so nothing may use it on `records`.
 _TALLIED: tuple[str, ...] = ("kind", "namespace", "layer", "scope", "retention", "secrecy", "legal_hold")
 _TALLIED += ("source_id", "due_at", "archived_reason")
 tallies = _table(
@@ -156,6 +158,24 @@ placements = _table(
     *_required(Integer, "source_id", "line", "fingerprint", "shape", "agreed", "seq"),
     *_required(Integer, "present", "whole", "differs"),
 )
+# JSON: what a link's project was known by when it was last read, for the day when it has moved.
+landmarks = _table("landmarks", _key("link"), *_required(Text, "places"))
+# The sources that a step linked or unlinked, each with the step that first read it.
+step_links = _table(
+    "step_links",
+    _key("step"),
+    _key("path", Text),
+    *_required(Text, "format", "agent"),
+    *_optional(Text, "project"),
+    *_required(Integer, "linked"),
+    *_optional(Integer, "first_sync"),
+)
+# The memories that still have the bounds which release 0.1.0 gave them in their Markdown file.
+unsplit = _table("unsplit", _key("id", Text))
+# Hashes of what secret memories say, by which their copies are known. A restore adds to them.
+secret_marks = _table(
+    "secret_marks", _key("id", Text), _key("part", Text), _key("digest"), sqlite_with_rowid=False
+)
 # Tombstones to be: for what a linked file said in place of a memory that could not follow it.
 wordings = _table(
     "wordings",
@@ -169,7 +189,8 @@ file_versions = _table(
     _key("id"),
     *_required(Integer, "source_id", "at", "ours", "mode"),
     *_required(Text, "encoding"),
-    *_optional(Text, "text"),  # null while the file is gone
+    *_optional(Text, "text"),  # null while the file is gone, and where an earlier version has it
+    *_optional(Integer, "checksum", "same_as"),  # of the text; that earlier version
     sqlite_autoincrement=True,
 )
 proposals = _table(
@@ -209,6 +230,8 @@ tombstones = _table(
     _key("digest", BLOB),
     *_required(BLOB, "salt"),
     *_required(Integer, "lines"),
+    *_optional(Integer, "head"),  # a short hash of its first line, to find it in a longer text
+    *_optional(Text, "places"),  # JSON: keyed hashes of where it lived; null from release 0.1.0
 )
 ledger = _table(
     "ledger",
@@ -264,43 +287,21 @@ Index("sources_digest", sources.c.digest)
 Index("sources_link", sources.c.link, sqlite_where=sources.c.link.is_not(None))
 Index("placements_source", placements.c.source_id)
 Index("file_versions_source", file_versions.c.source_id)
+Index(
+    "file_versions_text",
+    *file_versions.c["source_id", "checksum"],
+    sqlite_where=file_versions.c.checksum.is_not(None),
+)
+Index("tombstones_digest", tombstones.c.salt, tombstones.c.digest)
+Index("tombstones_head", tombstones.c.head, sqlite_where=tombstones.c.head.is_not(None))
+Index("secret_marks_digest", secret_marks.c.part, secret_marks.c.digest)
 Index("proposals_id", proposals.c.id, unique=True)
 Index("proposals_state", proposals.c.state, proposals.c.kind)
 Index("proposals_decided", proposals.c.decided_by, sqlite_where=proposals.c.decided_by.is_not(None))
 Index("proposal_records_record", proposal_records.c.record)
 
 # One row for each row of `texts`, so that search works on history too. It keeps no copy of the text.
-FULLTEXT_DDL = (
-    "CREATE VIRTUAL TABLE fulltext USING fts5(body, labels, content='', contentless_delete=1, "
-    "tokenize='porter unicode61 remove_diacritics 2')"
-)
 fulltext = table("fulltext", column("rowid"), column("body"), column("labels"), column("fulltext"))
-
-
-def _group(row: str = "") -> str:
-    return ", ".join(
-        f"ifnull({row}{name}, '')" if records.c[name].nullable else row + name for name in _TALLIED
-    )
-
-
-def _tally(row: str, change: int) -> str:
-    values = ", ".join(row + name for name in _TALLIED)
-    return (
-        f"INSERT INTO tallies VALUES ({values}, {change}) ON CONFLICT DO UPDATE SET size = size + {change};"
-    )
-
-
-# REPLACE would go round the second trigger, so nothing may use it on `records`.
-TALLIES_DDL = (
-    f"CREATE UNIQUE INDEX tallies_group ON tallies ({_group()})",
-    f"CREATE TRIGGER tally_added AFTER INSERT ON records BEGIN {_tally('new.', 1)} END",
-    f"CREATE TRIGGER tally_removed AFTER DELETE ON records BEGIN {_tally('old.', -1)} END",
-    f"CREATE TRIGGER tally_moved AFTER UPDATE OF {', '.join(_TALLIED)} ON records "
-    f"BEGIN {_tally('new.', 1)} {_tally('old.', -1)} END",
-    # An empty group would keep the namespace of a forgotten memory.
-    "CREATE TRIGGER tally_emptied AFTER UPDATE ON tallies WHEN new.size = 0 "
-    "BEGIN DELETE FROM tallies WHERE rowid = new.rowid; END",
-)
 
 
 def _blocks() -> Select[Any]:

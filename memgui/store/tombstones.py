@@ -54,7 +54,7 @@ def exist(tx: Transaction) -> bool:
 
 def stored(tx: Transaction, only: Iterable[str] | None = None) -> list[Row]:
     wanted = [] if only is None else [among(tombstones.c.id, only)]
-    return list(map(tuple, tx.execute(select(tombstones).where(*wanted))))
+    return list(map(tuple, tx.execute(select(*tombstones.c[:4]).where(*wanted))))
 
 
 def lasting(tx: Transaction) -> set[Row]:
@@ -70,7 +70,9 @@ def add_wordings(tx: Transaction, said: Iterable[tuple[str, str]]) -> None:
 def bury_wordings(tx: Transaction) -> None:
     """Turn the wordings of forgotten memories into tombstones."""
     theirs = wordings.delete().where(wordings.c.id.in_(select(tombstones.c.id)))
-    tx.insert(tombstones, list(map(tuple, tx.execute(theirs.returning(wordings)))), verb="INSERT OR IGNORE")
+    tx.insert(
+        tombstones, list(map(tuple, tx.execute(theirs.returning(wordings)))), verb="INSERT OR IGNORE", width=4
+    )
 
 
 def _insert(tx: Transaction, table: Table, texts: Iterable[tuple[str, str]]) -> None:
@@ -78,7 +80,7 @@ def _insert(tx: Transaction, table: Table, texts: Iterable[tuple[str, str]]) -> 
         tx.set_local(_SALT, salt := os.urandom(32))
     split = ((memory_id, _lines(text)) for memory_id, text in texts)
     new_rows = [(memory_id, _digest(salt, lines), salt, len(lines)) for memory_id, lines in split]
-    tx.insert(table, new_rows, verb="INSERT OR IGNORE")
+    tx.insert(table, new_rows, verb="INSERT OR IGNORE", width=4)
 
 
 class Tombstones:

@@ -102,6 +102,10 @@ class Transaction:
         else:
             self.insert(schema.local, [(name, to_json(value))], verb="REPLACE")
 
+    def store_version(self) -> int:
+        driver: Any = self.connection.connection.driver_connection
+        return int(driver.execute("PRAGMA user_version").fetchone()[0])
+
     def last_seq(self) -> int:
         """The highest `seq` ever given out. None is used twice."""
         return int(self.sql("SELECT seq FROM sqlite_sequence WHERE name = 'events'").scalar() or 0)

@@ -43,7 +43,8 @@ def add(tx: Transaction, new_rows: list[tuple[int, int, bytes]]) -> None:
 
 def after(tx: Transaction, vector_id: int, limit: int) -> list[Any]:
     """(id, text_id, part, vector) in the order written."""
-    return list(tx.sql("SELECT * FROM vectors WHERE id > ? ORDER BY id LIMIT ?", (vector_id, limit)).all())
+    later = "SELECT id, text_id, part, vector FROM vectors WHERE id > ? ORDER BY id LIMIT ?"
+    return list(tx.sql(later, (vector_id, limit)).all())
 
 
 def text_ids(tx: Transaction, keys: list[int]) -> dict[int, int]:

@@ -33,7 +33,10 @@ from memgui.times import to_micros
 CONTENT_FIELDS = ("text", "title", "metadata", "attachments")
 """Changing one of these moves `updated_at`. Filing a memory differently does not."""
 
-_KEEP_PAST_VERSION = "INSERT INTO past SELECT *, ?, ? FROM records WHERE key = ?"
+_COLUMNS = ", ".join(f'"{column.name}"' for column in schema.records.columns)
+_KEEP_PAST_VERSION = (
+    f"INSERT INTO past ({_COLUMNS}, until_seq, until) SELECT {_COLUMNS}, ?, ? FROM records WHERE key = ?"
+)
 _REMOVE_RECORDS = schema.records.delete().where(schema.records.c.key.in_(GIVEN))
 _REMOVE_BACKLINKS = schema.backlinks.delete().where(schema.backlinks.c.record.in_(GIVEN))
 

@@ -13,7 +13,7 @@ from memgui.errors import BackupError, CancelledError, DamagedStoreError, Passph
 from memgui.model import CLI_USER
 from memgui.progress import Progress
 from memgui.store import config, migrations
-from tests.faults.later import second_migration
+from tests.faults.later import later_migration
 from tests.support import dump, files_holding, other_process, sql, texts, write, write_jsonl
 
 PASSPHRASE = "corrèct horse"
@@ -166,14 +166,14 @@ def test_a_backup_of_an_older_version_is_checked_and_then_migrated(
         copy := shutil.copy(path, tmp_path / "copy.db"),
         "CREATE TRIGGER t AFTER UPDATE ON records BEGIN DELETE FROM past; END",
     )
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, second_migration])
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, later_migration])
     with memgui.open(path) as upgraded:
         with pytest.raises(BackupError, match="not a sound"):
             upgraded.restore(forged(tmp_path / "forged", copy.read_bytes()), PASSPHRASE, confirm=True)
-        upgraded.remember("only in version 2")
+        upgraded.remember("only in the later version")
         kept = upgraded.restore(backup, PASSPHRASE, confirm=True).replaced_kept_at
         assert [one.topic for one in upgraded.list()] == ["migrated"] * 3
-        assert sql(path, "SELECT user_version, count(*) FROM pragma_user_version, added") == [(2, 3)]
+        assert sql(path, "SELECT user_version, count(*) FROM pragma_user_version, added") == [(3, 3)]
         assert upgraded.verify(kept, PASSPHRASE).records == 4
 
 

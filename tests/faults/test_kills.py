@@ -7,7 +7,7 @@ import pytest
 
 import memgui
 from memgui.store import migrations
-from tests.faults.later import second_migration
+from tests.faults.later import later_migration
 from tests.support import THOROUGH, other_process, sql, texts, write, write_jsonl
 
 WORKER = """
@@ -71,9 +71,9 @@ def test_a_kill_loses_nothing_and_leaves_no_half_step(path, tmp_path, work, seed
 MIGRATOR = """
 import itertools, pathlib, shutil, sys, memgui
 from memgui.store import migrations
-from tests.faults.later import second_migration
+from tests.faults.later import later_migration
 folder, old = pathlib.Path(sys.argv[1]), sys.argv[2:]
-migrations.MIGRATIONS.append(second_migration)
+migrations.MIGRATIONS.append(later_migration)
 for number in itertools.count():
     for file in old:
         pathlib.Path(shutil.copy(file, folder / "copying")).rename(folder / f"{number}.db")
@@ -95,10 +95,10 @@ def test_a_kill_in_a_migration_leaves_one_version_or_the_other(
         migrator.kill()
         last = folder / f"{['0', *migrator.stdout.read().split()][-1]}.db"
 
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, second_migration])
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, later_migration])
     with memgui.open(last) as migrated:
         assert [one.topic for one in migrated.list()] == ["migrated"] * records
         assert migrated._store.is_sound()
         migrated.remember("still writable")
-    assert sql(last, "PRAGMA user_version") == [(2,)]
+    assert sql(last, "PRAGMA user_version") == [(3,)]
     assert sql(last, "PRAGMA journal_mode") == [("wal",)]

@@ -16,7 +16,7 @@ from tests.support import ROOT, sql, texts, write
 
 def test_a_new_store_is_wal_on_a_current_sqlite(store):
     assert sql(store.path, "PRAGMA journal_mode") == [("wal",)]
-    assert sql(store.path, "PRAGMA user_version") == [(1,)]
+    assert sql(store.path, "PRAGMA user_version") == [(2,)]
     with store.read() as tx:
         version = tx.sql("SELECT sqlite_version()").scalar()
         assert tx.sql("PRAGMA secure_delete").scalar() == 1
@@ -71,7 +71,7 @@ def test_migrations_run_in_order_and_a_failed_one_leaves_the_store_whole(path, m
     monkeypatch.setattr(migrations, "MIGRATIONS", [*known, lambda tx: tx.sql("CREATE TABLE added (x)")])
     with memgui.open(path) as memory:
         assert len(memory.list()) == 1
-    assert sql(path, "PRAGMA user_version") == [(2,)]
+    assert sql(path, "PRAGMA user_version") == [(3,)]
 
 
 def test_many_can_create_and_write_at_once(path):
