@@ -1,5 +1,7 @@
 """Commands for agents' own files and databases."""
 
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +10,8 @@ import click
 from memgui.cli.base import PATH, Run, command, root
 
 if TYPE_CHECKING:
+    from memgui.sources.putting_back import Return
+    from memgui.sources.staging import FileEdit
     from memgui.sources.status import Standing
 
 _path = click.argument("path", type=PATH)
@@ -130,23 +134,58 @@ def versions(run: Run, /, path: Path) -> None:
 @command("put-back", sources)
 @_path
 @click.option("--version", type=int, help="Else as before it was wiped, or went missing.")
+@click.option(
+    "--overwrite",
+    metavar="FILE",
+    type=PATH,
+    multiple=True,
+    help="Also replace this file, which has text of its own; or all such files in a folder.",
+)
 @_dry_run
-def put_back(run: Run, /, path: Path, version: int | None, dry_run: bool) -> None:
-    """Put a source's files back on disk, after showing the difference."""
+def put_back(
+    run: Run, /, path: Path, version: int | None, overwrite: tuple[Path, ...], dry_run: bool
+) -> None:
+    """Put a source's missing or wiped files back on disk, after showing the difference."""
     from memgui.cli import write_back
     from memgui.sources import putting_back
 
-    found = putting_back.preview(run.store, path, version)
-    edits = [edit for one in found for edit in one.files]
+    found = putting_back.preview(run.store, path, version, overwrite)
+    if dry_run or (sys.stdin.isatty() and not overwrite):
+        found = [_picked(planned, ask=not dry_run) for planned in found]
+    edits = [edit for planned in found for edit in planned.files]
+    left = [edit for planned in found for edit in planned.left]
+    unreadable = {file: reason for planned in found for file, reason in planned.unreadable.items()}
     aliases = [
         f"{alias} (a symbolic link to {target})" for one in found for alias, target in one.symlinks.items()
     ]
-    message = (
+    lines = [
         putting_back.put_back(run.store, found).message
         if write_back.agreed(edits, aliases, dry_run=dry_run)
         else "Nothing was written."
-    )
-    _emit(run, message, files=[{"path": one.path, "difference": one.difference()} for one in edits])
+    ]
+    lines += [f"  {edit.path} differs from its stored version." for edit in left]
+    lines += [f"  {file} has to be moved away first: {reason}." for file, reason in unreadable.items()]
+    if left:
+        lines.append("To replace such a file, run this again with “--overwrite FILE”.")
+    _emit(run, "\n".join(lines), files=_differences(edits), left=_differences(left), unreadable=unreadable)
+
+
+def _picked(planned: "Return", *, ask: bool) -> "Return":
+    """Show what replacing each file that would be left means, and let the person choose."""
+    from memgui.cli.terminal import inert
+
+    paths = {edit.path for edit in planned.files}
+    for edit in planned.left:
+        click.echo(
+            inert("\n".join([f"{edit.path} (only if you overwrite it)", *edit.difference()])), err=True
+        )
+        if ask and click.confirm("Overwrite it with the stored version?", False, err=True):
+            paths.add(edit.path)
+    return planned.picking(paths)
+
+
+def _differences(edits: Iterable["FileEdit"]) -> list[dict[str, Any]]:
+    return [{"path": edit.path, "difference": edit.difference()} for edit in edits]
 
 
 def _whole(run: Run, ids: tuple[str, ...]) -> set[str] | None:
@@ -166,7 +205,7 @@ def write(run: Run, /, ids: tuple[str, ...], overwrite: bool, dry_run: bool) -> 
 
     drafts = writing.preview(run.store, _whole(run, ids), overwrite=overwrite)
     write_back.write(run.store, drafts, overwrite=overwrite, dry_run=dry_run)
-    files = [{"path": one.path, "difference": one.difference()} for draft in drafts for one in draft.files]
+    files = _differences(edit for draft in drafts for edit in draft.files)
     _emit(run, "" if drafts else "No change is waiting.", files=files)
 
 

@@ -1,7 +1,7 @@
 """Linked sources in the Python API: what `Memory.sources()` returns."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from memgui import browsing
@@ -56,9 +56,16 @@ class Sources:
         return putting_back.versions(self._store, Path(path))
 
     def put_back(
-        self, path: PathLike, version: int | None = None, *, dry_run: bool = False
+        self,
+        path: PathLike,
+        version: int | None = None,
+        *,
+        overwrite: PathLike | Iterable[PathLike] = (),
+        dry_run: bool = False,
     ) -> Sequence[putting_back.Return]:
-        found = putting_back.preview(self._store, Path(path), version)
+        """Make missing and wiped files again. Others that differ are `left`, unless `overwrite` has them."""
+        named = [overwrite] if isinstance(overwrite, str | os.PathLike) else overwrite
+        found = putting_back.preview(self._store, Path(path), version, map(Path, named))
         if not dry_run:
             putting_back.put_back(self._store, found)
         return found

@@ -70,10 +70,15 @@ def missing(link: Link, texts: dict[Path, str | None]) -> dict[Path, str]:
     }
 
 
-def make(wanted: dict[Path, str]) -> int:
-    """Returns how many were made. Windows lets few users make one, and an ordinary file then has to do."""
-    made = 0
+def make(wanted: dict[Path, str], without: Iterable[Path]) -> int:
+    """Make the links, but none that would bring back, or wait for, one of the files `without`.
+
+    Returns how many were made. Windows lets few users make one, and an ordinary file then has to do.
+    """
+    made, unwanted = 0, {_real(path) for path in without if not path.exists()}
     for path, target in wanted.items():
+        if unwanted & {_real(path), _real(path.parent / target)}:
+            continue
         with suppress(OSError):
             files.private_folder(path.parent)
             path.symlink_to(Path(target))

@@ -1,6 +1,8 @@
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
+from PySide6.QtTest import QTest
 
 from memgui.sources import linking
 from tests.sources.test_write_back import RULES
@@ -60,3 +62,28 @@ def test_resuming_a_source_does_not_ask_to_write_what_was_waiting(launch, store,
         app.until(lambda paused=paused: (app.window.linked.standings[0].state == "paused") == paused)
         app.settle()
     assert (app.dialog, app.window.linked.banner.isVisible(), file.read_text()) == (None, True, RULES)
+
+
+def test_putting_back_lists_the_files_and_writes_only_those_that_are_ticked(launch, store, tmp_path):
+    files = [write(tmp_path / "shop" / name, RULES) for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")]
+    linking.add(store, [tmp_path / "shop"])
+    sql(store.path, "UPDATE links SET paused = 1")
+    files[0].unlink()
+    write(files[1], f"{RULES}- Tea is at four\n")
+    write(files[2], newer := f"{RULES}- Lunch is at one\n")
+    app = launch()
+    app.window.linked.put_back(tmp_path / "shop")
+    app.settle()
+    dialog = app.dialog
+    assert [Path(name).name for name in app.cells(dialog.files)] == ["CLAUDE.md", "GEMINI.md", "AGENTS.md"]
+    assert app.cells(dialog.files, 1) == ["Differs, and stays as it is"] * 2 + ["Will be created"]
+    assert "− - Tea is at four" in dialog.difference.toPlainText()
+    QTest.keyClick(dialog.files, Qt.Key.Key_Space)
+    QTest.keyClick(dialog.files, Qt.Key.Key_Down)
+    assert (app.cells(dialog.files, 1)[0], dialog.ok_button.text()) == (
+        "Will be overwritten",
+        "Put 2 files back",
+    )
+    assert "− - Lunch is at one" in dialog.difference.toPlainText()
+    app.click(dialog.ok_button)
+    assert [file.read_text() for file in files] == [RULES, RULES, newer]

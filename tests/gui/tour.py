@@ -1,5 +1,7 @@
 """Visits every page, dialog and wizard step of a window, for the tests that must hold on all of them."""
 
+from pathlib import Path
+
 from PySide6.QtWidgets import QTabWidget
 
 from memgui.gui.dialogs.moment import ask_moment, ask_range
@@ -77,6 +79,7 @@ def dialogs(app, backup, linkable):
         "about": commands.about,
         "link sources": lambda: window.linked.take([linkable]),
         "write back": window.linked.write_back,
+        "put back": lambda: window.linked.put_back(Path(window.linked.standings[0].path), 1),
     }.items():
         yield from _shown(app, name, show)
 

@@ -12,7 +12,8 @@ from memgui.errors import MemguiError
 from memgui.gui import file_text
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
-from memgui.gui.sources.dialogs import DifferenceDialog, OfferDialog, Work
+from memgui.gui.sources.dialogs import DifferenceDialog, OfferDialog, PagedDialog, Work
+from memgui.gui.sources.put_back import ListedFile, PutBackDialog, listed_files
 from memgui.gui.widgets.basics import ElidedLabel, button, panel, row
 from memgui.progress import Progress
 from memgui.sources import discovery, linking, putting_back, status, writing
@@ -97,7 +98,7 @@ class SourceActions(QObject):
 
         def show(result: tuple[list[Draft], list[str]]) -> None:
             drafts, pages = result
-            if not drafts or isinstance(QApplication.activeModalWidget(), DifferenceDialog):
+            if not drafts or isinstance(QApplication.activeModalWidget(), PagedDialog):
                 return
             files = sum(len(one.files) for one in drafts)
             gain = writing.back_in_view(sum(one.brought_back for one in drafts))
@@ -175,29 +176,11 @@ class SourceActions(QObject):
             self.take([Path(file)])
 
     def put_back(self, path: Path, version: int | None = None) -> None:
-        def work(store: Store, progress: Progress) -> tuple[list[putting_back.Return], list[str]]:
+        def work(store: Store, progress: Progress) -> tuple[list[putting_back.Return], list[ListedFile]]:
             found = putting_back.preview(store, path, version, progress=progress)
-            return found, file_text.pages(edit for one in found for edit in one.files)
+            return found, listed_files(found)
 
-        def show(result: tuple[list[putting_back.Return], list[str]]) -> None:
-            found, pages = result
-            hint = (
-                "What this replaces is kept as a version."
-                if pages
-                else "The files are as memgui last saw them."
-            )
-            if aliases := [alias for one in found for alias in one.symlinks]:
-                hint += f" These symbolic links are made again: {', '.join(map(str, aliases))}."
-            DifferenceDialog(
-                self._window,
-                self._session,
-                "Put back",
-                hint,
-                pages,
-                lambda store, progress: putting_back.put_back(store, found, progress=progress),
-            ).open()
-
-        self._session.job(work, show)
+        self._session.job(work, lambda result: PutBackDialog(self._window, self._session, *result).open())
 
     def locate(self, one: Standing) -> None:
         """Ask where a project is now. An agent's global files have their usual place."""

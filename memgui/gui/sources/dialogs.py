@@ -44,25 +44,36 @@ class WorkDialog(Dialog):
         self.buttons.insertWidget(0, self.other_button)
 
 
-class DifferenceDialog(WorkDialog):
-    def __init__(
-        self, parent: QWidget, session: Session, title: str, hint: str, pages: list[str], work: Work
-    ) -> None:
-        super().__init__(parent, session, title, hint, title)
-        self._work, self.difference = work, RichText("The difference")
-        self._pages, self.pager = pages or [""], Pager()
-        self._scroll = self.add_scrolling(self.difference, height=360)
+class PagedDialog(WorkDialog):
+    """One that shows a difference, a page at a time."""
+
+    def add_difference(self, height: int) -> None:
+        self.difference, self.pager = RichText("The difference"), Pager()
+        self._scroll = self.add_scrolling(self.difference, height=height)
         self.add(self.pager)
-        self.pager.show_part(0, len(self._pages))
         self.pager.turned.connect(self._turn)
+
+    def show_pages(self, pages: list[str]) -> None:
+        self._pages = pages or [""]
+        self.pager.show_part(0, len(self._pages))
         self._turn(0)
-        self.cancel_button.setText("Later")
-        self.ok_button.setFocus()
 
     @Slot(int)
     def _turn(self, index: int) -> None:
         self.difference.show_html(self._pages[index])
         self._scroll.verticalScrollBar().setValue(0)
+
+
+class DifferenceDialog(PagedDialog):
+    def __init__(
+        self, parent: QWidget, session: Session, title: str, hint: str, pages: list[str], work: Work
+    ) -> None:
+        super().__init__(parent, session, title, hint, title)
+        self._work = work
+        self.add_difference(360)
+        self.show_pages(pages)
+        self.cancel_button.setText("Later")
+        self.ok_button.setFocus()
 
     def confirm(self) -> None:
         self.run(self._work)
