@@ -44,6 +44,8 @@ class Entry(Struct, frozen=True, gc=False):
     form: Form = "block"
     earlier: tuple[dict[str, Any], ...] = ()
     """The values that it had before, oldest first, where the source keeps a history."""
+    forgotten: bool = False
+    """Set by an import, where the store has forgotten what it says."""
 
 
 class Skip(Struct, frozen=True):

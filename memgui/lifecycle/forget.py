@@ -1,7 +1,8 @@
 """Forgetting: the only thing that erases. A preview says what goes, and what will still hold the text."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,13 @@ from msgspec.structs import replace
 
 from memgui import fields, phrases
 from memgui.errors import DamagedStoreError, InvalidInputError, StoreError, UnfinishedErasureError
+from memgui.lifecycle.landmarks import GLOBAL, Landmarks
 from memgui.model import MERGED, MERGED_INTO, JournalEntry, Query, Record, short_id
 from memgui.progress import SILENT, Progress
-from memgui.store import erasure, journal, ledger, queries, schema, write
+from memgui.store import erasure, journal, ledger, links, queries, schema, write
 from memgui.store.database import SET_ASIDE, Store
 from memgui.store.steps import Intent, change, no_open_steps, paced
+from memgui.store.tombstones import Place
 from memgui.store.transaction import Transaction
 
 NOT_ERASED_YET = (
@@ -143,7 +146,7 @@ def _following(
 
 
 def _remains(store: Store, tx: Transaction, going: dict[str, Record], entries: list[JournalEntry]) -> Remains:
-    texts = sorted(erasure.all_texts(tx, list(going)) | {entry.text for entry in entries})
+    texts = sorted(erasure.all_texts(tx, [*going, *(entry.id for entry in entries)]))
     traced = texts[:_TEXTS_TRACED_AT_MOST]
     others = {
         one.id: one
@@ -158,7 +161,6 @@ def _remains(store: Store, tx: Transaction, going: dict[str, Record], entries: l
     files = {one.path for one in origins} - linked
     first_stored = erasure.first_stored(tx, [one.id for one in everything])
     backups = ledger.holding(tx, first_stored) if first_stored else []
-    backups += [str(path) for path in store.private.glob(SET_ASIDE) if everything]
     return Remains(
         records=list(others.values()),
         journal_entries=journal.matching(tx, Query(), list(other_entries)),
@@ -190,7 +192,7 @@ def sections(preview: Preview) -> list[tuple[str, list[str]]]:
         ),
         ("Files that it was imported from, which memgui does not change", remains.files),
         ("Linked files, from which it is taken out next", remains.linked_files),
-        ("Earlier backups and copies that still hold it", remains.backups),
+        ("Earlier backups that still hold it", remains.backups),
     ]
 
 
@@ -199,20 +201,30 @@ def forget(store: Store, ids: list[str], progress: Progress = SILENT) -> Forgott
     records = entries = 0
     # Rolling back someone's half-done import could otherwise put an erased version back.
     with no_open_steps(store, progress):
-        progress = progress.listener_only()
+        progress, landmarks = progress.listener_only(), Landmarks()
+        with store.read() as tx:
+            texts = erasure.all_texts(tx, ids) if any(store.private.glob(SET_ASIDE)) else ()
         for batch in paced(ids):
             progress.report("Erasing", (records + entries) / len(ids))
             with change(store, Intent("Forget", kind="final")) as step:
-                erased = erasure.erase(step, batch)
+                erased = erasure.erase(step, batch, partial(_place_of, step.tx, landmarks))
             records, entries = records + erased[0], entries + erased[1]
-    return Forgotten(records, entries, erasure_pending=not finish_erasing(store, progress))
+    return Forgotten(records, entries, erasure_pending=not finish_erasing(store, progress, texts))
 
 
-def finish_erasing(store: Store, progress: Progress) -> bool:
+def _place_of(tx: Transaction, landmarks: Landmarks, path: str) -> Place:
+    """As the file is now, and as it was when last read: its project may have moved since."""
+    place = landmarks.place_of(Path(path))
+    # The namespaces of its revisions say whether it was global. A global file can hold a project's rows.
+    known_by = place.landmarks | links.landmarks_of(tx, path)
+    return Place(known_by - GLOBAL, place.files)
+
+
+def finish_erasing(store: Store, progress: Progress, texts: Collection[str] = ()) -> bool:
     progress.listener_only().report("Clearing the index and free space")
     try:
         for _ in range(_ATTEMPTS):
-            if erasure.finish(store):
+            if erasure.finish(store, texts):
                 return True
             time.sleep(0.05)
     except DamagedStoreError:

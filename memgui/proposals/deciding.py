@@ -106,7 +106,7 @@ def _forget_secret(store: Store, proposal_id: str, progress: Progress) -> Outcom
         places = sum(redaction.redact(step, value) for value in values)
         attached = sum(redaction.attachments_holding(step.tx, value) for value in values)
         proposal_erasure.delete(step.tx, proposal_id)
-    if not forget.finish_erasing(store, progress):
+    if not forget.finish_erasing(store, progress, values):
         raise UnfinishedErasureError(f"The secret is out of every memory, but {forget.NOT_ERASED_YET}")
     return Outcome(
         f"Erased the secret from {phrases.count(places, 'place')}. Imported files "

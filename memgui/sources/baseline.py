@@ -1,18 +1,19 @@
 """What the store has of a source's changed files, before their new text is looked at."""
 
-import textwrap
 from collections import defaultdict
 from collections.abc import Collection
+from pathlib import Path
 
 from memgui.formats.entries import Entry, shape
 from memgui.formats.markdown.regrouping import Known
+from memgui.lifecycle.landmarks import Landmarks
 from memgui.model import REMOVED, UNDONE, Record
 from memgui.sources import agreement
-from memgui.store import file_versions, links, queries
+from memgui.sources.forgotten import ForgottenInFile
+from memgui.store import erased_secrets, links, queries, tombstones
 from memgui.store.database import Store
 from memgui.store.links import File, Link, Placement
 from memgui.store.sources import REPLACED
-from memgui.store.tombstones import Tombstones
 from memgui.store.transaction import Transaction
 
 
@@ -25,9 +26,12 @@ class Baseline:
         """A forgotten memory has a placement, and no record."""
         self.seqs: dict[str, int] = {}
         self.by_file: dict[int, list[Placement]] = defaultdict(list)
+        self.forgotten: dict[int, ForgottenInFile] = {}
+        self._landmarks = Landmarks()
         ids = {file.path: file.id for file in files}
         with store.read() as tx:
-            self.now, self.forgotten, self.total = tx.now, Tombstones(tx), links.count(tx, link.id)
+            self.now, self.total = tx.now, links.count(tx, link.id)
+            self._has_forgotten, self.secrets = tombstones.exist(tx), erased_secrets.load(tx)
             self.paths = {one.id: one.path for one in links.files_of(tx, link.id).values()}
             self.own_files = set(self.paths)
             placed, imported = links.placed_in(tx, ids.values()), links.unplaced_in(tx, ids.values())
@@ -70,16 +74,17 @@ class Baseline:
         records = (self.records[one.id] for one in own if one.id in self.records)
         return agreement.known((mark for one in own for mark in self.shapes(one)), records) if own else None
 
-    def shown(self, entry: Entry) -> str | None:
-        """An entry's text without the lines and secrets that were forgotten. None if nothing is left."""
-        text: str = entry.values["text"]
-        if not (self.forgotten and self.forgotten.cover(text)):
-            return self.forgotten.without_secrets(text)
-        if entry.form == "whole":  # its title and index line say what its text did
-            return None
-        rest = textwrap.dedent(file_versions.without_forgotten(text, self.forgotten)).strip()
-        return rest if rest and not self.forgotten.cover(rest) else None
-
-    def tombstones_of(self, placed: Placement) -> Tombstones:
+    def look_for_forgotten(self, file: File, text: str, entries: list[Entry]) -> None:
+        if not self._has_forgotten:
+            return
+        own, path = self.by_file.get(file.id, []), Path(file.path)
+        waiting = (one.id for one in self.placed if one.present and one.id not in self.records)
+        known = {mark for one in own if one.id in self.records for mark in self.shapes(one)}
         with self.store.read() as tx:
-            return Tombstones(tx, [placed.id])
+            place = self._landmarks.place_of(path)
+            self.forgotten[file.id] = ForgottenInFile(tx, path, text, entries, place, waiting, known)
+
+    def shown(self, file: File, entry: Entry) -> str | None:
+        """An entry's text without the lines and secrets that were forgotten. None if nothing is left."""
+        text = self.forgotten[file.id].shown(entry) if file.id in self.forgotten else entry.values["text"]
+        return text and self.secrets.without(text)

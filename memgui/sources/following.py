@@ -11,7 +11,6 @@ from memgui.sources.reconciling import Found
 from memgui.store import journal, links, queries
 from memgui.store.database import Store
 from memgui.store.links import File, Link, Placement
-from memgui.store.tombstones import Tombstones
 
 
 def follow(
@@ -27,7 +26,7 @@ def follow(
     seen.update(entries)
     current = {key: _placement(key, file, one) for key, one in entries.items() if not one.is_journal}
     with store.read() as tx:
-        now, forgotten = tx.now, Tombstones(tx)
+        now = tx.now
         said = journal.withdrawn_by_id(tx, entries.keys() - current.keys())
         placed = links.placed(tx, current) | {one.id: one for one in links.placed_in(tx, [file.id])}
         # A row that a copy of this database has brought in stays with that copy.
@@ -38,14 +37,19 @@ def follow(
         }
         gone = [one for key, one in placed.items() if key not in current and (one.present or one.differs)]
         records = queries.by_id(tx, [*changed, *(one.id for one in gone)])
-    for key, entry in entries.items():
-        if (key in said if entry.is_journal else key not in changed) or (
-            forgotten and (key in forgotten.ids or forgotten.cover(entry.values["text"]))
-        ):
+        news = {
+            key: entry
+            for key, entry in entries.items()
+            if (key not in said if entry.is_journal else key in changed)
+        }
+        forgotten = replay.forgotten_of(tx, news.values(), file.path)
+    for key, entry in news.items():
+        is_kept = key in records and records[key].text == entry.values["text"]  # a forgotten memory's twin
+        if forgotten.stops(entry, file.path) and not is_kept:
             continue
         source = Source(file.path, entry.line, entry.fingerprint)
         if entry.is_journal:
-            found.edits.append(fields.new_entry(forgotten.cleaned(entry.values), now, source))
+            found.edits.append(fields.new_entry(forgotten.secrets.cleaned(entry.values), now, source))
         elif (record := records.get(key)) is None:
             found.edits += replay.created(entry, source, now, forgotten)
             found.placed.append(current[key])

@@ -7,13 +7,15 @@ from pathlib import Path
 from memgui import phrases
 from memgui.errors import InvalidInputError, NotFoundError
 from memgui.formats.markdown import places
+from memgui.lifecycle.landmarks import GLOBAL, Landmarks
 from memgui.model import Outcome
 from memgui.progress import SILENT, Progress
 from memgui.sources import discovery, locations, syncing
 from memgui.sources.discovery import Candidate
-from memgui.store import links
+from memgui.store import links, tombstones
 from memgui.store.database import Store
 from memgui.store.links import Link
+from memgui.store.transaction import Transaction
 
 
 def add(store: Store, paths: Iterable[Path], *, progress: Progress = SILENT) -> Outcome:
@@ -142,6 +144,8 @@ def move(store: Store, old: Path, new: Path, *, progress: Progress = SILENT) -> 
                 raise InvalidInputError(f"{root} is linked already. Remove that source first.")
             own = (one.id for one in links.files_of(tx, link.id).values())
             needed = {one.source_id for one in links.placed_in(tx, own) if one.present}
+            if project != link.project or project is None:
+                _take_tombstones_along(tx, link, root, project)
             links.move(tx, link, root)
             # Following a place that lacks the files would archive their memories.
             there = root.exists() and all(
@@ -153,6 +157,14 @@ def move(store: Store, old: Path, new: Path, *, progress: Progress = SILENT) -> 
     syncing.sync(store, [link.id for link, *_ in moves], progress=progress)
     rest = f" {len(waiting):,} paused: put the files back, or resume." * bool(waiting)
     return Outcome(f"Pointed {phrases.count(len(moves), 'source')} at {new}.{rest}")
+
+
+def _take_tombstones_along(tx: Transaction, link: Link, root: Path, project: str | None) -> None:
+    if tombstones.exist(tx) and (old := min(links.files_of(tx, link.id), default=None)):
+        landmarks, new = Landmarks(), root.joinpath(*_below(old, link.path) or ())
+        before = landmarks.around(Path(old)) | links.landmarks_of(tx, old)
+        after = landmarks.of_project(Path(project)) if project else landmarks.around(new)
+        tombstones.follow(tx, before - GLOBAL, after - GLOBAL)
 
 
 def _moved(link: Link, names: set[str], new: Path) -> tuple[Path, str | None] | None:

@@ -2,22 +2,21 @@
 
 from typing import Any
 
+from memgui.lifecycle.landmarks import Landmarks
 from memgui.model import REMOVED, Update
 from memgui.sources import syncing
 from memgui.sources.drafting import Waiting
 from memgui.sources.folder import Folder
-from memgui.store import queries
+from memgui.sources.forgotten import ForgottenInFile
+from memgui.store import erased_secrets, queries
 from memgui.store.database import Store
 from memgui.store.links import Link
 from memgui.store.steps import Intent, OpenStep
-from memgui.store.tombstones import Tombstones
 
 
 def keep_overwritten(store: Store, link: Link, conflicts: list[Waiting]) -> None:
-    with store.read() as tx:
-        forgotten = Tombstones(tx)
     folders = {path: Folder(store, link, path) for path in {one.path.parent for one in conflicts}}
-    theirs = {one.placed.id: _as_in_file(folders[one.path.parent], one, forgotten) for one in conflicts}
+    theirs = {one.placed.id: _as_in_file(store, folders[one.path.parent], one) for one in conflicts}
     with store.write() as tx:
         records = queries.by_id(tx, theirs)
         mine = {key: {name: getattr(one, name) for name in theirs[key]} for key, one in records.items()}
@@ -30,15 +29,18 @@ def keep_overwritten(store: Store, link: Link, conflicts: list[Waiting]) -> None
             step.close()
 
 
-def _as_in_file(folder: Folder, one: Waiting, forgotten: Tombstones) -> dict[str, Any]:
+def _as_in_file(store: Store, folder: Folder, one: Waiting) -> dict[str, Any]:
     """The changes that would make a memory say what its file does. They bring back nothing forgotten."""
     if not one.placed.present:
         return {"archived_reason": REMOVED}
     for entry in folder.by_shape(one.path)[one.placed.shape]:
-        said = {
-            name: forgotten.without_secrets(entry.values[name])
-            for name in (("text", "title") if one.placed.whole else ("text",))
-            if name in entry.values
-        }
-        return {} if forgotten.cover(said["text"]) else said | {"archived_reason": None}
+        text = folder.content(one.path).text or ""
+        with store.read() as tx:
+            secrets = erased_secrets.load(tx)
+            forgotten = ForgottenInFile(tx, one.path, text, [entry], Landmarks().place_of(one.path))
+        if forgotten.shown(entry) != entry.values["text"]:
+            return {}
+        names = ("text", "title") if one.placed.whole else ("text",)
+        said = {name: entry.values[name] for name in names if name in entry.values}
+        return secrets.cleaned(said) | {"archived_reason": None}
     return {}

@@ -17,7 +17,6 @@ from memgui.sources.baseline import Baseline
 from memgui.sources.reading import Parser
 from memgui.store import file_versions, links, queries
 from memgui.store.links import File, Placement
-from memgui.store.tombstones import Tombstones
 
 _PASTED_WITHIN = times.DAY
 
@@ -115,16 +114,12 @@ class Pairing:
     def _around_forgotten(self) -> None:
         """A forgotten memory that its agent has added to has yet to leave the file."""
         lost = [one for one in self.left.values() if one.present and one.id not in self._records]
-        covers = self._before.forgotten.cover
-        covered = {
-            number: one for number, one in self.new.items() if lost and covers(one.entry.values["text"])
-        }
-        for placed in lost if covered else ():
-            own = self._before.tombstones_of(placed)
+        forgotten = self._before.forgotten
+        for placed in lost:
             fitting = [
                 (one.file.id != placed.source_id, abs(one.entry.line - placed.line), number)
-                for number, one in covered.items()
-                if number in self.new and _is_grown(one.entry, own)
+                for number, one in self.new.items()
+                if one.file.id in forgotten and forgotten[one.file.id].has_grown_into(placed.id, one.entry)
             ]
             if fitting:
                 self._pair(placed.id, min(fitting)[-1])
@@ -175,13 +170,13 @@ class Pairing:
             if len(left) == len(entries) == 1 and entries[0].form == "whole":
                 self._pair(left[0].id, numbers[0])
             elif left:
-                entries = list(map(self._as_shown, entries))
+                entries = [self._as_shown(file, entry) for entry in entries]
                 for at, record in matching.pair(entries, self._as_in_file(file, left), alone=False).items():
                     self._pair(record.id, numbers[at])
 
-    def _as_shown(self, entry: Entry) -> Entry:
+    def _as_shown(self, file: File, entry: Entry) -> Entry:
         return replace(
-            entry, values=entry.values | {"text": self._before.shown(entry) or entry.values["text"]}
+            entry, values=entry.values | {"text": self._before.shown(file, entry) or entry.values["text"]}
         )
 
     def _as_in_file(self, file: File, left: list[Placement]) -> list[Record]:
@@ -246,11 +241,3 @@ def _as_seen(record: Record, placed: Placement, file: File) -> Seen:
     return Seen.of(
         file, Entry(values, placed.line, placed.fingerprint, form="whole" if placed.whole else "block")
     )
-
-
-def _is_grown(entry: Entry, forgotten: Tombstones) -> bool:
-    """Whether it is the forgotten memory with more lines, and not another with that one put under it."""
-    if entry.form == "whole":
-        return forgotten.cover(entry.values["text"])
-    lines = [line for line in entry.values["text"].splitlines() if line.strip()]
-    return any(forgotten.name("\n".join(lines[:size])) for size in forgotten.lengths)

@@ -40,16 +40,16 @@ class Found:
     """Files that are one forgotten memory, and so get no version."""
     wordings: list[tuple[str, str]] = field(default_factory=list)
     """What files say in place of memories that cannot follow them, with each memory's id."""
-    additions: list[tuple[str, str]] = field(default_factory=list)
-    """The same for memories that were forgotten before."""
+    forgotten: dict[int, set[str]] = field(default_factory=dict)
+    """By file, the forgotten texts that it still has, and that its version is to lack."""
 
 
 class Reconciler:
     def __init__(self, before: Baseline, texts: dict[File, str | None], parser: Parser) -> None:
         self._before, self._texts, self._parser = before, texts, parser
         self._found = Found()
-        self._engulfing: list[str] = []
-        """Texts that are not all in a memory, and so may have a forgotten one in them."""
+        self._hiding: list[Seen] = []
+        """Entries that are not all in a memory, and so may have a forgotten one in them."""
 
     def run(self, report: Callable[[float], None]) -> Found:
         found, seen = self._found, list[Seen]()
@@ -57,7 +57,10 @@ class Reconciler:
             report(done / len(self._texts))
             read = self._parser.read(Path(file.path), text, self._before.known(file))
             found.skipped[file.id] = [one for one in read if isinstance(one, Skip)]
-            seen += [Seen.of(file, one) for one in read if isinstance(one, Entry)]
+            entries = [one for one in read if isinstance(one, Entry)]
+            self._before.look_for_forgotten(file, text or "", entries)
+            seen += [Seen.of(file, entry) for entry in entries]
+        found.forgotten = {file_id: set(own.texts) for file_id, own in self._before.forgotten.items()}
         pairing = Pairing(self._before, self._parser, seen)
         for one in pairing.new.values():
             self._add(one)
@@ -70,9 +73,9 @@ class Reconciler:
         return found
 
     def _shown(self, seen: Seen) -> str | None:
-        text, shown = seen.entry.values["text"], self._before.shown(seen.entry)
+        text, shown = seen.entry.values["text"], self._before.shown(seen.file, seen.entry)
         if shown != text:
-            self._engulfing.append(text)
+            self._hiding.append(seen)
         if shown is None:
             where = f"{Path(seen.file.path).name}, line {seen.entry.line}"
             self._found.skipped[seen.file.id].append(Skip(where, "it has a forgotten text, and is not shown"))
@@ -84,7 +87,7 @@ class Reconciler:
             self._found.withheld.update([file.id] * whole)
             return
         source = Source(file.path, entry.line, entry.fingerprint)
-        values = self._before.forgotten.cleaned(entry.values) | {"text": text}
+        values = self._before.secrets.cleaned(entry.values) | {"text": text}
         record = fields.new_record(values, "agent", self._before.now, source)
         agreed = agreement.state(record, file.path, whole=whole)
         self._found.edits.append(Create(record))
@@ -100,6 +103,7 @@ class Reconciler:
         )
         if record is None:
             self._found.withheld.update([file.id] * whole)
+            self._found.forgotten.setdefault(file.id, set()).add(entry.values["text"])  # with any additions
             new = replace(new, differs=old.differs or old.shape != new.shape)
         else:
             if record.source and record.source.line != entry.line:
@@ -108,11 +112,10 @@ class Reconciler:
                 new = replace(new, agreed=before.written[old.id])
             else:
                 new = self._followed(old, new, record, seen)
-        if new.differs and new.shape != old.shape:
-            said = self._found.wordings if record else self._found.additions
-            said.append((old.id, entry.values["text"]))
+        if record and new.differs and new.shape != old.shape:
+            self._found.wordings.append((old.id, entry.values["text"]))
         if before.forgotten and (shape(record.text) != new.shape if record else new.differs):
-            self._engulfing.append(entry.values["text"])
+            self._hiding.append(seen)
         if new != old or not old.shape:
             self._found.placed.append(new)
 
@@ -136,7 +139,7 @@ class Reconciler:
                 return new
             in_step, changes = True, {"archived_reason": None, "text": text}
         if not new.differs and (reworded or old.fingerprint != new.fingerprint):
-            changes |= before.forgotten.cleaned(_labels(record, entry, with_title=in_step))
+            changes |= before.secrets.cleaned(_labels(record, entry, with_title=in_step))
         changes = {name: value for name, value in changes.items() if getattr(record, name) != value}
         if changes or moved:
             changes["source"] = Source(file.path, entry.line, entry.fingerprint)
@@ -157,7 +160,8 @@ class Reconciler:
         """Deal with a memory that has no entry. True if its agent has just removed it."""
         before = self._before
         if (record := before.records.get(placed.id)) is None:
-            if self._engulfing and any(map(before.tombstones_of(placed).cover, self._engulfing)):
+            hiding = ((before.forgotten.get(seen.file.id), seen.entry) for seen in self._hiding)
+            if any(own and own.is_inside(placed.id, entry) for own, entry in hiding):
                 self._found.placed.append(replace(placed, differs=True))
             else:
                 self._found.unplaced.append(placed.id)

@@ -1,27 +1,57 @@
 """Turns the past of a database's row into edits, each with the date that the database gives it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from memgui import fields
 from memgui.formats.entries import Entry
 from memgui.model import EXPIRED, REMOVED, UNDONE, Create, Edit, Record, Source, Update
+from memgui.store import erased_secrets, tombstones
+from memgui.store.erased_secrets import ErasedSecrets
 from memgui.store.sources import REPLACED
-from memgui.store.tombstones import Tombstones
+from memgui.store.tombstones import Said, said_in_row
+from memgui.store.transaction import Transaction
 
 _FOLLOWED = ("text", "title", "topic", "kind", "trust", "expires_at")
 
 
-def states(entry: Entry, forgotten: Tombstones, seen: int = 0) -> list[dict[str, Any]]:
+class Forgotten(NamedTuple):
+    """What is to stay out of some rows."""
+
+    stopped: Set[Said]
+    secrets: ErasedSecrets
+
+    def stops(self, entry: Entry, path: str) -> bool:
+        return (
+            bool(self.stopped)
+            and said_in_row(entry.values, path, is_journal=entry.is_journal) in self.stopped
+        )
+
+
+def _said_earlier(entry: Entry) -> list[Said]:
+    return [said_in_row(entry.values | {"text": values["text"]}) for values in entry.earlier]
+
+
+def forgotten_of(tx: Transaction, entries: Iterable[Entry], path: str) -> Forgotten:
+    said = (
+        text
+        for entry in entries
+        for text in (*_said_earlier(entry), said_in_row(entry.values, path, is_journal=entry.is_journal))
+    )
+    return Forgotten(tombstones.stopping(tx, said), erased_secrets.load(tx))
+
+
+def states(entry: Entry, forgotten: Forgotten, seen: int = 0) -> list[dict[str, Any]]:
     """Those after the first `seen`, or else the present one."""
-    earlier = [one for one in entry.earlier[seen:] if not (forgotten and forgotten.cover(one["text"]))]
-    return list(map(forgotten.cleaned, [*earlier, entry.values]))
+    earlier = list(zip(entry.earlier, _said_earlier(entry), strict=True))[seen:]
+    kept = [values for values, said in earlier if said not in forgotten.stopped]
+    return list(map(forgotten.secrets.cleaned, [*kept, entry.values]))
 
 
-def created(entry: Entry, source: Source, now: datetime, forgotten: Tombstones) -> list[Edit]:
+def created(entry: Entry, source: Source, now: datetime, forgotten: Forgotten) -> list[Edit]:
     first, *later = states(entry, forgotten)
     record = fields.new_record(first, "imported", now, source)
     return [Create(record), *following(record, later, source)]

@@ -10,6 +10,7 @@ from memgui import files
 from memgui.errors import ConflictError, HeldError, NotFoundError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Skip
+from memgui.lifecycle.landmarks import Landmarks
 from memgui.model import Actor, Create, Edit, JournalEntry
 from memgui.progress import SILENT, Progress
 from memgui.sources import agreement, reading, scanning, symlinks
@@ -19,7 +20,6 @@ from memgui.store import file_versions, links, queries, sources, tombstones, usa
 from memgui.store.database import Store
 from memgui.store.links import Link
 from memgui.store.steps import Intent, OpenStep, change_in_batches
-from memgui.store.tombstones import Tombstones
 from memgui.store.transaction import Transaction
 
 _ATTEMPTS = 3
@@ -106,9 +106,11 @@ def _note(store: Store, link: Link, **values: str | None) -> None:
 
 def _store(store: Store, link: Link, scan: Scan, found: Found, written: Written, progress: Progress) -> None:
     form, seqs = FORMATS[link.format], dict[str, int]()
+    read = (Path(file.path) for file, content in scan.contents.items() if content.text is not None)
+    known_by = Landmarks().around(path) if (path := min(read, default=None)) else None
 
     def write_batch(step: OpenStep, edits: list[Edit]) -> None:
-        if not Tombstones(step.tx).ids.isdisjoint(map(_id, edits)):
+        if tombstones.buried(step.tx, map(_id, edits)):
             raise ConflictError("A memory was forgotten meanwhile.")
         step.apply(edits, may_release=form.medium == "database")
         if form.rewrite:
@@ -120,7 +122,8 @@ def _store(store: Store, link: Link, scan: Scan, found: Found, written: Written,
         links.unplace(tx, found.unplaced)
         if found.wordings:
             tombstones.add_wordings(tx, found.wordings)
-        file_versions.forget_additions(tx, found.additions)
+        if known_by:
+            links.note_landmarks(tx, link.id, known_by)
         sources.note_lines(tx, found.lines)
         usage.adopt(tx, found.recalls)
         if found.lost and not written.texts:
@@ -139,7 +142,7 @@ def _store(store: Store, link: Link, scan: Scan, found: Found, written: Written,
 
 def _note_files(tx: Transaction, scan: Scan, found: Found) -> None:
     contents = {file.id: one for file, one in scan.contents.items() if file.id not in found.withheld}
-    file_versions.keep(tx, contents, scan.ours())
+    file_versions.keep(tx, contents, scan.ours(), found.forgotten)
     stamps = {one.id: scan.stamps[path] for path, one in scan.files.items() if one.stamp != scan.stamps[path]}
     links.note(tx, "stamp", stamps)
     links.note(tx, "problem", scan.problems)

@@ -19,7 +19,7 @@ from memgui.sources.drafting import Drafter, Waiting
 from memgui.sources.folder import Folder
 from memgui.sources.overwriting import keep_overwritten
 from memgui.sources.staging import FileEdit
-from memgui.store import file_versions, links, queries
+from memgui.store import links, queries
 from memgui.store.database import Store
 from memgui.store.links import Link, Placement
 from memgui.store.transaction import Transaction
@@ -255,7 +255,6 @@ def discard(store: Store, ids: Collection[str] | None = None, *, progress: Progr
         seqs = links.seqs(tx, (one.placed.id for one in found))
         forgotten = [one.placed for one in found if one.placed.id not in seqs]
         links.unplace(tx, (one.id for one in forgotten))
-        file_versions.keep_additions(tx, (one.id for one in forgotten))
         links.read_again(tx, (one.source_id for one in forgotten))
         # One that was to be saved to a file, and never got there, has nothing there to follow.
         links.place(

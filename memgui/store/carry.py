@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple, get_args
 
 from sqlalchemy import ColumnElement, Table, select
@@ -13,23 +12,20 @@ from memgui.model import Actor, Create, Edit, Event, Secrecy, Update, Visibility
 from memgui.store import (
     attachments,
     erasure,
-    file_versions,
+    forgetting_copies,
     history,
     ledger,
     links,
     proposals,
-    redaction,
     rows,
     schema,
     soundness,
     spare_tombstones,
-    tombstones,
 )
 from memgui.store.database import Store
 from memgui.store.salvage import Wreck
-from memgui.store.schema import journal, records, texts
+from memgui.store.schema import journal, records
 from memgui.store.steps import Intent, OpenStep, change
-from memgui.store.tombstones import Row, Tombstones
 from memgui.store.transaction import Transaction, among
 from memgui.times import to_micros
 
@@ -60,12 +56,16 @@ def into(staged: Store, current: Store) -> Kept:
         with staged.write() as tx:
             ledger.adopt_spare(tx, ledger.read_spare(current.path))
     spare = spare_tombstones.read(current.path)
-    if not (readable := _tried(partial(_keep_forgotten, spare or []), current, staged)):
-        _keep_forgotten(spare or [], None, staged)
+
+    def keep_forgotten(source: Transaction | None, staged: Store) -> None:
+        forgetting_copies.apply(staged, source, spare or ())
+
+    if not (readable := _tried(keep_forgotten, current, staged)):
+        keep_forgotten(None, staged)
     kept = [_tried(keep, current, staged) for keep in (_keep_held, _keep_secrecy)]
     with staged.write() as tx:
         tx.set_local(GENERATION, os.urandom(8).hex())
-    erasure.finish(staged)
+    erasure.finish_copy(staged)
     return Kept(readable or spare is not None, all(kept))
 
 
@@ -91,36 +91,6 @@ def _keep_own_rows(source: Transaction, staged: Store) -> None:
         _copy(source, tx, schema.settings, _PERMISSIONS)
         if not soundness.has_valid_settings(tx):
             raise DamagedStoreError("The store's settings are damaged; restore a backup.")
-
-
-def _keep_forgotten(spare: list[Row], source: Transaction | None, staged: Store) -> None:
-    """Without `source` only ids count: nothing says which memories with the same text the user has kept."""
-    own = tombstones.stored(source) if source else []
-    if not (every := {*own, *spare}):
-        return
-    forgotten, by_text = Tombstones(every), Tombstones(own)
-    with change(staged, Intent("Keep forgotten memories out of a restore", kind="final")) as step:
-        since = Tombstones(every.difference(tombstones.stored(step.tx)))
-        step.tx.insert(schema.tombstones, list(every), verb="REPLACE", width=4)
-        in_records = select(records.c.id, texts.c.text).join_from(
-            records, texts, texts.c.id == records.c.text_id
-        )
-        for table, stored in ((records, in_records), (journal, select(journal.c.id, journal.c.text))):
-            doomed = {
-                row.id for row in step.tx.execute(stored) if row.id in forgotten.ids or by_text.name(row.text)
-            }
-            if source:  # another memory with the same text, which the user has kept, is not the forgotten one
-                doomed -= set(source.column(select(table.c.id).where(among(table.c.id, doomed))))
-            erasure.erase(step, doomed, despite_holds=True)
-        # A secret that was forgotten out of a memory which stays.
-        marked = filter(forgotten.name, redaction.every_text(step.tx) if forgotten.has_secrets else ())
-        found = {secret for text in marked for secret in forgotten.secrets_in(text)}
-        for text in redaction.all_written(step.tx) if since.has_secrets else ():
-            found |= since.secrets_in(text)
-        for secret in found:
-            redaction.redact(step, secret, despite_holds=True)
-        if file_versions.scrub(step.tx):
-            erasure.mark_pending(step)
 
 
 def _keep_held(source: Transaction, staged: Store) -> None:

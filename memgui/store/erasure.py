@@ -1,9 +1,12 @@
 """Erasing for good: rows, then the full-text index, free pages and the WAL."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import cache, reduce
 
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import func, select, union
 
 from memgui import phrases, words
@@ -24,7 +27,8 @@ from memgui.store import (
     write,
 )
 from memgui.store import fulltext as index
-from memgui.store.database import BUSY_SECONDS, Store
+from memgui.store import journal as journal_entries
+from memgui.store.database import BUSY_SECONDS, SET_ASIDE, Store
 from memgui.store.schema import (
     backlinks,
     events,
@@ -34,20 +38,28 @@ from memgui.store.schema import (
     records,
     steps,
     texts,
+    unsplit,
     usage,
     vectors,
 )
 from memgui.store.steps import OpenStep
+from memgui.store.tombstones import Place, Said
 from memgui.store.transaction import Transaction, among
 from memgui.times import from_micros
 
 _PENDING = "erasure_pending"
 
 
-def erase(step: OpenStep, ids: Iterable[str], *, despite_holds: bool = False) -> tuple[int, int]:
+def erase(
+    step: OpenStep,
+    ids: Iterable[str],
+    place_of: Callable[[str], Place] = tombstones.in_file,
+    *,
+    despite_holds: bool = False,
+) -> tuple[int, int]:
     """Delete records and journal entries with all their history. Returns how many of each.
 
-    Their bytes stay in the files until `finish` returns true.
+    `place_of` gives a file's place. Their bytes stay in the store's files until `finish` returns true.
     """
     tx, ids = step.tx, list(ids)
     doomed = {version.key: version.record for version in rows.by_id(tx, ids).values()}
@@ -57,12 +69,9 @@ def erase(step: OpenStep, ids: Iterable[str], *, despite_holds: bool = False) ->
         *doomed.values(),
         *(one.record for one in rows.load(tx, among(past.c.key, doomed), table=past)),
     ]
-    entries = tx.execute(
-        journal.delete().where(among(journal.c.id, ids)).returning(*journal.c["id", "text", "key"])
-    ).all()
-    tombstones.add(
-        tx, [*((record.id, record.text) for record in versions), *((one.id, one.text) for one in entries)]
-    )
+    entries = journal_entries.by_id(tx, ids).values()
+    entry_keys = tx.column(journal.delete().where(among(journal.c.id, ids)).returning(journal.c.key))
+    tombstones.add(tx, [*_where_they_lived(versions, place_of), *map(tombstones.said_in_turn, entries)])
 
     seqs = tx.column(union(*(select(t.c.seq).where(among(t.c.key, doomed)) for t in (records, past))))
     # A reason is free text, and may well quote the memory.
@@ -73,13 +82,14 @@ def erase(step: OpenStep, ids: Iterable[str], *, despite_holds: bool = False) ->
     if spent := [tuple(row) for row in tx.execute(counted)]:
         tx.sql("UPDATE steps SET kind = 'final' WHERE id = ? AND size <= ?", spent)
     tx.execute(events.update().where(among(events.c.seq, seqs)).values(reason=None))
-    proposal_erasure.delete_for(tx, doomed, (entry.key for entry in entries))
+    proposal_erasure.delete_for(tx, doomed, entry_keys)
     proposal_erasure.delete_quoting(tx, {*(one.text for one in versions), *(one.text for one in entries)})
     tx.execute(vectors.delete().where(among(vectors.c.text_id, seqs)))
     tx.execute(fulltext.delete().where(among(fulltext.c.rowid, seqs)))
     tx.execute(texts.delete().where(among(texts.c.id, seqs)))
     for column in (records.c.key, past.c.key, usage.c.record, backlinks.c.record):
         tx.execute(column.table.delete().where(among(column, doomed)))
+    tx.execute(unsplit.delete().where(among(unsplit.c.id, ids)))
     sessions.delete_empty(tx)
     file_versions.forget(tx, versions, from_files_too=step.actor.is_person)
     if any(record.attachments for record in versions):
@@ -98,6 +108,24 @@ def erase(step: OpenStep, ids: Iterable[str], *, despite_holds: bool = False) ->
     return len(doomed), len(entries)
 
 
+def _where_they_lived(versions: Sequence[Record], place_of: Callable[[str], Place]) -> Iterator[Said]:
+    """Each text that a memory had, in every place that the memory has been in."""
+    homes = defaultdict(set)
+    for record in versions:
+        homes[record.id].add((record.namespace, record.source.path if record.source else None))
+
+    @cache
+    def joined(own: frozenset[tuple[str, str | None]]) -> Place:
+        places = [tombstones.in_namespace(namespace) for namespace, _ in own]
+        places += [place(path) for _, path in own if path for place in (tombstones.in_file, place_of)]
+        return reduce(Place.and_also, places)
+
+    for record in versions:
+        for text in (record.text, record.metadata.get("index_line")):
+            if isinstance(text, str):
+                yield Said(record.id, text, joined(frozenset(homes[record.id])))
+
+
 def mark_pending(step: OpenStep) -> None:
     step.tx.set_local(_PENDING, _Pending(step.id))
 
@@ -106,22 +134,33 @@ class _Pending(Struct, frozen=True):
     step: int
     rewritten: bool = False
     """Only the WAL is left to empty."""
+    in_copies: bool = False
+    """It is out of the copies that were set aside."""
 
 
 def pending(tx: Transaction) -> bool:
     return tx.local(_PENDING, _Pending) is not None
 
 
-def finish(store: Store) -> bool:
-    """Remove the last traces of what was erased. False if a reader is in the way; try again later."""
+def finish(store: Store, erased_texts: Collection[str] = ()) -> bool:
+    """Remove the last traces of what was erased. False if a reader is in the way; try again later.
+
+    Only with `erased_texts` can they be found in a damaged copy of the store.
+    """
     with store.read() as tx:
-        if not pending(tx):
+        if (stage := tx.local(_PENDING, _Pending)) is None:
             return True
     try:
         spare_tombstones.save(store)  # the erasure stays pending until this has succeeded
     except OSError as error:
         raise StoreError(f"The list of what is forgotten cannot be saved: {explain(error)}.") from None
     leftovers.sweep(store)
+    if (erased_texts or not stage.in_copies) and any(store.private.glob(SET_ASIDE)):
+        from memgui.store import set_aside  # it erases in turn
+
+        set_aside.erase_forgotten(store, erased_texts)
+        if not _advance(store, stage, replace(stage, in_copies=True)):
+            return False
     with snapshot.no_copies(store) as free:
         if not free:
             return False
@@ -129,10 +168,21 @@ def finish(store: Store) -> bool:
             stage = tx.local(_PENDING, _Pending)
         if stage is None:
             return True
-        rewritten = _Pending(stage.step, rewritten=True)
+        rewritten = replace(stage, rewritten=True)
         if stage != rewritten:
             rewrite(store)
         return _advance(store, stage, rewritten) and empty_wal(store) and _advance(store, rewritten, None)
+
+
+def finish_copy(copy: Store) -> None:
+    """`finish` for a copy that no one else has open."""
+    with copy.read() as tx:
+        if not pending(tx):
+            return
+    rewrite(copy)
+    with copy.write() as tx:
+        tx.set_local(_PENDING, None)
+    empty_wal(copy)
 
 
 def _advance(store: Store, stage: _Pending, following: _Pending | None) -> bool:
@@ -183,10 +233,11 @@ def size_on_disk(store: Store) -> int:
 
 
 def all_texts(tx: Transaction, ids: Sequence[str]) -> set[str]:
-    """The text of every revision of these records."""
+    """The text of these journal entries, and of every revision of these records."""
     keys = queries.keys_of(tx, ids)
     text_ids = union(*(select(table.c.text_id).where(among(table.c.key, keys)) for table in (records, past)))
-    return set(tx.column(select(texts.c.text).where(texts.c.id.in_(text_ids))))
+    revisions = select(texts.c.text).where(texts.c.id.in_(text_ids))
+    return set(tx.column(union(revisions, select(journal.c.text).where(among(journal.c.id, ids)))))
 
 
 def first_stored(tx: Transaction, ids: Sequence[str]) -> datetime | None:

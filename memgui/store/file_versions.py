@@ -1,28 +1,30 @@
-"""Every version of each linked file, less whatever has been forgotten."""
+"""Every version of each linked file, less whatever has been forgotten. Each distinct text is stored once."""
 
 import json
 import re
-from collections.abc import Iterable, Sequence, Set
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from datetime import datetime
+from functools import partial
 from urllib.parse import quote
 
-import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, func, select, union
 
 from memgui import credentials
-from memgui.model import Record
-from memgui.store import schema, tombstones
-from memgui.store.schema import file_versions, placements, records, sources, texts
-from memgui.store.tombstones import ADDED, Tombstones
+from memgui.model import TOPIC_SEPARATOR, Record
+from memgui.store import erased_secrets, line_runs, tombstones
+from memgui.store.line_runs import Kept, Remover
+from memgui.store.schema import file_versions, past, placements, records, sources, texts
 from memgui.store.transaction import Transaction, among
 from memgui.times import from_micros
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_MARKER = re.compile(r"\A\s*(?:[-*+]|#{1,6}|\d+[.)])\s+")
-_STRING = credentials.JSON_STRING
-_LISTED_STRING = re.compile(rf"(?<=[\[,])\s*({_STRING})\s*(?:,|(?=\]))|{_STRING}")
-_TRAILING_COMMA = re.compile(rf",\s*(?=\])|({_STRING})")
+_earlier = file_versions.alias("earlier")
+_WITH_TEXT = select(
+    *file_versions.c["id", "source_id", "at", "ours", "encoding", "mode"],
+    func.coalesce(file_versions.c.text, _earlier.c.text).label("text"),
+).outerjoin_from(file_versions, _earlier, _earlier.c.id == file_versions.c.same_as)
 
 
 class Content(Struct, frozen=True):
@@ -44,7 +46,7 @@ class Version(Struct, frozen=True):
 
 
 def _load(tx: Transaction, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Version]:
-    found = select(file_versions).where(*conditions).order_by(file_versions.c.id.desc()).limit(limit)
+    found = _WITH_TEXT.where(*conditions).order_by(file_versions.c.id.desc()).limit(limit)
     return [
         Version(
             row.id,
@@ -78,86 +80,124 @@ def last_id(tx: Transaction) -> int:
     return int(tx.scalar(select(func.max(file_versions.c.id))) or 0)
 
 
-def keep(tx: Transaction, contents: dict[int, Content], ours: Set[int]) -> None:
-    """Add a version of each file whose content is new."""
-    last, forgotten, new_rows = latest(tx, contents), Tombstones(tx), []
+def checksum(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
+def keep(
+    tx: Transaction,
+    contents: dict[int, Content],
+    ours: Set[int],
+    forgotten: Mapping[int, Collection[str]] = {},
+) -> None:
+    """Add a version of each file whose content is new, without the `forgotten` texts and erased secrets."""
+    last, secrets, new_rows = latest(tx, contents), erased_secrets.load(tx), []
     for source_id, content in contents.items():
         text = content.text
-        if text and forgotten:
-            text = _without(text, forgotten, _staying(tx, source_id))
+        if text and (gone := forgotten.get(source_id)):
+            text = Remover(gone, _kept(tx, source_id)).without(text)
+        text = text and secrets.without(text)
         if text != (last[source_id].content.text if source_id in last else None):
-            new_rows.append(
-                (None, source_id, tx.now_micros, source_id in ours, content.mode, content.encoding, text)
-            )
+            about = None, source_id, tx.now_micros, source_id in ours, content.mode, content.encoding
+            new_rows.append((*about, *_stored_as(tx, source_id, text, is_first=source_id not in last)))
         elif text is not None and content.mode != last[source_id].content.mode:
             this = file_versions.c.id == last[source_id].id
             tx.execute(file_versions.update().where(this).values(mode=content.mode))
-    tx.insert(file_versions, new_rows, width=7)
+    tx.insert(file_versions, new_rows)
+
+
+def _stored_as(
+    tx: Transaction, source_id: int, text: str | None, *, is_first: bool
+) -> tuple[str | None, int | None, int | None]:
+    """A new version's text and checksum, or the earlier version that has them."""
+    if text is None:
+        return None, None, None
+    same = "SELECT id FROM file_versions WHERE source_id = ? AND checksum = ? AND text = ?"
+    earlier = None if is_first else tx.sql(same, (source_id, checksum(text), text)).scalar()
+    return (None, None, earlier) if earlier else (text, checksum(text), None)
+
+
+def kept_texts(tx: Transaction, path: str) -> set[str]:
+    """What the memories from a file say, in any revision."""
+    return _kept(tx, tx.scalar(select(sources.c.id).where(sources.c.path == path)) or 0).texts
+
+
+def _kept(tx: Transaction, source_id: int, moved_on: Iterable[int] = ()) -> Kept:
+    """`moved_on` are the keys of memories that the file once had."""
+    keys = [*tx.column(select(records.c.key).where(records.c.source_id == source_id)), *moved_on]
+    revisions = (
+        select(texts.c.text, table.c.topic)
+        .join_from(table, texts, texts.c.id == table.c.text_id)
+        .where(among(table.c.key, keys))
+        for table in (records, past)
+    )
+    found = tx.execute(union(*revisions)).all()
+    headings = {heading for _, topic in found if topic for heading in topic.split(TOPIC_SEPARATOR)}
+    return Kept({text for text, _ in found}, headings)
 
 
 def forget(tx: Transaction, erased: Sequence[Record], *, from_files_too: bool) -> None:
-    """Take memories out of the versions. `erased` is every revision of each, whose tombstones are there."""
-    tombstones.bury_wordings(tx)
-    paths = {one.source.path for one in erased if one.source}
-    if not paths:
+    """Take memories out of the versions of their own files. `erased` is every revision of each."""
+    wordings = tombstones.bury_wordings(tx)
+    if not (paths := {record.source.path for record in erased if record.source}):
         return
-    theirs = among(placements.c.id, {one.id for one in erased})
-    whole = select(placements.c.source_id).where(theirs, placements.c.whole == 1)
-    titled = {one.source.path for one in erased if one.source and one.title}
-    in_use = select(records.c.source_id).where(records.c.source_id.is_not(None))
-    alone = sources.c.id.in_(whole) | (among(sources.c.path, titled) & sources.c.id.not_in(in_use))
-    topic_files = tx.execute(select(sources.c.id, sources.c.path).where(alone)).all()
-    # Its front matter and its index line say what the memory said.
-    tx.execute(
-        file_versions.delete().where(among(file_versions.c.source_id, (one.id for one in topic_files)))
-    )
-    listed = {(one.id, line) for one in erased if isinstance(line := one.metadata.get("index_line"), str)}
-    tombstones.add(tx, listed)
-    for one in topic_files:
-        # After a restore it may be a path of another kind of computer.
-        name = re.split(r"[/\\]", one.path)[-1]
-        index = f"{one.path.removesuffix(name)}MEMORY.md"
-        beside = select(sources.c.id).where(func.lower(sources.c.path) == func.lower(index))
-        scrub(tx, tx.column(beside), [line for _, line in listed])
-        names = "|".join(map(re.escape, (name, quote(name))))
-        pointing = re.compile(rf"\]\(<?(?:\./)?(?:{names})[>#)]", re.IGNORECASE)
-        for version in of(tx, tx.column(beside)):
-            lines = _LINE.findall(version.content.text or "")
-            _replace(tx, version, "".join(line for line in lines if not pointing.search(line)))
+    ids = {row.path: row.id for row in tx.execute(select(sources).where(among(sources.c.path, paths)))}
+    theirs = among(placements.c.id, {record.id for record in erased})
+    lived_in, gone = defaultdict(set), _index_lines(tx, erased, _delete_topic_files(tx, erased, theirs))
     # A held memory's source does not follow it to another file, but its placement does.
-    holding = among(sources.c.path, paths) | sources.c.id.in_(select(placements.c.source_id).where(theirs))
-    scrub(tx, tx.column(select(sources.c.id).where(holding)), [one.text for one in erased])
+    for placed in tx.execute(select(placements).where(theirs)):
+        lived_in[placed.id].add(placed.source_id)
+    for record in erased:
+        lived_in[record.id].update([ids[record.source.path]] if record.source else [])
+    for record in erased:
+        for source_id in lived_in[record.id]:
+            gone[source_id].add(record.text)
+    versioned = tx.column(
+        select(file_versions.c.source_id).where(among(file_versions.c.source_id, gone)).distinct()
+    )
+    once_there = defaultdict(set)
+    for row in tx.execute(select(past.c.source_id, past.c.key).where(among(past.c.source_id, versioned))):
+        once_there[row.source_id].add(row.key)
+    for source_id in versioned:
+        own, said = file_versions.c.source_id == source_id, gone[source_id]
+        if unstored := [row for row in wordings if source_id in lived_in[row.id]]:
+            for _, text in _stored_texts(tx, own):
+                said.update(lines for _, lines in tombstones.found_in(text, unstored))
+        _change_texts(tx, own, Remover(said, _kept(tx, source_id, once_there[source_id])).without)
     written_back = select(sources.c.id).where(sources.c.read_only == 0)
     waiting = placements.c.source_id.in_(written_back) & (placements.c.present == 1)
     tx.execute(placements.delete().where(theirs & ~waiting if from_files_too else theirs))
 
 
-def forget_additions(tx: Transaction, said: Sequence[tuple[str, str]]) -> None:
-    """What a file says, with its agent's additions, in place of each of these forgotten memories."""
-    if said:
-        tombstones.add(tx, ((f"{key}{ADDED}", text) for key, text in said))
+def _delete_topic_files(tx: Transaction, erased: Sequence[Record], theirs: ColumnElement[bool]) -> list[str]:
+    """Delete their versions whole, as the front matter says what the memory said. Returns their paths."""
+    whole = select(placements.c.source_id).where(theirs, placements.c.whole == 1)
+    titled = {record.source.path for record in erased if record.source and record.title}
+    in_use = select(records.c.key).where(records.c.source_id == sources.c.id).exists()
+    alone = sources.c.id.in_(whole) | (among(sources.c.path, titled) & ~in_use)
+    tx.execute(file_versions.delete().where(file_versions.c.source_id.in_(select(sources.c.id).where(alone))))
+    return tx.column(select(sources.c.path).where(alone))
 
 
-def keep_additions(tx: Transaction, ids: Iterable[str]) -> None:
-    """Take that back. The memories themselves stay forgotten."""
-    tx.execute(
-        schema.tombstones.delete().where(among(schema.tombstones.c.id, (f"{key}{ADDED}" for key in ids)))
-    )
-
-
-def scrub(tx: Transaction, source_ids: Iterable[int] | None = None, known: Sequence[str] = ()) -> bool:
-    """Apply the tombstones to stored versions. Returns whether that changed any."""
-    forgotten, changed = Tombstones(tx), False
-    for source_id in (
-        tx.column(select(file_versions.c.source_id).distinct()) if source_ids is None else source_ids
-    ):
-        staying = _staying(tx, source_id)
-        for version in of(tx, [source_id]):
-            text = _without(version.content.text or "", forgotten, staying)
-            for scattered in (one for one in known if "\n" in one and _bare(one) not in staying):
-                text = _without_lines(text, scattered)
-            changed |= _replace(tx, version, text)
-    return changed
+def _index_lines(tx: Transaction, erased: Sequence[Record], topic_files: list[str]) -> dict[int, set[str]]:
+    """By index file, the lines that it has had for these topic files."""
+    listed = {line for record in erased if isinstance(line := record.metadata.get("index_line"), str)}
+    names_by_index: dict[str, set[str]] = defaultdict(set)
+    found = defaultdict(set)
+    for path in topic_files:
+        name = re.split(r"[/\\]", path)[-1]  # after a restore it may be a path of another kind of computer
+        names_by_index[f"{path.removesuffix(name)}MEMORY.md"].update(map(re.escape, (name, quote(name))))
+    for index, names in names_by_index.items():
+        pointing = re.compile(rf"\]\(<?(?:\./)?(?:{'|'.join(names)})[>#)]", re.IGNORECASE)
+        for source_id in tx.column(
+            select(sources.c.id).where(func.lower(sources.c.path) == func.lower(index))
+        ):
+            versions = _stored_texts(tx, file_versions.c.source_id == source_id)
+            lines = {line for _, text in versions for line in line_runs.LINE.findall(text)}
+            found[source_id] = listed | {
+                line for line in lines if line.count("](") == 1 and pointing.search(line)
+            }
+    return found
 
 
 def redact(tx: Transaction, secret: str) -> None:
@@ -168,67 +208,26 @@ def redact(tx: Transaction, secret: str) -> None:
         json.dumps(secret, ensure_ascii=False)[1:-1],
     )
     for spelling in set(spellings):
-        for version in _load(tx, func.instr(file_versions.c.text, spelling) > 0):
-            _replace(tx, version, credentials.without(version.content.text or "", spelling))
+        _change_texts(tx, _holding(spelling), partial(credentials.without, value=spelling))
     if "\n" in secret:  # in a list item, its lines are indented
         indented = re.compile(r"\s+".join(map(re.escape, secret.split())))
-        for version in _load(tx, func.instr(file_versions.c.text, secret.split()[0]) > 0):
-            _replace(tx, version, indented.sub(credentials.FORGOTTEN, version.content.text or ""))
+        _change_texts(tx, _holding(secret.split()[0]), partial(indented.sub, credentials.FORGOTTEN))
 
 
-def _replace(tx: Transaction, version: Version, text: str) -> bool:
-    if version.content.text in (None, text):
-        return False
-    tx.execute(file_versions.update().where(file_versions.c.id == version.id).values(text=text))
-    return True
+def _holding(part: str) -> ColumnElement[bool]:
+    return func.instr(file_versions.c.text, part) > 0
 
 
-def _bare(text: str) -> str:
-    return " ".join(_MARKER.sub("", text).split())
+def _stored_texts(tx: Transaction, which: ColumnElement[bool]) -> list[tuple[int, str]]:
+    found = select(file_versions.c.id, file_versions.c.text).where(which, file_versions.c.text.is_not(None))
+    return [(row.id, row.text) for row in tx.execute(found)]
 
 
-def _staying(tx: Transaction, source_id: int) -> set[str]:
-    """Another memory with the same text, which the user has kept, is not the forgotten one."""
-    kept = select(texts.c.text).join_from(records, texts, texts.c.id == records.c.text_id)
-    return set(map(_bare, tx.column(kept.where(records.c.source_id == source_id))))
-
-
-def without_forgotten(text: str, forgotten: Tombstones) -> str:
-    return _without(text, forgotten, set())
-
-
-def _without(text: str, forgotten: Tombstones, staying: set[str]) -> str:
-    def gone(said: str) -> bool:
-        return forgotten.name(said) and _bare(said) not in staying
-
-    mark, text = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
-    text = forgotten.without_secrets(text)
-    if text.lstrip().startswith('{"'):
-        left = _LISTED_STRING.sub(lambda one: "" if one[1] and gone(_unquoted(one[1])) else one[0], text)
-        text = text if left == text else _TRAILING_COMMA.sub(r"\1", left)
-    lines = _LINE.findall(text)
-    filled = [number for number, line in enumerate(lines) if line.strip()]
-    doomed: set[int] = set()
-    for size in forgotten.lengths - {0}:
-        for start in range(len(filled) - size + 1):
-            run = range(filled[start], filled[start + size - 1] + 1)
-            said = "".join(lines[run.start : run.stop])
-            if gone(said) or gone(_MARKER.sub("", said)):
-                doomed.update(run)
-    return mark + "".join(line for number, line in enumerate(lines) if number not in doomed)
-
-
-def _unquoted(string: str) -> str:
-    """A Markdown file can begin like JSON too."""
-    try:
-        return msgspec.json.decode(string, type=str)
-    except msgspec.DecodeError:
-        return string
-
-
-def _without_lines(text: str, scattered: str) -> str:
-    """For a memory that had other lines between its own."""
-    lines, own = _LINE.findall(text), set(map(_bare, scattered.splitlines())) - {""}
-    return (
-        "".join(line for line in lines if _bare(line) not in own) if own <= set(map(_bare, lines)) else text
-    )
+def _change_texts(tx: Transaction, which: ColumnElement[bool], change: Callable[[str], str]) -> None:
+    changed = [
+        (new, checksum(new), version_id)
+        for version_id, text in _stored_texts(tx, which)
+        if (new := change(text)) != text
+    ]
+    if changed:
+        tx.sql("UPDATE file_versions SET text = ?, checksum = ? WHERE id = ?", changed)

@@ -56,6 +56,13 @@ def check_own(path: Path) -> int:
     raise DamagedStoreError("The store is damaged, so no backup was made; restore a backup.")
 
 
+def is_sound_store(path: Path) -> bool:
+    """Whether a file that no one has open is an intact store, of this version or an earlier one."""
+    with suppress(*soundness.UNREADABLE, BackupError):
+        return _is_as_its_version_was(path) and _passes(path, soundness.is_intact)
+    return False
+
+
 def declared_size(start: bytes) -> int | None:
     """The size that a store's first bytes give it. None if they are not a store's."""
     if start.startswith(b"SQLite format 3\0") and int.from_bytes(start[68:72]) == migrations.APPLICATION_ID:

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct, structs
 from sqlalchemy import ColumnElement, func, select
 
 from memgui.store import filtering, sources
-from memgui.store.schema import file_versions, journal, links, past, placements, records
+from memgui.store.schema import file_versions, journal, landmarks, links, past, placements, records
 from memgui.store.schema import sources as files
-from memgui.store.transaction import Transaction, among
+from memgui.store.transaction import Transaction, among, to_json
 
 UNREAD = {"stamp": func.iif(files.c.stamp.is_(None), None, "unread"), "read_to": None}
 """For files that were there, and must be read again whatever their stamp."""
@@ -82,8 +83,19 @@ def remove(tx: Transaction, link_id: int) -> None:
         ("link", "collection", "read_only", "cut", "read_to", "stamp", "problem", "skipped")
     )
     tx.execute(files.update().where(files.c.link == link_id).values(**unset))
+    tx.execute(landmarks.delete().where(landmarks.c.link == link_id))
     tx.execute(links.delete().where(links.c.id == link_id))
     sources.delete_unused(tx)
+
+
+def note_landmarks(tx: Transaction, link_id: int, known_by: Iterable[str]) -> None:
+    tx.insert(landmarks, [(link_id, to_json(sorted(known_by)))], verb="REPLACE")
+
+
+def landmarks_of(tx: Transaction, path: str) -> frozenset[str]:
+    """What the project of a linked file was known by when the link was last read."""
+    noted = select(landmarks.c.places).join_from(files, landmarks, landmarks.c.link == files.c.link)
+    return frozenset(msgspec.json.decode(tx.scalar(noted.where(files.c.path == path)) or "[]"))
 
 
 def _file_ids(link_id: int) -> Any:

@@ -1,12 +1,12 @@
 """Proposals refer to records and journal entries, and go when one of those is erased."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 from sqlalchemy import func, select
 
+from memgui.store import line_runs
 from memgui.store.proposals import AGENT_KINDS, HOLDING_UP, STATE, involving
 from memgui.store.schema import events, proposals
 from memgui.store.schema import proposal_entries as entry_members
@@ -14,7 +14,7 @@ from memgui.store.schema import proposal_records as members
 from memgui.store.transaction import Transaction, among
 
 _LOSSES = "proposals_lost"
-_TELLING_LENGTH = 6
+_COMMON_WORDS, _COMMON_LENGTH = 3, 15
 
 
 def _delete(tx: Transaction, doomed: list[int]) -> None:
@@ -40,23 +40,20 @@ def losses(tx: Transaction) -> int:
     return tx.local(_LOSSES, int) or 0
 
 
-def _quotes(said: str, text: str) -> bool:
-    """Forgetting "ok" must not take every proposal that says "look"."""
-    return text in said and (
-        len(text) >= _TELLING_LENGTH
-        or re.search(rf"(?<![a-zA-Z]){re.escape(text)}(?![a-zA-Z])", said) is not None
-    )
+def _is_telling(text: str) -> bool:
+    """Whether a proposal that has this text quotes it. Anyone says "yes" or "All tests pass"."""
+    return line_runs.count_words(text) > _COMMON_WORDS or len(text) > _COMMON_LENGTH
 
 
-def delete_quoting(tx: Transaction, erased: Iterable[str]) -> None:
+def delete_quoting(tx: Transaction, erased: Iterable[str], *, however_short: bool = False) -> None:
     """Delete agents' proposals that hold one of these texts, whichever memories they are about."""
     written = select(*proposals.c["key", "reason", "details"]).where(proposals.c.kind.in_(AGENT_KINDS))
     found = {
         key: "\n".join([reason, *_strings(msgspec.json.decode(details))])
         for key, reason, details in tx.execute(written)
     }
-    wanted = [text.strip() for text in erased] if found else []
-    _delete(tx, [key for key, said in found.items() if any(_quotes(said, text) for text in wanted)])
+    wanted = [text.strip() for text in erased if however_short or _is_telling(text.strip())] if found else []
+    _delete(tx, [key for key, said in found.items() if any(text in said for text in wanted)])
 
 
 def _strings(value: Any) -> list[str]:

@@ -9,6 +9,7 @@ from sqlalchemy import Column, Select, Table, case, exists, func, or_, select, u
 from memgui import credentials
 from memgui.model import Update
 from memgui.store import (
+    erased_secrets,
     erasure,
     file_versions,
     fulltext,
@@ -20,6 +21,7 @@ from memgui.store import (
 )
 from memgui.store.schema import events, journal, past, records, steps, texts, vectors
 from memgui.store.steps import OpenStep
+from memgui.store.tombstones import Said
 from memgui.store.transaction import Transaction, among, to_json
 
 REDACTED = "a secret was forgotten"
@@ -102,13 +104,8 @@ def written_in(tx: Transaction, record_ids: Iterable[str], entry_ids: Iterable[s
     return tx.column(select(_WHOLE_TEXT).where(or_(*map(texts.c.id.in_, text_ids)))) + tx.column(entries)
 
 
-def every_text(tx: Transaction) -> Iterator[str]:
-    for table in (texts, journal):
-        yield from tx.execute(select(table.c.text)).scalars()
-
-
 def all_written(tx: Transaction) -> Iterator[str]:
-    """`every_text` with the titles, metadata and labels."""
+    """Every revision and journal entry, with the titles, metadata and labels."""
     _define_functions(tx)
     labels = (func.concat_ws("\n", *table.c[_LABELS]) for table in (records, past))
     for column in (_WHOLE_TEXT, _WHOLE_ENTRY, journal.c.topic, *labels):
@@ -181,13 +178,18 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
         write.refuse_if_held(owner.record)
     entries = tx.execute(select(journal).where(_entry_holds(secret))).all()
     # With these, neither an import of the old line nor a restore can bring the secret back.
-    tombstones.add_secret(
-        tx, secret, [*(one.record.text for one in everything), *(one.text for one in entries)]
-    )
+    held_in = [
+        *(
+            Said(one.record.id, one.record.text, tombstones.in_namespace(one.record.namespace))
+            for one in everything
+        ),
+        *(Said(row.id, row.text, tombstones.in_conversation(row.session_id, None)) for row in entries),
+    ]
+    erased_secrets.add(tx, secret, held_in)
 
     edits = []
     for record in (version.record for version in versions[records]):
-        changes = {name: _without(getattr(record, name), secret) for name in tombstones.TEXT_FIELDS}
+        changes = {name: _without(getattr(record, name), secret) for name in erased_secrets.TEXT_FIELDS}
         edit = Update(record.id, changes | {"updated_at": record.updated_at}, reason=REDACTED)
         held = [Update(record.id, {"legal_hold": value}) for value in (False, True) if record.legal_hold]
         edits += [*held[:1], edit, *held[1:]]
@@ -207,7 +209,7 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     tx.execute(vectors.delete().where(among(vectors.c.text_id, text_ids)))
     # They point into the texts, or carry a hash of them.
     proposal_erasure.drop_details(tx, keys, (entry.key for entry in entries))
-    proposal_erasure.delete_quoting(tx, [secret])
+    proposal_erasure.delete_quoting(tx, [secret], however_short=True)
     step.size += len(entries) + len(versions[past])
     erasure.mark_pending(step)
     return len(keys) + len(entries)

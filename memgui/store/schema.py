@@ -294,6 +294,7 @@ Index(
 )
 Index("tombstones_digest", tombstones.c.salt, tombstones.c.digest)
 Index("tombstones_head", tombstones.c.head, sqlite_where=tombstones.c.head.is_not(None))
+Index("tombstones_placeless", tombstones.c.lines, sqlite_where=tombstones.c.places.is_(None))
 Index("secret_marks_digest", secret_marks.c.part, secret_marks.c.digest)
 Index("proposals_id", proposals.c.id, unique=True)
 Index("proposals_state", proposals.c.state, proposals.c.kind)

@@ -31,16 +31,17 @@ def save(store: Store, beside: Path | None = None) -> None:
     with files.locked(path.with_suffix(".lock")):
         saved = read(store_path)
         with store.read() as tx:
-            own = tombstones.lasting(tx)
+            own = set(tombstones.stored(tx))
             # An earlier store at this path left these, and its backups can still be restored.
-            earlier = set(saved or ()) - own
-            ids = {row[0] for row in earlier}
+            named = {(row.id, row.digest) for row in own}
+            earlier = {row for row in saved or () if (row.id, row.digest) not in named}
+            ids = {row.id for row in earlier}
             in_use = {
                 one
                 for table in (records, journal)
                 for one in tx.column(select(table.c.id).where(among(table.c.id, ids)))
             }
-        wanted = own | {row for row in earlier if row[0] not in in_use}
+        wanted = own | {row for row in earlier if row.id not in in_use}
         if saved is None or wanted != set(saved):
             with files.written_whole(path, replace=True) as file:
                 file.write(msgspec.json.encode(wanted))

@@ -1,5 +1,7 @@
 """The migration from the store of release 0.1.0. It reads and writes no file but the store."""
 
+import zlib
+
 from memgui.store.transaction import Transaction
 
 _STATEMENTS = (
@@ -7,9 +9,16 @@ _STATEMENTS = (
     "ALTER TABLE tombstones ADD COLUMN places TEXT",
     "CREATE INDEX tombstones_digest ON tombstones (salt, digest)",
     "CREATE INDEX tombstones_head ON tombstones (head) WHERE head IS NOT NULL",
+    "CREATE INDEX tombstones_placeless ON tombstones (lines) WHERE places IS NULL",
+    "DELETE FROM tombstones WHERE id LIKE '% with additions'",  # the placements now say as much
     "ALTER TABLE file_versions ADD COLUMN checksum INTEGER",
     "ALTER TABLE file_versions ADD COLUMN same_as INTEGER",
     "CREATE INDEX file_versions_text ON file_versions (source_id, checksum) WHERE checksum IS NOT NULL",
+    "UPDATE file_versions SET checksum = crc(text) WHERE text IS NOT NULL",
+    "UPDATE file_versions SET same_as = (SELECT min(id) FROM file_versions AS earlier WHERE earlier.id < "
+    "file_versions.id AND earlier.source_id = file_versions.source_id AND earlier.checksum = "
+    "file_versions.checksum AND earlier.text = file_versions.text) WHERE text IS NOT NULL",
+    "UPDATE file_versions SET text = NULL, checksum = NULL WHERE same_as IS NOT NULL",
     "CREATE TABLE landmarks (link INTEGER NOT NULL, places TEXT NOT NULL, PRIMARY KEY (link)) STRICT",
     "CREATE TABLE secret_marks (id TEXT NOT NULL, part TEXT NOT NULL, digest INTEGER NOT NULL, "
     "PRIMARY KEY (id, part, digest)) WITHOUT ROWID, STRICT",
@@ -22,5 +31,6 @@ _STATEMENTS = (
 
 
 def migrate(tx: Transaction) -> None:
+    tx.define("crc", lambda text: zlib.crc32(text.encode()))
     for statement in _STATEMENTS:
         tx.sql(statement)

@@ -11,13 +11,16 @@ from memgui.formats.audit import Header, Logged, Use
 from memgui.formats.entries import Blobs, Skip
 from memgui.formats.text import open_text
 from memgui.model import Record
-from memgui.store import attachments, handover, queries
+from memgui.store import attachments, erased_secrets, handover, queries, tombstones
 from memgui.store.database import Store
+from memgui.store.erased_secrets import TEXT_FIELDS
 from memgui.store.steps import OpenStep
-from memgui.store.tombstones import TEXT_FIELDS, Tombstones
+from memgui.store.tombstones import Said
 from memgui.store.write import Replayed
 from memgui.transfer.inputs import ticker
 from memgui.transfer.tally import DESCRIBED_AT_MOST, Tally
+
+_CHECKED_AT_ONCE = 1000
 
 
 class Handover:
@@ -32,10 +35,12 @@ class Handover:
         self._wanted: set[str] = set()
         self._last_seq = 0
         with store.read() as tx:
-            forgotten, used = Tombstones(tx), handover.has_history(tx)
+            secrets, has_forgotten = erased_secrets.load(tx), tombstones.exist(tx)
+            used = handover.has_history(tx)
         firsts: dict[str, int] = {}
         shown: dict[str, dict[str, Any]] = {}
         stopped: set[str] = set()
+        unchecked: list[Said] = []
         for number, found in self._lines(lambda done: report(done / 2)):
             if isinstance(found, Header) and found.since:
                 raise InvalidInputError(
@@ -54,12 +59,14 @@ class Handover:
                 if len(shown) < DESCRIBED_AT_MOST:
                     shown.setdefault(record.id, {"text": record.text, "secrecy": record.secrecy})
                 said = {name: getattr(record, name) for name in TEXT_FIELDS}
-                if (
-                    record.id in forgotten.ids
-                    or forgotten.cover(record.text)
-                    or forgotten.cleaned(said) != said
-                ):
+                if secrets.cleaned(said) != said:
                     stopped.add(record.id)
+                if has_forgotten:
+                    unchecked.append(Said(record.id, record.text, tombstones.in_namespace(record.namespace)))
+                if len(unchecked) >= _CHECKED_AT_ONCE:
+                    stopped |= _forgotten(store, unchecked)
+                    unchecked = []
+        stopped |= _forgotten(store, unchecked)
         if used:
             with store.read() as tx:
                 if len(queries.keys_of(tx, firsts.keys() - stopped)) < len(firsts) - len(stopped):
@@ -108,6 +115,11 @@ class Handover:
         self._report(1)  # the last moment at which Cancel leaves nothing
         emptied = list(map(_provenance, self._emptied))
         handover.finish(step, self._provenance + emptied, self._emptied, self._uses)
+
+
+def _forgotten(store: Store, said: list[Said]) -> set[str]:
+    with store.read() as tx:
+        return {stopped.id or "" for stopped in tombstones.stopping(tx, said)}
 
 
 def _recalled(event: Logged, line: int) -> Record | None:

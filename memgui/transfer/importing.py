@@ -211,9 +211,10 @@ class _Import:
                 known_as = sources.known_path(tx, real, digest) or real
             entries = self._inputs.read(path, kind, self._store.private, report)
             is_markdown = kind.format == "markdown" and places.is_markdown(path)
+            notes = path if self._inputs.has_notes(path, kind) else None
             if self._coverage:
                 entries = self._coverage.watch(entries, known_as, is_markdown=kind.format == "markdown")
-            yield from self._planner.plan(entries, known_as, name, is_markdown=is_markdown)
+            yield from self._planner.plan(entries, known_as, name, is_markdown=is_markdown, notes=notes)
             # A file that has moved takes its memories along. A copy leaves them with the original.
             self._sources.append((known_as, known_as if Path(known_as).exists() else real, digest))
 

@@ -96,6 +96,13 @@ class Inputs:
                 tick()
                 yield entry
 
+    def has_notes(self, path: Path, kind: Kind) -> bool:
+        """Whether it is an agent's text file, and not one whose rows name their own project."""
+        if kind.format != "markdown":
+            return kind.format in agents.FORMATS and agents.FORMATS[kind.format].rewrite is not None
+        with open_text(path) as stream:
+            return not bullets.is_export(islice(stream, 5))
+
     @contextmanager
     def _unsealed(
         self, path: Path, private: Path, report: Callable[[float], None]

@@ -1,9 +1,10 @@
 """Works out the edits that importing a file would make. It reads the store, and changes nothing."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice, repeat
+from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -14,12 +15,13 @@ from memgui.diff import USAGE_FIELDS
 from memgui.formats import matching
 from memgui.formats.cma.kept import comparable
 from memgui.formats.entries import Blobs, Entry, Skip
+from memgui.lifecycle.landmarks import Landmarks
 from memgui.model import UNDONE, Create, Edit, Record, Source, Update
-from memgui.sources import replay
-from memgui.store import history, journal, queries, sources
+from memgui.sources import reading, replay
+from memgui.sources.forgotten import ForgottenInFile
+from memgui.store import erased_secrets, history, journal, queries, sources, tombstones
 from memgui.store.database import Store
 from memgui.store.earlier import Earlier, Made
-from memgui.store.tombstones import Tombstones
 from memgui.store.transaction import Transaction
 from memgui.transfer.id_set import IdSet
 from memgui.transfer.tally import HELD, Tally
@@ -73,25 +75,33 @@ class Planner:
         self._store = store
         self._resolution = resolution
         self._tally = tally
-        self._ids_seen = IdSet()
+        self._ids_seen, self._landmarks = IdSet(), Landmarks()
         self.present = IdSet()
         """The stored memories that the files have an entry for."""
         with store.read() as tx:
-            self._forgotten = Tombstones(tx)
+            self._has_forgotten = tombstones.exist(tx)
+            self._forgotten = replay.Forgotten(set(), erased_secrets.load(tx))
             self._now = tx.now
 
     def plan(
-        self, entries: Iterable[Entry | Skip], path: str, name: str, *, is_markdown: bool
+        self, entries: Iterable[Entry | Skip], path: str, name: str, *, is_markdown: bool, notes: Path | None
     ) -> Iterator[Action]:
-        """`path` is what the store knows the file as, and `name` what messages call it."""
+        """`path` is what the store knows the file as, and `name` what messages call it.
+
+        `notes` is the file, if its memories have their place by where it lies, and not by what its rows say.
+        """
         self._path, self._name, self._is_markdown = path, name, is_markdown
         earlier = Earlier(self._store, path), Earlier(self._store, path, is_journal=True)
         known = sum(map(len, earlier))
         claimed = IdSet()
         unknown: list[Entry] = []
+        if notes and self._has_forgotten:
+            entries = self._marked_notes(notes, list(entries))
         remaining, total = iter(entries), 0
         while chunk := list(islice(remaining, _ENTRIES_AT_ONCE)):
-            if self._forgotten.has_secrets:
+            if self._has_forgotten and not notes:
+                chunk = self._marked_rows(chunk)
+            if self._forgotten.secrets:
                 chunk = list(map(self._without_secrets, chunk))
             total += len(chunk)
             with_ids = []
@@ -100,8 +110,6 @@ class Planner:
                     self._tally.skip(entry)
                 elif made:
                     yield from self._again(entry, made)
-                elif self._is_forgotten(entry):
-                    self._skip(entry, _FORGOTTEN)
                 elif "id" in entry.values:
                     with_ids.append(entry)
                     if known:
@@ -109,14 +117,16 @@ class Planner:
                 elif known and not entry.is_journal:
                     unknown.append(entry)  # new, or edited: that shows once the whole file is read
                 else:
-                    yield self._new(entry)
+                    yield from self._new(entry)
             yield from self._by_id(with_ids)
         if not unknown:
             return
         gone = [one for table in earlier for one in table.left() if one not in claimed]
         if not is_markdown and len(gone) == known > 1:
             # No line is left of what was there, so the name was used again for other memories.
-            yield from (self._new(entry) for entry in unknown if not _has_own_identity(entry))
+            yield from (
+                made for entry in unknown if not _has_own_identity(entry) for made in self._new(entry)
+            )
             unknown = list(filter(_has_own_identity, unknown))
         yield from self._edited(unknown, gone, alone=is_markdown and known == total == 1)
 
@@ -143,17 +153,24 @@ class Planner:
         """The file wins even over what was changed here since it was last imported."""
         return self._resolution == "keep_imported" and "id" in entry.values
 
-    def _without_secrets(self, entry: Entry | Skip) -> Entry | Skip:
-        """One that is a forgotten text stays as it is, to be known as that."""
-        if isinstance(entry, Skip) or (values := self._forgotten.cleaned(entry.values)) == entry.values:
-            return entry
-        return entry if self._is_forgotten(entry) else replace(entry, values=values)
+    def _marked_notes(self, file: Path, read: list[Entry | Skip]) -> list[Entry | Skip]:
+        text, entries = reading.content(file).text or "", [one for one in read if isinstance(one, Entry)]
+        # A file that has moved is still the file that it was.
+        place = self._landmarks.place_of(file).and_also(tombstones.in_file(self._path))
+        with self._store.read() as tx:
+            found = ForgottenInFile(tx, Path(self._path), text, entries, place)
+        return _marked(read, lambda entry: found.shown(entry) != entry.values["text"])
 
-    def _is_forgotten(self, entry: Entry) -> bool:
-        forgotten = self._forgotten
-        return bool(forgotten) and (
-            entry.values.get("id") in forgotten.ids or forgotten.cover(entry.values["text"])
-        )
+    def _marked_rows(self, read: list[Entry | Skip]) -> list[Entry | Skip]:
+        with self._store.read() as tx:
+            found = replay.forgotten_of(tx, (one for one in read if isinstance(one, Entry)), self._path)
+        self._forgotten = found
+        return _marked(read, lambda entry: found.stops(entry, self._path))
+
+    def _without_secrets(self, entry: Entry | Skip) -> Entry | Skip:
+        if isinstance(entry, Skip) or entry.forgotten:
+            return entry
+        return replace(entry, values=self._forgotten.secrets.cleaned(entry.values))
 
     def _where(self, entry: Entry) -> str:
         return f"{self._name}, line {entry.line}"
@@ -164,15 +181,18 @@ class Planner:
     def _source(self, entry: Entry) -> Source:
         return Source(self._path, entry.line, entry.fingerprint)
 
-    def _new(self, entry: Entry) -> Action:
+    def _new(self, entry: Entry) -> Iterator[Action]:
+        if entry.forgotten:
+            self._skip(entry, _FORGOTTEN)
+            return
         self._tally.new(self._where(entry), entry.values, is_journal=entry.is_journal)
+        source = self._source(entry)
         if entry.is_journal:
-            return fields.new_entry(entry.values, self._now, self._source(entry))
-        if entry.earlier:
-            return WithPast(replay.created(entry, self._source(entry), self._now, self._forgotten))
-        return _carrying(
-            entry, Create(fields.new_record(entry.values, "imported", self._now, self._source(entry)))
-        )
+            yield fields.new_entry(entry.values, self._now, source)
+        elif entry.earlier:
+            yield WithPast(replay.created(entry, source, self._now, self._forgotten))
+        else:
+            yield _carrying(entry, Create(fields.new_record(entry.values, "imported", self._now, source)))
 
     def _again(self, entry: Entry, made: Made) -> Iterator[Action]:
         self.present.add(made.id)
@@ -203,7 +223,7 @@ class Planner:
             elif entry_id in withdrawn:
                 yield from self._again(entry, Made(entry_id, entry.line, withdrawn[entry_id]))
             else:
-                yield self._new(entry)
+                yield from self._new(entry)
             self._ids_seen.add(entry_id)
 
     def _edited(self, entries: list[Entry], gone: list[str], *, alone: bool) -> Iterator[Action]:
@@ -216,7 +236,7 @@ class Planner:
         for position, entry in enumerate(entries):
             base = paired.get(position)
             if base is None or self._is_news(entry, base, stored[base.id]):
-                yield self._new(entry)
+                yield from self._new(entry)
             else:
                 yield from self._update(entry, stored[base.id], base)
 
@@ -235,6 +255,9 @@ class Planner:
 
     def _update(self, entry: Entry, record: Record, base: Record | None = None) -> Iterator[Action]:
         self.present.add(record.id)
+        if entry.forgotten and entry.values["text"] != record.text:  # else it is a twin that stays
+            self._skip(entry, _FORGOTTEN)
+            return
         changes = self._changes(entry, record)
         if base and self._resolution != "keep_imported":
             changes = _changed_in_file(changes, base, record)
@@ -310,6 +333,12 @@ class Planner:
         return any(
             getattr(imported, name) != getattr(record, name) for name in ("text", "title") if name in changes
         )
+
+
+def _marked(read: list[Entry | Skip], is_forgotten: Callable[[Entry], bool]) -> list[Entry | Skip]:
+    return [
+        replace(one, forgotten=True) if isinstance(one, Entry) and is_forgotten(one) else one for one in read
+    ]
 
 
 def _as_imported(tx: Transaction, record: Record) -> Record:

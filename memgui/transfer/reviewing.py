@@ -9,11 +9,11 @@ from memgui.errors import InvalidInputError
 from memgui.formats import review
 from memgui.formats.entries import Skip
 from memgui.formats.review import Document, Line
-from memgui.model import Create, Edit, Record, Update, short_id
+from memgui.model import DEFAULT_NAMESPACE, Create, Edit, Record, Update
 from memgui.proposals import cases
-from memgui.store import proposals, queries
+from memgui.store import erased_secrets, proposals, queries, tombstones
 from memgui.store.database import Store
-from memgui.store.tombstones import Tombstones
+from memgui.store.tombstones import Said
 from memgui.transfer.plan import Resolution
 from memgui.transfer.replacing import archiving
 from memgui.transfer.review_lines import Lines
@@ -35,8 +35,8 @@ class ReviewPlanner:
             self._current = queries.by_id(
                 tx, {one.id for one in (*lines.shown.values(), *lines.bases.values())}
             )
-            self._forgotten, self._now = Tombstones(tx), tx.now
-        self._forgotten_ids = set(map(short_id, self._forgotten.ids))
+            self._secrets, self._now = erased_secrets.load(tx), tx.now
+            self._forgotten_ids = tombstones.ids_ending_in(tx, document.listed.values())
 
     def edits(self, report: Callable[[float], None], *, archive_deleted: bool) -> Iterator[Edit]:
         for skip in self._document.skipped:
@@ -62,12 +62,16 @@ class ReviewPlanner:
         }
         if not changes:
             self._tally.unchanged += 1
-        elif "text" in changes and self._forgotten.cover(changes["text"]):
+        elif "text" in changes and self._was_forgotten(changes["text"], current.namespace):
             raise InvalidInputError("it was forgotten")
         elif refusal := self._refusal(base, current):
             self._tally.conflict(where, current, changes, refusal)
         else:
-            yield self._revised(current, self._forgotten.cleaned(changes), where)
+            yield self._revised(current, self._secrets.cleaned(changes), where)
+
+    def _was_forgotten(self, text: str, namespace: str) -> bool:
+        with self._store.read() as tx:
+            return bool(tombstones.stopping(tx, [Said(None, text, tombstones.in_namespace(namespace))]))
 
     def _refusal(self, base: Record, current: Record) -> str | None:
         if current.legal_hold:
@@ -78,14 +82,14 @@ class ReviewPlanner:
 
     def _added(self, line: Line, where: str) -> Iterator[Edit]:
         values = fields.clean(self._lines.values(line))
-        if self._document.listed.get(line.seq or 0) in self._forgotten_ids or self._forgotten.cover(
-            values["text"]
+        if self._document.listed.get(line.seq or 0) in self._forgotten_ids or self._was_forgotten(
+            values["text"], values.get("namespace", DEFAULT_NAMESPACE)
         ):
             raise InvalidInputError("it was forgotten")
         if self._lines.stored_as(line):
             self._tally.unchanged += 1
             return
-        if self._forgotten.cleaned(values) != values:
+        if self._secrets.cleaned(values) != values:
             raise InvalidInputError("it holds a secret that was forgotten")
         record = fields.new_record(values, "user" if self._store.actor.is_person else "imported", self._now)
         if rival := self._rival(line, record):

@@ -106,7 +106,7 @@ def test_what_waits_to_be_tidied_up_does_not_keep_a_full_store_from_being_read(
 ):
     memory.remember("kept")
     with monkeypatch.context() as cut_short:
-        cut_short.setattr(erasure, "finish", lambda store: False)
+        cut_short.setattr(erasure, "finish", lambda *given: False)
         memory.forget(memory.remember("qzjxkvbwpf").id, confirm=True)
     with store.write() as tx:  # as a crash leaves it
         step = steps.OpenStep(store, tx, steps.Intent("Import"))
