@@ -10,6 +10,7 @@ from memgui import browsing, editing, fields, meaning, times
 from memgui.lifecycle import forget, recall, tick
 from memgui.model import Actor, Event, EventQuery, JournalEntry, Outcome, Proposal, Record
 from memgui.proposals import cases
+from memgui.sources.catching_up import CatchUp
 from memgui.store import opening
 from memgui.store.census import Census
 from memgui.store.database import Store
@@ -63,6 +64,16 @@ class Memory:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._sources = CatchUp(store)
+
+    def _current(self, *, transcripts: bool = False) -> Store:
+        """The store, once it has what linked files say now."""
+        self._sources.run(transcripts=transcripts)
+        return self._store
+
+    def _as_seen(self) -> Store:
+        """For replacing or removing a text. A line that a person has not seen must stay a conflict."""
+        return self._store if self._store.actor.is_person else self._current()
 
     def close(self) -> None:
         self._store.close()
@@ -75,53 +86,56 @@ class Memory:
 
     def remember(self, text: str, *, attachments: Iterable[PathLike] = (), **values: Any) -> Record:
         """Add a memory, with any of a record's fields."""
-        return editing.remember(self._store, {"text": text, **values}, map(Path, attachments)).record
+        store = self._as_seen() if values.get("field") else self._store
+        return editing.remember(store, {"text": text, **values}, map(Path, attachments)).record
 
     def edit(self, record_id: str, *, revision: int | None = None, **changes: Any) -> Record:
         """Change fields. With `revision`, refuse if the memory has changed since that one."""
-        return editing.edit(self._store, record_id, changes, revision=revision).record
+        unchecked = revision is None and not changes.keys().isdisjoint(("text", "title"))
+        store = self._as_seen() if unchecked else self._current()
+        return editing.edit(store, record_id, changes, revision=revision).record
 
     def archive(self, record_id: str, reason: str | None = None) -> Record:
-        return self._change(record_id, editing.archiving(reason))
+        return self._change(self._as_seen(), record_id, editing.archiving(reason))
 
     def unarchive(self, record_id: str) -> Record:
-        return self._change(record_id, editing.unarchiving())
+        return self._change(self._current(), record_id, editing.unarchiving())
 
     def retain(self, record_id: str, policy: str) -> Record:
-        return self._change(record_id, editing.retaining(policy))
+        return self._change(self._current(), record_id, editing.retaining(policy))
 
     def hold(self, record_id: str, reason: str | None = None) -> Record:
         """Freeze a memory. Only a person can release it again."""
-        return self._change(record_id, editing.holding(reason))
+        return self._change(self._current(), record_id, editing.holding(reason))
 
-    def _change(self, record_id: str, bulk: editing.Bulk) -> Record:
-        editing.change_all(self._store, browsing.keys_of(self._store, [record_id]), bulk)
-        return self.show(record_id)
+    def _change(self, store: Store, record_id: str, bulk: editing.Bulk) -> Record:
+        editing.change_all(store, browsing.keys_of(store, [record_id]), bulk)
+        return browsing.show(store, record_id)
 
     def show(self, record_id: str, *, as_of: Moment | None = None) -> Record:
-        return browsing.show(self._store, record_id, times.parse_as_of(as_of))
+        return browsing.show(self._current(), record_id, times.parse_as_of(as_of))
 
     def get(self, topic: str, field: str, *, as_of: Moment | None = None, **narrowed: str) -> Record:
         """The memory for a topic and field; `scope`, `namespace` and `kind` narrow it."""
-        return browsing.get(self._store, topic, field, times.parse_as_of(as_of), **narrowed)
+        return browsing.get(self._current(), topic, field, times.parse_as_of(as_of), **narrowed)
 
     def search(self, query: str, limit: int | None = 10, **filters: Any) -> Records:
         """The best matches for plain words or a question. Searching does not reinforce."""
-        return browsing.find(self._store, fields.query(query, filters), limit) if query.strip() else []
+        return browsing.find(self._current(), fields.query(query, filters), limit) if query.strip() else []
 
     def recall(self, query: str, limit: int = 10, **filters: Any) -> Records:
         """Search in order to use: what is returned fades more slowly."""
-        return recall.recall(self._store, fields.query(query, filters), limit)
+        return recall.recall(self._current(), fields.query(query, filters), limit)
 
     def history(self, record_id: str | None = None, limit: int | None = None) -> Sequence[Event]:
         whole_id = record_id and browsing.resolve(self._store, record_id)
-        return browsing.events(self._store, EventQuery(record_id=whole_id), limit)
+        return browsing.events(self._current(), EventQuery(record_id=whole_id), limit)
 
     def journal(self, session: str | None = None) -> Sequence[JournalEntry]:
-        return browsing.journal_entries(self._store, session)
+        return browsing.journal_entries(self._current(transcripts=True), session)
 
     def stats(self) -> Census:
-        return browsing.stats(self._store)
+        return browsing.stats(self._current(transcripts=True))
 
     def undo(self, step: int | None = None) -> Outcome:
         """Take back this actor's latest step, or any step by its number."""
@@ -142,7 +156,8 @@ class Memory:
         self, *ids: str, cascade: bool = False, confirm: bool = False, **filters: Any
     ) -> forget.Preview | forget.Forgotten:
         """Erase for good. Without `confirm` it only says what it would erase."""
-        preview = forget.preview(self._store, ids, forget.selection(filters), cascade=cascade)
+        store = self._as_seen() if ids else self._current(transcripts=True)
+        preview = forget.preview(store, ids, forget.selection(filters), cascade=cascade)
         return forget.forget(self._store, preview.ids) if confirm else preview
 
     def index(self, model: PathLike | None = None) -> meaning.Indexed:
@@ -172,13 +187,13 @@ class Memory:
             deciding.require_permission(self._store)
 
     def proposals(self) -> Sequence[Proposal]:
-        return cases.pending(self._store)
+        return cases.pending(self._current())
 
     def approve(self, *ids: str, keep: str | None = None, text: str | None = None) -> Outcome:
         """Takes `actor="user"`, or else the setting `review.agents_may_approve` and a harmless proposal."""
         from memgui.agents import deciding
 
-        return deciding.approve(self._store, ids, keep, text)
+        return deciding.approve(self._current(), ids, keep, text)
 
     def reject(self, *ids: str) -> Outcome:
         from memgui.agents import deciding
@@ -266,8 +281,9 @@ class Memory:
         if restored.was_damaged:
             self.close()
             self._store = open_store(self._store.path, self._store.actor)
+        self._sources = CatchUp(self._store)
         return restored
 
     def list(self, limit: int | None = None, **filters: Any) -> Records:
         """Memories, the latest change first."""
-        return browsing.find(self._store, fields.query("", filters), limit)
+        return browsing.find(self._current(), fields.query("", filters), limit)

@@ -35,7 +35,10 @@ def file(
     # No finder looks for secrets in the queue, and a review file would show them.
     said = f"{changes.get('text', '')}\n{others}\n{reason or ''}"
     known = "\n".join(record.text for record in records)
-    if others.get("secrecy") == "secret" or any(one.value not in known for one in credentials.find(said)):
+    hides_new_content = "secret" in (others.get("secrecy"), *(record.secrecy for record in records)) and any(
+        name in changes for name in ("text", "title", "metadata")
+    )
+    if hides_new_content or any(one.value not in known for one in credentials.find(said)):
         raise InvalidInputError(
             "A proposal cannot hold a secret. Remember it on its own, with secrecy “secret”."
         )

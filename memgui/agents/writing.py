@@ -1,4 +1,4 @@
-"""Writing as an agent. A change to what the user wrote, or to a linked memory, becomes a proposal."""
+"""Writing as an agent. It directly changes only what an agent stored; any other change is a proposal."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ from memgui import fields, phrases
 from memgui.agents import proposing, seeing
 from memgui.errors import ConflictError, HeldError, InvalidInputError
 from memgui.model import Create, JournalEntry, Link, Proposal, Record, Update, secrecy_rank
-from memgui.store import expiry, history, queries, write
+from memgui.store import authorship, expiry, queries, write
 from memgui.store.database import Store
 from memgui.store.steps import Intent, change
 from memgui.store.transaction import Transaction
@@ -19,6 +19,8 @@ class Written(NamedTuple):
     record: Record
     proposal: Proposal | None = None
     """Set where the memory stays as it is until the user approves."""
+    hold: Proposal | None = None
+    """Set where a new memory is stored, and the legal hold that was asked for waits for the user."""
 
 
 def _checked(tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,18 +37,27 @@ def _checked(tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _needs_the_user(tx: Transaction, record: Record) -> bool:
-    return record.linked or history.is_the_users(tx, record)
+    # A preference is kept forever without anyone having asked for that, and its agent may correct it.
+    asked_to_stay = record.retention == "forever" and (
+        record.important or fields.default_retention({"kind": record.kind}) != "forever"
+    )
+    return asked_to_stay or not authorship.is_an_agents(tx, record)
 
 
 def remember(store: Store, given: Mapping[str, Any]) -> Written:
     """Add a memory. With `field` set, one with the same subject is changed instead."""
     with change(store, Intent("Add a memory")) as step:
         values = _checked(step.tx, given)
-        new = fields.new_record(values, "agent", step.tx.now)
+        new = fields.new_record(values | {"legal_hold": False}, "agent", step.tx.now)
         known = queries.with_subject_of(step.tx, new)
         if not known:
             step.apply([Create(new)])
-            return Written(new)
+    if not known:
+        if values.get("legal_hold"):
+            return Written(
+                new, hold=proposing.file(store, "agent_rewrite", [new], {"legal_hold": True}, None)
+            )
+        return Written(new)
 
     def current(tx: Transaction) -> Record:
         found = queries.by_id(tx, [known.id]).get(known.id)
@@ -106,15 +117,13 @@ def _change(
             raise HeldError(HeldError.PERSON_ONLY)
         if secrecy_rank(changes.get("secrecy", "secret")) < secrecy_rank(record.secrecy):
             raise InvalidInputError("Only the user can lower a memory's secrecy.")
-        if not changes or not _needs_the_user(step.tx, record):
+        if not changes or not ("legal_hold" in changes or _needs_the_user(step.tx, record)):
             step.apply([Update(record.id, changes)])
             return Written(queries.by_id(step.tx, [record.id])[record.id])
     write.refuse_if_held(record)
     if changes.pop("archived_reason", None):
         return Written(record, proposing.file(store, "agent_archive", [record], {}, intent.reason))
-    if "legal_hold" in changes:
-        raise InvalidInputError("Only the user can put their own memory on legal hold.")
-    changes.pop("origin", None)  # once approved, it is still the user's
+    changes.pop("origin", None)  # once approved, it is still whose it was
     return Written(
         record, proposing.file(store, "agent_rewrite", [record], changes, intent.reason) if changes else None
     )

@@ -21,7 +21,7 @@ from memgui.errors import (
 )
 
 if TYPE_CHECKING:
-    from memgui.model import Outcome
+    from memgui.model import Actor, Outcome
     from memgui.progress import Progress
     from memgui.store.database import Store
 
@@ -31,7 +31,7 @@ PATH = click.Path(path_type=Path)
 LAYERS = ("working", "episodic", "semantic", "procedural", "emotional")
 RETENTIONS = ("session", "standard", "forever")
 # These show what linked files say now. The others that need to, such as export, sync by themselves.
-_LOOKING = ("list", "search", "recall", "get", "show")
+_LOOKING = ("list", "search", "recall", "get", "show", "history", "journal", "stats")
 
 
 def options(*decorators: Decorator) -> Decorator:
@@ -75,16 +75,23 @@ class Run:
 
     @functools.cached_property
     def store(self) -> "Store":
-        from memgui.cli import following, write_back
-        from memgui.model import CLI_USER
+        """The store as the person uses it. What they change through it is written back afterwards."""
+        from memgui.cli import write_back
+        from memgui.model import CLI_USER, Actor, new_id
+        from memgui.sources.catching_up import CatchUp
+
+        store = self.store_for(Actor(CLI_USER.name, CLI_USER.tool, request_id=new_id()))
+        self._write_back = write_back.begin(store) or self._write_back
+        looking = self._context.command in (root.commands[name] for name in _LOOKING)
+        if looking and (hindrance := CatchUp(store).run(transcripts=True)):
+            click.echo(one_line(f"memgui: Linked sources are shown as last seen. {hindrance}"), err=True)
+        return store
+
+    def store_for(self, actor: "Actor") -> "Store":
+        """The store as a server uses it, which touches no agent's file."""
         from memgui.store.opening import open_store
 
-        store = self._context.with_resource(open_store(self.given_store, CLI_USER))
-        if self._context.command in (root.commands[name] for name in _LOOKING):
-            following.catch_up(store)
-        else:
-            self._write_back = write_back.begin(store) or self._write_back
-        return store
+        return self._context.with_resource(open_store(self.given_store, actor))
 
     @contextmanager
     def writing_back(self) -> Iterator[None]:

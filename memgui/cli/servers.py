@@ -11,7 +11,7 @@ def mcp(run: Run) -> None:
     from memgui.agents import identity
     from memgui.servers.mcp import serve
 
-    serve(run.store.acting_as(identity.client(None, "mcp")))
+    serve(run.store_for(identity.client(None, "mcp")))
 
 
 @command("serve")
@@ -24,7 +24,7 @@ def serve(run: Run, port: int | None, with_parent: bool) -> None:
     def announce(url: str) -> None:
         run.emit({"url": url}, f"Serving {url}. `memgui token` prints the bearer token.")
 
-    server.serve(run.store, port, announce, with_parent=with_parent)
+    server.serve(run.store_for(server.OPERATOR), port, announce, with_parent=with_parent)
 
 
 @command("token")

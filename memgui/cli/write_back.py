@@ -8,7 +8,7 @@ import click
 
 from memgui.cli.terminal import inert
 from memgui.errors import ConflictError
-from memgui.store import links
+from memgui.store import authorship, links
 from memgui.store.database import Store
 
 if TYPE_CHECKING:
@@ -17,22 +17,24 @@ if TYPE_CHECKING:
 
 
 def begin(store: Store) -> Callable[[], None] | None:
-    """Returns what to call once the command has run. Changes that were waiting before it go on waiting."""
+    """Returns what to call once the command has run. It writes only what this very command changed."""
     with store.read() as tx:
         if not links.every(tx):
             return None
-    from memgui.sources import staging, writing
+        first_seq = tx.last_seq()
+    from memgui.sources import staging
 
     staging.repair(store)
-    before = {(one.waiting.placed.id, one.seq) for one in writing.pending_everywhere(store)}
 
     def finish() -> None:
-        found = writing.pending_everywhere(store)
-        if ids := {
-            one.waiting.placed.id
-            for one in found
-            if (one.waiting.placed.id, one.seq) not in before and one.tool in (None, store.actor.tool)
-        }:
+        with store.read() as tx:
+            own = authorship.linked_changes(tx, store.actor.request_id, first_seq)
+        if not own:
+            return
+        from memgui.sources import writing
+
+        waiting = {(change.waiting.placed.id, change.seq) for change in writing.pending_everywhere(store)}
+        if ids := {record_id for record_id, _ in waiting & own}:
             write(store, writing.preview(store, ids))
 
     return finish

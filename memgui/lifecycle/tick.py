@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from memgui import phrases
 from memgui.model import Outcome, Query, Update
-from memgui.store import config, counting, erasure, expiry, history, queries, sessions
+from memgui.store import authorship, config, counting, erasure, expiry, queries, sessions
 from memgui.store.database import Store
 from memgui.store.steps import Intent, OpenStep, change_in_batches, recover
 from memgui.times import MICROSECOND
@@ -48,8 +48,8 @@ def end_session(store: Store, session: str) -> Outcome:
         ending = (
             one for one in found if one.retention == "session" and not (one.legal_hold or one.archived_reason)
         )
-        if not store.actor.is_person:  # what is the user's runs out by itself, within a day
-            ending = (one for one in ending if not (one.linked or history.is_the_users(step.tx, one)))
+        if not store.actor.is_person:  # what is not an agent's runs out by itself, within a day
+            ending = (one for one in ending if authorship.is_an_agents(step.tx, one))
         step.apply([Update(record.id, {"archived_reason": "session ended"}) for record in ending])
 
     step = change_in_batches(

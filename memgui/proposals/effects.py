@@ -248,7 +248,9 @@ def _summary(case: Case, now: datetime) -> list[Edit]:
 
 
 def _rewrite(case: Case, now: datetime) -> list[Edit]:
-    changes = fields.clean_changes(case.details.get("changes", {})) | _reworded(case)
+    wanted = dict(case.details.get("changes", {}))
+    hold = {"legal_hold": True} if wanted.pop("legal_hold", False) else {}
+    changes = fields.clean_changes(wanted) | _reworded(case) | hold
     return [Update(case.kept.id, changes, reason="an agent proposed it")]
 
 

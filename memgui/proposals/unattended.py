@@ -6,7 +6,7 @@ from memgui.diff import changed_fields
 from memgui.model import Record, Update
 from memgui.proposals import effects
 from memgui.proposals.effects import Case
-from memgui.store import history
+from memgui.store import authorship
 from memgui.store.transaction import Transaction
 
 
@@ -21,7 +21,7 @@ def may_approve(tx: Transaction, case: Case) -> bool:
         if after != before and (before.permanent or before.linked or _loses_knowledge(case, before, after)):
             return False
         # An agent must not change the user's memory by storing a copy whose fields a merge would carry over.
-        if from_an_agent and changed_fields(before, after) and history.is_the_users(tx, before):
+        if from_an_agent and changed_fields(before, after) and not authorship.is_an_agents(tx, before):
             return False
     return True
 

@@ -92,10 +92,11 @@ def serve(store: Store) -> None:
     def call(actor: Actor, request_id: str, name: str, arguments: dict[str, Any]) -> Reply:
         tool = _parsed(name, arguments)
         named = Actor(actor.name, actor.tool, request_id[:100])
+        current = upkeep.catch_up()
         reply = tool.run(store.acting_as(named))
         if not tool.read_only:
             upkeep.written()
-        return reply
+        return reply if current else reply | {"stale": "A linked file has changes that are not read yet."}
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(name, tool) for name, tool in TOOLS.items()])

@@ -1,15 +1,17 @@
-"""What a server does between requests: it embeds new memories, and can run the scheduled jobs."""
+"""What a server does beside its requests: it reads linked files, embeds, and can run the scheduled jobs."""
 
 import sys
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Self
 
 from memgui import files, jobs, meaning, schedule
 from memgui.errors import CancelledError, MemguiError, explain, whereabouts
 from memgui.progress import Progress
+from memgui.sources.catching_up import PATIENCE_SECONDS, CatchUp
 from memgui.store.database import Store
 
 _JOBS_CHECKED_SECONDS = 15
@@ -31,6 +33,8 @@ class Upkeep:
         self._progress = Progress(cancelled=self._stopping.is_set)
         loops = [self._embed, self._run_jobs] if scheduled else [self._embed]
         self._threads = [threading.Thread(target=loop, daemon=True) for loop in loops]
+        self._sources, self._reader = CatchUp(store), ThreadPoolExecutor(1)
+        self._overdue: Future[str | None] | None = None
 
     def __enter__(self) -> Self:
         for thread in self._threads:
@@ -42,13 +46,25 @@ class Upkeep:
         self._written.set()
         for thread in self._threads:
             thread.join()
+        self._reader.shutdown(cancel_futures=True)
+
+    def catch_up(self, *, transcripts: bool = False) -> bool:
+        """Read what has changed in linked sources. False if that takes long, and goes on after this call."""
+        if self._overdue and not self._overdue.done():
+            return False
+        reading = self._reader.submit(self._sources.run, transcripts=transcripts, progress=self._progress)
+        try:
+            return reading.result(2 * PATIENCE_SECONDS) is None
+        except TimeoutError:
+            self._overdue = reading
+            return False
 
     def written(self) -> None:
         self._written.set()
 
     def _embed(self) -> None:
         while not self._stopping.is_set():
-            self._attempt(self._catch_up)
+            self._attempt(self._embed_new)
             self._written.wait()
             for _ in range(_PUT_OFF_AT_MOST):
                 self._written.clear()
@@ -56,7 +72,7 @@ class Upkeep:
                 if not self._written.is_set():
                     break
 
-    def _catch_up(self) -> None:
+    def _embed_new(self) -> None:
         # After a large import, one server embeds it and not all of them.
         with files.locked(self._store.private / "embedding.lock", wait=False) as ours:
             if ours:

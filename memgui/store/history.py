@@ -115,17 +115,3 @@ def of_record(tx: Transaction, record_id: str) -> list[Event]:
 
 def actors(tx: Transaction) -> list[str]:
     return tx.column(union(select(steps.c.actor), select(handed_over.c.actor)).order_by("actor"))
-
-
-def is_the_users(tx: Transaction, record: Record) -> bool:
-    """The user wrote it, or has since reworded it or said how to keep it."""
-
-    def claims(event: Event) -> bool:
-        hidden = event.before and event.after and event.before.secrecy != event.after.secrecy
-        return (
-            event.actor == "user"
-            and not event.source
-            and bool(event.action in ("supersede", "retain") or hidden)
-        )
-
-    return record.origin == "user" or any(map(claims, of_record(tx, record.id)))

@@ -75,7 +75,7 @@ def readiness(call: Call, request: Nothing) -> Health:
     return Health("ready")
 
 
-@routes.on("GET", "/v1/introspect/stats")
+@routes.on("GET", "/v1/introspect/stats", reads_journal=True)
 def introspect_stats(call: Call, request: Nothing) -> Stats:
     """Counts over the active memories and the journal."""
     layers, entries, undreamed = operating.totals(call.store)

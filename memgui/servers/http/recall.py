@@ -142,7 +142,7 @@ def recall_query(call: Call, request: RecallQuery) -> Memories:
     return Memories([hit(call.store, record, score) for score, record in found], len(found))
 
 
-@routes.on("POST", "/v1/recall/raw")
+@routes.on("POST", "/v1/recall/raw", reads_journal=True)
 def recall_raw(call: Call, request: RawQuery) -> RawRecords:
     """Read the journal, oldest first. Secret, sealed and scratch entries must be asked for."""
     labels = ["normal", *(request.secrecy_levels or ("public", "sensitive"))]

@@ -42,6 +42,7 @@ class Endpoint(NamedTuple):
     """The body; for GET, the query string."""
     reply: Any
     public: bool
+    reads_journal: bool
 
 
 class Nothing(Struct):
@@ -49,10 +50,14 @@ class Nothing(Struct):
 
 
 class Routes(list[Endpoint]):
-    def on(self, method: str, path: str, *, public: bool = False) -> Callable[[F], F]:
+    def on(
+        self, method: str, path: str, *, public: bool = False, reads_journal: bool = False
+    ) -> Callable[[F], F]:
         def register(handler: F) -> F:
             hints = get_type_hints(handler)
-            self.append(Endpoint(method, path, handler, hints["request"], hints["return"], public))
+            self.append(
+                Endpoint(method, path, handler, hints["request"], hints["return"], public, reads_journal)
+            )
             return handler
 
         return register

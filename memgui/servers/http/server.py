@@ -94,8 +94,8 @@ async def _body(request: Request) -> bytearray:
 
 
 class _Application:
-    def __init__(self, store: Store, port: int, written: Callable[[], None]) -> None:
-        self._store, self._written = store, written
+    def __init__(self, store: Store, port: int, upkeep: Upkeep) -> None:
+        self._store, self._upkeep = store, upkeep
         self._hosts = {f"{name}{end}" for name in (HOST, "localhost") for end in ("", f":{port}")}
         self._origins = {f"http://{name}:{port}" for name in (HOST, "localhost")}
         self._routes = [(Route(one.path, self, methods=[one.method]), one) for one in routes]
@@ -104,7 +104,7 @@ class _Application:
         request, request_id = Request(scope, receive), new_id()
         headers = {"x-request-id": request_id}
         try:
-            body = await self._answer(request, request_id)
+            body = await self._answer(request, request_id, headers)
             status = 200 if body else 204
         except ClientDisconnect:
             return
@@ -128,7 +128,7 @@ class _Application:
             raise ApiError(405, "METHOD_NOT_ALLOWED", f"This route does not take {request.method}.")
         raise ApiError(404, "NOT_FOUND", "There is no such route. /openapi.json lists them.")
 
-    async def _answer(self, request: Request, request_id: str) -> bytes:
+    async def _answer(self, request: Request, request_id: str, headers: dict[str, str]) -> bytes:
         # A web page can reach 127.0.0.1 too, under its own name or from its own origin.
         if request.headers.get("host", "").lower() not in self._hosts:
             raise ApiError(403, "FORBIDDEN", f"The Host header must be {HOST} or localhost.")
@@ -145,12 +145,14 @@ class _Application:
         store = self._store.acting_as(Actor(OPERATOR.name, OPERATOR.tool, request_id))
 
         def handle() -> bytes:
+            if not (endpoint.public or self._upkeep.catch_up(transcripts=endpoint.reads_journal)):
+                headers["x-memgui-stale"] = "true"
             reply = endpoint.handler(Call(store, path_id), _decoded(endpoint, request, body))
             return b"" if reply is None else msgspec.json.encode(reply)
 
         answer = await anyio.to_thread.run_sync(handle)
         if endpoint.method != "GET":
-            self._written()
+            self._upkeep.written()
         return answer
 
 
@@ -176,7 +178,7 @@ def serve(
     upkeep = Upkeep(store.acting_as(Actor("memgui", "schedule")), scheduled=not with_parent)
     with _listen(config.read(store).http.port if port is None else port) as listener, upkeep:
         port = listener.getsockname()[1]
-        application = _Application(store, port, upkeep.written)
+        application = _Application(store, port, upkeep)
         server = uvicorn.Server(
             uvicorn.Config(application, lifespan="off", ws="none", log_level="error", proxy_headers=False)
         )

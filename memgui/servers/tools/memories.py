@@ -34,7 +34,7 @@ class _Fields(_About, kw_only=True):
     layer: Layer | None = None
     retention: Retention | None = None
     important: bool | None = None
-    legal_hold: bool | None = None
+    legal_hold: Annotated[bool, Meta(description="Asks the user to freeze it")] | None = None
     secrecy: Annotated[Secrecy, Meta(description="No agent can read a secret again")] | None = None
     origin: Literal["agent", "inferred"] | None = None
     trust: Unit | None = None
@@ -104,7 +104,7 @@ class Search(_About, kw_only=True):
 
 class Update(_Fields, kw_only=True):
     """Change the given fields of a memory; "" clears one. The old revision stays in history. A change to
-    what the user wrote, or to a linked file's memory, becomes a proposal for their review."""
+    what no agent stored here, or to what is kept forever, becomes a proposal for the user's review."""
 
     destructive = True
     id: str
@@ -119,7 +119,7 @@ class Update(_Fields, kw_only=True):
 
 class Forget(Tool, kw_only=True):
     """Archive a memory that is wrong or no longer needed. Nothing is erased, and the user can bring it back.
-    For what the user wrote, this becomes a proposal."""
+    For what no agent stored here, or is kept forever, this becomes a proposal."""
 
     destructive = True
     id: str

@@ -50,6 +50,8 @@ def written(change: writing.Written, status: str) -> Reply:
     if change.proposal:
         return {"id": change.record.id} | waiting(change.proposal)
     reply: Reply = {"status": status, "id": change.record.id}
+    if change.hold:
+        reply |= {"proposal_id": change.hold.id, "message": "The legal hold waits for the user's review."}
     if change.record.state != "active" and status != "archived":
         reply["state"] = change.record.state
     # Whether the revision moved would tell whether a guess at a secret was right.

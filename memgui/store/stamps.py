@@ -1,0 +1,26 @@
+"""How far the store has read its linked files, for all of them at once."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sqlalchemy import select
+
+from memgui.store.schema import placements, sources
+from memgui.store.transaction import Transaction, among
+
+
+def read(tx: Transaction, link_ids: Iterable[int]) -> dict[int, dict[str, tuple[str, int]]]:
+    """By link and path, the stamp that a file had when it was read, and how many bytes of a log were."""
+    found = select(*sources.c["link", "path", "stamp", "read_to"]).where(
+        among(sources.c.link, link_ids), sources.c.stamp.is_not(None)
+    )
+    by_link: dict[int, dict[str, tuple[str, int]]] = defaultdict(dict)
+    for link_id, path, stamp, read_to in tx.execute(found):
+        by_link[link_id][path] = stamp, read_to or 0
+    return by_link
+
+
+def links_in_conflict(tx: Transaction) -> set[int]:
+    """The links with a change that a memory could not follow."""
+    differing = select(placements.c.source_id).where(placements.c.differs == 1)
+    return set(tx.column(select(sources.c.link).where(sources.c.id.in_(differing))))
