@@ -18,6 +18,36 @@ def resource(name: str) -> Path:
     return (installed if installed.is_dir() else package.parent / "resources") / name
 
 
+def is_same(path: Path, other: Path) -> bool:
+    """Whether two paths lead to one file, or would once it is made.
+
+    A spelling proves nothing: disks ignore case or accents, and links and mounts give a file more names.
+    """
+    identities = identity(path), identity(other)
+    if any(identities):
+        return identities[0] == identities[1]
+    path, other = Path(os.path.realpath(path)), Path(os.path.realpath(other))
+    is_root = path == path.parent or other == other.parent
+    return not is_root and folded(path.name) == folded(other.name) and is_same(path.parent, other.parent)
+
+
+def identity(path: str | Path) -> tuple[int, int] | str | None:
+    """What all names of a file have in common. None if it is not there."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    # Some network drives number no files.
+    return (status.st_dev, status.st_ino) if status.st_ino else folded(os.path.realpath(path))
+
+
+def folded(name: str) -> str:
+    """A name as a disk that ignores case and the form of accents compares it."""
+    import unicodedata
+
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def private_folder(path: Path) -> Path:
     """Create the folder and its missing parents as 0700. Existing ones are left as they are."""
     if not path.is_dir():

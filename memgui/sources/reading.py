@@ -3,13 +3,13 @@
 import os
 import re
 import stat
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from memgui.errors import InvalidInputError
+from memgui.files import folded
 from memgui.formats import limits, markdown, text
 from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import Format, Given
@@ -80,12 +80,8 @@ def as_listed(path: Path) -> Path:
     with suppress(OSError):
         names = [one.name for one in folder.iterdir()]
         if path.name not in names and os.path.lexists(path):
-            return folder / next((one for one in names if _folded(one) == _folded(path.name)), path.name)
+            return folder / next((one for one in names if folded(one) == folded(path.name)), path.name)
     return folder / path.name
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def stamp(path: str, *, database: bool = False) -> str | None:

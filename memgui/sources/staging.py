@@ -1,4 +1,4 @@
-"""The one place that writes to an agent's files. A crash at any point leaves what `repair` can finish."""
+"""Every write to an agent's files goes through here. A crash leaves what `repair` can finish."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from difflib import unified_diff
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,10 +17,11 @@ from memgui import files
 from memgui.errors import ConflictError, InvalidInputError, MemguiError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import fingerprint
-from memgui.formats.text import plain
-from memgui.sources import reading, syncing
+from memgui.formats.text import decode, plain
+from memgui.sources import reading, swapping, syncing
 from memgui.sources.scanning import Written
-from memgui.store import config, links
+from memgui.sources.swapping import Extent, OvertakenError, Swap
+from memgui.store import config, file_versions, links
 from memgui.store.database import Store
 from memgui.store.file_versions import Content
 from memgui.store.links import Link
@@ -46,16 +48,9 @@ class FileEdit(Struct, frozen=True):
         return "created" if self.before.text is None else "deleted" if self.after.text is None else "changed"
 
 
-class _Staged(Struct, frozen=True):
-    path: str
-    temporary: str | None
-    before: int
-    encoding: str
-
-
 class _Writing(Struct, frozen=True):
     link: int
-    files: list[_Staged]
+    files: list[Swap]
     written: Written
     ready: bool = False
     """Every new text is safely beside its file, so the write goes on even after a crash."""
@@ -76,7 +71,7 @@ def check(edit: FileEdit) -> None:
     if edit.before.text is not None and not (edit.before.mode & 0o222 and os.access(path, os.W_OK)):
         raise ConflictError(f"{path.name} is read-only")
     try:
-        (edit.after.text or "").encode(edit.after.encoding)
+        _bytes(edit.after)
     except UnicodeError:
         raise ConflictError(
             f"{path.name} is in Windows-1252, which lacks one of the new characters"
@@ -104,31 +99,41 @@ def write(
             if one.temporary:
                 _stage(Path(one.path), Path(one.temporary), edit.after)
         with _agents_locks(link, staged):
-            config.save_local(store, _WRITING, replace(writing, ready=True))
-            if changed := next((one for one in staged if not _is_as_planned(one)), None):
-                raise ConflictError(
-                    f"{changed.path} has just been changed by another program, so nothing was written."
-                )
-            for one in staged:
-                try:
-                    _put_in_place(one)
-                except PermissionError:  # on Windows, an open file cannot be replaced
-                    raise ConflictError(
-                        f"{one.path} cannot be changed now. Another program may have it open."
-                    ) from None
+            _swap_all(store, writing)
     except (MemguiError, OSError):
-        if not any(_is_done(one, edit) for one, edit in zip(staged, edits, strict=True)):
-            _discard(store, writing)
+        if not any(one.holds(one.new) for one in staged):
+            _clear(store, writing)
         raise
     syncing.sync_one(store, link.id, written=written)
-    config.save_local(store, _WRITING, None)
+    _clear(store, writing)
 
 
-def _planned(edit: FileEdit) -> _Staged:
+def _swap_all(store: Store, writing: _Writing) -> None:
+    config.save_local(store, _WRITING, replace(writing, ready=True))
+    if changed := next((one for one in writing.files if not one.holds(one.old)), None):
+        raise OvertakenError.at(changed.path)
+    swapped = list[Swap]()
+    try:
+        for one in writing.files:
+            _put_in_place(one)
+            swapped.append(one)
+        swapping.check(swapped)
+    except ConflictError:
+        config.save_local(store, _WRITING, writing)
+        for swap in swapped:
+            swapping.take_back(swap, partial(_keep_displaced, store, writing.link, swap.path))
+        raise
+
+
+def _planned(edit: FileEdit) -> Swap:
     real = Path(edit.path).resolve()
-    beside = str(real.with_name(f".memgui-{os.urandom(6).hex()}.partial"))
-    temporary = None if edit.after.text is None else beside
-    return _Staged(str(real), temporary, fingerprint(edit.before.text), edit.after.encoding)
+    old, new = (None if side.text is None else Extent.of(_bytes(side)) for side in (edit.before, edit.after))
+    temporary = str(real.with_name(swapping.temporary_name())) if new else None
+    return Swap(str(real), temporary, old, new, _bytes(replace(edit.after, text="\n")))
+
+
+def _bytes(content: Content) -> bytes:
+    return (content.text or "").encode(content.encoding)
 
 
 def repair(store: Store) -> None:
@@ -147,48 +152,36 @@ def _finish(store: Store) -> None:
     if link and writing.ready and not link.paused:
         with _agents_locks(link, writing.files):
             for one in writing.files:
-                # What an agent has written since stays, and the user's change waits to be written again.
-                staged = one.temporary is None or Path(one.temporary).exists()
-                if staged and (_is_as_planned(one) or _is_padded(one)):
-                    _put_in_place(one)
+                swapping.resume(one)  # if an agent has written since, the user's change goes on waiting
         syncing.sync_one(store, link.id, written=writing.written)
-    _discard(store, writing)
+    _clear(store, writing)
 
 
-def _discard(store: Store, writing: _Writing) -> None:
+def _clear(store: Store, writing: _Writing) -> None:
+    """Remove the write's traces. What an agent has added to a replaced file goes to the new one first."""
+    changed = False
     for one in writing.files:
+        changed |= swapping.settle(one, partial(_keep_displaced, store, writing.link, one.path))
         if one.temporary:
             Path(one.temporary).unlink(missing_ok=True)
     config.save_local(store, _WRITING, None)
+    if changed and any(link.id == writing.link for link in syncing.active(store)):
+        syncing.sync_one(store, writing.link)
 
 
-def _holds(path: str, text: int) -> bool:
-    try:
-        return fingerprint(reading.content(Path(path)).text) == text
-    except (InvalidInputError, OSError, UnicodeError):
-        return False
-
-
-def _is_as_planned(one: _Staged) -> bool:
-    return _holds(one.path, one.before)
-
-
-def _is_padded(one: _Staged) -> bool:
-    """Whether `_overwrite` was stopped before it had cut the file to its length."""
-    if one.temporary is None or not Path(one.path).is_file():
-        return False
-    new, now = Path(one.temporary).read_bytes(), Path(one.path).read_bytes()
-    return now == _padded(new, len(now), one.encoding)
-
-
-def _is_done(one: _Staged, edit: FileEdit) -> bool:
-    return _holds(one.path, fingerprint(edit.after.text))
+def _keep_displaced(store: Store, link_id: int, real_path: str, data: bytes) -> None:
+    """Where two programs rewrote a file at once, the text that lost becomes a version."""
+    with suppress(InvalidInputError), store.write() as tx:
+        for path, file in links.files_of(tx, link_id).items():
+            if os.path.realpath(path) == real_path:
+                file_versions.keep(tx, {file.id: Content(*decode(data))}, set())
+                links.read_again(tx, [file.id])
 
 
 def _stage(target: Path, temporary: Path, content: Content) -> None:
     files.private_folder(target.parent)
     with files.create_private(temporary) as stream:
-        stream.write((content.text or "").encode(content.encoding))
+        stream.write(_bytes(content))
         stream.flush()
         os.fsync(stream.fileno())
     if target.exists():
@@ -201,35 +194,15 @@ def _stage(target: Path, temporary: Path, content: Content) -> None:
         temporary.chmod(content.mode & 0o775 | 0o600)
 
 
-def _put_in_place(one: _Staged) -> None:
-    target = Path(one.path)
-    if one.temporary is None:
-        target.unlink(missing_ok=True)
-    elif target.exists() and target.stat().st_nlink > 1:  # a rename would leave its other names behind
-        _overwrite(target, Path(one.temporary).read_bytes(), one.encoding)
-        Path(one.temporary).unlink()
-    else:
-        Path(one.temporary).replace(target)
-    files.sync_folder(target.parent)
-
-
-def _overwrite(target: Path, new: bytes, encoding: str) -> None:
-    """Blank lines cover the end of the old text, so that the file says only the new one after one write."""
-    with target.open("r+b") as stream:
-        stream.write(_padded(new, target.stat().st_size, encoding))
-        stream.flush()
-        os.fsync(stream.fileno())
-        stream.truncate(len(new))
-        os.fsync(stream.fileno())
-
-
-def _padded(data: bytes, size: int, encoding: str) -> bytes:
-    line_end = "\n".encode(encoding)
-    return data + line_end * ((size - len(data)) // len(line_end))
+def _put_in_place(one: Swap) -> None:
+    try:
+        swapping.put_in_place(one)
+    except PermissionError:  # on Windows, an open file cannot be replaced
+        raise ConflictError(f"{one.path} cannot be changed now. Another program may have it open.") from None
 
 
 @contextmanager
-def _agents_locks(link: Link, staged: list[_Staged]) -> Iterator[None]:
+def _agents_locks(link: Link, staged: list[Swap]) -> Iterator[None]:
     """Hermes Agent re-reads a file under a lock beside it before each change."""
     with ExitStack() as held:
         for one in staged if link.format == "hermes" else ():
