@@ -37,6 +37,7 @@ MERGED_INTO = "merged_into"
 """The link from a copy that was merged to the memory that was kept."""
 EXPIRED = "expired"
 REMOVED = "removed from its source"
+MARKED_SUPERSEDED = "marked as superseded in its file"
 
 
 def new_id() -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -25,6 +25,7 @@ from memgui.store.file_versions import Content
 from memgui.store.links import Placement
 
 _HOOK_AT_MOST = 120
+_IMPORT_OR_TAG = re.compile(r"@\S+|<[^<>\n]*>")
 
 
 class Waiting(Struct, frozen=True):
@@ -55,10 +56,9 @@ class Drafter:
                 topics.append((one, entry))
             elif record:
                 earlier = None if entry else self._earlier(one)
-                changes[one.path].append(Change(entry, record.text, topic=record.topic, earlier=earlier))
+                changes[one.path].append(Change(entry, record.text, None, record.topic, earlier, folder.path))
             elif entry:
-                forgotten = one.placed.id not in folder.records(one.path)
-                changes[one.path].append(Change(entry, None, keeps_comments=not forgotten))
+                changes[one.path].append(Change(entry, None, folder=folder.path))
         lines = list(self._index_lines(self._index, topics)) if self._index else []
         if lines and self._index:
             changes.setdefault(self._index, [])
@@ -133,9 +133,8 @@ class Drafter:
             text = next(
                 filter(None, (version.content.text for version in self._folder.versions(one.path))), None
             )
-            entry = next(
-                (each for each in self._old.entries(one.path, text, None) if each.form == "whole"), None
-            )
+            entries = self._old.entries(one.path, text, agreement.known([one.placed.shape], ()))
+            entry = next((each for each in entries if each.form == "whole"), None)
         if text is None:
             kind = "feedback" if record.kind == "preference" else "project"
             front = f"name: {one.path.stem}\ndescription: {front_matter.scalar(_label(record))}\ntype: {kind}"
@@ -206,17 +205,22 @@ class Drafter:
                 self._new.assume_index(path.parent, candidate, present)
             return self._new.entries(path, candidate, known)
 
-        words = _words(text)
+        # An import or tag that an edit drops is left on a line of its own, and undo takes that line back.
+        touched = [*new, *(change.entry.values["text"] for change in changes if change.entry)]
+        loose = _words(" ".join(_IMPORT_OR_TAG.findall("\n".join(touched)))).keys()
+        words = _words(text, loose)
         for earlier in self._before_our_writes(path):
-            if _words(earlier) == words:
+            if _words(earlier, loose) == words:
                 said = [(one.values["text"], one.values.get("title")) for one in read(earlier)]
                 if _trimmed(one for one, _ in said) == _trimmed([*staying, *new]) and all(
                     one.title in (None, said[0][1]) for one in changes
                 ):
                     return earlier
-        if new and wanted - Counter(shape(one.values["text"]) for one in read(text)):
+        if changes and wanted - Counter(shape(one.values["text"]) for one in read(text)):
             raise ConflictError(
                 f"in {path.name} it would run into other text, or fall apart; check its fences and headings"
+                if new
+                else f"taking it out would change another memory in {path.name}; take it out in an editor"
             )
         return text
 
@@ -235,8 +239,10 @@ def _trimmed(texts: Iterable[str]) -> list[str]:
     return sorted(re.sub(r"[^\S\n]+$", "", text.strip(), flags=re.MULTILINE) for text in texts)
 
 
-def _words(text: str) -> Counter[str]:
-    return Counter(re.findall(r"\w+", text))
+def _words(text: str, but: Container[str] = ()) -> Counter[str]:
+    return Counter(
+        {word: count for word, count in Counter(re.findall(r"\w+", text)).items() if word not in but}
+    )
 
 
 def _label(record: Record) -> str:

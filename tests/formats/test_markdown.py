@@ -42,10 +42,26 @@ def pieces(tmp_path):
         ("---\n# Title\n---\n- one\n", ["one"]),
         ("## Never do\n\n- Push to main without a review.\n- Commit keys.\n", None),
         ("Before a release, check all of the following.\n\n- tag it\n- push it\n", None),
-        ("- unrelated\n\n<details><summary>Legacy</summary>\n\nOld way.\n\n</details>\n", ["unrelated", "<details><summary>Legacy</summary>\n\nOld way.\n\n</details>"]),
+        ("- unrelated\n\n<details><summary>Legacy</summary>\n\nOld way.\n\n</details>\n", ["unrelated", "Old way."]),
         ("# Signs\nThe sign:\n```\n§\n```\n", ["The sign:\n```\n§\n```"]),
         ("-\xa0one\n-\xa0two\n", ["one", "two"]),
         ("", []),
+        ("Version 4 is out\n\n> Old files work.\n\n> Frozen until May.\n", ["Version 4 is out", "> Old files work.", "> Frozen until May."]),
+        ("1. Stop\n2. Start\n\n- Be brief.\n\n| a | b |\n|---|---|\n", ["1. Stop\n2. Start", "Be brief.", "| a | b |\n|---|---|"]),
+        ("Staging runs on port 8081.\n\n| a | b |\n|---|---|\n\n<p>Hello</p>\n", ["Staging runs on port 8081.", "| a | b |\n|---|---|", "<p>Hello</p>"]),
+        ("**Never push to main.**\n\nIt is fine to rebase.\n", ["**Never push to main.**", "It is fine to rebase."]),
+        ("**Later:**\n2. Ask them\n   - by mail\n\n3. Tag it\n", ["**Later:**\n2. Ask them\n   - by mail", "3. Tag it"]),
+        ("1. Stop it\n  - gently\n\n2. Start it\n- at once\n", None),
+        ("Use [it][g].\n\nSee [it][g].\n\n[g]: https://example.com\n", ["Use [it][g].", "See [it][g].", "[g]: https://example.com"]),
+        ("One\n@README\n- @docs/a.md\n- @types/node\n- two\n</rules>\n", ["One", "@types/node", "two"]),
+        ("<rules>\n    <rule if=\"a\">\n        - one\n        - two\n    </rule>\n</rules>\n", ["one", "two"]),
+        ("Read these:\n@a.md\n\nUnrelated.\n", ["Read these:", "Unrelated."]),
+        ("Do not:\n<rules>\n- push\n- tag\n</rules>\n", ["Do not:\n- push\n- tag"]),
+        ("<Never push to main>\n\n<https://example.com>\n", ["<Never push to main>", "<https://example.com>"]),
+        ("```\n@a.md\n<rules>\n```\n", None),
+        ("<table>\n<tr><td>a</td></tr>\n</table>\n", None),
+        ("---\na: 1\n---\n\n---\nb: 2\n---\nText.\n", ["Text."]),
+        ("---\na: 1\n---\n\n---\nNote: mind the gap\n\n---\n", ["Note: mind the gap"]),
     ],
 )  # fmt: skip
 def test_splitting(pieces, text, expected):
@@ -69,6 +85,11 @@ def test_short_fragments_are_one_memory_only_in_an_instruction_file(pieces):
     assert (
         len(pieces(stack)) == len(pieces(stack.replace("Stack", "Gemini Added Memories"), "GEMINI.md")) == 3
     )
+
+
+def test_a_list_of_fragments_takes_no_other_block_with_it(pieces):
+    text = "## Stack\n- React\n- Redis\n\nNever push to main.\n\nTools:\n- pnpm\n"
+    assert pieces(text, "CLAUDE.md") == ["- React\n- Redis", "Never push to main.", "Tools:\n- pnpm"]
 
 
 def test_the_heading_path_is_the_topic(tmp_path):
@@ -236,6 +257,11 @@ LINES = [
     "-->",
     "[{}]: x",
     "===",
+    "<{}>",
+    "</{}>",
+    "@{}.md",
+    "  - @{}.md",
+    "<details><summary>{}</summary>",
 ]
 
 

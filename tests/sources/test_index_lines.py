@@ -105,7 +105,7 @@ def test_comments_join_nothing_and_stay(memory, tmp_path, gone):
 
 
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
-def test_a_comment_in_a_memory_outlasts_archiving_and_not_forgetting(memory, tmp_path, gap):
+def test_a_marker_in_a_memory_outlasts_archiving_and_forgetting(memory, tmp_path, gap):
     memo = f"Before a release:{gap}<!-- BEGIN managed -->{gap}- tag it\n- push it\n"
     before = f"# Rules\n\n{memo}<!-- END managed -->\n\nTea is at four.\n"
     memory.sources().add(file := write(tmp_path / "notes.md", before))
@@ -115,7 +115,7 @@ def test_a_comment_in_a_memory_outlasts_archiving_and_not_forgetting(memory, tmp
     memory.undo()
     assert written(memory, file) == before + "\nLunch is at one.\n"
     memory.forget(release.id, confirm=True)
-    assert "BEGIN" not in written(memory, file)
+    assert written(memory, file) == before.replace(memo, "<!-- BEGIN managed -->\n") + "\nLunch is at one.\n"
 
 
 def test_a_moved_home_is_put_back_without_touching_what_is_in_step(memory, tmp_path):

@@ -13,7 +13,7 @@ from memgui.formats.markdown import dates, document, front_matter, index, pieces
 from memgui.formats.markdown.document import Document
 from memgui.formats.markdown.pieces import Piece
 from memgui.formats.markdown.regrouping import Known
-from memgui.model import TOPIC_SEPARATOR
+from memgui.model import MARKED_SUPERSEDED, TOPIC_SEPARATOR
 
 _CLAUDE_TYPES = {"user": "preference", "feedback": "preference", "project": "fact", "reference": "fact"}
 _SLUG = re.compile(r"[a-z0-9]+([_-][a-z0-9]+)*")
@@ -53,12 +53,13 @@ class Reader:
         """`separated` says that this is one of Hermes Agent's files, even if it has no "§" yet."""
         place = self._places.of(path)
         listed = self._index(path.parent).get(path)
-        shared = place.fields() | _from_front_matter(parsed)
         if separated:
             found = list(pieces.between_separators(parsed))
         elif place.role == "rule" or (
             place.role == "notes" and (listed or self._is_topic_file(path, parsed))
         ):
+            if known and not known.has(parsed.body) and known.has((plain := parsed.as_plain()).body):
+                parsed = plain  # it was stored with its second front matter as text
             found = _whole_file(parsed, path, listed)
         else:
             in_index = (
@@ -67,18 +68,19 @@ class Reader:
                 else set()
             )
             found = pieces.split(parsed, place.role, in_index, known)
+        shared = place.fields() | _from_front_matter(parsed)
         when = dates.Dates(path, parsed.front_matter, self._places.repository(path))
         later = shared if limits.may_repeat(parsed.front_matter) else shared | {"metadata": {}, "tags": None}
         for piece in found:
             described = _merged(shared if piece is found[0] else later, piece)
             try:
-                values = fields.clean(described | (when.of(piece.text) if dated else {}))
+                values = fields.clean(described | (when.of(piece.text, piece.status) if dated else {}))
             except InvalidInputError as error:
                 yield Skip(f"{name}, line {piece.line}", str(error))
             else:
-                # Where and when are left out: a file that was copied or touched says the same.
-                said = [values.get(key) for key in ("text", "title", "topic", "tags", "metadata")]
-                yield Entry(values, piece.line, fingerprint(said), end=piece.end, form=piece.form)
+                if piece.status:
+                    values["archived_reason"] = MARKED_SUPERSEDED if piece.status.superseded else None
+                yield Entry(values, piece.line, _fingerprint(values, piece), end=piece.end, form=piece.form)
 
     def _index(self, folder: Path) -> dict[Path, index.Line]:
         if folder not in self._indexes:
@@ -94,6 +96,14 @@ class Reader:
             or _type(parsed) in _CLAUDE_TYPES
             or places.is_claude_memory(path)
         )
+
+
+def _fingerprint(values: dict[str, Any], piece: Piece) -> int:
+    """Of what an entry says. Where and when are left out: a file that was copied or touched says the same."""
+    said = [values.get(key) for key in ("text", "title", "topic", "tags", "metadata")]
+    if pieces.STRUCTURE in piece.metadata:
+        said[-1] = {key: value for key, value in values["metadata"].items() if key != pieces.STRUCTURE}
+    return fingerprint([*said, MARKED_SUPERSEDED] if values.get("archived_reason") else said)
 
 
 def _type(parsed: Document) -> str:

@@ -12,6 +12,7 @@ from memgui import times
 from memgui.errors import InvalidInputError
 from memgui.formats.markdown import front_matter
 from memgui.formats.markdown.places import DATE_IN_NAME
+from memgui.formats.markdown.structure import Status
 
 if sys.platform == "win32":
     _NO_CONSOLE = subprocess.CREATE_NO_WINDOW
@@ -30,7 +31,9 @@ class Dates:
         created = created or changed or _first_time(DATE_IN_NAME.findall(path.name))
         self._stated = created and {"created_at": created, "updated_at": max(created, changed or created)}
 
-    def of(self, text: str) -> dict[str, Any]:
+    def of(self, text: str, status: Status | None = None) -> dict[str, Any]:
+        if status and (observed := _first_time([status.observed])):
+            return {"created_at": observed}
         if self._stated:
             return self._stated
         lines = list(filter(None, map(_bare, text.split("\n")))) if self._in_git else []

@@ -10,23 +10,36 @@ _BLOCK = re.compile(
     r"\s*---[ \t]*\n((?:[ \t]*\n|#.*\n)*(?:[\w-]+[ \t]*:.*\n(?:.*\n)*?)?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
 )
 _KEY = r"[\w-]+[ \t]*:"
+_NOT_YAML = re.compile(r"^(?![a-z_][\w-]*[ \t]*:|[ \t#]|- |$)", re.MULTILINE)
 _PLAIN = re.compile(r"\w[\w ,.()/-]*")
 
 
-def split(text: str) -> tuple[dict[str, Any], int]:
-    """The values, and where the body begins. A block that is too long for front matter is body."""
+def split(text: str, *, first_only: bool = False) -> tuple[dict[str, Any], int]:
+    """The values, and where the body begins. A block that is too long for front matter is body.
+
+    Some tools put a block of their own above the one that a file has. The lower one then wins.
+    """
     front = _BLOCK.match(text, 0, _CHARACTERS_AT_MOST)
-    if not front or (front[1].strip() and not re.search(f"^{_KEY}", front[1], re.MULTILINE)):
+    if not front or (front[1].strip() and not _has_key(front[1])):
         return {}, 0  # or it is a heading between two rules
+    written, end = front[1], front.end()
+    while not first_only and (front := _BLOCK.match(text, end, _CHARACTERS_AT_MOST)):
+        if not _has_key(front[1]) or _NOT_YAML.search(front[1]):
+            break  # "Note: …" between two rules
+        written, end = written + front[1], front.end()
     values: dict[str, Any] = {}
     comments = []
     # Key by key, since one line that is not YAML (`globs: **/*.ts`) is common.
-    for part in re.split(f"^(?={_KEY}|#)", front[1], flags=re.MULTILINE):
+    for part in re.split(f"^(?={_KEY}|#)", written, flags=re.MULTILINE):
         if key := re.match(_KEY, part):
             values[key[0].rstrip(": \t")] = _value(part, part[key.end() :])
         elif part.strip():
             comments.append(part.strip())
-    return values | ({"comments": "\n".join(comments)} if comments else {}), front.end()
+    return values | ({"comments": "\n".join(comments)} if comments else {}), end
+
+
+def _has_key(block: str) -> bool:
+    return bool(re.search(f"^{_KEY}", block, re.MULTILINE))
 
 
 def get(values: dict[str, Any], key: str) -> Any:

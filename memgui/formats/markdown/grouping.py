@@ -1,17 +1,31 @@
 """Which blocks of a section need each other to make sense."""
 
 import re
-from collections.abc import Set
-from itertools import islice
+from collections.abc import Callable, Iterator, Set
+from itertools import islice, pairwise
+from typing import NamedTuple
 
-from memgui.formats.markdown.document import Document, Section
+from msgspec.structs import replace
+
+from memgui.formats.markdown.document import TAKEN, Document, Section, indentation
 from memgui.formats.markdown.outline import Block
 from memgui.formats.markdown.places import Role
 from memgui.words import UNSPACED, compiled_later
 
 _TOKEN = compiled_later(rf"`[^`]+`|[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 _WORDLIKE = compiled_later(rf"[\w`{UNSPACED}]")
-_LEADS_IN = re.compile(r"(?:[:：][*_]*|\A\*\*[^*\n]+\*\*|\b(?:following|follows|below)\b[^.\n]{0,40}\.?)\Z")
+_PASSABLE = ("comment", "opening_tag", "start_marker")
+_DIVIDING = ("hr", "import", "closing_tag", "end_marker", "status", TAKEN)
+_COLON = re.compile(r"[:：][*_]*\Z")
+_LABEL = re.compile(r"\*\*[^*\n]*[^*\n.!。！]\*\*")
+_POINTS_AHEAD = re.compile(r"(?:\A\*\*[^*\n]+\*\*|\b(?:following|follows|below)\b[^.\n]{0,40}\.?)\Z")
+_FOLLOWING = r"以下|下記|如下|下列|다음|\b(?:folgende|volgende|suivant|siguiente|seguinte|seguent|следующ)"
+_NAMES_A_BLOCK = re.compile(
+    rf"(?:\bth(?:is|ese) (?:table|list|steps|order)\b|{_FOLLOWING})[^.。\n]{{0,80}}[.。]?\Z", re.IGNORECASE
+)
+_STEP = re.compile(r"\s*\d+[.)]\s")
+_FIRST_STEP = re.compile(r"\s*[01][.)]")
+_DEFINED = re.compile(r"^ *(\[[^\[\]\n]+\]):", re.MULTILINE)
 # Under such a heading a bullet on its own would say the opposite of what is meant.
 _FORBIDDING = re.compile(
     (
@@ -22,7 +36,8 @@ _FORBIDDING = re.compile(
 )
 _LOOKS_BACK = re.compile(
     r"[*_]*(?:why|how to apply|reason|rationale|example|fix|solution|impact)\b[*_]*[:：]"
-    r"|(?:it|they|that|those|otherwise|however|instead|then|therefore|for example)\b"
+    r"|(?!it(?: is|['’]s) (?:not )?\w+ (?:to|that)\b)"
+    r"(?:it|they|that|those|otherwise|however|instead|then|therefore|for example)\b"
     r"|this (?:is|means|ensures|way|keeps|avoids|prevents|makes)\b"
     r"|(?:\S+\s+){0,4}(?:these|above)\b",
     re.IGNORECASE,
@@ -39,6 +54,7 @@ _STEP_HEADING = re.compile(
 # The section to which Gemini CLI appends separate facts, however short.
 _SEPARATE_FACTS = "gemini added memories"
 _FRAGMENT_WORDS = 10
+_CAPTION_WORDS = 4
 _STEPS_AT_MOST = 15
 
 
@@ -53,64 +69,153 @@ def has_words(text: str, at_least: int) -> bool:
 
 def text_of(parsed: Document, group: list[Block]) -> str:
     first = group[0]
-    if first.kind == "item":
-        return f"{parsed.item_text(first)}\n\n{parsed.text(first.end, group[-1].end)}".strip()
-    return parsed.text(first.start, group[-1].end)
+    if first.kind == "item" and first.start not in parsed.outline.structure:
+        return f"{parsed.item_text(first)}\n\n{parsed.own_text(first.end, group[-1].end)}".strip()
+    return parsed.own_text(first.start, group[-1].end)
 
 
 def groups_of(parsed: Document, section: Section, role: Role) -> list[list[Block]]:
-    """A comment is often another tool's marker, so it is part of a memory only in the middle of one."""
-    comments = {block.start: block for block in section.blocks if parsed.is_comment(block)}
-    blocks = [block for block in section.blocks if block.kind != "hr" and block.start not in comments]
-    groups = _joined(parsed, section, blocks, role, {one.end for one in comments.values()})
-    spanned = {line for own in groups for line in range(own[0].start, own[-1].end)} if comments else set()
-    outside = [[one] for one in comments.values() if one.start not in spanned]
-    return sorted([*groups, *outside], key=lambda group: group[0].start)
-
-
-def _joined(
-    parsed: Document, section: Section, blocks: list[Block], role: Role, comment_ends: Set[int]
-) -> list[list[Block]]:
     """The blocks, joined where one needs the other. A list's items are groups of their own."""
     heading = section.headings[-1] if section.headings else ""
-    if any(block.items for block in blocks) and _FORBIDDING.match(heading):
-        return [[Block("heading", section.line, blocks[0].start), *blocks]]
-    if blocks and (heading.endswith(("?", "？")) or _is_fragments(parsed, blocks, heading, role)):
-        return [blocks]
+    lists = [block for block in section.blocks if block.items]
+    forbids = bool(lists and _FORBIDDING.match(heading))
+    has_fragments = _is_fragments(parsed, lists, heading, role)
     groups: list[list[Block]] = []
-    for block in blocks:
-        previous = groups[-1][-1] if groups else None
-        parted = previous and any(line + 1 in comment_ends for line in range(previous.end, block.start))
-        if previous and _belongs_to(parsed, previous, block, parted=bool(parted)):
-            groups[-1].append(block)
-        elif block.items and not _is_steps(parsed, block, heading):
-            groups += [[item] for item in block.items]
+    for stretch in _stretches(parsed, section):
+        first = stretch[0].block
+        if parsed.status_lines(first.start):
+            groups += _joined(parsed, stretch, lambda block: _is_steps(parsed, block, heading))
+        elif forbids or heading.endswith(("?", "？")):
+            start = [section.heading] if section.heading and forbids and _is_first(section, first) else []
+            groups.append([*start, *(block for block, _ in stretch)])
         else:
-            groups.append([block])
+            groups += _joined(
+                parsed,
+                stretch,
+                lambda block: (
+                    _is_steps(parsed, block, heading)
+                    or (has_fragments and _is_fragments(parsed, [block], heading, role))
+                ),
+            )
     return groups
 
 
-def _belongs_to(parsed: Document, previous: Block, block: Block, *, parted: bool) -> bool:
-    """`parted` says that a comment stands between them."""
-    before, text = (parsed.text(one.start, one.end) for one in (previous, block))
-    if _LEADS_IN.search(before) and previous.kind == "paragraph":
+def has_children(parsed: Document, group: list[Block]) -> bool:
+    """Whether a group has a step whose children CommonMark takes for blocks beside it."""
+    return any(_is_child(parsed, group[0], *neighbours) for neighbours in pairwise(group))
+
+
+class _Next(NamedTuple):
+    block: Block
+    after: frozenset[str]
+    """The kinds of structure between it and the block before."""
+
+
+def _stretches(parsed: Document, section: Section) -> Iterator[list[_Next]]:
+    """A section's text, cut wherever no memory can go on."""
+    stretch, between = list[_Next](), frozenset[str]()
+    for block in section.blocks:
+        if block.kind in _PASSABLE:
+            between |= {block.kind}
+        elif block.kind not in _DIVIDING and not _is_only_structure(parsed, block):
+            if block.items and parsed.has_structure(block.start, block.end):
+                items = tuple(item for item in block.items if not _is_only_structure(parsed, item))
+                block = replace(block, items=items)
+            stretch.append(_Next(block, between))
+            between = frozenset()
+        elif stretch:
+            yield stretch
+            stretch = []
+    if stretch:
+        yield stretch
+
+
+def _is_only_structure(parsed: Document, block: Block) -> bool:
+    """As a list of imports is."""
+    return block.start in parsed.outline.structure and not parsed.own_lines(block.start, block.end)
+
+
+def _is_first(section: Section, block: Block) -> bool:
+    """Whether a block follows its section's own heading, with nothing dividing in between."""
+    return block.start == next(other.start for other in section.blocks if other.kind not in _PASSABLE)
+
+
+def _joined(
+    parsed: Document, stretch: list[_Next], stays_whole: Callable[[Block], bool]
+) -> list[list[Block]]:
+    groups: list[list[Block]] = []
+    for block, after in stretch:
+        is_whole = not block.items or stays_whole(block)
+        if groups and _belongs_to(parsed, groups[-1], block, after, is_whole=is_whole):
+            groups[-1].append(block)
+        else:
+            groups += [[block]] if is_whole else [[item] for item in block.items]
+    return groups
+
+
+def _belongs_to(
+    parsed: Document, group: list[Block], block: Block, after: Set[str], *, is_whole: bool
+) -> bool:
+    """A block stands alone unless something shows that it needs the group before it."""
+    previous = group[-1]
+    before, text = (parsed.own_text(each.start, each.end) for each in (previous, block))
+    follows_paragraph = previous.kind == "paragraph"
+    if follows_paragraph and _COLON.search(before):
         return True
-    if previous.kind == "html_block" and before.count("<details") > before.count("</details"):
+    if after - {"comment"}:
+        return False
+    if follows_paragraph and _LABEL.fullmatch(before):
         return True
-    if block.kind == "html_block" and text.startswith(("<details", "<!--")):
+    if block.kind == "paragraph" and previous.kind != "item" and _LOOKS_BACK.match(text):
+        return True
+    if block.kind == "ordered_list" and previous.kind != "item" and not _FIRST_STEP.match(text):
+        # Steps go on after their children, or after a code block.
+        return _is_close(parsed, previous, block) or any(each.kind == "ordered_list" for each in group)
+    if block.kind != "paragraph" and follows_paragraph and _POINTS_AHEAD.search(before):
+        return True
+    if after:
         return False
-    if parted and block.kind not in ("paragraph", "ordered_list"):
-        return False
-    if block.kind == "paragraph":
-        return previous.kind != "item" and bool(_LOOKS_BACK.match(text))
-    if block.kind == "ordered_list":
-        # Steps go on after a code block, and follow the sentence that announces them.
-        return previous.kind == "paragraph" or (
-            previous.kind != "item" and not re.match(r"\s*[01][.)]", text)
-        )
-    if block.kind == "bullet_list":
-        return previous.kind == "ordered_list"  # the last step's children, without their indentation
-    return True  # a fence, table or quotation illustrates what stands before it
+    if _is_child(parsed, group[0], previous, block):
+        return True
+    if block.kind in ("fence", "code_block"):
+        return previous.kind not in ("table", "blockquote", "html_block") or bool(_COLON.search(before))
+    if block.kind == "definitions":
+        return _serves_only(parsed, text, text_of(parsed, group))
+    if block.kind == "bullet_list" and previous.kind == "ordered_list":
+        # The last step's children, without their indentation.
+        signs = (_COLON, _POINTS_AHEAD, _NAMES_A_BLOCK)
+        return _is_close(parsed, previous, block) or any(sign.search(before) for sign in signs)
+    if follows_paragraph and block.kind in ("table", "ordered_list"):
+        return _is_close(parsed, previous, block) or _is_caption(before)
+    if follows_paragraph and block.kind == "bullet_list":
+        return is_whole  # fragments, which need the sentence before them
+    return block.kind in ("table", "blockquote", "html_block") and bool(_COLON.search(before))
+
+
+def _is_close(parsed: Document, previous: Block, block: Block) -> bool:
+    return previous.end == block.start and bool(parsed.lines[block.start - 1].strip())
+
+
+def _is_child(parsed: Document, first: Block, previous: Block, block: Block) -> bool:
+    """Indented under the group's first line, or bullets right under a step that a label runs into."""
+    outer, inner = (indentation(parsed.lines[each.start]) for each in (first, block))
+    if block.kind != "code_block" and inner >= outer + 2:
+        return True
+    under_step = previous.kind == "paragraph" and _STEP.match(parsed.lines[previous.end - 1])
+    return bool(under_step) and block.kind == "bullet_list" and _is_close(parsed, previous, block)
+
+
+def _is_caption(text: str) -> bool:
+    """It names what follows, and states nothing of its own."""
+    is_name = not (has_words(text, _CAPTION_WORDS + 1) or is_rule(text) or re.search(r"[:：\d]", text))
+    return is_name or bool(_NAMES_A_BLOCK.search(text))
+
+
+def _serves_only(parsed: Document, definitions: str, text: str) -> bool:
+    """Link definitions may go with a memory only if no other uses them."""
+    labels = _DEFINED.findall(definitions.lower())
+    own = f"{text}{definitions}".lower()
+    return all(1 < own.count(label) == parsed.bracketed[label] for label in labels)
 
 
 def _is_steps(parsed: Document, block: Block, heading: str) -> bool:
@@ -121,7 +226,7 @@ def _is_steps(parsed: Document, block: Block, heading: str) -> bool:
 
 
 def _is_fragments(parsed: Document, blocks: list[Block], heading: str, role: Role) -> bool:
-    """A section whose bullets are mostly too short to mean anything without the others."""
+    """Whether the bullets are mostly too short to mean anything without the others."""
     if role not in ("log", "instructions") or heading.lower() == _SEPARATE_FACTS:
         return False
     items = [parsed.item_text(item) for one in blocks if one.kind == "bullet_list" for item in one.items]

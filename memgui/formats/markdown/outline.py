@@ -1,6 +1,7 @@
-"""The top-level blocks of a Markdown text, as markdown-it finds them."""
+"""The top-level blocks of a Markdown text, as markdown-it finds them, and its lines of structure."""
 
 from functools import cache
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from memgui.errors import InvalidInputError
 from memgui.fields import MAX_NESTING
 from memgui.formats.limits import TOO_DEEP
+from memgui.formats.markdown import structure
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -20,7 +22,10 @@ _HEADING_AT_MOST = 600
 
 
 class Block(Struct, frozen=True, gc=False):
-    """`kind` is markdown-it's name for it. Lines count from 0, and `end` is the line after the block."""
+    """`kind` is markdown-it's name for it, or a `structure.Kind`.
+
+    Lines count from 0, and `end` is the line after the block.
+    """
 
     kind: str
     start: int
@@ -41,20 +46,75 @@ class Heading(Block, frozen=True, kw_only=True):
     title: str
 
 
-def blocks(text: str) -> list[Block]:
-    builder, parser = _Builder(), _parser()
-    parser.block.parse(text, parser, {}, builder)
-    return builder.finish()
+class Outline(Struct, frozen=True):
+    blocks: list[Block] = []
+    structure: dict[int, str] = {}
+    """The kind of each line that is structure, at any depth."""
+    code: list[Block] = []
+    """The fences and indented code, at any depth."""
+
+    def read(self, text: str, first_line: int = 0, *, with_structure: bool = True) -> None:
+        """Add a stretch of a file. Without structure, it is read as plain CommonMark."""
+        builder, parser = _Builder(self, first_line), _parser(with_structure)
+        parser.block.parse(text, parser, {"closed_tags": structure.closed_tags(text)}, builder)
+        builder.finish()
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(with_structure: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # At its own limit the parser silently takes the rest of the file into the block.
     parser = MarkdownIt("commonmark", {"maxNesting": 3 * MAX_NESTING}).enable("table")
     parser.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
+    if with_structure:
+        interrupted = ["paragraph", "reference", "blockquote"]
+        parser.block.ruler.before("table", "structure", _structure, {"alt": interrupted})
+        parser.block.ruler.at("html_block", _html, {"alt": interrupted})
     return parser
+
+
+def _line(state: "StateBlock", number: int) -> str:
+    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
+
+
+def _structure(state: "StateBlock", start: int, limit: int, silent: bool) -> bool:
+    """A line of structure is a block of its own, with or without blank lines around it."""
+    first = state.bMarks[start] + state.tShift[start]
+    if state.src[first : first + 1] not in structure.FIRST_CHARACTERS or state.is_code_block(start):
+        return False
+    lines, nested = [_line(state, start)], state.level > 0 and state.sCount[start] >= state.blkIndent
+    while lines[0].startswith("<!--") and not (nested or "-->" in lines[-1] or start + len(lines) == limit):
+        lines.append(_line(state, start + len(lines)))
+    text = "\n".join(lines).strip()
+    kind = structure.kind_of(text, state.env["closed_tags"], nested=nested) if text else None
+    if kind and not silent:
+        state.line = start + len(lines)
+        state.push(kind, "", 0).map = [start, state.line]
+        if kind == "opening_tag" and not nested:
+            _dedent(state, state.line, limit)
+    return kind is not None
+
+
+def _dedent(state: "StateBlock", start: int, limit: int) -> None:
+    """What is indented inside a tag, as in XML, is no code."""
+    if (first := state.skipEmptyLines(start)) < limit and (indent := state.sCount[first]):
+        filled = (number for number in range(first, limit) if not state.isEmpty(number))
+        for number in takewhile(lambda number: state.sCount[number] >= indent, filled):
+            state.sCount[number] -= indent
+
+
+def _html(state: "StateBlock", start: int, limit: int, silent: bool) -> bool:
+    """HTML that ends at the next structure, fence or heading, where CommonMark reads on to a blank line."""
+    if not state.src.startswith("<", state.bMarks[start] + state.tShift[start]):
+        return False
+    from markdown_it import rules_block
+
+    if not (silent or _line(state, start).startswith(("<!", "<?", "<pre", "<script", "<style", "<textarea"))):
+        rest = takewhile(lambda number: not state.isEmpty(number), range(start + 1, limit))
+        others = (_structure, rules_block.fence, rules_block.heading)
+        limit = next((at for at in rest if any(begins(state, at, limit, True) for begins in others)), limit)
+    return rules_block.html_block(state, start, limit, silent)
 
 
 def _table(state: "StateBlock", start: int, limit: int, silent: bool) -> bool:
@@ -81,9 +141,9 @@ def _table(state: "StateBlock", start: int, limit: int, silent: bool) -> bool:
 class _Builder(list["Token"]):
     """Stands in for the parser's list of tokens, which would take fifty times the memory of the text."""
 
-    def __init__(self) -> None:
+    def __init__(self, outline: Outline, first_line: int) -> None:
         super().__init__()
-        self._top: list[Block] = []
+        self._outline, self._first_line = outline, first_line
         self._open: list[tuple[Token, list[Block]]] = []
         self._last: Token | None = None
         self._depth, self._inline = 0, ""
@@ -93,10 +153,9 @@ class _Builder(list["Token"]):
             self._take(self._last)
         self._last = token
 
-    def finish(self) -> list[Block]:
+    def finish(self) -> None:
         if self._last:
             self._take(self._last)
-        return self._top
 
     def _take(self, token: "Token") -> None:
         if token.type == "inline":
@@ -109,10 +168,16 @@ class _Builder(list["Token"]):
         else:
             opening, children = self._open.pop() if token.nesting else (token, [])
             self._depth -= opening.type in _CONTAINERS
-            (self._open[-1][1] if self._open else self._top).append(self._block(opening, children))
+            block = self._block(opening, children)
+            (self._open[-1][1] if self._open else self._outline.blocks).append(block)
+            if block.kind in structure.KINDS:
+                self._outline.structure.update(dict.fromkeys(range(block.start, block.end), block.kind))
+            elif block.kind in ("fence", "code_block"):
+                self._outline.code.append(block)
 
     def _block(self, opening: "Token", children: list[Block]) -> Block:
         kind, (start, end) = opening.type.removesuffix("_open"), opening.map or (0, 0)
+        start, end = start + self._first_line, end + self._first_line
         if kind == "heading" and len(self._inline) > _HEADING_AT_MOST:
             kind = "paragraph"  # with a rule right under it; as a topic it would be too long
         if kind == "heading":

@@ -9,12 +9,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memgui.formats.entries import Form
+from memgui.formats.markdown import structure
 from memgui.formats.markdown.document import Document, Section, without_marker
 from memgui.formats.markdown.grouping import groups_of, has_words, text_of
 from memgui.formats.markdown.outline import Block
 from memgui.formats.markdown.places import Role
-from memgui.formats.markdown.regrouping import Known, as_before
+from memgui.formats.markdown.regrouping import Known, Regrouping
 
+STRUCTURE = "structure"
+"""The key in the first piece's metadata that lists the file's imports, tags and unused headings."""
+_NO_CONTENT = {"hr", *structure.COMMENT_KINDS}
 _CHECKBOX = re.compile(r"\[[ xX]\] ")
 _KINDS_BY_HEADING = {"preference": "preference", "decision": "decision", "procedure": "procedure"}
 _HEADING_STATEMENT_WORDS = 4
@@ -29,6 +33,7 @@ class Piece(Struct, frozen=True):
     metadata: dict[str, Any] = {}
     end: int = 0
     form: Form = "block"
+    status: structure.Status | None = None
 
 
 def split(
@@ -39,37 +44,67 @@ def split(
         section.headings for section in parsed.sections
     ):
         return list(between_separators(parsed))
+    grouped = _grouped(parsed, role, without_lines)
     found: list[Piece] = []
-    empty: list[str] = []
-    comments: list[str] = []
-    for section, following in zip(parsed.sections, [*parsed.sections[1:], None], strict=True):
-        for group in as_before(parsed, groups_of(parsed, _opened(section, without_lines), role), known):
-            if all(parsed.is_comment(one) for one in group) and not (
-                known and known.has(text_of(parsed, group))
+    if known:
+        earlier = Regrouping(
+            parsed, [group for _, groups in grouped for group in groups], known, without_lines
+        )
+        if earlier.may_have_plain_runs:
+            plain, taken = parsed.as_plain(), list[range]()
+            for section, run in earlier.plain_runs(
+                plain, [_opened(each, without_lines) for each in plain.sections]
             ):
-                comments.append(text_of(parsed, group))
-            else:
-                found += _pieces(parsed, section, group, without_lines)
+                found += _pieces(plain, section, run, without_lines)
+                taken.append(range(run[0].end if run[0].kind == "heading" else run[0].start, run[-1].end))
+            if taken:
+                parsed = parsed.around(taken)
+                grouped = _grouped(parsed, role, without_lines)
+        grouped = [(section, earlier.as_before(parsed, groups)) for section, groups in grouped]
+    empty: list[str] = []
+    for (section, groups), following in zip(grouped, [*parsed.sections[1:], None], strict=True):
+        for group in groups:
+            found += _pieces(parsed, section, group, without_lines)
         has_subsections = following and following.headings[:-1] == section.headings
-        has_content = any(block.kind != "hr" and not parsed.is_comment(block) for block in section.blocks)
-        if section.headings and not has_content and not has_subsections:
-            heading, line = section.headings[-1], section.line + 1
+        has_content = any(block.kind not in _NO_CONTENT for block in section.blocks)
+        if section.heading and section.headings and not has_content and not has_subsections:
+            heading, line, end = section.headings[-1], section.heading.start + 1, section.heading.end
             if known and heading in known.headings:
                 continue
             if has_words(heading, _HEADING_STATEMENT_WORDS):
-                end = line + (not parsed.lines[section.line].lstrip().startswith("#"))  # its underline
                 found.append(Piece(heading, line, section.headings[:-1], end=end, form="heading"))
             else:
                 empty.append(section.headings[-1])
-    # No memory on their own, but nothing in a file is dropped.
-    rest = {key: value for key, value in (("empty_sections", empty), ("html_comments", comments)) if value}
-    if found and rest:
+    found.sort(key=lambda piece: piece.line)
+    if found and (rest := _rest(parsed, found, empty)):
         found[0] = replace(found[0], metadata=rest)
     return found
 
 
+def _grouped(parsed: Document, role: Role, index_lines: Set[int]) -> list[tuple[Section, list[list[Block]]]]:
+    return [(section, groups_of(parsed, _opened(section, index_lines), role)) for section in parsed.sections]
+
+
+def _rest(parsed: Document, found: list[Piece], empty_sections: list[str]) -> dict[str, list[str]]:
+    """What is no memory on its own. Nothing in a file is dropped."""
+    kinds = parsed.outline.structure
+    comments = [block for block in parsed.outline.blocks if block.kind in structure.COMMENT_KINDS]
+    commented = {number for block in comments for number in range(block.start, block.end)}
+    shown = {*empty_sections, *(text for piece in found for text in (piece.text, *piece.headings))}
+    headings = [section.heading.title for section in parsed.sections if section.heading]
+    rest = {
+        "empty_sections": empty_sections,
+        "html_comments": [parsed.text(block.start, block.end) for block in comments],
+        STRUCTURE: [parsed.lines[number].strip() for number in kinds if number not in commented]
+        + [heading for heading in headings if heading and heading not in shown],
+    }
+    return {key: value for key, value in rest.items() if value}
+
+
 def _opened(section: Section, index_lines: Set[int]) -> Section:
     """An index line owns neither its children nor its parent, so they become items beside it."""
+    if not index_lines:
+        return section
 
     def apart(item: Block) -> list[Block]:
         if item.inner and any(line in index_lines for line in range(item.start, item.end)):
@@ -103,17 +138,20 @@ def _pieces(
     own = [part for part in parts if part.start not in without_lines]
     form: Form = "item" if first.kind == "item" else "block"
     if len(own) < len(parts):
-        text = "\n".join(parsed.text(one.start, one.end) for one in own)
+        text = "\n".join(filter(None, (parsed.own_text(part.start, part.end) for part in own)))
         between = own and any(own[0].start < line < own[-1].end for line in without_lines)
         form = "interleaved" if between else "block"
     else:
         text = text_of(parsed, group)
-    if text:
-        # What begins with a list, code or a table has no first sentence to be known by.
-        title = headings[-1] if headings and first.kind not in ("item", "paragraph") else None
-        yield Piece(
-            text, own[0].start + 1, headings, _kind(text, group, headings), title, end=own[-1].end, form=form
-        )
+    if not text:
+        return
+    start, end = own[0].start, own[-1].end
+    if start in parsed.outline.structure:  # an item that begins with an import
+        start, form = parsed.own_lines(start, end)[0], "block" if form == "item" else form
+    # What begins with a list, code or a table has no first sentence to be known by.
+    title = headings[-1] if headings and first.kind not in ("item", "paragraph") else None
+    status = next((structure.status_in(parsed.lines[number]) for number in parsed.status_lines(start)), None)
+    yield Piece(text, start + 1, headings, _kind(text, group, headings), title, {}, end, form, status)
 
 
 def _kind(text: str, group: list[Block], headings: tuple[str, ...]) -> str:

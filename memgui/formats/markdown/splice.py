@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import cache
+from itertools import accumulate
+from pathlib import Path
 
 from msgspec import Struct
 
 from memgui.errors import ConflictError
 from memgui.formats.entries import Entry
-from memgui.formats.markdown import front_matter
+from memgui.formats.markdown import front_matter, structure
 from memgui.formats.markdown.document import Document
+from memgui.formats.markdown.leftovers import Leftovers
 from memgui.formats.text import plain
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -21,6 +24,7 @@ _PREFIXES = {
 }
 _BULLET = re.compile(r"^[-*+] ", re.MULTILINE)
 _SEPARATOR = "§"
+_WITHOUT_STRUCTURE = ("whole", "separated")
 
 
 class Earlier(Struct, frozen=True):
@@ -38,8 +42,8 @@ class Change(Struct, frozen=True):
     title: str | None = None
     topic: str | None = None
     earlier: Earlier | None = None
-    keeps_comments: bool = False
-    """Comments between its blocks stay when it goes, since they are often another tool's markers."""
+    folder: Path | None = None
+    """Where the file's imports lead from."""
 
 
 def _lines(text: str, line_end: str) -> list[str]:
@@ -60,12 +64,12 @@ def rewrite(text: str, changes: Sequence[Change], *, separated: bool = False) ->
     line_end = ending[0] if ending else "\n"
     lines = _lines(text, line_end)
     separated = separated or any(line.strip() == _SEPARATOR for line in lines)
-    kept = list(lines)
+    kept, leftovers = list(lines), Leftovers(lines, line_end)
     added: dict[int, list[tuple[int, str]]] = defaultdict(list)
     for change in changes:
         if change.entry and change.text is not None:
             span = _span(lines, change.entry)
-            new = _reworded(lines[span.start : span.stop], change.entry, change.text, line_end)
+            new = _edited(leftovers, span, change.entry, change.text, change.folder)
             kept[span.start : span.stop] = [""] * len(span)
             if span:
                 kept[span.start] = new
@@ -73,20 +77,20 @@ def rewrite(text: str, changes: Sequence[Change], *, separated: bool = False) ->
                 added[span.start].append((0, new))
             if change.entry.form == "whole" and change.title:
                 _retitle(kept, span.start, change.entry.values.get("title"), change.title)
+    seams = []
     for change in changes:
         if change.entry and change.text is None:
             span = _span(lines, change.entry)
-            if change.keeps_comments and (comments := _comments(lines, span, change.entry)):
-                kept[span.start : span.stop] = ["".join(comments), *[""] * (len(span) - 1)]
-            else:
-                _remove(kept, span, change.entry)
-    new_ones, compared = [], cache(lambda earlier: _Comparison(_lines(earlier, line_end), lines))
+            _remove(kept, span, change.entry, leftovers, change.folder)
+            if change.entry.form not in _WITHOUT_STRUCTURE:
+                seams.append(span.stop)
+    _keep_apart(kept, seams, leftovers)
+    new_ones, compared = [], cache(lambda earlier: _Comparison(_lines(earlier, line_end), lines, line_end))
     for change in changes:
         if change.entry is None and change.text is not None:
             if change.earlier:
-                position, order, raw = _returning(
-                    compared(change.earlier.text), kept, change.earlier.entry, change.text, line_end
-                )
+                since, entry = compared(change.earlier.text), change.earlier.entry
+                position, order, raw = _returning(since, kept, entry, change.text, change.folder)
                 added[position].append((order, raw))
             else:
                 new_ones.append(change)
@@ -97,27 +101,53 @@ def rewrite(text: str, changes: Sequence[Change], *, separated: bool = False) ->
     if separated and any(added.values()):
         result = _with_single_separators(result)
     for change in new_ones:
-        result += _appended(result, change, line_end, separated)
+        start = LINE.findall(result)
+        end = _before_status(start, len(start))
+        result = "".join(
+            [*start[:end], _appended("".join(start[:end]), change, line_end, separated), *start[end:]]
+        )
     if text.removeprefix("\ufeff") and not text.endswith(("\n", "\r")):
         result = re.sub(r"(?:\r\n?|\n)\Z", "", result)
     return "\ufeff" * text.startswith("\ufeff") + result
 
 
-def _reworded(raw: list[str], entry: Entry, text: str, line_end: str) -> str:
-    """The new text, behind the same marker and indentation. A line that stays is not touched."""
+def _edited(file: Leftovers, span: range, entry: Entry, text: str, folder: Path | None) -> str:
+    """A memory's new lines, with the structure that stood between or in its old ones."""
+    if entry.form in _WITHOUT_STRUCTURE:
+        return _reworded(file.lines[span.start : span.stop], entry, text, file.line_end, {})
+    holes, own, between = set(file.holes(span, entry.values["text"])), list[str](), defaultdict[int, str](str)
+    for number in span:
+        if number in holes:
+            between[len(own)] += file.lines[number]
+        else:
+            own.append(file.lines[number])
+    written = _reworded(own, entry, text, file.line_end, between)
+    return written + "".join(file.after_edit(span, written, folder))
+
+
+def _reworded(raw: list[str], entry: Entry, text: str, line_end: str, between: dict[int, str]) -> str:
+    """The new text, behind the same marker and indentation. A line that stays is not touched.
+
+    `between` has the structure that stands before some of the old lines, by their number.
+    """
     old, new = entry.values["text"].split("\n"), re.split(r"\r\n?|\n", text.strip("\r\n").rstrip())
     if raw and old == new:
-        return "".join(raw)
+        return "".join(between.get(at, "") + line for at, line in enumerate([*raw, ""]))
     marker = raw and entry.form in _PREFIXES and _PREFIXES[entry.form].match(raw[0])
     first = marker[0] if marker else ""
     first += " " * (entry.form == "item" and not first[-1].isspace())
     indent = re.sub(r"\S", " ", first)
     aligned = len(old) == len(raw)
     written: list[str] = []
+    waiting = sorted(between, reverse=True)
     for tag, start, stop, new_start, new_stop in SequenceMatcher(
         None, old, new, autojunk=False
     ).get_opcodes():
+        line_for_line = stop - start == new_stop - new_start
         for offset, line in enumerate(new[new_start:new_stop]):
+            reached = min(start + offset if line_for_line else start, len(old) - 1)
+            while written and waiting and waiting[-1] <= reached:
+                written.append(between[waiting.pop()])
             at = max(0, min(start + offset, stop - 1))  # the line that it replaces, or else follows
             if aligned and tag == "equal" and (at == 0) == (not written):
                 written.append(raw[at])
@@ -128,7 +158,8 @@ def _reworded(raw: list[str], entry: Entry, text: str, line_end: str) -> str:
                 if at and old[at].strip():
                     prefix = raw[at][: max(0, raw[at].find(old[at].rstrip()))]
             written.append((first + line if not written else prefix + line if line.strip() else "") + end)
-    return "".join(written + raw[1:] * (entry.form == "heading"))
+    underline = raw[1:][-1:] if entry.form == "heading" else []
+    return "".join([*written, *underline, *(between[at] for at in reversed(waiting))])
 
 
 def _retitle(lines: list[str], body: int, old: str | None, new: str) -> None:
@@ -142,21 +173,17 @@ def _retitle(lines: list[str], body: int, old: str | None, new: str) -> None:
             return
 
 
-def _comments(lines: list[str], span: range, entry: Entry) -> list[str]:
-    """The lines of the comments that stand between a memory's blocks."""
-    own = lines[span.start : span.stop]
-    if entry.form not in ("item", "block") or not any("<!--" in line for line in own):
-        return []
-    parsed = Document(plain("".join(own)))
-    found = [one for section in parsed.sections for one in section.blocks if parsed.is_comment(one)]
-    return [line for one in found if one.start for line in own[one.start : one.end]]
-
-
-def _remove(kept: list[str], span: range, entry: Entry) -> None:
-    """With the gap or separator that it leaves over."""
+def _remove(kept: list[str], span: range, entry: Entry, file: Leftovers, folder: Path | None) -> None:
+    """With its status marker, and the gap or separator that it leaves over."""
     if entry.form == "item" and span:
         _promote_children(kept, span)
     kept[span.start : span.stop] = [""] * len(span)
+    if entry.form not in _WITHOUT_STRUCTURE:
+        for marker_line in file.status_of(span):
+            kept[marker_line] = ""
+        if staying := file.after_removal(span, folder):
+            kept[span.start] = "".join(staying)
+            return
     before = next((number for number in range(span.start - 1, -1, -1) if kept[number]), None)
     if entry.form == "separated":
         neighbours = [*range(span.stop, len(kept)), *range(span.start - 1, -1, -1)]
@@ -168,6 +195,50 @@ def _remove(kept: list[str], span: range, entry: Entry) -> None:
         gap = before if after is None else after
         if gap is not None and kept[gap].isspace():
             kept[gap] = ""
+
+
+def _keep_apart(kept: list[str], seams: list[int], file: Leftovers) -> None:
+    """Part the blocks that a removal has run together: by a blank line, or else by an empty comment."""
+    end = len(kept)
+    following, last = set[int](), -1
+    for seam in sorted(seams):
+        if seam > last:
+            following.add(last := next((at for at in range(seam, end) if kept[at].strip()), end))
+    doubtful = {at for at in following if at < end and not _always_begins(kept, at)}
+    doubtful &= _block_starts(file.parsed) if doubtful else set()
+    gaps = dict[int, str]()
+    for gap in (file.line_end, f"<!-- -->{file.line_end}"):
+        if not doubtful:
+            break
+        spaced = [gaps.get(at, "") + line for at, line in enumerate(kept)]
+        ends = list(accumulate(len(LINE.findall(line)) for line in spaced))
+        starts = _block_starts(Document(plain("".join(spaced))))
+        doubtful = {at for at in doubtful if ends[at] - len(LINE.findall(kept[at])) not in starts}
+        gaps |= dict.fromkeys(doubtful, gap)
+    for at, gap in gaps.items():
+        kept[at] = gap + kept[at]
+
+
+def _always_begins(kept: list[str], at: int) -> bool:
+    """Most lines plainly begin a block of their own, which spares parsing the file again."""
+    before = next((kept[number] for number in range(at - 1, -1, -1) if kept[number]), "")
+    if before.isspace():
+        return not (kept[at][0].isspace() or kept[at].startswith("---"))
+    return bool(_BULLET.match(before) and _BULLET.match(kept[at])) and "<" not in before
+
+
+def _block_starts(parsed: Document) -> set[int]:
+    return {part.start for block in parsed.outline.blocks for part in block.items or [block]}
+
+
+def _before_status(lines: list[str], position: int) -> int:
+    """The place for a memory that is put in here, which must not come between a marker and its directive."""
+    for at in range(position - 1, -1, -1):
+        if structure.status_in(lines[at]) and lines[at].lstrip().startswith("<!--"):
+            position = at
+        elif lines[at].strip():
+            break
+    return position
 
 
 def _promote_children(kept: list[str], span: range) -> None:
@@ -190,8 +261,8 @@ def _promote_children(kept: list[str], span: range) -> None:
 class _Comparison:
     """An earlier version's lines, against those that the file has now."""
 
-    def __init__(self, old: list[str], now: list[str]) -> None:
-        self.old = old
+    def __init__(self, old: list[str], now: list[str], line_end: str) -> None:
+        self.old = Leftovers(old, line_end)
         self._runs = SequenceMatcher(None, old, now).get_opcodes()
 
     def place_of(self, line: int) -> tuple[int, range]:
@@ -205,26 +276,32 @@ class _Comparison:
 
 
 def _returning(
-    since: _Comparison, kept: list[str], entry: Entry, text: str, line_end: str
+    since: _Comparison, kept: list[str], entry: Entry, text: str, folder: Path | None
 ) -> tuple[int, int, str]:
     """Where a memory goes back in, its order among those that go there, and its lines as they were."""
-    old = since.old
+    old, line_end = since.old.lines, since.old.line_end
     span = _span(old, entry)
-    raw = _reworded(old[span.start : span.stop], entry, text, line_end)
     position, gone = since.place_of(span.start)
-    if comments := _comments(old, span, entry):  # it goes around them again, if they have stayed
-        size = len(comments)
-        starts = [at for at in range(len(kept)) if kept[at : at + size] == comments]
+    if entry.form == "separated":
+        raw = _edited(since.old, span, entry, text, folder)
+        return position, span.start, f"{_SEPARATOR}{line_end}{raw}{_SEPARATOR}{line_end}"
+    status = since.old.status_of(span)
+    marker, first = "".join(old[number] for number in status), min([span.start, *status])
+    if staying := since.old.after_removal(span, folder):  # it goes around them again, if they have stayed
+        size = len(staying)
+        starts = [at for at in range(len(kept)) if kept[at : at + size] == staying]
         if starts and abs((at := min(starts, key=lambda at: abs(at - position))) - position) <= size + 1:
             kept[at : at + size] = [""] * size
-            return at, span.start, raw
-    if entry.form == "separated":
-        return position, span.start, f"{_SEPARATOR}{line_end}{raw}{_SEPARATOR}{line_end}"
-    if span.stop in gone and old[span.stop].isspace():
+            return at, span.start, marker + _edited(since.old, span, entry, text, folder)
+    holes = set(since.old.holes(span, entry.values["text"]))
+    raw = marker + _reworded(
+        [old[number] for number in span if number not in holes], entry, text, line_end, {}
+    )
+    if span.stop < len(old) and old[span.stop].isspace() and (span.stop in gone or status):
         raw += old[span.stop]
-    elif span.start - 1 in gone and old[span.start - 1].isspace():
-        raw = old[span.start - 1] + raw
-    return position, span.start, raw
+    elif first - 1 in gone and old[first - 1].isspace():
+        raw = old[first - 1] + raw
+    return _before_status(kept, position), span.start, raw
 
 
 def _with_single_separators(text: str) -> str:
