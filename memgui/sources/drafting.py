@@ -195,7 +195,8 @@ class Drafter:
     def _checked(self, path: Path, text: str, changes: list[Change], present: set[Path]) -> str:
         """This text, or the earlier version that says the same, which makes undo exact."""
         replaced = {id(one.entry) for one in changes}
-        staying = [one.values["text"] for one in self._entries(path) if id(one) not in replaced]
+        others = [one for one in self._entries(path) if id(one) not in replaced]
+        staying = [one.values["text"] for one in others]
         new = [one.text for one in changes if one.text is not None]
         wanted = Counter(map(shape, [*staying, *new]))
         known = agreement.known(wanted, self._folder.records(path).values())
@@ -210,8 +211,8 @@ class Drafter:
         loose = _words(" ".join(_IMPORT_OR_TAG.findall("\n".join(touched)))).keys()
         words = _words(text, loose)
         for earlier in self._before_our_writes(path):
-            if _words(earlier, loose) == words:
-                said = [(one.values["text"], one.values.get("title")) for one in read(earlier)]
+            if _words(earlier, loose) == words and _stand_among(others, entries := read(earlier)):
+                said = [(one.values["text"], one.values.get("title")) for one in entries]
                 if _trimmed(one for one, _ in said) == _trimmed([*staying, *new]) and all(
                     one.title in (None, said[0][1]) for one in changes
                 ):
@@ -232,6 +233,15 @@ class Drafter:
                     break
                 if earlier.content.text is not None:
                     yield earlier.content.text
+
+
+def _stand_among(some: list[Entry], entries: list[Entry]) -> bool:
+    """In the same order and under the same headings, since a file may have one text in several places."""
+    wanted, there = (
+        ((entry.values.get("topic"), entry.values["text"].split()) for entry in each)
+        for each in (some, entries)
+    )
+    return all(place in there for place in wanted)
 
 
 def _trimmed(texts: Iterable[str]) -> list[str]:

@@ -77,7 +77,7 @@ CASES = {
     "deep-list.md": ("".join(f"{'  ' * n}- a\n" for n in range(101)), DEPTH),
     "compressed.jsonl": (lambda path: path.write_bytes(gzip.compress(bytes(MIB)) * 1000), "compressed"),
     "aliases.md": (f"---\na: {{{ALIASES}}}\n---\nText", "1 new memory"),
-    "cells.md": (("|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "x\n" * 250 + "\n") * 30, "1 new memory"),
+    "cells.md": (("|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "x\n" * 250 + "\n") * 30, "30 new memories"),
     "repeated.md": (f"---\na: {'x' * 60_000}\n---\n" + "- Item.\n" * 3000, "3,000 new memories"),
     "computed.db": (
         database(

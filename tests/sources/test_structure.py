@@ -198,3 +198,13 @@ def test_a_second_front_matter_is_metadata_and_outlasts_an_edit(memory, linked):
     assert record.metadata["permalink"] == "a/b"
     memory.edit(record.id, text="Two sentences.")
     assert written(memory, file) == front + "Two sentences.\n"
+
+
+def test_of_several_memories_with_one_text_the_chosen_one_goes(memory, linked):
+    file = linked(before := "# A\n- Run the tests.\n- One.\n# B\n- Run the tests.\n- Two.\n")
+    for topic in "AB":
+        (record,) = (record for record in memory.list(topic=topic) if "tests" in record.text)
+        memory.archive(record.id)
+        assert written(memory, file) == before.replace(f"{topic}\n- Run the tests.\n", f"{topic}\n")
+        memory.undo()
+        assert written(memory, file) == before
