@@ -110,8 +110,10 @@ def write(
 
 def _swap_all(store: Store, writing: _Writing) -> None:
     config.save_local(store, _WRITING, replace(writing, ready=True))
-    if changed := next((one for one in writing.files if not one.holds(one.old)), None):
-        raise OvertakenError.at(changed.path)
+    for one in writing.files:
+        # A change of memories was drafted a moment ago, but whole files were picked as they were then.
+        if not (one.is_possible() if writing.written.states else one.holds(one.old)):
+            raise OvertakenError.at(one.path)
     swapped = list[Swap]()
     try:
         for one in writing.files:

@@ -76,6 +76,11 @@ class Swap(Struct, frozen=True):
             return path.is_file() and Extent.of(path.read_bytes()) == side if path.exists() else side is None
         return False
 
+    def is_possible(self) -> bool:
+        """Whether the file is as planned, or has only gained what can be carried over."""
+        path = Path(self.path)
+        return self.addition(path.read_bytes()) is not None if path.is_file() else self.holds(self.old)
+
     def addition(self, data: bytes) -> bytes | None:
         """What the old file has gained, if that can go at the end of the new one as it is."""
         if not (gain := self.old.gain(data) if self.old else None):
