@@ -15,7 +15,7 @@ from memgui.errors import BackupError, ConflictError, DamagedStoreError, StoreEr
 from memgui.model import Actor
 from memgui.progress import SILENT, Progress
 from memgui.store import carry, census, inspection, ledger, snapshot, spare_tombstones
-from memgui.store.database import SET_ASIDE, Store, private_folder, spare_ledger
+from memgui.store.database import SET_ASIDE, Store, is_store_file, private_folder, spare_ledger
 from memgui.store.opening import open_store
 from memgui.store.salvage import Wreck, stand_in
 
@@ -102,7 +102,7 @@ def restore(
 def _unpacked(
     store_path: Path, actor: Actor, backup: Path, passphrase: str, progress: Progress
 ) -> Iterator[tuple[Store, datetime]]:
-    if backup.resolve() == store_path:  # opening it as a plain file would release this process's locks
+    if is_store_file(store_path, backup):  # opening it as a plain file would release this process's locks
         raise BackupError("That is the store itself, not a backup.")
     with backup.open("rb") as source:
         header, wrapped_key = container.read_header(source)

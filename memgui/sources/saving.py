@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
+from memgui.files import is_same
 from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import places
 from memgui.model import Outcome, Record, Source, Update, short_id
@@ -52,8 +53,7 @@ def targets(store: Store) -> list[Target]:
 def save_to(store: Store, given_id: str, path: Path) -> Outcome:
     """Give a memory to an agent. Like any change, it is in the file once it has been written back."""
     staging.refuse_unless_person(store)
-    real = path.expanduser().resolve()
-    target = next((one for one in targets(store) if Path(one.path).resolve() == real), None)
+    target = next((one for one in targets(store) if is_same(Path(one.path), path.expanduser())), None)
     if target is None:
         raise InvalidInputError(f"{path} is not a linked file or memory folder that memgui can add to.")
     with syncing.exclusive(store), change(store, Intent("Save to a linked source")) as step:

@@ -32,6 +32,8 @@ from memgui.store.transaction import Transaction
 BUSY_SECONDS = 30
 SET_ASIDE = "replaced-*.db"
 """The unencrypted copies that a restore or an upgrade keeps, in the private folder, of what it replaces."""
+SCRATCH = "scratch-*"
+"""The folders there in which a job keeps its own temporary files."""
 _STEPS_BETWEEN_LOOKS = 200_000  # of a query, at whether it is cancelled
 # The wheels have a newer one. Where there is no wheel, pip links whatever the system has.
 _SAFE_SQLITE = 3, 51, 3
@@ -70,6 +72,13 @@ def private_folder(store_path: Path) -> Path:
 def spare_ledger(store_path: Path) -> Path:
     """It is there once the store has made a backup."""
     return private_folder(store_path) / "backups.json"
+
+
+def is_store_file(store_path: Path, path: Path) -> bool:
+    """Whether a path leads to the store or one of SQLite's side files, also one that is not there now."""
+    return any(
+        files.is_same(path, Path(f"{store_path}{ending}")) for ending in ("", "-wal", "-shm", "-journal")
+    )
 
 
 class Store:
@@ -196,9 +205,18 @@ class Store:
             raise StoreError(_FULL.format(path=self.path))
 
     def refuse_own_file(self, path: Path) -> None:
-        """Reading the store as a plain file would release this process's locks on it."""
-        if path.resolve() in self._files():
+        """Refuse the store's files under any name, and its private folder but for the scratch folders there.
+
+        Writing one would destroy it, and reading it would release this process's locks on it.
+        """
+        if is_store_file(self.path, path):
             raise InvalidInputError(f"{path} is the open store itself.")
+        real = Path(os.path.realpath(path))
+        inside = next(
+            (part for part in (real, *real.parents) if files.is_same(part.parent, self.private)), None
+        )
+        if files.is_same(real, self.private) or (inside and not inside.match(SCRATCH)):
+            raise InvalidInputError(f"{path} is in the store's private folder.")
 
     def _named(self, error: Exception) -> MemguiError | None:
         if isinstance(error, UnicodeEncodeError):

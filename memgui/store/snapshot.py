@@ -12,7 +12,7 @@ from memgui import files
 from memgui.errors import ConflictError, DamagedStoreError
 from memgui.progress import Progress
 from memgui.store import steps
-from memgui.store.database import Store
+from memgui.store.database import SCRATCH, Store
 
 _PAGES_AT_ONCE = 8192
 _LOCK = "scratch.lock"
@@ -23,7 +23,7 @@ _LAST_CHANGE = "SELECT (SELECT max(id) FROM steps), (SELECT max(seq) FROM events
 def scratch(private: Path, progress: Progress) -> Iterator[Path]:
     """A private folder for unencrypted copies. It is removed afterwards, or swept after a crash."""
     with files.locked(private / _LOCK, progress):
-        folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=private))
+        folder = Path(tempfile.mkdtemp(prefix=SCRATCH.removesuffix("*"), dir=private))
         try:
             yield folder
         finally:
@@ -34,13 +34,13 @@ def scratch(private: Path, progress: Progress) -> Iterator[Path]:
 def no_copies(store: Store) -> Iterator[bool]:
     """Remove the copies that a crash left, and let no new one begin. Yields false if one is in use."""
     with files.locked(store.private / _LOCK, wait=False) as free:
-        for abandoned in store.private.glob("scratch-*") if free else ():
+        for abandoned in store.private.glob(SCRATCH) if free else ():
             shutil.rmtree(abandoned)
         yield free
 
 
 def sweep(store: Store) -> None:
-    if any(store.private.glob("scratch-*")):
+    if any(store.private.glob(SCRATCH)):
         with no_copies(store):
             pass
 
