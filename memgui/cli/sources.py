@@ -62,6 +62,7 @@ def discover(run: Run, /, projects: tuple[Path, ...]) -> None:
         notes += ["linked" * one.linked, "its project has moved or is gone" * one.project_gone]
         name = discovery.name(one.agent, one.path, one.project, one.format)
         lines.append(f"{name}: {', '.join(filter(None, notes))}\n  {one.path}")
+    lines += map(str, discovery.among(run.store, projects)[1])
     run.emit({"sources": found}, "\n".join(lines))
 
 

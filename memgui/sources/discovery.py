@@ -9,21 +9,26 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import phrases
+from memgui import files, phrases
 from memgui.errors import InvalidInputError
 from memgui.formats.agents import FORMATS, palimem
 from memgui.formats.entries import Entry
 from memgui.formats.markdown import index, places
 from memgui.progress import SILENT, Progress
-from memgui.sources import locations, reading, scanning
+from memgui.sources import folder_kinds, locations, reading, scanning
 from memgui.store import links
 from memgui.store.database import Store
+from memgui.store.transaction import Transaction
 
 _AGENT_BY_NAME = {"claude": "Claude Code", "agents": "Codex", "gemini": "Gemini CLI"}
 _AGENT_BY_FOLDER = {
     ".claude": "Claude Code", ".gemini": "Gemini CLI", ".cursor": "Cursor", ".cursorrules": "Cursor",
     ".openclaw": "OpenClaw", "clawd": "OpenClaw", "basic-memory": "Basic Memory",
 }  # fmt: skip
+
+
+class NoAgentFilesError(InvalidInputError):
+    """A project has nothing to link."""
 
 
 class Candidate(Struct, frozen=True):
@@ -79,21 +84,31 @@ def at(store: Store, given: Path) -> list[Candidate]:
         path.is_file()
         and reading.is_index(path)
         and index.read(path.parent)
-        and not path.with_name(".git").exists()
+        and _is_memory_folder(path.parent)
     ):
         path = path.parent  # its topic files belong with it
-    if path.is_dir() and not _is_memory_folder(path):
-        inside = [
-            *locations.in_project(path),
-            *path.glob("MEMORY.md"),
-            *path.glob("memory_service.sqlite3"),
-            *path.glob("data/memory_service.sqlite3"),
-        ]
-        if found := _described(store, ((one, None) for one in inside)):
-            return found
+    if path.is_dir() and not _is_memory_folder(path) and (found := _in_project(store, path)):
+        return found
     if (one := _describe(path, None)) is None:
         raise InvalidInputError(f"{path} is not an agent's memory that memgui can link{_next_step(path)}.")
     return [one]
+
+
+def among(store: Store, paths: Iterable[Path]) -> tuple[list[Candidate], list[NoAgentFilesError]]:
+    """What linking these paths means, and the projects among them that have nothing to link."""
+    found, empty = list[Candidate](), list[NoAgentFilesError]()
+    for path in paths:
+        try:
+            found += at(store, path)
+        except NoAgentFilesError as error:
+            empty.append(error)
+    return found, empty
+
+
+def linked_files(tx: Transaction) -> set[object]:
+    """The `files.identity` of every linked source and file, which holds under any of its names."""
+    paths = {*links.owners(tx), *(link.path for link in links.every(tx))}
+    return set(filter(None, map(files.identity, paths)))
 
 
 def _next_step(path: Path) -> str:
@@ -104,10 +119,39 @@ def _next_step(path: Path) -> str:
     return f": {reason}" if reason else ". To copy what it holds, import it"
 
 
-def _is_memory_folder(path: Path) -> bool:
-    return (
-        not (path / ".git").exists() and any(reading.is_index(one) for one in path.iterdir())
-    ) or _special(path) is not None
+def _is_memory_folder(folder: Path) -> bool:
+    """Whether all of it is an agent's, whatever instruction files it has."""
+    if _special(folder):
+        return True
+    if not (folder / ".git").exists() and any(map(reading.is_index, folder.iterdir())):
+        return _is_workspace(folder) or folder_kinds.kind_of(folder) != "project"
+    is_agents = _is_workspace(folder) or folder == locations.homes()["basic-memory"] or index.read(folder)
+    return bool(is_agents) and folder_kinds.kind_of(folder) == "notes"
+
+
+def _is_workspace(folder: Path) -> bool:
+    return (folder / "SOUL.md").exists()
+
+
+def _in_project(store: Store, folder: Path) -> list[Candidate]:
+    """The agents' files in a project. None for a folder that is to be taken as a whole."""
+    own = ("MEMORY.md", "memory_service.sqlite3", "data/memory_service.sqlite3")
+    inside: list[tuple[Path, str | None]] = [
+        (folder / name, "OpenClaw") for name in locations.IN_A_WORKSPACE if _is_workspace(folder)
+    ]
+    inside += [(path, None) for path in (*locations.in_project(folder), *map(folder.joinpath, own))]
+    if (found := _described(store, inside)) or folder_kinds.kind_of(folder) != "project":
+        return found
+    kept_apart = (
+        parent / name for parent in (folder, folder / ".claude") for name in folder_kinds.MEMORY_FOLDERS
+    )
+    notes = (path for path in kept_apart if path.is_dir() and folder_kinds.kind_of(path) == "notes")
+    if found := _described(store, ((path, None) for path in notes)):
+        return found
+    raise NoAgentFilesError(
+        f"{folder} is a project with no agent's files in it, such as CLAUDE.md or AGENTS.md. "
+        "To link notes that it has, choose their own file or folder."
+    )
 
 
 def _special(path: Path, agent: str | None = None) -> str | None:
@@ -152,7 +196,7 @@ def _agent(path: Path) -> str:
         (_AGENT_BY_FOLDER[one] for one in reversed(path.parts) if one in _AGENT_BY_FOLDER), None
     ):
         return found
-    if path.is_dir() and ((path / "SOUL.md").exists() or any(path.glob("memory/????-??-??*.md"))):
+    if path.is_dir() and (_is_workspace(path) or any(path.glob("memory/????-??-??*.md"))):
         return "OpenClaw"
     if path.suffix == ".mdc":
         return "Cursor"
@@ -181,13 +225,13 @@ def _project(path: Path, is_journal: bool) -> str | None:
 
 
 def _described(store: Store, paths: Iterable[tuple[Path, str | None]]) -> list[Candidate]:
-    found: dict[Path, Candidate] = {}
+    found: dict[object, Candidate] = {}
     for path, agent in paths:
         with suppress(OSError, InvalidInputError):
             path.stat()
             store.refuse_own_file(path)
-            if path.resolve() not in found and (one := _describe(normal(path), agent)):
-                found[path.resolve()] = one
+            if files.identity(path) not in found and (one := _describe(normal(path), agent)):
+                found[files.identity(path)] = one
     return list(found.values())
 
 
@@ -201,13 +245,13 @@ def discover(
     """The sources in the documented places and in these projects, with how much each holds."""
     progress.report("Looking for agents' memories")
     found = _described(store, locations.documented()) if documented else []
-    found += [one for project in projects or () for one in at(store, project)]
+    found += among(store, projects or ())[0]
     with store.read() as tx:
-        linked = {*links.owners(tx), *(one.path for one in links.every(tx))}
+        linked = linked_files(tx)
     unique, counted = list({one.path: one for one in found}.values()), list[Candidate]()
     for one in unique:
         progress.report(f"Looking at {one.agent}", len(counted) / len(unique))
-        counted.append(_counted(replace(one, linked=one.path in linked)))
+        counted.append(_counted(replace(one, linked=files.identity(one.path) in linked)))
     return counted
 
 

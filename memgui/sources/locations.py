@@ -18,6 +18,10 @@ IN_A_PROJECT = (
     ".claude/CLAUDE.md", ".claude/rules", ".cursor/rules",
     ".ai-memory/data/memory_service.sqlite3", "memory.jsonl",
 )  # fmt: skip
+IN_A_WORKSPACE = (
+    "AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "HEARTBEAT.md", "MEMORY.md", "memory",
+)  # fmt: skip
+"""What OpenClaw reads of its workspace."""
 _DEPTH = 3
 MANAGED = Path(
     {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}.get(

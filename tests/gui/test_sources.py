@@ -87,3 +87,16 @@ def test_putting_back_lists_the_files_and_writes_only_those_that_are_ticked(laun
     assert "− - Lunch is at one" in dialog.difference.toPlainText()
     app.click(dialog.ok_button)
     assert [file.read_text() for file in files] == [RULES, RULES, newer]
+
+
+def test_a_dropped_project_without_agents_files_says_so(launch, memory, tmp_path):
+    write(tmp_path / "lib/package.json", "{}")
+    write(tmp_path / "lib/README.md", RULES)
+    app = launch()
+    app.drop(tmp_path / "lib")
+    assert (app.dialog.heading.text(), "no agent's files" in app.dialog.hint.text()) == (
+        "Nothing to link",
+        True,
+    )
+    app.click(app.dialog.cancel_button)
+    assert (app.dialog, memory.sources().list()) == (None, [])

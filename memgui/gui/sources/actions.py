@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 from memgui import jobs, phrases
 from memgui.errors import MemguiError
 from memgui.gui import file_text
+from memgui.gui.dialogs.base import Dialog
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
 from memgui.gui.sources.dialogs import DifferenceDialog, OfferDialog, PagedDialog, Work
@@ -153,19 +154,31 @@ class SourceActions(QObject):
         """Offer to link these. What is no agent's memory goes to `copy`."""
 
         def work(store: Store, progress: Progress) -> list[Candidate]:
-            for path in paths:  # refusing takes no child process
-                discovery.at(store, path)
+            found, empty = discovery.among(store, paths)  # refusing takes no child process
+            if empty and not found:
+                raise empty[0]
             return jobs.run_in_child(
                 store, partial(discovery.discover, projects=paths, documented=False), progress
             )
 
         def on_error(error: Exception) -> None:
-            if copy and isinstance(error, MemguiError | OSError):
+            if isinstance(error, discovery.NoAgentFilesError):
+                self._say_nothing_to_link(str(error), copy)
+            elif copy and isinstance(error, MemguiError | OSError):
                 copy()
             else:
                 self._session.report(error)
 
         self._session.job(work, lambda found: self.offer_links(found, copy), on_error)
+
+    def _say_nothing_to_link(self, why: str, copy: Callable[[], None] | None) -> None:
+        dialog = Dialog(self._window, "Nothing to link", why, "Choose a folder…")
+        dialog.accepted.connect(self.choose_folder)
+        if copy:
+            dialog.buttons.insertWidget(0, other := button("Copy its files instead…", dialog.reject))
+            other.clicked.connect(copy)
+        dialog.ok_button.setFocus()
+        dialog.open()
 
     def choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self._window, "A project, or a folder of memories"):

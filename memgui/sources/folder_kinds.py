@@ -1,0 +1,74 @@
+"""Tells a folder of notes from a project, whose Markdown is documentation and nobody's memory."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from memgui.formats.markdown import places
+
+Kind = Literal["notes", "project", "other"]
+
+MEMORY_FOLDERS = ("memory", "memories", "memory-bank", "agent-memory")
+_FILES_LOOKED_AT = 5000
+_MANIFEST = re.compile(
+    r"(package|composer|deno)\.json|(pyproject|cargo|book)\.toml|setup\.(py|cfg)|go\.mod|pom\.xml|gemfile"
+    r"|(build|settings)\.(gradle(\.kts)?|sbt|zig)|cmakelists\.txt|meson\.build|mix\.exs|package\.swift"
+    r"|(pubspec|mkdocs|chart)\.ya?ml|.*\.(sln|csproj|xcodeproj|cabal)"
+)
+_CODE = re.compile(
+    r".*\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|[ch](pp)?|cc|cs|java|kt|scala|swift|m|dart|rb|php|pl|lua|r|jl|exs?"
+    r"|erl|hs|ml|clj|zig|tf|sql)|(changelog|changes|release[-_]notes)(\..*)?"
+)
+_BOILERPLATE = re.compile(r"(readme|licen[cs]e|contributing|code_of_conduct)\b.*\.md")
+_MANUALS_AND_OUTPUT = {"doc", "docs", "documentation", "examples", "target", "build", "dist", "out", "site"}
+_NOTES_FOR_CODE = 3
+"""How many notes outweigh a file of code, or a changelog."""
+
+
+def kind_of(folder: Path) -> Kind:
+    """Git alone does not make a project: people keep their notes under it too."""
+    if any(_MANIFEST.fullmatch(path.name.lower()) for path in folder.iterdir()):
+        return "project"
+    in_git, counts = (folder / ".git").exists(), Counter[str]()
+    for path in islice(_files(folder), _FILES_LOOKED_AT):
+        counts[role := _role(path.relative_to(folder), in_git=in_git)] += 1
+        if role in ("note", "manual") and counts[role] <= 3 and _is_basic_memorys(path):
+            return "notes"
+    against = counts["boilerplate"] + _NOTES_FOR_CODE * counts["code"]
+    is_named_so = folder.name in (*MEMORY_FOLDERS, "rules", "basic-memory") or (folder / ".obsidian").is_dir()
+    if counts["note"] >= max(1, against) or (is_named_so and counts["note"] + counts["manual"]):
+        return "notes"
+    return "project" if in_git or against else "notes" if counts["manual"] else "other"
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    for parent, inside, names in os.walk(folder):
+        inside[:] = sorted(filter(places.may_hold_memories, inside))
+        yield from (Path(parent, name) for name in sorted(names))
+
+
+def _role(path: Path, *, in_git: bool) -> str:
+    name = path.name.lower()
+    if _CODE.fullmatch(name):
+        return "code"
+    if not places.is_markdown(path):
+        return "other"
+    if _BOILERPLATE.fullmatch(name):
+        return "boilerplate"
+    # In a repository, capitals mark what is written for its visitors, such as ARCHITECTURE.md.
+    is_manual = (in_git and path.stem.isupper()) or not _MANUALS_AND_OUTPUT.isdisjoint(path.parts)
+    return "manual" if is_manual else "note"
+
+
+def _is_basic_memorys(path: Path) -> bool:
+    head = b""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                head = stream.read(1000)
+    return head.startswith(b"---") and b"\npermalink:" in head and b"\ntype:" in head
