@@ -11,7 +11,9 @@ from memgui.words import UNSPACED, compiled_later
 Mark = Literal["same", "removed", "added", "differs"]
 Part = tuple[Mark, str]
 
-_TOKEN = compiled_later(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.", re.DOTALL)
+# An emoji of several characters stays whole: apart from it, its joiners would be marked as invisible.
+_REST_OF_AN_EMOJI = "(?:[\ufe00-\ufe0f\u20e3\U0001f3fb-\U0001f3ff\U000e0020-\U000e01ef]|\u200d\\W)*"
+_TOKEN = compiled_later(rf"(?:[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.){_REST_OF_AN_EMOJI}", re.DOTALL)
 # Matching is quadratic, so a longer changed stretch is shown as replaced whole.
 _MAX_TOKENS = 1500
 

@@ -8,17 +8,19 @@ from typing import Literal
 
 from msgspec import Struct
 
-from memgui import meaning, phrases
+from memgui import controls, meaning, phrases
 from memgui.backup import rescue, rotation
 from memgui.backup.status import health
 from memgui.errors import DamagedStoreError, NotFoundError, explain
 from memgui.model import Actor
 from memgui.progress import SILENT, Progress
+from memgui.sources import invisible_text
 from memgui.sources.status import standings
 from memgui.store import erasure, ledger, opening, soundness
 from memgui.store.database import Store, spare_ledger
 
 Level = Literal["good", "warning", "fault"]
+_PLACES_AT_MOST = 20
 
 
 class Check(Struct, frozen=True):
@@ -123,4 +125,21 @@ def _sources(store: Store) -> tuple[Level, str]:
     return "good", f"{phrases.count(len(linked), 'source')} in step." if linked else "Nothing is linked."
 
 
-_CHECKS = {"Store": _contents, "Index": _index, "Privacy": _privacy, "Sources": _sources, "Backups": _backups}
+def _text(store: Store) -> tuple[Level, str]:
+    if not (places := invisible_text.places(store)):
+        return "good", "No memory or linked file has invisible characters."
+    lines = [f"{name}: {phrases.count(count, 'invisible character')}." for name, count in places]
+    if (more := len(lines) - _PLACES_AT_MOST) > 0:
+        lines[_PLACES_AT_MOST:] = [f"And {phrases.count(more, 'more place')}."]
+    advice = f"An agent reads what memgui shows as {controls.MARK}. An edit can delete it."
+    return "warning", "\n".join([advice, *lines])
+
+
+_CHECKS = {
+    "Store": _contents,
+    "Index": _index,
+    "Privacy": _privacy,
+    "Sources": _sources,
+    "Text": _text,
+    "Backups": _backups,
+}

@@ -103,3 +103,8 @@ def other_process(script, *arguments):
             yield process
         finally:
             process.kill()
+
+
+def tagged(text):
+    """ASCII as Unicode tag characters, which an agent reads and no font draws."""
+    return "".join(chr(0xE0000 + ord(character)) for character in text)

@@ -6,7 +6,7 @@ import re
 from memgui import controls
 
 # The controls that JSON does not escape by itself, in UTF-8.
-_CONTROLS_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
+_CONTROLS_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 _LONG_WORD = re.compile(r"(\S{200})\S{100,}(\S{100})")
 
 
@@ -28,4 +28,6 @@ def inert_json(data: object) -> bytes:
         encoded = msgspec.json.encode(data)
     except UnicodeEncodeError:  # a path that is not UTF-8
         encoded = json.dumps(msgspec.to_builtins(data)).encode()
+    if not encoded.isascii():
+        encoded = controls.replace_invisible(encoded.decode(), lambda run: json.dumps(run)[1:-1]).encode()
     return _CONTROLS_IN_JSON.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), encoded)

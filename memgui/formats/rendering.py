@@ -1,7 +1,11 @@
 """A memory's Markdown as HTML, for the window and the report alike. Markup and images stay text."""
 
+import html
+import re
+
 from markdown_it import MarkdownIt
 
+from memgui import controls
 from memgui.fields import MAX_NESTING
 
 
@@ -9,3 +13,15 @@ def renderer(kind: type[MarkdownIt] = MarkdownIt) -> MarkdownIt:
     # Past `maxNesting` the rest of a text is dropped, and a list takes two for each level.
     made = kind("commonmark", {"html": False, "breaks": True, "maxNesting": 2 * MAX_NESTING + 2})
     return made.enable(["table", "strikethrough"]).disable("image")
+
+
+def rendered(renderer: MarkdownIt, text: str) -> str:
+    """HTML with a mark for each invisible character. Where Markdown would hide one, the text as written."""
+    shown = controls.marked(text)
+    markup: str = renderer.render(shown)
+    # A link's address, a definition and a fence's language are not on show.
+    if controls.MARK in shown and re.sub("<[^>]*>", "", markup).count(controls.MARK) < shown.count(
+        controls.MARK
+    ):
+        return f"<pre>{html.escape(shown)}</pre>"
+    return markup

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from memgui import files, phrases, times
-from memgui.formats.escaping import WEB, without_controls
+from memgui import controls, files, phrases, times
+from memgui.formats.escaping import WEB
 from memgui.model import Proposal, Record
 
 _HEAD = """<!doctype html>
@@ -27,7 +27,7 @@ def sections(
 
 
 def page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Record]]]) -> Iterator[str]:
-    return map(without_controls, _page(records, proposals))
+    return map(controls.marked, _page(records, proposals))
 
 
 def _page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Record]]]) -> Iterator[str]:
@@ -53,7 +53,8 @@ def _page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Re
                     phrases.outlook(record),
                     *record.tags,
                 )
-                yield f"<article>{_tag('h4', record.title or record.field)}{renderer.render(record.text)}"
+                yield f"<article>{_tag('h4', record.title or record.field)}"
+                yield rendering.rendered(renderer, record.text)
                 yield f'<p class="note">{html.escape(" · ".join(facts))}</p></article>\n'
     for number, (proposal, concerned) in enumerate(proposals):
         yield _tag("h2", None if number else "Pending proposals")

@@ -1,7 +1,7 @@
 """Reading records: by a query, a key, an id or a subject."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Table, func, select
@@ -12,7 +12,7 @@ from memgui.model import AsOf, Query, Record
 from memgui.store import filtering, rows, searching, usage
 from memgui.store.ordering import listed
 from memgui.store.packed import integers
-from memgui.store.schema import backlinks, events, records
+from memgui.store.schema import backlinks, events, records, texts
 from memgui.store.transaction import Transaction, among
 from memgui.times import from_micros
 
@@ -132,6 +132,16 @@ def ids_of(tx: Transaction, keys: Iterable[int]) -> list[str]:
 
 def by_id(tx: Transaction, ids: Iterable[str]) -> dict[str, Record]:
     return {key: version.seen_at(tx.now_micros) for key, version in rows.by_id(tx, ids).items()}
+
+
+def texts_beyond_ascii(tx: Transaction) -> Iterator[tuple[int, str]]:
+    """The key of each active record that has more than ASCII, with its text, title and labels."""
+    written = func.concat_ws(
+        "\n", *texts.c["text", "title", "metadata"], *records.c["topic", "field", "tags"]
+    )
+    found = select(records.c.key, written).join_from(records, texts, texts.c.id == records.c.text_id)
+    beyond = func.length(written) != func.octet_length(written)
+    yield from tx.execute(found.where(filtering.active(records, tx.now_micros), beyond))
 
 
 def linking_to(

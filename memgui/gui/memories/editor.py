@@ -5,7 +5,7 @@ from typing import Any, get_args
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
-from memgui import editing
+from memgui import controls, editing
 from memgui.editing import Saved
 from memgui.errors import ConflictError, NotFoundError
 from memgui.gui.session import Session, explanation
@@ -33,6 +33,7 @@ class Editor(QWidget):
         self._record: Record | None = None
         self._revision: int | None = None
         self._initial: dict[str, Any] = {}
+        self._given_lines = dict.fromkeys(_LINES, "")
         self._heading, self.problem = label(scale=1.2, strong=True), label(tone="bad", wrap=True)
         self.text = TextEditor("Text", "What should be remembered? Markdown works.")
         self.text.setMinimumHeight(110)
@@ -72,7 +73,8 @@ class Editor(QWidget):
         self.text.begin(record.text if record else "")
         for name, line in self.lines.items():
             value = getattr(record, name, namespace if name == "namespace" else None)
-            line.setText(", ".join(value) if isinstance(value, tuple) else value or "")
+            self._given_lines[name] = ", ".join(value) if isinstance(value, tuple) else value or ""
+            line.setText(controls.marked(self._given_lines[name]))
             line.setCursorPosition(0)
         self.choices["retention"].clear()
         self.choices["retention"].addItems([_AUTOMATIC] * (record is None) + list(get_args(Retention)))
@@ -89,7 +91,9 @@ class Editor(QWidget):
 
     def _values(self) -> dict[str, Any]:
         values: dict[str, Any] = {"text": self.text.value}
-        values |= {name: line.text() for name, line in self.lines.items()}
+        values |= {
+            name: controls.unmarked(line.text(), self._given_lines[name]) for name, line in self.lines.items()
+        }
         values |= {
             name: one.currentText() for name, one in self.choices.items() if one.currentText() != _AUTOMATIC
         }

@@ -57,9 +57,11 @@ def _renderer() -> "MarkdownIt":
 
 def markdown(text: str, if_cut: str = "Edit shows them all.") -> str:
     """Call it on a worker."""
+    from memgui.formats import rendering
+
     marks = islice(_MARK.finditer(text, 0, SHOWN_AT_MOST), _MARKS_AT_MOST, None)
     end = next((one.start() for one in marks), SHOWN_AT_MOST)
-    rendered: str = _renderer().render(text[:end])
+    rendered = rendering.rendered(_renderer(), text[:end])
     if len(text) > end:
         rendered += paragraph(f"… and {len(text) - end:,} more characters. {if_cut}", "muted")
     # Only the app's own links may give commands.

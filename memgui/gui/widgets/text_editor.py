@@ -1,20 +1,47 @@
 """Edits a memory's text. A long one is shown a part at a time, since Qt lays text out on the GUI thread."""
 
+import re
 from bisect import bisect_left
 from itertools import accumulate
 
 from PySide6.QtCore import QMimeData, Slot
-from PySide6.QtGui import QTextCursor
+from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit
 
+from memgui import controls
 from memgui.gui.widgets.long_text import parts
 from memgui.gui.widgets.pager import Pager
 from memgui.gui.widgets.painting import utf16_length
+
+# A mark carries the code of the character that it stands for, so that it keeps it through edits and undo.
+_STANDS_FOR = QTextFormat.Property.UserProperty
 
 
 def _typed(raw: str) -> str:
     """`toPlainText` would do this too, but turns no-break spaces into plain ones."""
     return raw.replace("\u2029", "\n").replace("\u2028", "\n")
+
+
+def _insert(cursor: QTextCursor, text: str) -> None:
+    """Insert text with a mark for each control or invisible character."""
+    cursor.beginEditBlock()
+    for piece in re.finditer(f"{controls.MARK}|[^{controls.MARK}]+", controls.marked(text)):
+        look = QTextCharFormat()
+        if piece[0] == controls.MARK:
+            look.setProperty(_STANDS_FOR, ord(text[piece.start()]))
+        cursor.insertText(piece[0], look)
+    cursor.endEditBlock()
+
+
+def _selected(selection: QTextCursor) -> str:
+    """The selected text, with what its marks stand for."""
+    cursor, position = QTextCursor(selection), selection.selectionStart()
+    pieces = _typed(selection.selectedText()).split(controls.MARK)
+    for index, piece in enumerate(pieces[:-1]):
+        cursor.setPosition(position := position + utf16_length(piece) + 1)
+        code = cursor.charFormat().property(_STANDS_FOR)
+        pieces[index] += controls.MARK if code is None else chr(code)
+    return "".join(pieces)
 
 
 class TextEditor(QPlainTextEdit):
@@ -43,17 +70,26 @@ class TextEditor(QPlainTextEdit):
     def modified(self) -> bool:
         return self.value != self._begun_with
 
+    def _shown(self) -> str:
+        everything = QTextCursor(self.document())
+        everything.select(QTextCursor.SelectionType.Document)
+        return _selected(everything)
+
     def _current(self) -> str:
-        raw = self.document().toRawText()
-        return self._parts[self._index] if raw == self._as_shown else _typed(raw)
+        shown = self._shown()
+        return self._parts[self._index] if shown == self._as_shown else shown
 
     def _around(self, part: str) -> str:
         return "".join([*self._parts[: self._index], part, *self._parts[self._index + 1 :]])
 
     def _show(self, index: int) -> None:
         self._index = index
-        self.setPlainText(self._parts[index])
-        self._as_shown = self.document().toRawText()
+        self.setUndoRedoEnabled(False)
+        self.clear()
+        _insert(self.textCursor(), self._parts[index])
+        self.setUndoRedoEnabled(True)
+        self.moveCursor(QTextCursor.MoveOperation.Start)
+        self._as_shown = self._shown()
         self.pager.show_part(index, len(self._parts))
 
     @Slot(int)
@@ -61,15 +97,21 @@ class TextEditor(QPlainTextEdit):
         self._parts[self._index] = self._current()
         self._show(index)
 
+    def createMimeDataFromSelection(self) -> QMimeData:
+        copied = QMimeData()
+        copied.setText(_selected(self.textCursor()))
+        return copied
+
     def insertFromMimeData(self, source: QMimeData) -> None:
         if len(parts(pasted := source.text())) == 1:
-            super().insertFromMimeData(source)
+            _insert(self.textCursor(), pasted)
+            self.ensureCursorVisible()
             return
         cursor, operations = self.textCursor(), QTextCursor.MoveOperation
         cursor.removeSelectedText()
         cursor.movePosition(operations.Start, QTextCursor.MoveMode.KeepAnchor)
-        before = _typed(cursor.selectedText())
-        after = _typed(self.document().toRawText())[len(before) :]
+        before = _selected(cursor)
+        after = self._shown()[len(before) :]
         position = sum(map(len, self._parts[: self._index])) + len(before) + len(pasted)
         self._parts = parts(self._around(before + pasted + after))
         ends = list(accumulate(map(len, self._parts)))
