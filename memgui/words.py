@@ -101,3 +101,11 @@ def paragraphs(text: str) -> list[tuple[int, int]]:
         return [(0, len(text))]
     found = islice(_PARAGRAPH.finditer(text), PARAGRAPHS_AT_MOST)
     return [(match.start(), match.start() + len(match[0].rstrip())) for match in found] or [(0, len(text))]
+
+
+_WORD = compiled_later(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+
+
+def key_words(text: str) -> list[str]:
+    """The words by which two notes are told to be alike, in order."""
+    return [word for word in _WORD().findall(text[:2000].lower()) if word not in STOP_WORDS]

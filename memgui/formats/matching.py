@@ -12,7 +12,6 @@ _ALIKE, _UNMISTAKABLE = 0.5, 0.75
 _NEARBY = 10
 _PAIRS_AT_MOST = 250_000
 _IDENTITY = ("field", "session_id")
-_WORD = words.compiled_later(rf"[{words.UNSPACED}]|[^\W{words.UNSPACED}]+")
 
 
 def pair(entries: list[Entry], records: list[Record], *, alone: bool) -> dict[int, Record]:
@@ -32,11 +31,11 @@ def pair(entries: list[Entry], records: list[Record], *, alone: bool) -> dict[in
             paired[position] = same.pop()
 
     left = sorted((record for same in by_text.values() for record in same), key=_line)
-    key_words = {record.id: _key_words(record.text) for record in left}
+    key_words = {record.id: words.key_words(record.text) for record in left}
     candidates = []
     for position, entry in enumerate(entries):
         if position not in paired and left:
-            middle, own = bisect_left(left, entry.line, key=_line), _key_words(entry.values["text"])
+            middle, own = bisect_left(left, entry.line, key=_line), words.key_words(entry.values["text"])
             for record in left[max(0, middle - _NEARBY) : middle + _NEARBY]:
                 likeness = _likeness(key_words[record.id], own)
                 in_place = entry.values.get("topic") == record.topic and set(key_words[record.id][:1]) <= set(
@@ -51,10 +50,10 @@ def pair_across_files(entries: list[Entry], records: list[Record]) -> dict[int, 
     """As `pair`, for entries that were edited on their way to another file, where lines say nothing."""
     if not 0 < len(entries) * len(records) <= _PAIRS_AT_MOST:
         return {}
-    old = [(record, _key_words(record.text)) for record in records]
+    old = [(record, words.key_words(record.text)) for record in records]
     candidates = []
     for position, entry in enumerate(entries):
-        own = _key_words(entry.values["text"])
+        own = words.key_words(entry.values["text"])
         for record, key_words in old:
             likeness = _likeness(key_words, own)
             same_title = record.title and record.title == entry.values.get("title")
@@ -83,9 +82,9 @@ def _may_be(entry: Entry, record: Record) -> bool:
     return bool(values.get("metadata", {}).get("id") == record.metadata.get("id"))
 
 
-def _key_words(text: str) -> list[str]:
-    """In order: the first is usually what the memory is about."""
-    return [word for word in _WORD().findall(text[:2000].lower()) if word not in words.STOP_WORDS]
+def likeness(old: str, new: str) -> float:
+    """The share of their key words that two texts have in common."""
+    return _likeness(words.key_words(old), words.key_words(new))
 
 
 def _likeness(old: list[str], new: list[str]) -> float:

@@ -43,6 +43,7 @@ def follow(
             if (key not in said if entry.is_journal else key in changed)
         }
         forgotten = replay.forgotten_of(tx, news.values(), file.path)
+    found.returning += [key for key, withdrawn in said.items() if withdrawn]
     for key, entry in news.items():
         is_kept = key in records and records[key].text == entry.values["text"]  # a forgotten memory's twin
         if forgotten.stops(entry, file.path) and not is_kept:

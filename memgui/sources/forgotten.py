@@ -3,15 +3,21 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 
+from memgui.errors import InvalidInputError
+from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Entry, shape
 from memgui.formats.markdown import index
 from memgui.formats.text import plain
+from memgui.lifecycle.landmarks import Landmarks
 from memgui.sources import reading
 from memgui.store import file_versions, line_runs, tombstones
+from memgui.store.file_versions import Content
 from memgui.store.line_runs import Finder
+from memgui.store.links import File, Link
 from memgui.store.tombstones import Place, Said
 from memgui.store.transaction import Transaction
 
@@ -86,6 +92,15 @@ class ForgottenInFile:
             return iter(())
         own = Finder(filter(self._parts.is_all_of, self._by_id[memory_id]))
         return _runs(own, entry.values["text"].split("\n"))
+
+
+def keep_unread(tx: Transaction, link: Link, file: File, content: Content) -> None:
+    """Keep a version of a file that no sync will read, without what it says of forgotten memories."""
+    path, text, entries = Path(file.path), content.text or "", []
+    with suppress(InvalidInputError):
+        entries = reading.Parser(FORMATS[link.format]).entries(path, text, None)
+    found = ForgottenInFile(tx, path, text, entries, Landmarks().place_of(path))
+    file_versions.keep(tx, {file.id: content}, set(), {file.id: found.texts})
 
 
 def _runs(finder: Finder, lines: list[str]) -> Iterator[list[int]]:

@@ -6,15 +6,17 @@ from pathlib import Path
 
 from memgui import phrases
 from memgui.errors import InvalidInputError, NotFoundError
+from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import places
 from memgui.lifecycle.landmarks import GLOBAL, Landmarks
 from memgui.model import Outcome
 from memgui.progress import SILENT, Progress
 from memgui.sources import discovery, locations, syncing
 from memgui.sources.discovery import Candidate
-from memgui.store import links, tombstones
+from memgui.store import links, step_links, tombstones
 from memgui.store.database import Store
 from memgui.store.links import Link
+from memgui.store.steps import Intent, change
 from memgui.store.transaction import Transaction
 
 
@@ -24,32 +26,51 @@ def add(store: Store, paths: Iterable[Path], *, progress: Progress = SILENT) -> 
 
 
 def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILENT) -> Outcome:
-    """If one cannot be read, or the user cancels, those before it stay linked."""
-    added = records = conversations = 0
+    """Link these, as one step. If one cannot be read, or the user cancels, those before it stay linked."""
+    added: list[tuple[Link, int | None]] = []
     with syncing.exclusive(store, progress):
-        for one in chosen:
-            with store.write() as tx:
-                taken = [Path(link.path) for link in links.every(tx)]
-                real = {path.resolve() for path in taken} | set(map(Path, links.owners(tx)))
-                if Path(one.path) in taken or Path(one.path).resolve() in real:
-                    continue
-                link = links.add(tx, path=one.path, format=one.format, agent=one.agent, project=one.project)
-            try:
-                syncing.sync_one(store, link.id, progress)
+        with store.read() as tx:
+            taken = {
+                path for link in links.every(tx) for path in (Path(link.path), Path(link.path).resolve())
+            }
+        try:
+            for candidate in chosen:
+                names = {Path(candidate.path), real := Path(candidate.path).resolve()}
                 with store.read() as tx:
-                    if (read := links.get(tx, link.id)) and read.problem:
-                        raise InvalidInputError(f"{one.path} was not linked: {read.problem}.")
-                    added, records = added + 1, records + links.count(tx, link.id)
-                    conversations += len(links.files_of(tx, link.id)) if one.is_journal else 0
-            except BaseException:
-                with store.write() as tx:
-                    links.remove(tx, link.id)
-                raise
+                    is_in_a_link = links.owner_of(tx, str(real)) is not None
+                if taken.isdisjoint(names) and not is_in_a_link:
+                    added.append(_link(store, candidate, progress))
+                    taken |= names
+        finally:
+            with change(store, Intent(f"Link {phrases.count(len(added), 'source')}")) as step:
+                step_links.note(step, added, linked=True)
     if not added:
         return Outcome("That is linked already.")
-    held = [phrases.count(records)] * bool(records or not conversations)
-    held += [f"{phrases.count(conversations, 'conversation')} for the journal"] * bool(conversations)
-    return Outcome(f"Linked {phrases.count(added, 'source')} with {' and '.join(held)}.")
+    with store.read() as tx:
+        records = sum(links.count(tx, link.id) for link, _ in added)
+        logs = (link for link, _ in added if FORMATS[link.format].medium == "log")
+        conversations = sum(len(links.files_of(tx, link.id)) for link in logs)
+    held = [phrases.count(records)] if records or not conversations else []
+    held += [f"{phrases.count(conversations, 'conversation')} for the journal"] if conversations else []
+    return Outcome(f"Linked {phrases.count(len(added), 'source')} with {' and '.join(held)}.", step.done)
+
+
+def _link(store: Store, candidate: Candidate, progress: Progress) -> tuple[Link, int | None]:
+    """The new link, and the step in which its memories came."""
+    with store.write() as tx:
+        link = links.add(
+            tx, path=candidate.path, format=candidate.format, agent=candidate.agent, project=candidate.project
+        )
+    try:
+        first_sync = syncing.sync_one(store, link.id, progress)
+        with store.read() as tx:
+            if (read := links.get(tx, link.id)) and read.problem:
+                raise InvalidInputError(f"{candidate.path} was not linked: {read.problem}.")
+    except BaseException:
+        with store.write() as tx:
+            links.remove(tx, link.id)
+        raise
+    return link, first_sync.id if first_sync else None
 
 
 def _spellings(path: Path) -> set[str]:
@@ -83,11 +104,14 @@ def find(store: Store, path: Path, *, paused_inside: bool = False) -> list[Link]
 def remove(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
     """Stop following a source. Its memories stay as copies, and linking it again takes them over."""
     found = find(store, path)
-    with syncing.exclusive(store, progress), store.write() as tx:
-        kept = sum(links.count(tx, one.id) for one in found)
+    intent = Intent(f"Unlink {phrases.count(len(found), 'source')}")
+    with syncing.exclusive(store, progress), change(store, intent) as step:
+        kept = sum(links.count(step.tx, link.id) for link in found)
         for link in found:
-            links.remove(tx, link.id)
-    return Outcome(f"Unlinked it, and kept {phrases.count(kept)} as copies. No file was changed.")
+            links.remove(step.tx, link.id)
+        # Undo would follow a paused source, which only a resume may.
+        step_links.note(step, [(link, None) for link in found if not link.paused], linked=False)
+    return Outcome(f"Unlinked it, and kept {phrases.count(kept)} as copies. No file was changed.", step.done)
 
 
 def resume(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:

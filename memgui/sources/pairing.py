@@ -167,12 +167,19 @@ class Pairing:
         for file, numbers in by_file.items():
             left = self._standing(self._before.by_file.get(file.id, []))
             entries = [self.new[number].entry for number in numbers]
-            if len(left) == len(entries) == 1 and entries[0].form == "whole":
-                self._pair(left[0].id, numbers[0])
+            same_file = left or self._removed_topic(file)
+            if len(same_file) == len(entries) == 1 and entries[0].form == "whole":
+                self._pair(same_file[0].id, numbers[0])
             elif left:
                 entries = [self._as_shown(file, entry) for entry in entries]
                 for at, record in matching.pair(entries, self._as_in_file(file, left), alone=False).items():
                     self._pair(record.id, numbers[at])
+
+    def _removed_topic(self, file: File) -> list[Placement]:
+        """The memory that a file was before it went missing, as it does while some editors save."""
+        topics = (one for one in self._before.by_file.get(file.id, []) if one.whole and one.id in self.left)
+        removed = (one for one in topics if one.id in self._records)
+        return [one for one in removed if self._records[one.id].archived_reason == REMOVED]
 
     def _as_shown(self, file: File, entry: Entry) -> Entry:
         return replace(

@@ -14,7 +14,7 @@ from memgui.formats.agents import FORMATS
 from memgui.formats.text import plain
 from memgui.model import Outcome
 from memgui.progress import SILENT, Progress
-from memgui.sources import discovery, linking, reading, scanning, staging, symlinks, syncing
+from memgui.sources import discovery, forgotten, linking, reading, scanning, staging, symlinks, syncing
 from memgui.sources.staging import FileEdit
 from memgui.store import file_versions, links
 from memgui.store.database import Store
@@ -201,14 +201,14 @@ def put_back(store: Store, shown: list[Return], *, progress: Progress = SILENT) 
                         f"{link.path} was moved or unlinked meanwhile, so nothing was put back."
                     )
                 files, active = links.files_of(tx, link.id), links.count(tx, link.id)
-                replaced = {files[one.path].id: one.before for one in edits if one.before.text is not None}
+                for edit in (edit for edit in edits if edit.before.text is not None):
+                    forgotten.keep_unread(tx, link, files[edit.path], edit.before)
                 wanted = {
                     files[one.path].id: one.after
                     for one in edits
                     if link.paused and one.before.text is not None
                 }
-                file_versions.keep(tx, replaced, set())
-                file_versions.keep(tx, wanted, set())  # still the latest, should the write fail
+                file_versions.keep(tx, wanted, set(), {})  # still the latest, should the write fail
             relinked += symlinks.make(planned.symlinks, without=[Path(edit.path) for edit in planned.left])
             if edits := [one for one in edits if reading.content(Path(one.path)).text != one.after.text]:
                 staging.write(store, link, edits, {}, "Put files back")

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from memgui import fields
 from memgui.formats.entries import Entry, Skip, shape
-from memgui.model import MERGED, MERGED_INTO, REMOVED, Create, Edit, Link, Record, Source, Update
-from memgui.sources import agreement
+from memgui.model import MERGED, MERGED_INTO, REMOVED, Create, Edit, Link, Record, Secrecy, Source, Update
+from memgui.sources import agreement, successors
 from memgui.sources.baseline import Baseline
 from memgui.sources.pairing import Pairing, Seen
 from memgui.sources.reading import Parser
@@ -32,6 +32,8 @@ class Found:
     recalls: dict[str, dict[str, Any]] = field(default_factory=dict)
     skipped: dict[int, list[Skip]] = field(default_factory=dict)
     """By file, the entries that became no memory."""
+    returning: list[str] = field(default_factory=list)
+    """Journal entries that an undo had withdrawn."""
     lost: int = 0
     returned: int = 0
     behind: set[str] = field(default_factory=set)
@@ -62,8 +64,9 @@ class Reconciler:
             seen += [Seen.of(file, entry) for entry in entries]
         found.forgotten = {file_id: set(own.texts) for file_id, own in self._before.forgotten.items()}
         pairing = Pairing(self._before, self._parser, seen)
-        for one in pairing.new.values():
-            self._add(one)
+        inherited = successors.inherited_secrecy(self._before, pairing.new, pairing.left.values())
+        for number, one in pairing.new.items():
+            self._add(one, inherited.get(number, "public"))
         for placed, one in pairing.pairs.values():
             self._follow(placed, one)
             found.returned += not placed.present and placed.source_id in self._before.own_files
@@ -81,13 +84,13 @@ class Reconciler:
             self._found.skipped[seen.file.id].append(Skip(where, "it has a forgotten text, and is not shown"))
         return shown
 
-    def _add(self, seen: Seen) -> None:
+    def _add(self, seen: Seen, secrecy: Secrecy) -> None:
         file, entry, whole = seen.file, seen.entry, seen.entry.form == "whole"
         if (text := self._shown(seen)) is None:
             self._found.withheld.update([file.id] * whole)
             return
         source = Source(file.path, entry.line, entry.fingerprint)
-        values = self._before.secrets.cleaned(entry.values) | {"text": text}
+        values = self._before.secrets.cleaned(entry.values) | {"text": text, "secrecy": secrecy}
         record = fields.new_record(values, "agent", self._before.now, source)
         agreed = agreement.state(record, file.path, whole=whole)
         self._found.edits.append(Create(record))

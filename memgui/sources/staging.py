@@ -18,10 +18,10 @@ from memgui.errors import ConflictError, InvalidInputError, MemguiError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import fingerprint
 from memgui.formats.text import decode, plain
-from memgui.sources import reading, swapping, syncing
+from memgui.sources import forgotten, reading, swapping, syncing
 from memgui.sources.scanning import Written
 from memgui.sources.swapping import Extent, OvertakenError, Swap
-from memgui.store import config, file_versions, links
+from memgui.store import config, links
 from memgui.store.database import Store
 from memgui.store.file_versions import Content
 from memgui.store.links import Link
@@ -175,8 +175,8 @@ def _keep_displaced(store: Store, link_id: int, real_path: str, data: bytes) -> 
     """Where two programs rewrote a file at once, the text that lost becomes a version."""
     with suppress(InvalidInputError), store.write() as tx:
         for path, file in links.files_of(tx, link_id).items():
-            if os.path.realpath(path) == real_path:
-                file_versions.keep(tx, {file.id: Content(*decode(data))}, set())
+            if os.path.realpath(path) == real_path and (link := links.get(tx, link_id)):
+                forgotten.keep_unread(tx, link, file, Content(*decode(data)))
                 links.read_again(tx, [file.id])
 
 

@@ -11,12 +11,12 @@ from memgui.errors import ConflictError, HeldError, NotFoundError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Skip
 from memgui.lifecycle.landmarks import Landmarks
-from memgui.model import Actor, Create, Edit, JournalEntry
+from memgui.model import Actor, Create, Edit, JournalEntry, Step
 from memgui.progress import SILENT, Progress
 from memgui.sources import agreement, reading, scanning, symlinks
 from memgui.sources.reconciling import Found
 from memgui.sources.scanning import Scan, Written
-from memgui.store import file_versions, links, queries, sources, tombstones, usage
+from memgui.store import file_versions, journal, links, queries, sources, tombstones, usage
 from memgui.store.database import Store
 from memgui.store.links import Link
 from memgui.store.steps import Intent, OpenStep, change_in_batches
@@ -29,7 +29,7 @@ _NOTHING = Written()
 def exclusive(
     store: Store, progress: Progress = SILENT, *, wait: bool = True
 ) -> AbstractContextManager[bool]:
-    return files.locked(store.private / "sources.lock", progress, wait=wait)
+    return files.locked(store.private / links.LOCK, progress, wait=wait)
 
 
 def active(store: Store) -> list[Link]:
@@ -48,8 +48,10 @@ def sync(store: Store, only: Iterable[int] | None = None, *, progress: Progress 
     return [one for one in active(store) if one.problem]
 
 
-def sync_one(store: Store, link_id: int, progress: Progress = SILENT, written: Written = _NOTHING) -> None:
-    """For a caller that holds `exclusive`."""
+def sync_one(
+    store: Store, link_id: int, progress: Progress = SILENT, written: Written = _NOTHING
+) -> Step | None:
+    """Sync a source, for a caller that holds `exclusive`. Returns the step, if any memory changed."""
     for _ in range(_ATTEMPTS - 1):
         with suppress(ConflictError, HeldError, NotFoundError):  # someone changed a memory meanwhile
             return _sync(store, link_id, progress, written)
@@ -78,7 +80,7 @@ def released(store: Store, link: Link) -> set[int]:
         }
 
 
-def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> None:
+def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> Step | None:
     with store.read() as tx:
         link = links.get(tx, link_id)
     assert link is not None
@@ -86,16 +88,19 @@ def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> N
     try:
         listed, folders = reading.listing(form, Path(link.path))
     except OSError as error:
-        return _note(store, link, problem=scanning.reason(error))
+        _note(store, link, problem=scanning.reason(error))
+        return None
     if not (listed or scan.first or written.texts) and form.medium == "text":
-        return _note(store, link, problem="all its files are gone")  # as where a drive is not mounted
-    if found := scan.run(listed, released(store, link), in_folder=bool(folders)):
-        _store(store, link, scan, found, written, progress)
+        _note(store, link, problem="all its files are gone")  # as where a drive is not mounted
+        return None
+    found = scan.run(listed, released(store, link), in_folder=bool(folders))
+    step = _store(store, link, scan, found, written, progress) if found else None
     if form.rewrite:
         with suppress(OSError):
             _note(store, link, symlinks=symlinks.noted(link, listed))
     own = scan.files.get(link.path)
-    return _note(store, link, problem=scan.problems.get(own.id, own.problem) if own else None)
+    _note(store, link, problem=scan.problems.get(own.id, own.problem) if own else None)
+    return step
 
 
 def _note(store: Store, link: Link, **values: str | None) -> None:
@@ -104,7 +109,9 @@ def _note(store: Store, link: Link, **values: str | None) -> None:
             links.change(tx, link.id, **values)
 
 
-def _store(store: Store, link: Link, scan: Scan, found: Found, written: Written, progress: Progress) -> None:
+def _store(
+    store: Store, link: Link, scan: Scan, found: Found, written: Written, progress: Progress
+) -> Step | None:
     form, seqs = FORMATS[link.format], dict[str, int]()
     read = (Path(file.path) for file, content in scan.contents.items() if content.text is not None)
     known_by = Landmarks().around(path) if (path := min(read, default=None)) else None
@@ -124,6 +131,7 @@ def _store(store: Store, link: Link, scan: Scan, found: Found, written: Written,
             tombstones.add_wordings(tx, found.wordings)
         if known_by:
             links.note_landmarks(tx, link.id, known_by)
+        step.size += journal.bring_back(tx, found.returning, step.id) if found.returning else 0
         sources.note_lines(tx, found.lines)
         usage.adopt(tx, found.recalls)
         if found.lost and not written.texts:
@@ -135,7 +143,7 @@ def _store(store: Store, link: Link, scan: Scan, found: Found, written: Written,
 
     actor = store if written.label else as_agent(store, link)
     intent = Intent(written.label or f"Sync {link.agent}")
-    change_in_batches(
+    return change_in_batches(
         actor, intent, found.edits, write_batch, progress, total=len(found.edits), finish=finish
     )
 

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Table, select
 
 from memgui.diff import changed_fields
 from memgui.errors import DamagedStoreError
-from memgui.model import Actor, Create, Edit, Event, Secrecy, Update, Visibility
+from memgui.model import Actor, Create, Edit, Event, Record, Secrecy, Update, Visibility
 from memgui.store import (
     attachments,
     erasure,
@@ -19,8 +19,10 @@ from memgui.store import (
     proposals,
     rows,
     schema,
+    secret_marks,
     soundness,
     spare_tombstones,
+    step_links,
 )
 from memgui.store.database import Store
 from memgui.store.salvage import Wreck
@@ -52,6 +54,7 @@ def into(staged: Store, current: Store) -> Kept:
         # Their paths are another computer's, or anyone's: nothing is read or written until the user says so.
         tx.execute(schema.links.update().values(paused=1, problem=None))
         tx.execute(schema.sources.update().values(**links.UNREAD))
+        step_links.make_final(tx)
     if not _tried(_keep_own_rows, current, staged):
         with staged.write() as tx:
             ledger.adopt_spare(tx, ledger.read_spare(current.path))
@@ -116,25 +119,31 @@ def _keep_secrecy(source: Transaction, staged: Store) -> None:
         levels = get_args(Secrecy)
         for rank, level in enumerate(levels[1:], 1):
             ids = source.column(select(records.c.id).where(records.c.secrecy == level))
-            edits: list[Edit] = []
-            for version in rows.load(
-                step.tx, among(records.c.id, ids) & records.c.secrecy.in_(levels[:rank])
-            ):
-                record = version.record
-                raised = Update(record.id, {"secrecy": level}, reason="marked so after the backup was made")
-                # A hold that only the backup has was released since, and comes back with it.
-                release, hold = (Update(record.id, {"legal_hold": held}) for held in (False, True))
-                edits += [release, raised, hold] if record.legal_hold else [raised]
-            step.apply(edits, may_release=True)
+            lower = rows.load(step.tx, among(records.c.id, ids) & records.c.secrecy.in_(levels[:rank]))
+            _raise(step, [version.record for version in lower], level)
+        if secret_marks.carry(source, step.tx):
+            copies = list(secret_marks.unmarked_copies(step.tx))
+            decided = rows.by_id(source, (record.id for record in copies))
+            _raise(step, [record for record in copies if record.id not in decided], "secret")
         for column, levels in (
             (journal.c.secrecy, get_args(Secrecy)),
             (journal.c.visibility, get_args(Visibility)),
         ):
             for rank, level in enumerate(levels[1:], 1):
                 ids = source.column(select(journal.c.id).where(column == level))
-                lower = journal.update().where(among(journal.c.id, ids), column.in_(levels[:rank]))
-                keys = step.tx.column(lower.values({column: level}).returning(journal.c.key))
+                less = journal.update().where(among(journal.c.id, ids), column.in_(levels[:rank]))
+                keys = step.tx.column(less.values({column: level}).returning(journal.c.key))
                 proposals.withdraw_for_entries(step.tx, keys)  # their summaries quote them
+
+
+def _raise(step: OpenStep, found: list[Record], level: Secrecy) -> None:
+    edits: list[Edit] = []
+    for record in found:
+        raised = Update(record.id, {"secrecy": level}, reason="marked so after the backup was made")
+        # A hold that only the backup has was released since, and comes back with it.
+        release, hold = (Update(record.id, {"legal_hold": held}) for held in (False, True))
+        edits += [release, raised, hold] if record.legal_hold else [raised]
+    step.apply(edits, may_release=True)
 
 
 def _replay(source: Transaction, staged: Store, tx: Transaction, event: Event) -> None:

@@ -19,6 +19,7 @@ from memgui.store import (
     proposal_erasure,
     queries,
     rows,
+    secret_marks,
     sessions,
     snapshot,
     sources,
@@ -87,6 +88,7 @@ def erase(
     tx.execute(vectors.delete().where(among(vectors.c.text_id, seqs)))
     tx.execute(fulltext.delete().where(among(fulltext.c.rowid, seqs)))
     tx.execute(texts.delete().where(among(texts.c.id, seqs)))
+    secret_marks.drop(tx, ids)
     for column in (records.c.key, past.c.key, usage.c.record, backlinks.c.record):
         tx.execute(column.table.delete().where(among(column, doomed)))
     tx.execute(unsplit.delete().where(among(unsplit.c.id, ids)))

@@ -88,7 +88,7 @@ def keep(
     tx: Transaction,
     contents: dict[int, Content],
     ours: Set[int],
-    forgotten: Mapping[int, Collection[str]] = {},
+    forgotten: Mapping[int, Collection[str]],
 ) -> None:
     """Add a version of each file whose content is new, without the `forgotten` texts and erased secrets."""
     last, secrets, new_rows = latest(tx, contents), erased_secrets.load(tx), []

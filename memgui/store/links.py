@@ -14,6 +14,8 @@ from memgui.store.schema import file_versions, journal, landmarks, links, past, 
 from memgui.store.schema import sources as files
 from memgui.store.transaction import Transaction, among, to_json
 
+LOCK = "sources.lock"
+"""In the private folder. Whoever syncs, writes back or changes a link holds it."""
 UNREAD = {"stamp": func.iif(files.c.stamp.is_(None), None, "unread"), "read_to": None}
 """For files that were there, and must be read again whatever their stamp."""
 
@@ -65,7 +67,8 @@ def every(tx: Transaction) -> list[Link]:
 
 
 def get(tx: Transaction, link_id: int) -> Link | None:
-    return next((one for one in every(tx) if one.id == link_id), None)
+    row = tx.execute(select(links).where(links.c.id == link_id)).first()
+    return Link(*row) if row else None
 
 
 def add(tx: Transaction, **values: Any) -> Link:

@@ -16,6 +16,7 @@ from memgui.store import (
     proposal_erasure,
     rows,
     schema,
+    secret_marks,
     tombstones,
     write,
 )
@@ -199,6 +200,7 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
         cleaned = _cleaned(column, secret)
         tx.execute(column.table.update().where(_holds(secret, column)).values({column: cleaned}))
     file_versions.redact(tx, secret)
+    secret_marks.rebuild(tx, {version.record.id for version in everything})
     text_ids = {version.text_id for version in everything}
     scrubbed = {
         one.text_id: one.record

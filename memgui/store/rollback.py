@@ -2,7 +2,7 @@
 
 from sqlalchemy import func, select
 
-from memgui.store import proposal_erasure, proposals, sources, usage
+from memgui.store import proposal_erasure, proposals, secret_marks, sources, usage
 from memgui.store.schema import backlinks, events, fulltext, journal, past, records, steps, texts, vectors
 from memgui.store.schema import usage as usage_table
 from memgui.store.transaction import Transaction, among
@@ -17,7 +17,7 @@ def newest_first(tx: Transaction, step_id: int) -> list[int]:
 def remove_events(tx: Transaction, seqs: list[int]) -> None:
     """Remove events and what they wrote. One that someone has built on since has to stay."""
     latest = (
-        select(events.c.seq, events.c.record, events.c.previous)
+        select(events.c.seq, events.c.record, events.c.previous, records.c.id)
         .join_from(events, records, (records.c.key == events.c.record) & (records.c.seq == events.c.seq))
         .where(among(events.c.seq, seqs))
     )
@@ -36,6 +36,7 @@ def remove_events(tx: Transaction, seqs: list[int]) -> None:
         tx.execute(events.delete().where(among(events.c.seq, removed)))
         theirs = among(usage_table.c.seq, removed) | among(usage_table.c.record, created)
         tx.execute(usage_table.delete().where(among(usage_table.c.record, keys), theirs))
+        secret_marks.rebuild(tx, [event.id for event in found])
         usage.reapply_latest(tx, keys)
         _rebuild_backlinks(tx, keys)
         proposal_erasure.delete_for(tx, created)

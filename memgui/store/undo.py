@@ -1,21 +1,23 @@
 """Undo and redo. Both append the opposite of a step's events, field by field."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
+from memgui import files
 from memgui.diff import changed_fields
 from memgui.errors import ConflictError, NotFoundError
 from memgui.model import UNDONE, Event, Record, Step, Update, short_id
 from memgui.progress import SILENT, Progress
-from memgui.store import history, journal, packed, proposals, write
+from memgui.store import history, journal, links, packed, proposals, step_links, write
 from memgui.store.database import Store
 from memgui.store.rows import Version
 from memgui.store.schema import events, records, steps
 from memgui.store.steps import Intent, OpenStep, change_in_batches, to_step
-from memgui.store.transaction import Transaction
+from memgui.store.transaction import Transaction, among
 
 _STANDING = steps.c.reverted_by.is_(None) & steps.c.last_seq.is_not(None)
 
@@ -54,22 +56,30 @@ def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
     with store.read() as tx:
         target = _revertible(tx, step_id)
         root = tx.execute(select(steps).where(steps.c.id == (target.root or target.id))).one()
+        # What a linked source brought is in steps of its agent's.
+        first_syncs = step_links.first_syncs(tx, root.id)
+        syncs = tx.execute(select(steps).where(among(steps.c.id, filter(None, first_syncs)))).all()
         seqs = _latest_first(tx, target)
+        if syncs and target.id == root.id:
+            seqs = [seq for sync in reversed(syncs) for seq in _latest_first(tx, sync)]
     redoing = target.kind == "undo"
 
     def write_batch(step: OpenStep, batch: list[int]) -> None:
         found, present = history.with_records(step.tx, batch)
+        found = [replace(event, step_label=root.label) for event in found] if syncs else found
         _take_back(step, [event for event in found if event.record_id], present)
 
     def finish(step: OpenStep) -> None:
         _revertible(step.tx, step_id)  # another process may have been quicker
         step.tx.execute(steps.update().where(steps.c.id == step_id).values(reverted_by=step.id))
-        step.size += journal.set_withdrawn(step.tx, root.id, not redoing)
+        step.size += sum(journal.set_withdrawn(step.tx, one.id, not redoing) for one in (root, *syncs))
         step.size += (proposals.decide_again if redoing else proposals.reopen)(step.tx, root.id)
+        step.size += step_links.set_undone(step.tx, root.id, not redoing)
 
     label = f"{'Redo' if redoing else 'Undo'}: {root.label}"
     intent = Intent(label, kind="redo" if redoing else "undo", root=root.id)
-    done = change_in_batches(store, intent, seqs, write_batch, progress, total=len(seqs), finish=finish)
+    with files.locked(store.private / links.LOCK, progress) if first_syncs else nullcontext():
+        done = change_in_batches(store, intent, seqs, write_batch, progress, total=len(seqs), finish=finish)
     assert done is not None
     return done
 

@@ -2,6 +2,7 @@
 
 import zlib
 
+from memgui.store import secret_marks
 from memgui.store.transaction import Transaction
 
 _STATEMENTS = (
@@ -34,3 +35,4 @@ def migrate(tx: Transaction) -> None:
     tx.define("crc", lambda text: zlib.crc32(text.encode()))
     for statement in _STATEMENTS:
         tx.sql(statement)
+    secret_marks.rebuild(tx, list(tx.sql("SELECT id FROM records WHERE secrecy = 'secret'").scalars()))

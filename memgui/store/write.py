@@ -25,8 +25,9 @@ from memgui.model import (
     secrecy_rank,
     short_id,
 )
-from memgui.store import fulltext, journal, proposals, rows, schema, sources
+from memgui.store import fulltext, journal, proposals, rows, schema, secret_marks, sources
 from memgui.store.rows import Version
+from memgui.store.secret_marks import Text
 from memgui.store.transaction import GIVEN, Transaction, among, to_json
 from memgui.times import to_micros
 
@@ -52,6 +53,7 @@ def apply(
     stored = {version.record.id: version for version in loaded}
     if missing := {edit.record_id for edit in edits if isinstance(edit, Update)} - stored.keys():
         stored |= rows.by_id(tx, missing)
+    edits = _as_secret_as_their_texts(tx, edits, stored) if secret_marks.exist(tx) else edits
     applied: list[Edit] = []
     raised: dict[str, Secrecy] = {}
     for edit in edits:
@@ -69,9 +71,41 @@ def apply(
             continue
         applied.append(edit)
     batch.flush()
-    if inherited := raised and _inheriting(tx, raised):
+    secret = [stored[memory_id].record for memory_id, level in raised.items() if level == "secret"]
+    if inherited := raised and [*_inheriting(tx, raised), *_copies(tx, secret)]:
         applied += apply(tx, step, inherited, may_release=False)
     return applied
+
+
+def _as_secret_as_their_texts(
+    tx: Transaction, edits: Sequence[Edit], stored: dict[str, Version]
+) -> list[Edit]:
+    """Make a memory secret as it takes on what a secret one says. A person can take the mark off again."""
+    texts: dict[int, tuple[Text, Text]] = {}
+    for position, edit in enumerate(edits):
+        if isinstance(edit, Create) and edit.record.secrecy != "secret":
+            texts[position] = Text("", ""), Text.of(edit.record)
+        elif isinstance(edit, Update) and "text" in edit.changes and "secrecy" not in edit.changes:
+            old = Text.of(stored[edit.record_id].record) if edit.record_id in stored else Text("", "")
+            texts[position] = old, old._replace(text=edit.changes["text"])
+    marks, marked = secret_marks.shared(tx, {text for both in texts.values() for text in both}), list(edits)
+    for position, (old, new) in texts.items() if marks else ():
+        if marks.get(new, set()) - marks.get(old, set()):
+            edit = edits[position]
+            if isinstance(edit, Create):
+                marked[position] = Create(replace(edit.record, secrecy="secret"))
+            elif isinstance(edit, Update):
+                marked[position] = replace(edit, changes=edit.changes | {"secrecy": "secret"})
+    return marked
+
+
+def _copies(tx: Transaction, secret: list[Record]) -> list[Edit]:
+    copies = secret_marks.unmarked_copies(tx, secret) if secret else ()
+    return [
+        Update(record.id, {"secrecy": "secret"}, reason=secret_marks.COPIED)
+        for record in copies
+        if not (record.legal_hold or secret_marks.was_decided(tx, record))
+    ]
 
 
 def _inheriting(tx: Transaction, raised: dict[str, Secrecy]) -> list[Edit]:
@@ -132,6 +166,8 @@ class _Batch:
         self._ended: dict[int, tuple[int, int, int]] = {}
         self._created: set[int] = set()
         self._replacements: list[tuple[Any, ...]] = []
+        self._secret: list[Record] = []
+        self._no_longer_secret: list[str] = []
 
     def create(self, record: Record) -> Version:
         self._seq = seq = self._seq + 1
@@ -160,6 +196,7 @@ class _Batch:
         if old.key in self._ended or old.key in self._created:
             self.flush()  # its previous edit must be stored before it can become the past
         after = self._edited(before, edit, changes)
+        self._note_lowering(before, after)
 
         self._seq = seq = self._seq + 1
         # A clock set back, or a source's old date, must not put a version before the one it replaces.
@@ -183,6 +220,7 @@ class _Batch:
         version = Version(old.key if old else seq, seq, since, text_id, rows.due_at(record, event.at), record)
         if old:
             self._ended[old.key] = seq, since, old.key
+            self._note_lowering(old.record, record)
         (self._replacements if old else self._new_rows[schema.records]).append(self._row(version))
         self._add_event(version, old.seq if old else None, event.action, event.reason, to_micros(event.at))
         return version
@@ -198,10 +236,19 @@ class _Batch:
             proposals.withdraw_for(tx, self._ended, self._step)
         for table, new_rows in self._new_rows.items():
             tx.insert(table, new_rows, width=len(new_rows[0]))
+        if self._no_longer_secret:
+            secret_marks.drop(tx, self._no_longer_secret)
+        if self._secret:
+            secret_marks.note(tx, self._secret)
+        self._secret, self._no_longer_secret = [], []
         self._new_rows.clear()
         self._ended.clear()
         self._created.clear()
         self._replacements.clear()
+
+    def _note_lowering(self, before: Record, after: Record) -> None:
+        if before.secrecy == "secret" != after.secrecy:
+            self._no_longer_secret.append(before.id)
 
     def _edited(self, before: Record, edit: Update, changes: dict[str, Any]) -> Record:
         now = self._tx.now
@@ -221,6 +268,8 @@ class _Batch:
             metadata = to_json(record.metadata) if record.metadata else None
             self._new_rows[schema.texts].append((version.seq, record.title, record.text, metadata))
             self._new_rows[schema.fulltext].append(fulltext.index_row(version.seq, record))
+        if record.secrecy == "secret":
+            self._secret.append(record)
         if record.links:
             targets = {link.target for link in record.links}
             self._new_rows[schema.backlinks] += [(target, version.key) for target in targets]
