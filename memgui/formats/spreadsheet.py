@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from operator import eq
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from memgui import fields
 from memgui.errors import InvalidInputError
 from memgui.formats import jsonl, limits, part
+from memgui.formats.date_order import DateOrder
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.escaping import spell_controls, unspell_controls
 from memgui.formats.part import Part
@@ -66,7 +67,19 @@ def find_header(lines: Sequence[str]) -> tuple[int, str, list[str]] | None:
     return None
 
 
-def read(lines: Iterator[str], name: str) -> Iterator[Entry | Skip]:
+def read(stream: IO[str], name: str) -> Iterator[Entry | Skip]:
+    order = DateOrder(stream, lambda lines: (row for _, row in _rows(lines) if isinstance(row, dict)))
+    for number, row in _rows(order.lines()):
+        try:
+            if isinstance(row, str):
+                raise InvalidInputError(row)
+            yield _entry(row, order, number)
+        except InvalidInputError as error:
+            yield Skip(f"{name}, line {number}", str(error))
+
+
+def _rows(lines: Iterator[str]) -> Iterator[tuple[int, dict[str, str] | str]]:
+    """Each row's line, and its cells by column, or what is wrong with it."""
     head = list(islice(lines, _HEADER_WITHIN))
     if (found := find_header(head)) is None:
         raise InvalidInputError("it has no header row with a column named “text”")
@@ -86,26 +99,25 @@ def read(lines: Iterator[str], name: str) -> Iterator[Entry | Skip]:
             # Not rows: blank lines, the fence of a pasted code block, and the header where files were joined.
             is_header = len(cells) == len(names) and all(map(eq, map(_name, cells), names))
             if "".join(cells).strip() not in ("", "```") and not is_header:
-                yield _entry(names, cells, number)
+                yield number, _by_column(names, cells)
         except csv.Error as error:
             too_long = " before the limit of 1 MiB of text" * ("limit" in str(error))
-            yield Skip(f"{name}, line {number}", f"its quotation marks do not pair up{too_long}")
-        except InvalidInputError as error:
-            yield Skip(f"{name}, line {number}", str(error))
+            yield number, f"its quotation marks do not pair up{too_long}"
 
 
-def _entry(names: list[str], cells: list[str], number: int) -> Entry:
+def _by_column(names: list[str], cells: list[str]) -> dict[str, str] | str:
     if any(cell.strip() for cell in cells[len(names) :]):
-        raise InvalidInputError("has more cells than the header; put quotation marks around its text")
-    given = {
-        name or f"column {column}": _value(name, cell)
-        for column, (name, cell) in enumerate(zip(names, cells, strict=False), 1)
-        if cell.strip()
-    }
+        return "has more cells than the header; put quotation marks around its text"
+    pairs = zip_longest(names, cells[: len(names)], fillvalue="")
+    return {name or f"column {column}": cell for column, (name, cell) in enumerate(pairs, 1)}
+
+
+def _entry(row: dict[str, str], order: DateOrder, number: int) -> Entry:
+    given = order.settled({name: _value(name, cell) for name, cell in row.items() if cell.strip()})
     revision = str(given.pop("revision", "")).strip()
     entry = jsonl.to_entry(given, number)
     return replace(
-        entry, whole=set(names) >= set(COLUMNS), based_on=int(revision[:18]) if revision.isdecimal() else None
+        entry, whole=row.keys() >= set(COLUMNS), based_on=int(revision[:18]) if revision.isdecimal() else None
     )
 
 
