@@ -61,4 +61,4 @@ def test_a_linked_file_is_known_under_its_other_names(memory, tmp_path):
     (other := tmp_path / "rules.md").hardlink_to(file)
     memory.sources().add(file.parent)
     assert [found.linked for found in memory.sources().discover(other)] == [True]
-    assert len(memory.list()) == 1
+    assert (memory.sources().add(other).message, len(memory.list())) == ("That is linked already.", 1)

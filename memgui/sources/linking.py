@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from memgui import phrases
+from msgspec.structs import replace
+
+from memgui import files, phrases
 from memgui.errors import InvalidInputError, NotFoundError
 from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import places
@@ -22,7 +24,11 @@ from memgui.store.transaction import Transaction
 
 def add(store: Store, paths: Iterable[Path], *, progress: Progress = SILENT) -> Outcome:
     """Link files, folders, or the agents' files in projects. They are only read."""
-    return link_all(store, [one for path in paths for one in discovery.at(store, path)], progress=progress)
+    found, empty = discovery.among(store, paths)
+    if empty and not found:
+        raise empty[0]
+    outcome = link_all(store, found, progress=progress)
+    return replace(outcome, message="\n".join([outcome.message, *map(str, empty)]))
 
 
 def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILENT) -> Outcome:
@@ -30,17 +36,14 @@ def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILE
     added: list[tuple[Link, int | None]] = []
     with syncing.exclusive(store, progress):
         with store.read() as tx:
-            taken = {
-                path for link in links.every(tx) for path in (Path(link.path), Path(link.path).resolve())
-            }
+            taken = discovery.linked_files(tx)
         try:
             for candidate in chosen:
-                names = {Path(candidate.path), real := Path(candidate.path).resolve()}
-                with store.read() as tx:
-                    is_in_a_link = links.owner_of(tx, str(real)) is not None
-                if taken.isdisjoint(names) and not is_in_a_link:
+                if files.identity(candidate.path) not in taken:
                     added.append(_link(store, candidate, progress))
-                    taken |= names
+                    with store.read() as tx:
+                        own = links.files_of(tx, added[-1][0].id)
+                    taken.update(filter(None, map(files.identity, (candidate.path, *own))))
         finally:
             with change(store, Intent(f"Link {phrases.count(len(added), 'source')}")) as step:
                 step_links.note(step, added, linked=True)

@@ -76,3 +76,8 @@ def test_notes_in_a_project_link_by_their_own_folder(memory, tmp_path):
     project = lay_out(tmp_path / "shop", ".git/HEAD package.json README.md docs/a.md docs/b.md")
     memory.sources().add(project / "docs")
     assert linked(memory, project) == {"docs/a.md", "docs/b.md"}
+
+
+def test_one_project_without_agents_files_does_not_hold_up_the_others(memory, tmp_path):
+    shop, lib = lay_out(tmp_path / "shop", "go.mod AGENTS.md"), lay_out(tmp_path / "lib", "go.mod README.md")
+    assert f"with 1 memory.\n{lib} is a project with no agent's" in memory.sources().add(lib, shop).message
