@@ -143,10 +143,9 @@ def passphrase(
 ) -> str | None:
     """Never an argument, which other users could read in the process list."""
     if file:
-        from memgui.formats.text import open_text
+        from memgui.formats.text import read_passphrase
 
-        with open_text(file) as stream:
-            return stream.read().rstrip("\n")
+        return read_passphrase(file)
     if (given := os.environ.get("MEMGUI_PASSPHRASE")) is not None or not ask:
         return given
     if not sys.stdin.isatty():

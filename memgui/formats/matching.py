@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from memgui import words
 from memgui.formats.entries import Entry
+from memgui.formats.text import healed
 from memgui.model import Record
 
 # Shares of key words in common: for an edit in place, and for one that also moved or begins differently.
@@ -22,8 +23,11 @@ def pair(entries: list[Entry], records: list[Record], *, alone: bool) -> dict[in
     if alone and len(entries) == len(records) == 1 and records[0].title and entries[0].values.get("title"):
         return {0: records[0]}  # a topic file is one memory, whatever was rewritten
     by_text: dict[str, list[Record]] = defaultdict(list)
+    said = {entry.values["text"] for entry in entries}
     for record in reversed(records):
-        by_text[record.text].append(record)
+        # A garbled "à" ends in a no-break space, which the end of a memory has lost.
+        readings = record.text, healed(record.text), healed(f"{record.text}\xa0")
+        by_text[next(filter(said.__contains__, readings), record.text)].append(record)
     paired: dict[int, Record] = {}
     for position, entry in enumerate(entries):  # moved under another heading, or given other fields
         same = by_text.get(entry.values["text"])

@@ -1,13 +1,21 @@
 """Bytes to text."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from memgui.errors import InvalidInputError
+from memgui.formats import strays
 
 _SAMPLE_BYTES = 4 << 20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252"
+# In Windows-1252, a letter before closing punctuation can happen to be valid UTF-8.
+_VALID_BY_CHANCE = re.compile(rb"(?<![\x80-\xbf])[\xc6-\xef][\x85\x91-\x94\x96\x97\x99\xa0\xab\xae\xbb]+")
+_ACCENT = r"[^\x00-\x7f\xa0«»‘’“”„…–—•€§°×·©®™£]"
+# Western languages have their accents among plain letters. Other scripts, misread, have runs of them.
+_MISREAD = re.compile(rf"{_ACCENT}{{3,}}|(?<![A-Za-z]){_ACCENT}{{2}}(?![A-Za-z])|ƒ|(?<=[a-z])[³¿¹](?=[a-z])")
 
 
 def open_text(path: Path) -> io.TextIOWrapper:
@@ -26,7 +34,30 @@ def decode(data: bytes) -> tuple[str, str]:
     encoding = _encoding(data)
     if encoding == "utf_16":
         encoding += "_be" if data.startswith(b"\xfe\xff") else "_le"
-    return data.decode(encoding), encoding
+    try:
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError:
+        return strays.decode(data)
+
+
+def encode(text: str, encoding: str) -> bytes:
+    return strays.encode(text, encoding) if strays.are_noted_in(encoding) else text.encode(encoding)
+
+
+def healed(text: str) -> str:
+    """The real text, where release 0.1.0 has read UTF-8 as Windows-1252."""
+    try:
+        return text if text.isascii() else strays.readable(strays.escaped(text.encode("cp1252")))
+    except UnicodeEncodeError:
+        return text
+
+
+def read_passphrase(path: Path) -> str:
+    """However little it looks like a language: it has to read the same for as long as there are backups."""
+    encoding = _fitting(path.read_bytes())
+    if encoding is None:
+        raise InvalidInputError(NOT_TEXT)
+    return path.read_text("utf_8_sig" if encoding == "utf_8" else encoding).rstrip("\n")
 
 
 def plain(text: str) -> str:
@@ -34,16 +65,29 @@ def plain(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding(data: bytes) -> str:
+def _fitting(data: bytes) -> str | None:
     import charset_normalizer
 
     # Notes full of code and symbols look like noise to its scoring, which then refuses a good file or
     # prefers garbled Windows-1252 to valid UTF-8. So every encoding that decodes counts, in order.
     matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100)
     fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
-    for encoding in filter(fitting.__contains__, _ENCODINGS):
-        return encoding
-    raise InvalidInputError("it is not text in UTF-8, UTF-16 or Windows-1252")
+    return next(filter(fitting.__contains__, _ENCODINGS), None)
+
+
+def _encoding(data: bytes) -> str:
+    """Nearly any bytes decode as Windows-1252, so that alone does not show that they are."""
+    if (fitting := _fitting(data)) in ("utf_8", "utf_16"):
+        return fitting
+    sure = strays.escaped(_VALID_BY_CHANCE.sub(b"", data))
+    stray = len(strays.STRAY.findall(sure))
+    proper = len(sure) - len(sure.encode("ascii", "ignore")) - stray
+    odd = b"\n".join(line for line in data.splitlines() if strays.STRAY.search(strays.escaped(line)))
+    western = odd.decode("cp1252", "replace")
+    is_foreign = "\ufffd" in western or 3 * sum(len(set(run)) for run in _MISREAD.findall(western)) > stray
+    if is_foreign and stray > max(proper, 2):
+        raise InvalidInputError(f"{NOT_TEXT}; save it as UTF-8")
+    return "utf_8" if proper or is_foreign or not fitting else "cp1252"
 
 
 def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:

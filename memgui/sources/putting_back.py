@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from memgui import phrases
 from memgui.errors import ConflictError, InvalidInputError, NotFoundError
 from memgui.formats.agents import FORMATS
-from memgui.formats.text import plain
+from memgui.formats.text import decode, encode, plain
 from memgui.model import Outcome
 from memgui.progress import SILENT, Progress
 from memgui.sources import discovery, forgotten, linking, reading, scanning, staging, symlinks, syncing
@@ -114,9 +115,10 @@ def _return(
         except InvalidInputError as error:
             unreadable[str(target)] = scanning.reason(error)
             continue
-        if now.text != stored.content.text:
-            content = stored.content if now.text is None else replace(stored.content, mode=now.mode)
-            edits.append(FileEdit(str(target), now, content))
+        if now.text != (content := _as_read_now(stored.content)).text:
+            edits.append(
+                FileEdit(str(target), now, content if now.text is None else replace(content, mode=now.mode))
+            )
     texts = dict.fromkeys(files.values()) | {Path(edit.path): edit.after.text for edit in edits}
     lacking = version is None and (link.paused or link.problem or link.lost)
     picked = {
@@ -137,6 +139,14 @@ def _refuse_foreign(store: Store, link: Link, target: Path) -> None:
     ):
         raise InvalidInputError(f"{target} is no file of this source here. Say where the source is now.")
     store.refuse_own_file(target)
+
+
+def _as_read_now(content: Content) -> Content:
+    """The same bytes. Release 0.1.0 took some files for Windows-1252 that are not."""
+    if content.encoding == "cp1252":
+        with suppress(InvalidInputError, UnicodeError):
+            return Content(*decode(encode(content.text or "", content.encoding)), content.mode)
+    return content
 
 
 def _lines(content: Content) -> set[str]:

@@ -111,7 +111,7 @@ def content(path: Path) -> Content:
         raise InvalidInputError("it is over the limit of 50 MiB for an agent's text file")
     said, encoding = text.decode(path.read_bytes())
     if "\0" in said:
-        raise InvalidInputError("it is not text in UTF-8, UTF-16 or Windows-1252")
+        raise InvalidInputError(text.NOT_TEXT)
     return Content(said, encoding, stat.S_IMODE(info.st_mode) & 0o777)
 
 

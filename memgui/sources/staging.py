@@ -17,7 +17,7 @@ from memgui import files
 from memgui.errors import ConflictError, InvalidInputError, MemguiError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import fingerprint
-from memgui.formats.text import decode, plain
+from memgui.formats.text import decode, encode, plain
 from memgui.sources import forgotten, reading, swapping, syncing
 from memgui.sources.scanning import Written
 from memgui.sources.swapping import Extent, OvertakenError, Swap
@@ -71,11 +71,16 @@ def check(edit: FileEdit) -> None:
     if edit.before.text is not None and not (edit.before.mode & 0o222 and os.access(path, os.W_OK)):
         raise ConflictError(f"{path.name} is read-only")
     try:
-        _bytes(edit.after)
+        data = _bytes(edit.after)
     except UnicodeError:
         raise ConflictError(
             f"{path.name} is in Windows-1252, which lacks one of the new characters"
         ) from None
+    if edit.before.text is not None and edit.after.encoding != "utf_8":
+        try:
+            decode(data)
+        except InvalidInputError:
+            raise ConflictError(f"{path.name} could no longer be read; save it as UTF-8 first") from None
 
 
 def write(
@@ -135,7 +140,7 @@ def _planned(edit: FileEdit) -> Swap:
 
 
 def _bytes(content: Content) -> bytes:
-    return (content.text or "").encode(content.encoding)
+    return encode(content.text or "", content.encoding)
 
 
 def repair(store: Store) -> None:

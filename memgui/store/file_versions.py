@@ -97,10 +97,11 @@ def keep(
         if text and (gone := forgotten.get(source_id)):
             text = Remover(gone, _kept(tx, source_id)).without(text)
         text = text and secrets.without(text)
-        if text != (last[source_id].content.text if source_id in last else None):
+        before = last[source_id].content if source_id in last else Content(None)
+        if text != before.text or (text and content.encoding != before.encoding):
             about = None, source_id, tx.now_micros, source_id in ours, content.mode, content.encoding
             new_rows.append((*about, *_stored_as(tx, source_id, text, is_first=source_id not in last)))
-        elif text is not None and content.mode != last[source_id].content.mode:
+        elif text is not None and content.mode != before.mode:
             this = file_versions.c.id == last[source_id].id
             tx.execute(file_versions.update().where(this).values(mode=content.mode))
     tx.insert(file_versions, new_rows)

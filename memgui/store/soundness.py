@@ -42,7 +42,8 @@ def has_valid_rows(connection: Any) -> bool:
         _TALLIES_DIFFER,
         *(f"SELECT 1 FROM {table} WHERE json_type(metadata) != 'object'" for table in ("texts", "journal")),
         "SELECT 1 FROM links WHERE agent = 'user'",
-        "SELECT 1 FROM file_versions WHERE encoding NOT IN ('utf_8', 'utf_16_le', 'utf_16_be', 'cp1252')",
+        "SELECT 1 FROM file_versions WHERE encoding NOT IN ('utf_8', 'utf_16_le', 'utf_16_be', 'cp1252') "
+        "AND encoding NOT GLOB 'utf_8 {*}'",  # with a note of its stray bytes
     ]
     return not any(connection.execute(f"{fault} LIMIT 1").fetchone() for fault in faults)
 

@@ -12,7 +12,7 @@ from memgui.formats import agents, audit, cma, review, spreadsheet
 from memgui.formats.agents import palimem
 from memgui.formats.entries import decode_object
 from memgui.formats.markdown import places
-from memgui.formats.text import open_text
+from memgui.formats.text import NOT_TEXT, open_text
 from memgui.sources import reading
 
 FORMATS = {
@@ -70,9 +70,12 @@ def _binary(path: Path, given: str | None) -> Kind:
         if start.startswith(signature) and not given:
             raise InvalidInputError(reason)
     media = (mimetypes.guess_type(path.name)[0] or "").startswith(("image/", "audio/", "video/"))
-    # Ciphertext has hardly two bytes alike, unlike text in an encoding that memgui does not read.
-    if len(set(start)) < 0.6 * _SMALLEST_SEALED or (not given and (media or places.is_markdown(path))):
-        raise InvalidInputError("it is not text in UTF-8, UTF-16 or Windows-1252")
+    # Ciphertext has control bytes and hardly two bytes alike, unlike text in an encoding that memgui lacks.
+    is_text = path.suffix != ".cma" and not re.search(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", start)
+    if len(set(start)) < 0.6 * _SMALLEST_SEALED or (
+        not given and (is_text or media or places.is_markdown(path))
+    ):
+        raise InvalidInputError(NOT_TEXT)
     return Kind("cma", encrypted=True)
 
 
