@@ -14,7 +14,7 @@ from memgui.errors import DamagedStoreError, InvalidInputError, StoreError, Unfi
 from memgui.lifecycle.landmarks import GLOBAL, Landmarks
 from memgui.model import MERGED, MERGED_INTO, JournalEntry, Query, Record, short_id
 from memgui.progress import SILENT, Progress
-from memgui.store import erasure, journal, ledger, links, queries, schema, write
+from memgui.store import erasure, journal, ledger, links, queries, schema, unsplit, write
 from memgui.store.database import SET_ASIDE, Store
 from memgui.store.steps import Intent, change, no_open_steps, paced
 from memgui.store.tombstones import Place
@@ -148,11 +148,12 @@ def _following(
 def _remains(store: Store, tx: Transaction, going: dict[str, Record], entries: list[JournalEntry]) -> Remains:
     texts = sorted(erasure.all_texts(tx, [*going, *(entry.id for entry in entries)]))
     traced = texts[:_TEXTS_TRACED_AT_MOST]
+    cleared = unsplit.originals(going.values())  # their earlier revisions lose it
     others = {
         one.id: one
         for text in traced
         for one in erasure.records_holding(tx, text, thorough=len(texts) <= _READ_EVERYTHING_FOR)
-        if one.id not in going
+        if one.id not in going and (one.id not in cleared or one.legal_hold or text.strip() in one.text)
     }
     other_entries = erasure.entries_holding(tx, traced) - {entry.id for entry in entries}
     everything: list[Record | JournalEntry] = [*going.values(), *entries]

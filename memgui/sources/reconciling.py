@@ -10,7 +10,19 @@ from msgspec.structs import replace
 
 from memgui import fields
 from memgui.formats.entries import Entry, Skip, shape
-from memgui.model import MERGED, MERGED_INTO, REMOVED, Create, Edit, Link, Record, Secrecy, Source, Update
+from memgui.model import (
+    MARKED_SUPERSEDED,
+    MERGED,
+    MERGED_INTO,
+    REMOVED,
+    Create,
+    Edit,
+    Link,
+    Record,
+    Secrecy,
+    Source,
+    Update,
+)
 from memgui.sources import agreement, successors
 from memgui.sources.baseline import Baseline
 from memgui.sources.pairing import Pairing, Seen
@@ -143,6 +155,9 @@ class Reconciler:
             in_step, changes = True, {"archived_reason": None, "text": text}
         if not new.differs and (reworded or old.fingerprint != new.fingerprint):
             changes |= before.secrets.cleaned(_labels(record, entry, with_title=in_step))
+            reason = changes.get("archived_reason", record.archived_reason)
+            if in_step and reason in (None, MARKED_SUPERSEDED):  # a marker in the file says which
+                changes["archived_reason"] = entry.values.get("archived_reason")
         changes = {name: value for name, value in changes.items() if getattr(record, name) != value}
         if changes or moved:
             changes["source"] = Source(file.path, entry.line, entry.fingerprint)

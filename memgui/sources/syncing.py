@@ -13,7 +13,7 @@ from memgui.formats.entries import Skip
 from memgui.lifecycle.landmarks import Landmarks
 from memgui.model import Actor, Create, Edit, JournalEntry, Step
 from memgui.progress import SILENT, Progress
-from memgui.sources import agreement, reading, scanning, symlinks
+from memgui.sources import agreement, reading, scanning, splitting, symlinks
 from memgui.sources.reconciling import Found
 from memgui.sources.scanning import Scan, Written
 from memgui.store import file_versions, journal, links, queries, sources, tombstones, usage
@@ -84,6 +84,8 @@ def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> S
     with store.read() as tx:
         link = links.get(tx, link_id)
     assert link is not None
+    if not written.texts:
+        splitting.split(store, link)
     form, scan = FORMATS[link.format], Scan(store, link, progress, written)
     try:
         listed, folders = reading.listing(form, Path(link.path))
@@ -95,6 +97,8 @@ def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> S
         return None
     found = scan.run(listed, released(store, link), in_folder=bool(folders))
     step = _store(store, link, scan, found, written, progress) if found else None
+    if found and scan.first:  # it may have taken over what was imported
+        splitting.split(store, link)
     if form.rewrite:
         with suppress(OSError):
             _note(store, link, symlinks=symlinks.noted(link, listed))

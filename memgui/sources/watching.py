@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from memgui.formats.agents import FORMATS
-from memgui.sources import reading, syncing
+from memgui.sources import reading, splitting, syncing
 from memgui.store import links, stamps
 from memgui.store.database import Store
 from memgui.store.links import Link
@@ -27,12 +27,17 @@ class Watch:
             active = [link for link in links.every(tx) if not link.paused and link.format in FORMATS]
             # Only a change in the store can free a memory to follow its file.
             earlier_seq, self._last_seq = self._last_seq, tx.last_seq()
-            in_conflict = stamps.links_in_conflict(tx) if earlier_seq != self._last_seq else set()
+            held_up = stamps.links_held_up(tx) if earlier_seq != self._last_seq else set()
         self._seen = {link: self._seen.get(link, {}) for link in active}
         watched = [link for link in active if transcripts or FORMATS[link.format].medium != "log"]
         found = self._unread([link for link in watched if self._has_moved(link)])
-        freed = (link.id for link in active if link.id in in_conflict and syncing.released(self._store, link))
+        freed = (link.id for link in active if link.id in held_up and self._is_freed(link))
         return list(dict.fromkeys([*found, *freed]))
+
+    def _is_freed(self, link: Link) -> bool:
+        with self._store.read() as tx:
+            can_split = bool(splitting.due(tx, link))
+        return can_split or bool(syncing.released(self._store, link))
 
     def _has_moved(self, link: Link) -> bool:
         seen, database = self._seen[link], FORMATS[link.format].medium == "database"

@@ -25,6 +25,7 @@ from memgui.store import (
     sources,
     spare_tombstones,
     tombstones,
+    unsplit,
     write,
 )
 from memgui.store import fulltext as index
@@ -39,7 +40,6 @@ from memgui.store.schema import (
     records,
     steps,
     texts,
-    unsplit,
     usage,
     vectors,
 )
@@ -91,7 +91,8 @@ def erase(
     secret_marks.drop(tx, ids)
     for column in (records.c.key, past.c.key, usage.c.record, backlinks.c.record):
         tx.execute(column.table.delete().where(among(column, doomed)))
-    tx.execute(unsplit.delete().where(among(unsplit.c.id, ids)))
+    unsplit.settle(tx, ids)
+    unsplit.erase_from_history(tx, versions)
     sessions.delete_empty(tx)
     file_versions.forget(tx, versions, from_files_too=step.actor.is_person)
     if any(record.attachments for record in versions):

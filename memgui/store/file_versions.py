@@ -120,7 +120,11 @@ def _stored_as(
 
 def kept_texts(tx: Transaction, path: str) -> set[str]:
     """What the memories from a file say, in any revision."""
-    return _kept(tx, tx.scalar(select(sources.c.id).where(sources.c.path == path)) or 0).texts
+    return _kept(tx, _source_id(tx, path)).texts
+
+
+def _source_id(tx: Transaction, path: str) -> int:
+    return int(tx.scalar(select(sources.c.id).where(sources.c.path == path)) or 0)
 
 
 def _kept(tx: Transaction, source_id: int, moved_on: Iterable[int] = ()) -> Kept:
@@ -199,6 +203,12 @@ def _index_lines(tx: Transaction, erased: Sequence[Record], topic_files: list[st
                 line for line in lines if line.count("](") == 1 and pointing.search(line)
             }
     return found
+
+
+def take_out(tx: Transaction, path: str, gone: Set[str]) -> None:
+    """Take texts out of a file's versions, but for where a memory has them."""
+    source_id = _source_id(tx, path)
+    _change_texts(tx, file_versions.c.source_id == source_id, Remover(gone, _kept(tx, source_id)).without)
 
 
 def redact(tx: Transaction, secret: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Select, Table, select
 
-from memgui.store import erasure, redaction, schema, tombstones
+from memgui.store import erasure, redaction, schema, tombstones, unsplit
 from memgui.store.database import Store
 from memgui.store.erased_secrets import ErasedSecrets
 from memgui.store.schema import journal, records, sources, texts
@@ -37,6 +37,8 @@ def apply(copy: Store, source: Transaction | None, spare: Iterable[Row] = ()) ->
                 doomed.update(_under_other_ids(tx, source, table, {(row.id, row.digest) for row in own}))
                 doomed -= _kept(source, table, doomed)
             erasure.erase(step, doomed, despite_holds=True)
+        if unsplit.erase_from_copy(tx, every):
+            erasure.mark_pending(step)
         written = redaction.all_written(tx) if new_secrets else ()
         for secret in {secret for text in written for secret in new_secrets.found_in(text)}:
             redaction.redact(step, secret, despite_holds=True)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -102,8 +103,8 @@ class Remover:
 
     def __init__(self, gone: Iterable[str], kept: Kept) -> None:
         gone = set(gone)
-        self._gone = Finder(gone)
-        self._kept = Finder(filter(self._gone.is_in, kept.texts))
+        self._gone, gone_lines = Finder(gone), {line for text in gone for line in bare_lines(text)}
+        self._kept = Finder(text for text in kept.texts if not gone_lines.isdisjoint(bare_lines(text)))
         self._headings = set(map(bare, kept.headings))
         self._links = [text for text in gone if "](" in text and "\n" not in text]
         self._bare = lru_cache(maxsize=None)(bare)  # the versions of a file have most lines in common
@@ -118,10 +119,15 @@ class Remover:
         kept = {position for run in self._kept.runs(said) for position in run}
         for run in self._gone.runs(said):
             is_heading = len(run) == 1 and lines[run[0]].startswith("#") and said[run[0]] in self._headings
-            if kept.isdisjoint(run) and not is_heading:
-                for position in range(run[0], run[-1] + 1):
-                    if position in run or not said[position]:
-                        lines[position] = ""
+            if is_heading:
+                continue
+            # An earlier revision can have lines that are another memory's now.
+            going = set(run) - kept
+            for first, following in pairwise(run):
+                if first in going and following in going:
+                    going.update(position for position in range(first, following) if not said[position])
+            for position in going:
+                lines[position] = ""
         for position, line in enumerate(lines) if self._links else ():
             if line.count("](") > 1 and position not in kept:  # one index line for several files
                 for part in self._links:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sqlalchemy import select
+from sqlalchemy import select, union
 
-from memgui.store.schema import placements, sources
+from memgui.store.schema import placements, sources, unsplit
 from memgui.store.transaction import Transaction, among
 
 
@@ -20,7 +20,10 @@ def read(tx: Transaction, link_ids: Iterable[int]) -> dict[int, dict[str, tuple[
     return by_link
 
 
-def links_in_conflict(tx: Transaction) -> set[int]:
-    """The links with a change that a memory could not follow."""
-    differing = select(placements.c.source_id).where(placements.c.differs == 1)
-    return set(tx.column(select(sources.c.link).where(sources.c.id.in_(differing))))
+def links_held_up(tx: Transaction) -> set[int]:
+    """The links with a change that a memory could not follow, or a memory that is yet to be split."""
+    files = select(placements.c.source_id)
+    held_up = union(
+        files.where(placements.c.differs == 1), files.where(placements.c.id.in_(select(unsplit.c.id)))
+    )
+    return set(tx.column(select(sources.c.link).where(sources.c.id.in_(held_up))))

@@ -25,6 +25,11 @@ _STATEMENTS = (
     "PRIMARY KEY (id, part, digest)) WITHOUT ROWID, STRICT",
     "CREATE INDEX secret_marks_digest ON secret_marks (part, digest)",
     "CREATE TABLE unsplit (id TEXT NOT NULL, PRIMARY KEY (id)) STRICT",
+    "INSERT INTO unsplit SELECT records.id FROM sources JOIN records ON records.source_id = sources.id "
+    "WHERE path LIKE '%.md%' OR path LIKE '%.markdown%' OR path LIKE '%.cursorrules%'",
+    # Some encodings and markers are read otherwise too.
+    "UPDATE sources SET stamp = 'unread' WHERE stamp IS NOT NULL AND link IN "
+    "(SELECT id FROM links WHERE format IN ('markdown', 'hermes', 'codex', 'mcp-memory'))",
     "CREATE TABLE step_links (step INTEGER NOT NULL, path TEXT NOT NULL, format TEXT NOT NULL, "
     "agent TEXT NOT NULL, project TEXT, linked INTEGER NOT NULL, first_sync INTEGER, "
     "PRIMARY KEY (step, path)) STRICT",

@@ -25,7 +25,7 @@ from memgui.model import (
     secrecy_rank,
     short_id,
 )
-from memgui.store import fulltext, journal, proposals, rows, schema, secret_marks, sources
+from memgui.store import fulltext, journal, proposals, rows, schema, secret_marks, sources, unsplit
 from memgui.store.rows import Version
 from memgui.store.secret_marks import Text
 from memgui.store.transaction import GIVEN, Transaction, among, to_json
@@ -72,6 +72,7 @@ def apply(
         applied.append(edit)
     batch.flush()
     secret = [stored[memory_id].record for memory_id, level in raised.items() if level == "secret"]
+    unsplit.conceal_in_history(tx, secret)
     if inherited := raised and [*_inheriting(tx, raised), *_copies(tx, secret)]:
         applied += apply(tx, step, inherited, may_release=False)
     return applied
