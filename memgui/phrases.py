@@ -37,18 +37,34 @@ def file_size(size: float) -> str:
 
 def day(moment: datetime) -> str:
     """ "14 Nov" in local time, with the year unless it is this one."""
-    local = moment.astimezone()
+    return _date(moment if _is_whole_day(moment) else moment.astimezone())
+
+
+def _date(local: datetime) -> str:
     year = "" if local.year == times.now().astimezone().year else f" {local.year}"
     return f"{local.day} {local:%b}{year}"
 
 
 def day_and_time(moment: datetime) -> str:
-    return f"{day(moment)}, {moment.astimezone():%H:%M}"
+    return day(moment) if _is_whole_day(moment) else instant(moment)
+
+
+def instant(moment: datetime) -> str:
+    """ "14 Nov, 09:30" in local time, for a moment at which something takes effect."""
+    local = moment.astimezone()
+    return f"{_date(local)}, {local:%H:%M}"
+
+
+def _is_whole_day(moment: datetime) -> bool:
+    """A date that came without a time is stored as its midnight in UTC, and is that day in every zone."""
+    return not times.to_micros(moment) % times.MICROS_PER_DAY
 
 
 def relative(moment: datetime) -> str:
     """ "2 h ago" or "in 4 days" when it is near, else the date."""
     distance = moment - times.now()
+    if _is_whole_day(moment) and not (distance := moment.date() - times.now().astimezone().date()):
+        return "today"
     ahead, span = distance > timedelta(), abs(distance)
     minutes = round(span / timedelta(minutes=1))
     if minutes < 1:
@@ -67,7 +83,7 @@ def relative(moment: datetime) -> str:
 def ago(moment: datetime) -> str:
     """`relative` for use inside a sentence: "2 h ago", or "on 14 Nov"."""
     near = relative(moment)
-    return near if near.endswith(("ago", "now")) else f"on {day(moment)}"
+    return near if near.endswith(("ago", "now", "today")) else f"on {day(moment)}"
 
 
 def changed(record: Record) -> str:
@@ -97,7 +113,7 @@ def outlook(record: Record, seen_at: datetime | None = None) -> str:
     if record.linked and not record.expires_at:
         return "since last change"
     if record.expires_at:
-        return f"expires on {day_and_time(record.expires_at)}"
+        return f"expires on {instant(record.expires_at)}"
     if record.retention == "session":
         return "kept for its session, 24 hours at most"
     about = "about" if record.date_estimated and not record.last_recalled_at else "on"
@@ -254,7 +270,7 @@ def _value(value: object) -> str:
         case bool():
             return "yes" if value else "no"
         case datetime():
-            return day_and_time(value)
+            return instant(value)
         case Link():
             return f"{relation(value.type, outgoing=True)} {short_id(value.target)}"
         case Attachment():

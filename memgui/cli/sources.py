@@ -80,11 +80,14 @@ def sync(run: Run, /) -> None:
 @click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
 def add(run: Run, /, paths: tuple[Path, ...]) -> None:
     """Link a file, a folder, or the agents' files in a project."""
-    from memgui.sources import linking
+    from memgui.sources import linking, status
 
     with run.progress() as progress:
         outcome = linking.add(run.store, paths, progress=progress)
-    _emit(run, outcome.message)
+    waiting = [
+        standing.trouble for standing in status.standings(run.store) if standing.state == "merge conflict"
+    ]
+    _emit(run, "\n".join([outcome.message, *waiting]))
 
 
 @command("remove", sources)

@@ -4,8 +4,10 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
+from memgui.errors import ConflictError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Entry, shape
+from memgui.formats.markdown import conflicts
 from memgui.model import Record
 from memgui.sources import agreement, reading
 from memgui.store import file_versions, links, queries
@@ -36,9 +38,14 @@ class Folder:
             return file_versions.of(tx, [self._ids[path]])
 
     def _content(self, path: Path) -> Content:
+        """Raises for a file with an unresolved merge conflict, so that nothing is written to it."""
         if self._on_disk:
-            return reading.content(path)
-        return next((one.content for one in self.versions(path)), Content(None))
+            content = reading.content(path)
+        else:
+            content = next((one.content for one in self.versions(path)), Content(None))
+        if line := conflicts.first_line(content.text or "", path):
+            raise ConflictError(f"{path.name} has a merge conflict at line {line}; resolve that first")
+        return content
 
     def _placed(self, path: Path) -> list[Placement]:
         with self._store.read() as tx:

@@ -12,7 +12,7 @@ from memgui.errors import InvalidInputError, explain
 from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import Given
 from memgui.formats.entries import fingerprint
-from memgui.formats.markdown import budget, places
+from memgui.formats.markdown import budget, conflicts, places
 from memgui.progress import Progress
 from memgui.sources import following, reading
 from memgui.sources.baseline import Baseline
@@ -55,6 +55,7 @@ class Scan:
         self.contents: dict[File, Content] = {}
         self.cuts: dict[int, int | None] = {}
         self.read_to: dict[int, int] = {}
+        self._unresolved: dict[int, conflicts.Unresolved] = {}
 
     def run(self, listed: list[str], again: Set[int], *, in_folder: bool) -> Found | None:
         """None if no file has changed. Those in `again` are read all the same."""
@@ -122,6 +123,11 @@ class Scan:
         def read() -> None:
             content = reading.content(Path(file.path)) if self.stamps[file.path] else Content(None)
             self._form.check(content.text or "")
+            if line := conflicts.first_line(content.text or "", Path(file.path)):
+                self._unresolved[file.id] = conflicts.Unresolved(f"{Path(file.path).name}, line {line}")
+                with self._store.read() as tx:
+                    if file_versions.latest(tx, [file.id]):
+                        return  # its memories wait as they are; only a first reading takes both sides
             self.contents[file] = content
 
         if file not in self.contents:
@@ -152,7 +158,9 @@ class Scan:
         # If an agent has written since, the files are read like anyone else's.
         states = self._written.states if len(self.ours()) == len(self._written.texts) else {}
         texts = {file: content.text for file, content in self.contents.items()}
-        return Reconciler(Baseline(self._store, self._link, texts, states), texts, parser).run(self._report)
+        found = Reconciler(Baseline(self._store, self._link, texts, states), texts, parser).run(self._report)
+        found.skipped |= {file_id: [conflict] for file_id, conflict in self._unresolved.items()}
+        return found
 
     def _with_index(self, parser: reading.Parser, folder: Path, inside: dict[Path, File]) -> None:
         """A topic file and its index line are one memory, so a change to one means reading both."""

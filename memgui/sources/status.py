@@ -1,13 +1,15 @@
-"""How each linked source stands, from the store alone."""
+"""How each linked source stands, as of its last sync."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from memgui import phrases
+from memgui.errors import InvalidInputError
 from memgui.formats.agents import FORMATS
-from memgui.formats.markdown import budget, index, places
+from memgui.formats.markdown import budget, conflicts, index, places
 from memgui.formats.markdown.budget import Budget
 from memgui.formats.markdown.document import Document
 from memgui.formats.text import plain
@@ -18,7 +20,7 @@ from memgui.store.database import Store
 from memgui.store.links import Link
 from memgui.store.transaction import Transaction
 
-State = Literal["in step", "paused", "offline", "wiped"]
+State = Literal["in step", "paused", "offline", "wiped", "merge conflict"]
 
 
 class Standing(Struct, frozen=True, kw_only=True):
@@ -43,6 +45,8 @@ class Standing(Struct, frozen=True, kw_only=True):
     """The memories that could not follow their file: held ones, and those changed on both sides."""
     unreadable: dict[str, str]
     """The files that gave no memories, or fewer than they have entries, and why."""
+    merge_conflicts: dict[str, int]
+    """The files that wait for a merge conflict to be resolved, each with the line where it begins."""
     budgets: list[Budget]
     past_cut: list[str]
     missing_files: list[str]
@@ -55,9 +59,15 @@ class Standing(Struct, frozen=True, kw_only=True):
             return f"{phrases.count(self.lost)} went from its files at once. They are archived here."
         if self.state == "offline":
             return f"It cannot be read: {self.problem}. Its memories stay as they were."
-        return "It is neither read nor written until you resume it or put its files back." * (
-            self.state == "paused"
+        if self.state == "paused":
+            return "It is neither read nor written until you resume it or put its files back."
+        return " ".join(
+            f"{self._name_of(path)} has a merge conflict at line {line}, and waits until you resolve it."
+            for path, line in self.merge_conflicts.items()
         )
+
+    def _name_of(self, file: str) -> str:
+        return Path(file).name if file == self.path else str(Path(file).relative_to(self.path))
 
     @property
     def remarks(self) -> list[str]:
@@ -104,6 +114,7 @@ def _standing(tx: Transaction, link: Link) -> Standing:
             if one.whole and one.present
         }
         unlisted += [Path(one.path).name for one in beside.values() if one.id in topics]
+    unresolved = {} if link.paused else _merge_conflicts(link, [file.path for file in every if file.skipped])
     return Standing(
         id=link.id,
         name=discovery.name(link.agent, link.path, link.project, link.format),
@@ -112,7 +123,7 @@ def _standing(tx: Transaction, link: Link) -> Standing:
         agent=link.agent,
         project=link.project,
         project_gone=bool(link.project and not link.paused and not Path(link.project).is_dir()),
-        state="paused" if link.paused else "offline" if link.problem else "wiped" if link.lost else "in step",
+        state=_state(link, unresolved),
         usual_place=usual if (usual := str(linking.usual_place(link))) != link.path else None,
         problem=link.problem,
         writable=FORMATS[link.format].rewrite is not None,
@@ -121,13 +132,32 @@ def _standing(tx: Transaction, link: Link) -> Standing:
         lost=link.lost,
         unwritten=len(writing.pending(tx, link)),
         differing=[one.id for one in links.in_conflict(tx, link.id)],
-        unreadable={one.path: one.skipped for one in every if one.skipped}
+        unreadable={one.path: one.skipped for one in every if one.skipped and one.path not in unresolved}
         | {one.path: one.problem for one in every if one.problem and one.path != link.path},
+        merge_conflicts=unresolved,
         budgets=[one for path, text in texts.items() if (one := budget.of(link.agent, path, text))],
         past_cut=links.past_cut(tx, link.id),
         missing_files=missing,
         unlisted_files=unlisted,
     )
+
+
+def _state(link: Link, unresolved: dict[str, int]) -> State:
+    if link.paused:
+        return "paused"
+    if link.problem:
+        return "offline"
+    return "wiped" if link.lost else "merge conflict" if unresolved else "in step"
+
+
+def _merge_conflicts(link: Link, paths: list[str]) -> dict[str, int]:
+    """Looks at the files that the last sync has not taken in full."""
+    found = {}
+    for path in paths if FORMATS[link.format].medium == "text" else ():
+        with suppress(InvalidInputError, OSError, UnicodeError):
+            if line := conflicts.first_line(reading.content(Path(path)).text or "", Path(path)):
+                found[path] = line
+    return found
 
 
 def remarks(store: Store, record: Record) -> list[str]:

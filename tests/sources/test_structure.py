@@ -170,7 +170,7 @@ TEA = "<!-- observed: 2025-07-27 | status: active -->\n\n- Always offer tea.\n"
 def test_a_status_marker_belongs_to_its_directive(memory, linked):
     file = linked(MONDAYS + FRIDAYS + TEA, "USER.md")
     mondays, fridays = having(memory, "Mondays"), having(memory, "Fridays")
-    assert [(record.state, record.created_at.astimezone().date()) for record in (mondays, fridays)] == [
+    assert [(record.state, record.created_at.date()) for record in (mondays, fridays)] == [
         ("archived", date(2025, 5, 10)),
         ("active", date(2025, 7, 27)),
     ]

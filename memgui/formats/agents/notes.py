@@ -14,7 +14,7 @@ _SCAFFOLDING = ("rollout_summary_files", "keywords")
 
 
 def _read(given: Given, *, separated: bool = False) -> Iterator[Entry | Skip]:
-    parsed, path = Document(plain(given.text)), given.path
+    parsed, path = Document(plain(given.text), given.path), given.path
     return given.reader.entries(parsed, path, path.name, given.known, separated=separated, dated=given.dated)
 
 

@@ -10,6 +10,7 @@ from memgui.errors import InvalidInputError
 from memgui.formats import limits
 from memgui.formats.entries import Entry, Skip, fingerprint
 from memgui.formats.markdown import dates, document, front_matter, index, pieces, places
+from memgui.formats.markdown.conflicts import Unresolved
 from memgui.formats.markdown.document import Document
 from memgui.formats.markdown.pieces import Piece
 from memgui.formats.markdown.regrouping import Known
@@ -34,7 +35,10 @@ class Reader:
         return self._places.of(path).project
 
     def read(self, path: Path, name: str) -> Iterator[Entry | Skip]:
-        return self.entries(document.read(path), path, name)
+        parsed = document.read(path)
+        if parsed.conflict_line:
+            yield Unresolved(f"{name}, line {parsed.conflict_line}")
+        yield from self.entries(parsed, path, name)
 
     def assume_index(self, folder: Path, lines: dict[Path, index.Line]) -> None:
         """Use these lines, and not what the folder has on disk."""
@@ -69,12 +73,12 @@ class Reader:
             )
             found = pieces.split(parsed, place.role, in_index, known)
         shared = place.fields() | _from_front_matter(parsed)
-        when = dates.Dates(path, parsed.front_matter, self._places.repository(path))
+        when = dates.Dates(path, parsed.front_matter, self._places.repository(path), place.day)
         later = shared if limits.may_repeat(parsed.front_matter) else shared | {"metadata": {}, "tags": None}
         for piece in found:
             described = _merged(shared if piece is found[0] else later, piece)
             try:
-                values = fields.clean(described | (when.of(piece.text, piece.status) if dated else {}))
+                values = fields.clean(described | _dates(when, piece, known, dated=dated))
             except InvalidInputError as error:
                 yield Skip(f"{name}, line {piece.line}", str(error))
             else:
@@ -96,6 +100,17 @@ class Reader:
             or _type(parsed) in _CLAUDE_TYPES
             or places.is_claude_memory(path)
         )
+
+
+def _dates(when: dates.Dates, piece: Piece, known: Known | None, *, dated: bool) -> dict[str, Any]:
+    observed = piece.status.observed if piece.status else None
+    if piece.form == "whole":  # its headings are those of its index line
+        return when.of(piece.text) if dated else {}
+    headings = (*piece.headings, piece.text) if piece.form == "heading" else piece.headings
+    if dated:
+        return when.of(piece.text, headings, observed)
+    new = tuple(heading for heading in headings if not (known and heading in known.headings))
+    return when.of_addition(new, observed, new_file=known is None)
 
 
 def _fingerprint(values: dict[str, Any], piece: Piece) -> int:

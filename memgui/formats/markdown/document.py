@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
-from memgui.formats.markdown import front_matter, structure
+from memgui.formats.markdown import conflicts, front_matter, structure
 from memgui.formats.markdown.outline import Block, Heading, Outline
 from memgui.formats.text import open_text
 
@@ -34,8 +34,12 @@ class Section(Struct, frozen=True):
 
 
 class Document:
-    def __init__(self, text: str, *, plain: bool = False, taken: Sequence[range] = ()) -> None:
+    def __init__(
+        self, text: str, path: Path | None = None, *, plain: bool = False, taken: Sequence[range] = ()
+    ) -> None:
         """A `plain` one is read as CommonMark alone: it has no structure, and one front matter at most."""
+        self.conflict_line, text = conflicts.both_sides(text, path)
+        """Where its first unresolved merge conflict begins."""
         text = _HARD_SPACE_AFTER_MARK.sub(r"\1 ", text) if "\xa0" in text else text
         self._text, self._plain, self._taken = text, plain, taken
         self.front_matter, body = front_matter.split(text, first_only=plain)
@@ -182,4 +186,4 @@ def check_size(path: Path) -> None:
 def read(path: Path) -> Document:
     check_size(path)
     with open_text(path) as stream:
-        return Document(stream.read())
+        return Document(stream.read(), path)

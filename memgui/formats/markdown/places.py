@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,11 +11,13 @@ import msgspec
 from msgspec import Struct
 
 from memgui.formats import limits
+from memgui.formats.markdown import days
+from memgui.formats.markdown.days import Day
 from memgui.model import DEFAULT_NAMESPACE
 
 Role = Literal["instructions", "rule", "profile", "log", "notes"]
 
-DATE_IN_NAME = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+_LOG_NAME = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 _ENDINGS = (".md", ".mdc", ".markdown", ".cursorrules")
 _INSTRUCTIONS = (
     "claude.md",
@@ -27,6 +30,7 @@ _INSTRUCTIONS = (
 _AGENT_HOMES = (".claude", ".codex", ".gemini", ".hermes", ".openclaw", "clawd")
 # Folders that say what a file is, and not which project it belongs to.
 _CONTAINERS = ("memory", "memories", "rules", ".cursor", *_AGENT_HOMES)
+_DATE_FOLDERS = 4
 _AGENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".hermes", ".openclaw")
 _OTHER_PEOPLES_FOLDERS = ("node_modules", "site-packages", "vendor", "__pycache__")
 
@@ -36,6 +40,9 @@ class Place(Struct, frozen=True):
     project: str | None
     """None for an agent's global files."""
     by_agent: bool
+    day: Day | None
+    """The date in its path."""
+    is_daily: bool
 
     def fields(self) -> dict[str, Any]:
         by_user = self.role in ("instructions", "rule")
@@ -43,7 +50,7 @@ class Place(Struct, frozen=True):
             "scope": "repository" if self.project and self.role != "profile" else "user",
             "namespace": self.project or DEFAULT_NAMESPACE,
             "origin": "user" if by_user else "agent" if self.by_agent else "imported",
-            "layer": "episodic" if self.role == "log" else "semantic",
+            "layer": "episodic" if self.is_daily else "semantic",
         }
         return values | ({"retention": "forever"} if by_user or self.role == "profile" else {})
 
@@ -79,7 +86,7 @@ def role_of(path: Path) -> Role:
         return "instructions"
     if name == "user.md":
         return "profile"
-    return "log" if DATE_IN_NAME.match(name) else "notes"
+    return "log" if _LOG_NAME.match(name) else "notes"
 
 
 class Places:
@@ -96,7 +103,21 @@ class Places:
         by_agent = role in ("profile", "log") or in_memory_folder or path.with_name("MEMORY.md").exists()
         if (folder := path.parent) not in self._projects:
             self._projects[folder] = self._project(path)
-        return Place(role, self._projects[folder], by_agent)
+        day = self._day(path, role)
+        begins_with_day = day and not day.is_month and day.span[0] <= 0 < day.span[1]
+        is_daily = role == "log" or (role == "notes" and bool(begins_with_day) and not is_claude_memory(path))
+        return Place(role, self._projects[folder], by_agent, day, is_daily)
+
+    def _day(self, path: Path, role: Role) -> Day | None:
+        """Folders date only notes, and only from close by: a project's own name says nothing of its files."""
+        outer = {self._home, self.repository(path)}
+        near = list(takewhile(lambda folder: folder not in outer, path.parents))[:_DATE_FOLDERS]
+        if role not in ("notes", "log") or name_of(path) == "memory.md":
+            near = []
+        names = [
+            folder.name if at == 0 or days.is_date(folder.parts) else "" for at, folder in enumerate(near)
+        ]
+        return days.in_path(names[::-1], path.name)
 
     def repository(self, path: Path) -> Path | None:
         folder = path.parent
@@ -114,7 +135,14 @@ class Places:
         repository = self.repository(path)
         if repository and repository != self._home:  # a home folder under git is no project
             return repository.name
-        return next((one.name for one in path.parents if one.name not in _CONTAINERS), None) or None
+        named = (
+            folder
+            for folder in path.parents
+            if not (folder.name in _CONTAINERS or days.is_date(folder.parts))
+        )
+        folder = next(named)
+        is_dated = days.is_date(path.parent.parts)
+        return None if is_dated and folder == self._home else folder.name or None
 
     def project_path(self, folder: Path) -> str:
         """The project that one of Claude Code's `projects/<slug>` folders is for. It may be gone."""

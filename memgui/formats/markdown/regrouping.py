@@ -57,11 +57,14 @@ class Regrouping:
         differing = {line for span in own_parts ^ plain_parts for line in span if plain.lines[line].strip()}
         differing.update(parsed.outline.structure)
         group_at = {line: span for span in self._shapes for line in parsed.own_lines(span.start, span.stop)}
+        settled = {line for line, span in group_at.items() if self._stands(span)}
         section_at = {block.start: section for section in parsed.sections for block in _parts(section.blocks)}
         for section in sections:
             parts, start = _Parts(plain, _with_heading(section), self._index_lines), 0
             while start < len(parts.all):
-                if run := parts.longest(start, self._known.shapes):
+                if parts.all[start].start not in settled and (
+                    run := parts.longest(start, self._known.shapes)
+                ):
                     lines = _lines(run)
                     touched = list(dict.fromkeys(group_at[line] for line in lines if line in group_at))
                     if touched and self._stands(touched[0], shape(text_of(plain, run))):
@@ -70,7 +73,9 @@ class Regrouping:
                         yield section, run
                     elif not all(map(differing.isdisjoint, touched)):
                         yield section_at.get(lines.start, section), run
-                start += len(run) or 1
+                    start += len(run) or 1
+                else:
+                    start += 1
 
     def as_before(self, parsed: Document, groups: list[list[Block]]) -> list[list[Block]]:
         """Regroup a section so that the memories which it had before keep their bounds."""
@@ -100,10 +105,12 @@ class Regrouping:
     def _shape(self, parsed: Document, group: list[Block]) -> int:
         return self._shapes[_lines(group)] if parsed is self._parsed else shape(text_of(parsed, group))
 
-    def _stands(self, group: range, rival: int) -> bool:
-        """Whether a group is a known memory that no longer run, of the shape `rival`, may take in."""
+    def _stands(self, group: range, rival: int | None = None) -> bool:
+        """Whether a group is a known memory that no longer run may take in, or none of the shape `rival`."""
         own = self._shapes[group]
-        return own in self._known.shapes and (self._counts[own] == 1 or rival not in self._missing)
+        return own in self._known.shapes and (
+            self._counts[own] == 1 or (rival is not None and rival not in self._missing)
+        )
 
     def _runs(self, parsed: Document, groups: list[list[Block]], shapes: list[int]) -> Iterator[_Run]:
         parts = _Parts(parsed, [block for group in groups for block in group], self._index_lines)

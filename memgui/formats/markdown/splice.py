@@ -101,7 +101,7 @@ def rewrite(text: str, changes: Sequence[Change], *, separated: bool = False) ->
     if separated and any(added.values()):
         result = _with_single_separators(result)
     for change in new_ones:
-        start = LINE.findall(result)
+        start = LINE.findall(result) if result.rstrip().endswith("-->") else [result]
         end = _before_status(start, len(start))
         result = "".join(
             [*start[:end], _appended("".join(start[:end]), change, line_end, separated), *start[end:]]
@@ -234,7 +234,7 @@ def _block_starts(parsed: Document) -> set[int]:
 def _before_status(lines: list[str], position: int) -> int:
     """The place for a memory that is put in here, which must not come between a marker and its directive."""
     for at in range(position - 1, -1, -1):
-        if structure.status_in(lines[at]) and lines[at].lstrip().startswith("<!--"):
+        if structure.status_in(lines[at]):
             position = at
         elif lines[at].strip():
             break

@@ -9,17 +9,17 @@ KINDS = frozenset(get_args(Kind))
 COMMENT_KINDS = frozenset(("start_marker", "end_marker", "status", "comment"))
 FIRST_CHARACTERS = "@<["
 
-COMMENT = re.compile(r"<!--(?>.*?-->)", re.DOTALL)
+COMMENT = re.compile(r"<!--(?>.*?(?:-->|\Z))", re.DOTALL)
 TAG = re.compile(
     r"<(?P<closes>/?)(?P<name>[^\W\d][\w.:-]*+)"
     r"(?P<attributes>\s(?:[^<>\"]|\"[^\"\n]*+\")*?)?(?P<empty>/?)>"
 )
 IMPORT = re.compile(r"(?<![^\s*_(\[>（：，。])@((?:[\w./~+-]|\\ )+)")
 
-_COMMENTS = re.compile(rf"(?:\s*{COMMENT.pattern})+|\[(?://|comment)\]: *(?:#|<>) .*", re.DOTALL)
+_COMMENTS = re.compile(r"(?:\s*<!--(?>.*?-->))+|\[(?://|comment)\]: *(?:#|<>) .*", re.DOTALL)
 _IMPORTS = re.compile(r"(?:@(?:[^\s\\]|\\ )++(?<![,:;!?])\s*)+")
 _PATH = re.compile(
-    r"(?:~|\.\.?)/.*\w|.*\.(?:md|mdc|markdown|txt|rst|json|ya?ml|toml)|.*/.*\.[a-z]{1,4}", re.I
+    r"(?:~|\.\.?)/.*\w|.*\.(?:md|mdc|markdown|txt|rst|json|ya?ml|toml)|[^/]*/.*\.[a-z]{1,4}", re.I
 )
 _SUMMARY = re.compile(r"<summary>(.{0,600}?)</summary>", re.IGNORECASE)
 _CLOSED = re.compile(r"</([\w.:-]+)")
@@ -51,6 +51,8 @@ def kind_of(text: str, closed_tags: Set[str], *, nested: bool) -> Kind | None:
     if _COMMENTS.fullmatch(text):
         kind = comment_kind(text)
         return None if nested and kind == "comment" else kind
+    if not text.endswith(">") or text.rfind("<!--") > text.rfind("-->"):
+        return None
     rest = COMMENT.sub("", _SUMMARY.sub("", text))
     if TAG.sub("", rest).strip():
         return None
@@ -91,5 +93,5 @@ def summary_in(line: str) -> str | None:
 
 
 def status_in(line: str) -> Status | None:
-    found = _STATUS.search(line)
+    found = _STATUS.fullmatch(line.strip())
     return Status(found[1].strip(), found[2].lower() == "superseded") if found else None

@@ -36,7 +36,7 @@ _MOMENTS = {"An hour ago": 1 / 24, "Yesterday": 1, "A week ago": 7, "A month ago
 
 
 def _moment(as_of: AsOf) -> str:
-    return phrases.day_and_time(as_of) if isinstance(as_of, datetime) else f"event {as_of:,}"
+    return phrases.instant(as_of) if isinstance(as_of, datetime) else f"event {as_of:,}"
 
 
 class Toolbar(QWidget):

@@ -23,7 +23,7 @@ from memgui.sources import linking, putting_back
 from memgui.sources.status import Standing
 from memgui.store.database import Store
 
-_TONES = {"in step": "good", "paused": "muted", "offline": "warn", "wiped": "bad"}
+_TONES = {"in step": "good", "paused": "muted", "offline": "warn", "wiped": "bad", "merge conflict": "warn"}
 _LISTED_AT_MOST = 30
 
 
@@ -187,8 +187,9 @@ class SourcesPage(Page):
         self.facts.show_html(richtext.facts({"At": one.path, "Project": project, "Changes": changes}))
         self.trouble.setText(one.trouble)
         self.trouble.setVisible(bool(one.trouble))
-        self._mending.setVisible(bool(one.trouble) or one.project_gone)
-        self.put_back_button.setVisible(one.writable and bool(one.trouble))
+        needs_mending = one.state in ("paused", "offline", "wiped")
+        self._mending.setVisible(needs_mending or one.project_gone)
+        self.put_back_button.setVisible(one.writable and needs_mending)
         self.locate_button.setVisible(one.state != "wiped")
         self.resume_button.setText("Leave it so" if one.state == "wiped" else "Resume")
         self.resume_button.setVisible(one.state in ("paused", "wiped"))
