@@ -39,9 +39,12 @@ def _digest(text: str, size: int = 6) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=size).digest())
 
 
+def _is_common(line: str) -> bool:
+    return line.count(" ") < _COMMON_WORDS and line_runs.count_words(line) <= _COMMON_WORDS
+
+
 def _line_digest(line: str, namespace: str) -> int:
-    is_common = line.count(" ") < _COMMON_WORDS and line_runs.count_words(line) <= _COMMON_WORDS
-    return _digest(f"{namespace}\n{line}" if is_common else line)
+    return _digest(f"{namespace}\n{line}" if _is_common(line) else line)
 
 
 def _word_digests(text: str) -> set[int]:
@@ -96,7 +99,8 @@ def shared(tx: Transaction, candidates: Iterable[Text]) -> dict[Text, set[int]]:
     for said in candidates:
         lines = line_runs.bare_lines(said.text)
         anywhere = {_digest(" ".join(lines)), *map(_digest, lines if len(lines) > 1 else ())}
-        probes[said] = anywhere, {_line_digest(line, said.namespace) for line in lines}
+        is_short = all(map(_is_common, lines))  # else a longer line tells, or nothing does
+        probes[said] = anywhere, {_line_digest(line, said.namespace) for line in lines if is_short}
     wanted = {digest for both in probes.values() for digests in both for digest in digests}
     found = select(secret_marks.c.digest).where(secret_marks.c.part.in_([_TEXT, _LINE]))
     marked = set(tx.column(found.where(among(secret_marks.c.digest, wanted))))
