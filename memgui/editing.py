@@ -11,6 +11,7 @@ from msgspec import Struct
 from memgui import fields, phrases
 from memgui.diff import changed_fields
 from memgui.errors import ConflictError, HeldError, InvalidInputError, NotFoundError
+from memgui.masking.unmasking import unmasked
 from memgui.model import Attachment, Create, Link, Outcome, Record, Step, Update, short_id
 from memgui.progress import SILENT, Progress
 from memgui.store import attachments, expiry, history, queries, rows
@@ -38,7 +39,7 @@ def remember(store: Store, given: Mapping[str, Any], files: Iterable[Path] = ())
         _store_attachments(step, attached)
         known = queries.with_subject_of(step.tx, record)
         if known:
-            step.apply([_superseding(known, record, values)])
+            step.apply([_superseding(known, record, unmasked(step.tx, values, known))])
         else:
             step.apply([Create(record)])
         record = _stored(step, known.id if known else record.id)
@@ -78,9 +79,10 @@ def edit(
     changes = fields.with_implied_retention(fields.clean_changes(given))
 
     def checked(step: OpenStep, record: Record) -> dict[str, Any]:
-        if changes.get("text", record.text) != record.text:
-            _refuse_inference_over_user(record, changes.get("origin"))
-        return changes
+        real = unmasked(step.tx, changes, record)
+        if real.get("text", record.text) != record.text:
+            _refuse_inference_over_user(record, real.get("origin"))
+        return real
 
     return _change_one(store, Intent("Edit a memory", reason), given_id, checked, revision)
 

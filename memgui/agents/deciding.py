@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from memgui.agents import seeing
 from memgui.errors import ConflictError, UnconfirmedError
+from memgui.masking.masker import Masker
 from memgui.model import Outcome, short_id
 from memgui.proposals import deciding, unattended
 from memgui.store import config
@@ -32,7 +33,9 @@ def approve(store: Store, ids: Sequence[str], keep: str | None = None, text: str
                     f"Proposal {name} waits for the user: it comes from an agent, needs a choice, "
                     "touches a forever or linked memory, or removes knowledge."
                 )
-    return deciding.approve(store, [case.proposal.id for case in cases])
+    hide = Masker(store).quoting([record for case in cases for record in case.records])
+    outcome = deciding.approve(store, [case.proposal.id for case in cases])
+    return Outcome(hide(outcome.message), outcome.step)
 
 
 def reject(store: Store, ids: Sequence[str]) -> Outcome:

@@ -1,4 +1,4 @@
-"""Exports for an agent: never with secrets, and never over a file that exists."""
+"""Exports for an agent: never with secrets or credentials, and never over a file that exists."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

@@ -1,14 +1,19 @@
-"""The operations behind the HTTP API. Its operator may edit and erase, and gets secrets only by name."""
+"""The operations behind the HTTP API. Its operator may edit and erase, and gets secrets only by name.
+
+Credentials are masked in what these return, unless secrets were asked for.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from memgui import fields, meaning, phrases
+from memgui import editing, fields, meaning, phrases
 from memgui.agents import seeing
 from memgui.errors import NotFoundError
 from memgui.formats.entries import Blobs
 from memgui.lifecycle import forget, recall
+from memgui.masking.masker import Masker
+from memgui.masking.unmasking import unmasked
 from memgui.model import Create, Event, EventQuery, JournalEntry, Query, Record, Step, Update
 from memgui.store import attachments, expiry, history, journal, layers, queries
 from memgui.store.database import Store
@@ -37,6 +42,10 @@ def add(
     return records
 
 
+def remember(store: Store, given: Mapping[str, Any]) -> Record:
+    return Masker(store).record(editing.remember(store, given).record)
+
+
 def revise(store: Store, given: str, revised: Callable[[Record], Mapping[str, Any]], blobs: Blobs) -> None:
     """Change a memory by what it holds at that moment."""
     expiry.archive_due(store)
@@ -44,18 +53,22 @@ def revise(store: Store, given: str, revised: Callable[[Record], Mapping[str, An
         (record,) = queries.by_id(step.tx, [queries.resolve(step.tx, given)]).values()
         for attachment, data in blobs:
             attachments.put(step.tx, attachment, data)
-        step.apply([Update(record.id, dict(revised(record)))])
+        step.apply([Update(record.id, unmasked(step.tx, dict(revised(record)), record))])
 
 
 def show(store: Store, given: str, *, secrets: bool) -> Record:
+    if not secrets:
+        return seeing.show(store, given)
     with store.read() as tx:
-        if not secrets:
-            return seeing.record(tx, given)
         (record,) = queries.by_id(tx, [queries.resolve(tx, given)]).values()
         return record
 
 
 def listed(store: Store, query: Query, limit: int, admits: Callable[[Record], bool] | None) -> list[Record]:
+    return Masker(store, reveal=not query.without_secrets).items(_listed(store, query, limit, admits))
+
+
+def _listed(store: Store, query: Query, limit: int, admits: Callable[[Record], bool] | None) -> list[Record]:
     found: list[Record] = []
     with store.read() as tx:
         keys = queries.find(tx, query, None if admits else limit).keys
@@ -82,8 +95,10 @@ def recalled(
         with store.read() as tx:
             hits = recall.ranked(tx, query, limit, admits, perfect=perfect)
     else:
-        hits = [(record.fidelity, record) for record in listed(store, query, limit, admits)]
-    return recall.reinforced(store, hits) if use else hits
+        hits = [(record.fidelity, record) for record in _listed(store, query, limit, admits)]
+    hits = recall.reinforced(store, hits) if use else hits
+    shown = Masker(store, reveal=not query.without_secrets).items(record for _, record in hits)
+    return [(score, record) for (score, _), record in zip(hits, shown, strict=True)]
 
 
 def walk(
@@ -101,14 +116,17 @@ def walk(
             reached |= {one.record.id: one for one in edge}
             if not edge or len(reached) >= limit:
                 break
-    return list(reached.values())[:limit]
+    nearest = list(reached.values())[:limit]
+    shown = Masker(store).items(record for record, _ in nearest)
+    return [Reached(record, path) for record, (_, path) in zip(shown, nearest, strict=True)]
 
 
 def entries(
     store: Store, query: Query, text: str, labels: Collection[str], limit: int
 ) -> tuple[list[JournalEntry], int]:
     with store.read() as tx:
-        return journal.search(tx, query, text.split()[:50], labels, limit)
+        found, total = journal.search(tx, query, text.split()[:50], labels, limit)
+    return Masker(store, reveal="secret" in labels).items(found), total
 
 
 def forecast(store: Store, ids: Sequence[str], at: datetime) -> list[tuple[Record, float]]:

@@ -5,9 +5,12 @@ from typing import Any
 
 import msgspec
 
-from memgui import credentials, fields, phrases
+from memgui import fields, masks, phrases
 from memgui.agents import seeing
 from memgui.errors import ConflictError, InvalidInputError
+from memgui.masking import knowing
+from memgui.masking.masker import Masker
+from memgui.masking.unmasking import unmasked
 from memgui.model import JournalEntry, Proposal, ProposalKind, Record, short_id
 from memgui.progress import SILENT
 from memgui.proposals import filing
@@ -32,33 +35,41 @@ def file(
         if record.state != "active":
             raise ConflictError(f"Memory {short_id(record.id)} is archived.")
     others = msgspec.to_builtins({name: value for name, value in changes.items() if name != "text"})
-    # No finder looks for secrets in the queue, and a review file would show them.
-    said = f"{changes.get('text', '')}\n{others}\n{reason or ''}"
-    known = "\n".join(record.text for record in records)
-    hides_new_content = "secret" in (others.get("secrecy"), *(record.secrecy for record in records)) and any(
-        name in changes for name in ("text", "title", "metadata")
-    )
-    if hides_new_content or any(one.value not in known for one in credentials.find(said)):
-        raise InvalidInputError(
-            "A proposal cannot hold a secret. Remember it on its own, with secrecy “secret”."
-        )
+    _refuse_secrets(store, records, changes, reason)
     why = phrases.one_line(reason or "", _REASON_AT_MOST)
-    kept = None
-    if kind in ("agent_rewrite", "agent_merge"):
-        kept = max(records, key=lambda record: (record.linked, record.origin == "user")).id
     finding = Finding(
         kind=kind,
         confidence=0.5,
         reason=f"From {store.actor.name}: “{why}”" if why else f"From {store.actor.name}.",
         records=list(records),
         entries=list(entries),
-        keep=kept,
+        keep=_kept(records).id if kind in ("agent_rewrite", "agent_merge") else None,
         needs_choice=True,
         details={"changes": others} | ({"text": changes["text"]} if "text" in changes else {}),
     )
     for proposal in filing.file(store, [finding], 1, dry_run=False, approve=False, progress=SILENT).proposals:
         return proposal
     raise ConflictError("The user has decided this very proposal before, or its memories have just changed.")
+
+
+def _kept(records: Sequence[Record]) -> Record:
+    return max(records, key=lambda record: (record.linked, record.origin == "user"))
+
+
+def _refuse_secrets(
+    store: Store, records: Sequence[Record], changes: dict[str, Any], reason: str | None
+) -> None:
+    """No finder looks for secrets in the queue, so it may hold only what its memories hold already."""
+    with store.read() as tx:
+        known = {value: "[masked]" for own in knowing.credentials_of(tx, records) for value in own}
+    said = (masks.fields_of(changes), {"text": reason or ""})
+    is_secret = "secret" in (changes.get("secrecy"), *(record.secrecy for record in records))
+    if (is_secret and not changes.keys().isdisjoint(("text", "title", "metadata"))) or any(
+        masks.credentials_in(masks.hidden(part, known)) for part in said
+    ):
+        raise InvalidInputError(
+            "A proposal cannot hold a secret. Remember it on its own, with secrecy “secret”."
+        )
 
 
 def propose(
@@ -69,14 +80,17 @@ def propose(
     with store.read() as tx:
         records = list({(found := seeing.record(tx, one)).id: found for one in ids}.values())
         entries = [one for one in journal.undreamed(tx, session) if not one.concealed] if session else []
+        if kind != "summary" and records:
+            wording = unmasked(tx, wording, _kept(records), *records)
     if kind == "summary":
         if bool(records) == bool(session):
             raise InvalidInputError("A summary takes either record_ids or a session_id.")
         if session and not entries:
             raise InvalidInputError(f"Session “{session}” has no journal entries left to summarise.")
-        return file(store, "agent_summary", records, wording, reason, entries)
+        summary = {"text": Masker(store).quoting([*records, *entries])(text)}
+        return file(store, "agent_summary", records, summary, reason, entries)
     if kind == "rewrite":
-        if len(records) != 1 or records[0].text == text:
+        if len(records) != 1 or records[0].text == wording["text"]:
             raise InvalidInputError("A rewrite takes one memory, and a text that differs from its own.")
         return file(store, "agent_rewrite", records, wording, reason)
     if len(records) < 2 or len({(one.scope, one.namespace) for one in records}) > 1:

@@ -1,5 +1,9 @@
-"""Reading as an agent. What is secret, sealed or scratch looks as if it were not there."""
+"""Reading as an agent. What is secret, sealed or scratch looks as if it were not there.
 
+What takes a store is for giving out, and has its credentials masked. What takes a transaction is as stored.
+"""
+
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -9,6 +13,7 @@ from msgspec.structs import replace
 from memgui import fields, meaning, words
 from memgui.errors import NotFoundError
 from memgui.lifecycle import recall
+from memgui.masking.masker import Masker
 from memgui.model import AsOf, Proposal, Query, Record
 from memgui.proposals import cases, context
 from memgui.proposals.effects import Case
@@ -62,21 +67,23 @@ def record(tx: Transaction, given: str, as_of: AsOf | None = None) -> Record:
 
 def show(store: Store, given: str, as_of: AsOf | None = None) -> Record:
     with store.read() as tx:
-        return record(tx, given, as_of)
+        found = record(tx, given, as_of)
+    return Masker(store).record(found)
 
 
 def get(store: Store, subject: Mapping[str, Any], as_of: AsOf | None = None) -> Record:
     cleaned = fields.clean(subject)
     if cleaned.keys() >= {"topic", "field"}:
         with store.read() as tx:
-            if found := queries.by_subject(tx, cleaned, as_of, secrets=False):
-                return found
+            found = queries.by_subject(tx, cleaned, as_of, secrets=False)
+        if found:
+            return Masker(store).record(found)
     raise NotFoundError(f"Nothing is remembered for {subject['topic']} › {subject['field']}.")
 
 
 def search(store: Store, text: str, filters: Mapping[str, Any], limit: int) -> list[Record]:
     """A search by an agent is a recall."""
-    return recall.recall(store, query(text, filters), limit)
+    return Masker(store).items(recall.recall(store, query(text, filters), limit))
 
 
 def page(store: Store, filters: Mapping[str, Any], limit: int, offset: int = 0) -> tuple[list[Record], int]:
@@ -84,7 +91,8 @@ def page(store: Store, filters: Mapping[str, Any], limit: int, offset: int = 0) 
     wanted = query("", filters)
     with store.read() as tx:
         keys = queries.find(tx, wanted, offset + limit).keys[offset:]
-        return list(queries.by_key(tx, keys, wanted.as_of).values()), counting.count(tx, wanted)
+        found, total = queries.by_key(tx, keys, wanted.as_of), counting.count(tx, wanted)
+    return Masker(store).items(found.values()), total
 
 
 def close_to(store: Store, new: Record) -> list[Close]:
@@ -110,7 +118,11 @@ def close_to(store: Store, new: Record) -> list[Close]:
             found.append(Close(other, verdict.kind, verdict.reason))
         elif shared >= _CLOSE_FROM:
             found.append(Close(other, "similar", "They share most of their words."))
-    return found
+    masker = Masker(store)
+    return [
+        Close(masker.record(other), relation, masker.quoting([other, new])(reason))
+        for other, relation, reason in found
+    ]
 
 
 def _is_open(case: Case) -> bool:
@@ -135,16 +147,18 @@ def pending(
     """How many wait, and the most harmful of them."""
     with store.read() as tx:
         keys = proposals.pending_keys_for_agents(tx, fields.clean({"scope": scope, "namespace": namespace}))
-    return len(keys), [cases.presented(one) for one in filter(_is_open, cases.each(store, keys[:limit]))]
+    waiting = [cases.presented(case) for case in filter(_is_open, cases.each(store, keys[:limit]))]
+    return len(keys), Masker(store).proposals(waiting)
 
 
-def shown(store: Store, found: list[Proposal]) -> list[Proposal]:
-    """Of what a consolidation or a dream found, the part that may be seen."""
+def shown(store: Store, found: list[Proposal], limit: int) -> tuple[dict[str, int], list[Proposal]]:
+    """Of what a consolidation or a dream found and may be seen: how many of each kind, and the first."""
     with store.read() as tx:
         seen = set(among(tx, {one for proposal in found for one in proposal.record_ids}))
         entries = journal.by_id(tx, {one for proposal in found for one in proposal.entry_ids})
     seen.update(entry.id for entry in entries.values() if not entry.concealed)
-    return [one for one in found if one.kind != "secret" and seen >= {*one.record_ids, *one.entry_ids}]
+    visible = [one for one in found if one.kind != "secret" and seen >= {*one.record_ids, *one.entry_ids}]
+    return dict(Counter(proposal.kind for proposal in visible)), Masker(store).proposals(visible[:limit])
 
 
 def status(store: Store, scope: str | None = None, namespace: str | None = None) -> Status:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from memgui import fields, phrases
 from memgui.agents import proposing, seeing
 from memgui.errors import ConflictError, HeldError, InvalidInputError
+from memgui.masking.unmasking import unmasked
 from memgui.model import Create, JournalEntry, Link, Proposal, Record, Update, secrecy_rank
 from memgui.store import authorship, expiry, queries, write
 from memgui.store.database import Store
@@ -111,7 +112,8 @@ def _change(
     """The check and the change share one transaction, so that nothing slips between them."""
     expiry.archive_due(store)
     with change(store, intent) as step:
-        record, values = current(step.tx), fields.with_implied_retention(wanted(step.tx))
+        record = current(step.tx)
+        values = unmasked(step.tx, fields.with_implied_retention(wanted(step.tx)), record)
         changes = {name: value for name, value in values.items() if getattr(record, name) != value}
         if changes.get("legal_hold") is False:
             raise HeldError(HeldError.PERSON_ONLY)

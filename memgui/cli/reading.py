@@ -86,14 +86,22 @@ def history(run: Run, record_id: str | None, limit: int | None, **filters: str |
 
 @command("journal")
 @click.option("--session")
-@click.option("--reveal", is_flag=True, help="Show secret and sealed entries too.")
+@click.option("--reveal", is_flag=True, help="Show secret and sealed entries too, and mask no credential.")
 def journal(run: Run, session: str | None, reveal: bool) -> None:
     """Print the raw journal."""
-    from memgui import browsing
+    from memgui import browsing, phrases
     from memgui.cli import render
+    from memgui.masking.masker import Masker
 
-    entries = browsing.journal_entries(run.store, session)
-    run.emit({"total": len(entries), "entries": entries}, lambda: render.journal(entries, reveal=reveal))
+    masker = Masker(run.store, reveal=reveal)
+    entries = masker.items(browsing.journal_entries(run.store, session))
+    note = (
+        f"\nMasked {phrases.count(masker.count, 'credential')}; --reveal masks none." if masker.count else ""
+    )
+    run.emit(
+        {"total": len(entries), "masked": masker.count, "entries": entries},
+        lambda: render.journal(entries, reveal=reveal) + note,
+    )
 
 
 @command("stats")

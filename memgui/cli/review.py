@@ -38,9 +38,11 @@ def _find(run: Run, operation: Callable[..., "Found"], export_review: Path | Non
             raise PassphraseError(f"{error} For a plain file, unset MEMGUI_PASSPHRASE.") from None
     with run.progress() as progress:
         found = operation(run.store, progress=progress, **arguments)
-        if export_review:
-            exporting.refresh_review(run.store, export_review, secret, progress)
-    run.emit(found, lambda: f"{render.proposals(found.proposals)}\n\n{found.message}".lstrip())
+        exported = (
+            exporting.refresh_review(run.store, export_review, secret, progress) if export_review else None
+        )
+    message = f"{found.message}\n{exported.message}" if exported else found.message
+    run.emit(found, lambda: f"{render.proposals(found.proposals)}\n\n{message}".lstrip())
 
 
 @command("consolidate")

@@ -77,7 +77,10 @@ def _described(result: "Imported", dry_run: bool) -> str:
             details.append(
                 f"  {change.fate}: {change.where}: {'; '.join([' '.join(text.split()), *change.fields])}"
             )
-    lines = [f"{'Would import' if dry_run else 'Imported'} {result.message}", *details[:_SHOWN_AT_MOST]]
+    lines = [
+        f"{'Would import' if dry_run else 'Imported'} {result.message} {result.warning}".rstrip(),
+        *details[:_SHOWN_AT_MOST],
+    ]
     return "\n".join(lines + ["  --json lists more."] * (len(details) > _SHOWN_AT_MOST))
 
 
@@ -93,9 +96,11 @@ def _described(result: "Imported", dry_run: bool) -> str:
 @click.option("--encrypt", is_flag=True, help="CMA only. A passphrase that is given implies it.")
 @passphrase_option
 @click.option("--include-raw-journal", "journal", is_flag=True, help="JSON Lines and CMA only.")
-@click.option("--include-secret", "secret", is_flag=True, help="Though the file is not encrypted.")
-@click.option("--include-sealed", "sealed", is_flag=True, help="Likewise.")
-@click.option("--include-private-scratch", "private_scratch", is_flag=True, help="Likewise.")
+@click.option(
+    "--include-secret", "secret", is_flag=True, help="And mask no credential, though the file is plain."
+)
+@click.option("--include-sealed", "sealed", is_flag=True, help="Though the file is plain.")
+@click.option("--include-private-scratch", "private_scratch", is_flag=True, help="Though the file is plain.")
 @click.option(
     "--state", type=click.Choice(["active", "archived", "all"]), help="Else active; for JSON Lines, all."
 )
@@ -140,4 +145,5 @@ def export(
         if encrypt or passphrase_file:
             raise
         raise PassphraseError(f"{error} For a plain file, unset MEMGUI_PASSPHRASE.") from None
-    run.emit(result, f"{result.message}\nSHA-256 {result.sha256}")
+    advice = " --include-secret keeps credentials as they are." if result.masked else ""
+    run.emit(result, f"{result.message}{advice}\nSHA-256 {result.sha256}")

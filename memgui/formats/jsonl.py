@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from memgui import fields
+from memgui import fields, masks
 from memgui.errors import InvalidInputError
 from memgui.formats import entries, part
 from memgui.formats.entries import Blobs, Entry, Item, LoadBlob, Skip, fingerprint
@@ -26,7 +26,7 @@ def write(items: Iterable[Item], load: LoadBlob, only: Part | None) -> Iterator[
 
 
 def to_object(item: Item, load: LoadBlob) -> dict[str, Any]:
-    values = msgspec.structs.asdict(item)
+    values = msgspec.structs.asdict(item) | masks.note(item)
     if isinstance(item, JournalEntry):
         del values["source"]
         return {"type": "journal"} | values
@@ -49,6 +49,8 @@ def to_entry(given: dict[str, Any], number: int) -> Entry:
     own = {}
     only = part.load(given.pop(part.KEY, None))
     blobs: Blobs = ()
+    if masks.KEY in given and (is_journal or given.keys() >= _DERIVED):
+        del given[masks.KEY]
     if whole := not is_journal and given.keys() >= _DERIVED:
         own = entries.bookkeeping(given)
         for name in ("revision", "fidelity", "fades_at", "source"):

@@ -4,10 +4,10 @@ import heapq
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from memgui import credentials, words
+from memgui import words
 from memgui.model import JournalEntry
 from memgui.proposals import talk, wording
 from memgui.proposals.judge import lexicon
@@ -16,6 +16,8 @@ Span = tuple[str, int, int]
 """An entry's id, and where a sentence begins and ends in its text."""
 Retractions = dict[Span, list[Span]]
 """For each sentence that was taken back, the ones that take it back and say what holds instead."""
+Credentials = Mapping[str, Collection[str]]
+"""By entry id. No sentence that has a part of one is quoted."""
 
 _SHARE = 0.25
 _SHORTEST_BUDGET = 320
@@ -67,7 +69,6 @@ class _Sentence(NamedTuple):
     terms: frozenset[str]
     weight: float
     cost: int
-    quotable: bool
 
 
 def speaker(entry: JournalEntry) -> str:
@@ -101,7 +102,6 @@ class Rarity:
 def _sentences(entry: JournalEntry) -> Iterable[_Sentence]:
     name = speaker(entry)
     prose = _FENCE.sub(lambda fence: " " * len(fence[0]), entry.text[:20_000])
-    secrets = [part for secret in credentials.find(entry.text) for part in secret.value.split()]
     for match in _SENTENCE.finditer(prose, len(name) + 1 if prose.startswith(f"{name}: ") else 0):
         text = match[0].rstrip()
         # What people say of themselves is worth more than their questions and compliments.
@@ -109,8 +109,17 @@ def _sentences(entry: JournalEntry) -> Iterable[_Sentence]:
         weight *= 1.0 if _FIRST_PERSON.search(text) else 0.55 if _SECOND_PERSON.search(text) else 0.8
         weight *= 1.6 if _LASTING.search(text) else 1.0
         span = entry.id, match.start(), match.start() + len(text)
-        quotable = not any(part in text for part in secrets)
-        yield _Sentence(span, text, _terms(text), weight, len(text) + 1, quotable)
+        yield _Sentence(span, text, _terms(text), weight, len(text) + 1)
+
+
+def _quotable(entry: JournalEntry, credentials: Credentials) -> Iterable[_Sentence]:
+    """It goes by position, since a sentence is quoted with the code that it runs across."""
+    found = (re.finditer(re.escape(value), entry.text) for value in credentials.get(entry.id, ()))
+    places = [match.span() for matches in found for match in matches]
+    for candidate in _sentences(entry):
+        _, first, last = candidate.span
+        if not any(start < last and first < end for start, end in places):
+            yield candidate
 
 
 def retractions(entries: Iterable[JournalEntry]) -> Retractions:
@@ -145,9 +154,11 @@ def _taken_back(by: _Sentence, before: list[_Sentence], earlier: list[list[_Sent
     return latest + [one for turn in earlier for one in turn if one.terms & named]
 
 
-def choose(entries: Sequence[JournalEntry], rarity: Rarity, taken_back: Retractions) -> list[Span]:
+def choose(
+    entries: Sequence[JournalEntry], rarity: Rarity, taken_back: Retractions, credentials: Credentials
+) -> list[Span]:
     """The sentences that cover the most telling words within the budget, in the order spoken."""
-    sentences = [sentence for entry in entries for sentence in _sentences(entry) if sentence.quotable]
+    sentences = [sentence for entry in entries for sentence in _quotable(entry, credentials)]
     places = {sentence.span: index for index, sentence in enumerate(sentences)}
     by_id = {entry.id: entry for entry in entries}
     budget = min(
@@ -184,17 +195,16 @@ def _with_retractions(span: Span, taken_back: Retractions) -> set[Span]:
     return found
 
 
-def lasting(entries: Sequence[JournalEntry], taken_back: Retractions) -> list[Span]:
+def lasting(entries: Sequence[JournalEntry], taken_back: Retractions, credentials: Credentials) -> list[Span]:
     """Sentences in which a person states a standing preference or decision, and that hold by themselves."""
     people = (entry for entry in entries if entry.speaker not in ("assistant", "agent", "system", "tool"))
-    found = (one for entry in people for one in _sentences(entry) if _LASTING.search(one.text))
+    found = (one for entry in people for one in _quotable(entry, credentials) if _LASTING.search(one.text))
     return [one.span for one in found if one.span not in taken_back and _stands_alone(one)][:_FACTS_AT_MOST]
 
 
 def _stands_alone(one: _Sentence) -> bool:
     return (
-        one.quotable
-        and len(one.terms) > 2
+        len(one.terms) > 2
         and not one.text.endswith(("?", "!"))
         and not _POINTS.search(one.text)
         and not _TAKES_BACK.search(one.text)

@@ -14,10 +14,11 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
+from memgui import masks
 from memgui.agents import identity
 from memgui.errors import InvalidInputError, MemguiError, explain
 from memgui.model import Actor
-from memgui.servers.tools import TOOLS
+from memgui.servers.tools import TOOLS, replies
 from memgui.servers.tools.base import Reply, Tool
 from memgui.servers.upkeep import Upkeep, report_bug
 from memgui.store.database import Store
@@ -93,7 +94,7 @@ def serve(store: Store) -> None:
         tool = _parsed(name, arguments)
         named = Actor(actor.name, actor.tool, request_id[:100])
         current = upkeep.catch_up()
-        reply = tool.run(store.acting_as(named))
+        reply = replies.with_masks_counted(tool.run(store.acting_as(named)))
         if not tool.read_only:
             upkeep.written()
         return reply if current else reply | {"stale": "A linked file has changes that are not read yet."}
@@ -112,7 +113,7 @@ def serve(store: Store) -> None:
             )
             return _result(msgspec.json.encode(reply).decode(), failed=False)
         except (MemguiError, OSError) as error:
-            return _result(explain(error), failed=True)
+            return _result(masks.in_a_message(explain(error)), failed=True)
         except Exception as error:
             return _result(report_bug(error), failed=True)
 

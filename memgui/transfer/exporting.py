@@ -48,6 +48,8 @@ class Exported(Struct, frozen=True):
     """Memories and journal entries; in an audit export, events."""
     left_out: int
     """Secret, sealed and private ones."""
+    masked: int
+    """How many different credentials."""
     size_bytes: int
     sha256: str
     """Of the file."""
@@ -63,7 +65,8 @@ class Exported(Struct, frozen=True):
     def message(self) -> str:
         size = phrases.file_size(self.size_bytes) + ", encrypted" * self.encrypted
         hidden = f" Left out {self.left_out:,} marked secret, sealed or private." * bool(self.left_out)
-        return f"Exported {self.counted} to {self.path} ({size}).{hidden}"
+        masked = f" Masked {phrases.count(self.masked, 'credential')}." if self.masked else ""
+        return f"Exported {self.counted} to {self.path} ({size}).{hidden}{masked}"
 
 
 def select(
@@ -119,6 +122,7 @@ def export(
         file_format,
         reading.count,
         reading.left_out,
+        reading.masker.count,
         size,
         sha256,
         checksum or sha256,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from memgui import masks
 from memgui.errors import InvalidInputError
 from memgui.formats import audit
 from memgui.formats.audit import Header, Logged, Use
@@ -40,6 +41,7 @@ class Handover:
         firsts: dict[str, int] = {}
         shown: dict[str, dict[str, Any]] = {}
         stopped: set[str] = set()
+        masked: set[str] = set()
         unchecked: list[Said] = []
         for number, found in self._lines(lambda done: report(done / 2)):
             if isinstance(found, Header) and found.since:
@@ -58,6 +60,8 @@ class Handover:
                 firsts.setdefault(record.id, number)
                 if len(shown) < DESCRIBED_AT_MOST:
                     shown.setdefault(record.id, {"text": record.text, "secrecy": record.secrecy})
+                if masks.count(record):
+                    masked.add(record.id)
                 said = {name: getattr(record, name) for name in TEXT_FIELDS}
                 if secrets.cleaned(said) != said:
                     stopped.add(record.id)
@@ -83,6 +87,7 @@ class Handover:
             else:
                 tally.new(where, shown.get(record_id, {"text": ""}))
                 self._wanted.add(record_id)
+        tally.masked = len(masked & self._wanted)
 
     def _lines(self, report: Callable[[float], None]) -> Iterator[tuple[int, Header | Logged | Use]]:
         with open_text(self._path) as stream:

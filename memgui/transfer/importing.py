@@ -38,6 +38,8 @@ class Imported(Struct, frozen=True, kw_only=True):
     unchanged: int
     archived: int
     approved: int
+    masked: int
+    """How many of the new ones have a mask in place of a credential."""
     conflicts: int
     """How many of the skipped entries differ from a stored memory that was kept."""
     skipped_count: int
@@ -52,6 +54,15 @@ class Imported(Struct, frozen=True, kw_only=True):
         """Such as "8 new memories" and "12 new journal entries", leaving out what there is none of."""
         new = {"new memory": self.imported - self.journal_entries, "new journal entry": self.journal_entries}
         return [phrases.count(number, noun) for noun, number in new.items() if number]
+
+    @property
+    def warning(self) -> str:
+        if not self.masked:
+            return ""
+        return (
+            f"Credentials are masked in {phrases.count(self.masked, 'new record')}. "
+            "Only an export that includes secrets has the real values."
+        )
 
     @property
     def message(self) -> str:
@@ -125,6 +136,7 @@ def import_paths(
         unchanged=tally.unchanged,
         archived=counts["archived"],
         approved=counts["approved"],
+        masked=tally.masked,
         conflicts=counts["conflict"],
         skipped_count=tally.skipped_count,
         skipped=tally.skipped,

@@ -1,6 +1,7 @@
 """Works out the edits that importing a file would make. It reads the store, and changes nothing."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice, repeat
@@ -10,13 +11,15 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import fields
+from memgui import fields, masks
 from memgui.diff import USAGE_FIELDS
+from memgui.errors import InvalidInputError
 from memgui.formats import matching
 from memgui.formats.cma.kept import comparable
 from memgui.formats.entries import Blobs, Entry, Skip
 from memgui.lifecycle.landmarks import Landmarks
-from memgui.model import UNDONE, Create, Edit, Record, Source, Update
+from memgui.masking import unmasking
+from memgui.model import DEFAULT_NAMESPACE, UNDONE, Create, Edit, Record, Source, Update
 from memgui.sources import reading, replay
 from memgui.sources.forgotten import ForgottenInFile
 from memgui.store import erased_secrets, history, journal, queries, sources, tombstones
@@ -76,6 +79,7 @@ class Planner:
         self._resolution = resolution
         self._tally = tally
         self._ids_seen, self._landmarks = IdSet(), Landmarks()
+        self._as_masked: dict[str, dict[str, list[str]]] = {}
         self.present = IdSet()
         """The stored memories that the files have an entry for."""
         with store.read() as tx:
@@ -185,6 +189,11 @@ class Planner:
         if entry.forgotten:
             self._skip(entry, _FORGOTTEN)
             return
+        if originals := self._originals(entry):
+            for record_id in originals:
+                self.present.add(record_id)
+            self._tally.unchanged += 1
+            return
         self._tally.new(self._where(entry), entry.values, is_journal=entry.is_journal)
         source = self._source(entry)
         if entry.is_journal:
@@ -193,6 +202,24 @@ class Planner:
             yield WithPast(replay.created(entry, source, self._now, self._forgotten))
         else:
             yield _carrying(entry, Create(fields.new_record(entry.values, "imported", self._now, source)))
+
+    def _originals(self, entry: Entry) -> list[str]:
+        """The stored memories of which an entry without an id is only a masked copy."""
+        text, namespace = entry.values["text"], entry.values.get("namespace", DEFAULT_NAMESPACE)
+        if entry.is_journal or "id" in entry.values or not masks.MASK.search(text):
+            return []
+        if namespace not in self._as_masked:
+            by_text = self._as_masked[namespace] = defaultdict[str, list[str]](list)
+            with self._store.read() as tx:
+                for record_id, *_, masked_text in unmasking.masked_subjects(tx, [namespace]):
+                    by_text[masked_text.strip()].append(record_id)
+        return self._as_masked[namespace].get(text.strip(), [])
+
+    def _unmasked(self, entry: Entry, record: Record) -> Entry:
+        if not masks.LOOK_ALIKE.search(masks.encoded(masks.fields_of(entry.values))):
+            return entry
+        with self._store.read() as tx:
+            return replace(entry, values=unmasking.unmasked(tx, entry.values, record))
 
     def _again(self, entry: Entry, made: Made) -> Iterator[Action]:
         self.present.add(made.id)
@@ -258,6 +285,11 @@ class Planner:
         if entry.forgotten and entry.values["text"] != record.text:  # else it is a twin that stays
             self._skip(entry, _FORGOTTEN)
             return
+        try:
+            entry = self._unmasked(entry, record)
+        except InvalidInputError as error:
+            self._tally.conflict(self._where(entry), record, self._changes(entry, record), str(error))
+            return
         changes = self._changes(entry, record)
         if base and self._resolution != "keep_imported":
             changes = _changed_in_file(changes, base, record)
@@ -316,6 +348,8 @@ class Planner:
             return "the stored memory differs, and was kept"
         if entry.based_on == record.revision or (written_at and written_at > record.updated_at):
             return None
+        if written_at == record.updated_at and masks.count(entry.values) < masks.count(record):
+            return None  # the same version, with the credentials that an earlier export had masked
         from_this_file = record.source is not None and record.source.path == self._path
         older = (
             written_at

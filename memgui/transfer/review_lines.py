@@ -2,13 +2,17 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
 
+from memgui import masks
 from memgui.formats import matching, review
 from memgui.formats.entries import Entry
+from memgui.formats.escaping import unescape
 from memgui.formats.review import Document, Line
+from memgui.masking import unmasking
 from memgui.model import Record, Source, short_id
 from memgui.store import exports
 from memgui.store.database import Store
@@ -31,10 +35,14 @@ class Lines:
     def __init__(self, store: Store, document: Document) -> None:
         self._store, self._document = store, document
         listed = document.listed
+        said = (part for line in document.lines for part in (line.topic, line.body) if "masked" in part)
+        self._masks = {mask for part in said for mask in masks.MASK.findall(unescape(part))}
         with store.read() as tx:
-            found = exports.versions(tx, list({*listed, *(line.seq or 0 for line in document.lines)}))
+            stored = exports.versions(tx, list({*listed, *(line.seq or 0 for line in document.lines)}))
+            found = dict(zip(stored, unmasking.as_shown(tx, list(stored.values()), self._masks), strict=True))
+        self._real = {(record.id, record.revision): record for record in stored.values()}
         self.shown = {seq: one for seq, one in found.items() if listed.get(seq) == short_id(one.id)}
-        """The versions that the file is known to have been written from, by seq."""
+        """The versions that the file is known to have been written from, by seq, with its masks."""
         # A guess must not reach a secret, which a preview would then show.
         self._numbered = {seq: one for seq, one in found.items() if one.secrecy != "secret"}
         self.bases: dict[int, Record] = {}
@@ -44,6 +52,10 @@ class Lines:
         loose = [line for line in document.lines if line.number not in self.bases]
         self._by_unlisted_seq(loose)
         self._by_content([line for line in loose if line.number not in self.bases])
+
+    def as_stored(self, base: Record) -> Record:
+        """A version without the file's masks."""
+        return self._real[base.id, base.revision]
 
     def values(self, line: Line) -> dict[str, Any]:
         """The fields of a line that has no base."""
@@ -68,7 +80,8 @@ class Lines:
         by_saying, by_field = defaultdict(list), defaultdict(list)
         namespaces = {review.values(line)["namespace"] for line in self._document.lines}
         with self._store.read() as tx:
-            for record_id, *place, field, text in exports.subjects(tx, namespaces):
+            masked = unmasking.masked_subjects(tx, namespaces) if self._masks else []
+            for record_id, *place, field, text in chain(exports.subjects(tx, namespaces), masked):
                 by_saying[_key(*place, _said(field, text))].append(record_id)
                 if field:
                     by_field[_key(*place, field)].append(record_id)

@@ -9,6 +9,7 @@ from memgui.errors import InvalidInputError
 from memgui.formats import review
 from memgui.formats.entries import Skip
 from memgui.formats.review import Document, Line
+from memgui.masking.unmasking import unmasked
 from memgui.model import DEFAULT_NAMESPACE, Create, Edit, Record, Update
 from memgui.proposals import cases
 from memgui.store import erased_secrets, proposals, queries, tombstones
@@ -56,7 +57,7 @@ class ReviewPlanner:
 
     def _edited(self, line: Line, base: Record, where: str) -> Iterator[Edit]:
         current = self._current[base.id]
-        wanted = fields.clean_changes(review.values(line, base))
+        wanted = self._unmasked(fields.clean_changes(review.values(line, base)), current)
         changes: dict[str, Any] = {
             name: value for name, value in wanted.items() if getattr(current, name) != value
         }
@@ -69,6 +70,12 @@ class ReviewPlanner:
         else:
             yield self._revised(current, self._secrets.cleaned(changes), where)
 
+    def _unmasked(self, changes: dict[str, Any], current: Record) -> dict[str, Any]:
+        if not changes:
+            return changes
+        with self._store.read() as tx:
+            return unmasked(tx, changes, current)
+
     def _was_forgotten(self, text: str, namespace: str) -> bool:
         with self._store.read() as tx:
             return bool(tombstones.stopping(tx, [Said(None, text, tombstones.in_namespace(namespace))]))
@@ -77,7 +84,9 @@ class ReviewPlanner:
         if current.legal_hold:
             return HELD
         return (
-            _CHANGED_SINCE if self._resolution != "keep_imported" and changed_fields(base, current) else None
+            _CHANGED_SINCE
+            if self._resolution != "keep_imported" and changed_fields(self._lines.as_stored(base), current)
+            else None
         )
 
     def _added(self, line: Line, where: str) -> Iterator[Edit]:
@@ -115,7 +124,7 @@ class ReviewPlanner:
         elif self._resolution != "keep_imported" or rival.id in self._current or rival.id in self._touched:
             self._tally.conflict(where, rival, changes, _SECOND_VALUE)
         else:
-            yield self._revised(rival, changes, where)
+            yield self._revised(rival, self._unmasked(changes, rival), where)
 
     def _revised(self, current: Record, changes: dict[str, Any], where: str) -> Update:
         self._tally.change(where, current, changes)

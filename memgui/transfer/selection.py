@@ -1,11 +1,13 @@
-"""What goes into an export, and which secrets stay out of it."""
+"""What goes into an export, which secrets stay out of it, and which credentials are masked."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from msgspec import Struct
 
 from memgui.formats.audit import Use
 from memgui.formats.part import FILTERS, PICKED, Part
+from memgui.masking.masker import Masker
 from memgui.model import Attachment, Event, JournalEntry, Proposal, Query, Record
 from memgui.progress import Progress
 from memgui.proposals import cases
@@ -46,6 +48,7 @@ class Reading:
     def __init__(self, store: Store, selection: Selection, progress: Progress) -> None:
         self._store, self._selection, self._progress = store, selection, progress
         self.count = self.left_out = 0
+        self.masker = Masker(store, reveal="secret" in selection.reveal)
         self._audited: Sequence[int] = ()
 
     def _batches(self, keys: Sequence[int], label: str = "Exporting") -> Iterator[Sequence[int]]:
@@ -73,11 +76,13 @@ class Reading:
                 records, seqs = queries.by_key(tx, batch, chosen.query.as_of), exports.current_seqs(tx, batch)
                 # A memory that has become secret since was no less so before.
                 now = queries.by_key(tx, batch) if chosen.query.as_of is not None else records
-            for key, record in records.items():
-                if (not chosen.layers or record.layer in chosen.layers) and self._admits(
-                    now[key] if self._hidden(now[key]) else record
-                ):
-                    yield seqs[key], record
+            admitted = {
+                seqs[key]: record
+                for key, record in records.items()
+                if (not chosen.layers or record.layer in chosen.layers)
+                and self._admits(now[key] if self._hidden(now[key]) else record)
+            }
+            yield from zip(admitted, self.masker.items(admitted.values()), strict=True)
 
     def records(self, *, by_place: bool = False) -> Iterator[Record]:
         return (record for _, record in self.versions(by_place=by_place))
@@ -91,10 +96,17 @@ class Reading:
             for batch in self._batches(keys):
                 with self._store.read() as tx:
                     entries = journal.matching(tx, Query(), exports.journal_ids(tx, batch))
-                yield from filter(self._admits, entries)
+                yield from self.masker.items(filter(self._admits, entries))
 
     def proposals(self) -> Iterator[tuple[Proposal, list[Record]]]:
         """The pending ones that concern the selection, with their memories, and that show no secret."""
+        remaining = self._proposals()
+        while batch := list(islice(remaining, _AT_ONCE)):
+            records = iter(self.masker.items(record for _, concerned in batch for record in concerned))
+            for proposal in self.masker.proposals([proposal for proposal, _ in batch]):
+                yield proposal, list(islice(records, len(proposal.record_ids)))
+
+    def _proposals(self) -> Iterator[tuple[Proposal, list[Record]]]:
         chosen = self._selection
         everything = chosen.keys is None and chosen.query == Query()
         with self._store.read() as tx:
@@ -134,7 +146,7 @@ class Reading:
             with self._store.read() as tx:
                 loaded = history.load(tx, batch)
             self.count += len(loaded)
-            yield from loaded
+            yield from self.masker.events(loaded)
 
     def uses(self) -> Iterator[Use]:
         """The recalls of the memories that `events` gave."""

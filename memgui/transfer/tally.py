@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import phrases
+from memgui import masks, phrases
 from memgui.diff import changed_fields
 from memgui.formats.entries import Skip
 from memgui.model import Proposal, Record
@@ -35,7 +35,7 @@ class Change(Struct, frozen=True):
 class Tally:
     def __init__(self, *, describe: bool) -> None:
         self.counts: Counter[Fate] = Counter()
-        self.unchanged = self.journal_entries = 0
+        self.unchanged = self.journal_entries = self.masked = 0
         self._skipped: list[Skip] = []
         self.changes: list[Change] = []
         self._described = DESCRIBED_AT_MOST if describe else 0
@@ -62,6 +62,7 @@ class Tally:
 
     def new(self, where: str, values: Mapping[str, Any], *, is_journal: bool = False) -> None:
         self.journal_entries += is_journal
+        self.masked += bool(masks.count(values))
         if self._count("new"):
             hidden = values.get("secrecy") == "secret" or values.get("visibility", "normal") != "normal"
             named = [

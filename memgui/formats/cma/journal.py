@@ -3,7 +3,7 @@
 from typing import Any, get_args
 from uuid import UUID
 
-from memgui import fields
+from memgui import fields, masks
 from memgui.formats.cma import blocks, kept
 from memgui.formats.cma.blocks import Layout
 from memgui.formats.cma.schema import Content, Id, Meta, RawRecord, RawSource, Speaker, Time, sparse
@@ -30,6 +30,7 @@ def to_cma(entry: JournalEntry) -> RawRecord:
     ours: dict[str, Any] = {"metadata": theirs["metadata"]} if "metadata" in theirs else {}
     ours |= {"speaker": entry.speaker} if entry.speaker not in get_args(Speaker) else {}
     ours |= {"session_id": None} if entry.session_id is None else {}
+    ours |= masks.note(entry)
     created_at = kept.exact(entry.created_at, kept.value(theirs, "created_at", Time, ""))
     return RawRecord(
         id=entry.id,

@@ -6,7 +6,7 @@ from uuid import UUID
 import msgspec
 from msgspec.structs import replace
 
-from memgui import fields, times
+from memgui import fields, masks, times
 from memgui.errors import InvalidInputError
 from memgui.formats import entries, part
 from memgui.formats.cma import blocks, kept
@@ -104,7 +104,9 @@ def to_cma(record: Record, load: LoadBlob, only: Part | None = None) -> MemoryRe
     ]
     ours = _Ours(carried, files, theirs, _parts(record.text, raw))
     raw.metadata = metadata | {
-        kept.OURS: msgspec.to_builtins(ours) | ({part.KEY: part.dump(only)} if only else {})
+        kept.OURS: msgspec.to_builtins(ours)
+        | masks.note(record)
+        | ({part.KEY: part.dump(only)} if only else {})
     }
     return raw
 

@@ -26,9 +26,9 @@ from memgui.transfer.exporting import FORMATS
 from memgui.transfer.selection import Selection
 
 _CONCEALED = {
-    "secret": "Secret memories and journal entries",
-    "sealed": "Sealed journal entries",
-    "private_scratch": "Private scratch notes in the journal",
+    "secret": "Include secrets, and mask no credentials",
+    "sealed": "Include sealed journal entries",
+    "private_scratch": "Include private scratch notes in the journal",
 }
 
 
@@ -157,7 +157,7 @@ class ProtectionStep(Step):
             {
                 "plain": (
                     "Not encrypted",
-                    "Anyone who has the file can read it, so secrets stay out unless you tick them.",
+                    "Anyone who has the file can read it, so secrets stay out and credentials are masked.",
                 ),
                 "encrypted": (
                     "Encrypted with a passphrase",

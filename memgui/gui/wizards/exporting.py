@@ -103,6 +103,7 @@ class _Summary(Step):
             "Format": FORMATS[result.format].title + ", encrypted" * result.encrypted,
             "Holds": result.counted,
             "Left out": f"{result.left_out:,} marked secret, sealed or private" * bool(result.left_out),
+            "Masked": phrases.count(result.masked, "credential") if result.masked else "",
             "Size": phrases.file_size(result.size_bytes),
             "SHA-256": result.sha256,
         }

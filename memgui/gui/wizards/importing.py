@@ -166,6 +166,8 @@ class _Preview(Step):
         self.pills += [
             Count(f"{number:,} {what}", FATES[fate][1]) for fate, (number, what) in numbers.items() if number
         ]
+        if plan.masked:
+            self.pills.append(Count(f"{plan.masked:,} with masked credentials", FATES["conflict"][1]))
         self.pills += [Count(f"{plan.unchanged:,} already here")] * bool(plan.unchanged)
         refill(self._counts, self.pills)
         cut = max(plan.imported, *(number for number, _ in numbers.values())) > DESCRIBED_AT_MOST
@@ -206,7 +208,7 @@ class _Summary(Step):
     def show_result(self, result: Imported) -> None:
         self._step = result.step.id if result.step else None
         self.undo_button.setVisible(self._step is not None)
-        self.hint.setText(result.message if result.skipped else "")
+        self.hint.setText(f"{result.message if result.skipped else ''} {result.warning}".strip())
         self._done.say(result.message.rstrip("."), "Nothing was skipped.")
         self.skipped.show_changes([Change("skipped", one.where, reason=one.reason) for one in result.skipped])
         self._list.setCurrentIndex(bool(result.skipped))

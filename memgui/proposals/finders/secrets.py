@@ -9,6 +9,7 @@ from memgui.progress import Progress
 from memgui.store import config, findings, journal, proposals, queries, redaction
 from memgui.store.database import Store
 from memgui.store.findings import Finding
+from memgui.store.known_credentials import mark
 from memgui.store.proposals import Stored
 from memgui.store.redaction import Written
 from memgui.store.transaction import Transaction
@@ -23,16 +24,11 @@ Holders = dict[Secret, dict[int | str, None]]
 """For each secret, records' keys and entries' ids in the order found."""
 
 
-def _mark(secret: Secret) -> int:
-    """Tells one secret of a memory from another, and is too short to guess a password from."""
-    return proposals.digest(secret.value) % 4096
-
-
 def values_of(tx: Transaction, stored: Stored) -> set[Secret]:
     """What a proposal is about. It keeps only a mark, so its memories are read again."""
     written = redaction.written_in(tx, stored.proposal.record_ids, stored.proposal.entry_ids)
     found = (secret for text in written for secret in credentials.find(text, personal_data=True))
-    return {secret for secret in found if _mark(secret) == stored.details["mark"]}
+    return {secret for secret in found if mark(secret.value) == stored.details["mark"]}
 
 
 def find(
@@ -122,5 +118,5 @@ def _finding(tx: Transaction, secret: Secret, owners: Collection[int | str]) -> 
             records=records,
             entries=entries,
             needs_choice=True,
-            details={"mark": _mark(secret)},
+            details={"mark": mark(secret.value)},
         )

@@ -7,6 +7,7 @@ from itertools import chain
 from operator import itemgetter
 
 from memgui import phrases
+from memgui.masking import knowing
 from memgui.model import JournalEntry
 from memgui.proposals import summarise
 from memgui.proposals.sweep import Sweep
@@ -52,10 +53,13 @@ class Undreamed:
     def summaries(self, *, promote_semantic: bool) -> Iterator[Finding]:
         for groups in self._read("Dreaming"):
             # Over all groups, since a pause or a new topic may lie between a statement and its retraction.
-            taken_back = summarise.retractions(sorted(chain(*groups), key=lambda entry: entry.created_at))
+            spoken = sorted(chain(*groups), key=lambda entry: entry.created_at)
+            taken_back = summarise.retractions(spoken)
+            with self._sweep.store.read() as tx:
+                credentials = knowing.withheld(tx, spoken)
             for group in groups:
-                if sentences := summarise.choose(group, self._rarity, taken_back):
-                    facts = summarise.lasting(group, taken_back) if promote_semantic else []
+                if sentences := summarise.choose(group, self._rarity, taken_back, credentials):
+                    facts = summarise.lasting(group, taken_back, credentials) if promote_semantic else []
                     yield _finding(group, sentences, facts)
 
     def _read(self, label: str = "Reading the journal") -> Iterator[list[Group]]:

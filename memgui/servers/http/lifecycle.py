@@ -113,6 +113,7 @@ class Archive(Struct):
     size_bytes: int
     record_count: int
     left_out: int
+    masked: int
     checksum: str
     archive_data: Bytes
 
@@ -127,6 +128,8 @@ class Import(Struct):
 class Imported(Struct):
     records_imported: int
     records_archived: int
+    records_masked: int
+    """How many came in with a mask in place of a credential."""
     skipped: list[Skip]
 
 
@@ -229,7 +232,9 @@ def lifecycle_export(call: Call, request: Export) -> Archive:
     with handouts.scratch_file(call.store, "archive.cma") as path:
         made = exporting.export(call.store, path, "cma", selection, passphrase=request.encryption_key)
         data = _as_numbers(path)
-    return Archive(made.archive_id, made.size_bytes, made.record_count, made.left_out, made.checksum, data)
+    return Archive(
+        made.archive_id, made.size_bytes, made.record_count, made.left_out, made.masked, made.checksum, data
+    )
 
 
 @routes.on("POST", "/v1/lifecycle/import")
@@ -249,4 +254,4 @@ def lifecycle_import(call: Call, request: Import) -> Imported:
             )
         except (InvalidInputError, PassphraseError) as error:
             raise ApiError(409, "IMPORT_CONFLICT", str(error)) from None
-    return Imported(done.imported + done.updated, done.archived, done.skipped)
+    return Imported(done.imported + done.updated, done.archived, done.masked, done.skipped)

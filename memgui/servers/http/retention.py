@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from memgui import editing
-from memgui.agents import seeing
+from memgui import editing, masks
+from memgui.agents import operating, seeing
 from memgui.model import Layer, Record, Retention, Scope
 from memgui.servers.http.routing import Call, Routes
 from memgui.servers.http.shapes import Limit, path_id
@@ -40,6 +40,8 @@ class Memory(Retained):
     title: str | None
     metadata: dict[str, Any]
     created_at: datetime
+    masked: int
+    """How many credentials are masked in it."""
 
 
 class Paging(Struct):
@@ -58,14 +60,23 @@ class Page(Struct):
 
 
 def _memory(one: Record) -> Memory:
-    return Memory(one.id, one.retention, one.fidelity, one.text, one.title, one.metadata, one.created_at)
+    return Memory(
+        one.id,
+        one.retention,
+        one.fidelity,
+        one.text,
+        one.title,
+        one.metadata,
+        one.created_at,
+        masks.count(one),
+    )
 
 
 @routes.on("POST", "/api/v1/memory")
 def add_memory(call: Call, request: NewMemory) -> Memory:
     """Store a memory under a retention policy."""
     given = {"text": request.content, "title": request.title, "metadata": request.metadata}
-    return _memory(editing.remember(call.store, given | {"retention": request.retention_policy}).record)
+    return _memory(operating.remember(call.store, given | {"retention": request.retention_policy}))
 
 
 @routes.on("POST", "/api/v1/memory/forever")

@@ -19,7 +19,7 @@ from starlette.responses import Response
 from starlette.routing import Match, Route
 from starlette.types import Receive, Scope, Send
 
-from memgui import errors
+from memgui import errors, masks
 from memgui.agents import identity
 from memgui.fields import MAX_NESTING
 from memgui.model import Actor, new_id
@@ -110,7 +110,9 @@ class _Application:
             return
         except Exception as error:
             failure = _as_api_error(error)
-            problem = msgspec.structs.asdict(Problem(failure.code, str(failure), request_id))
+            problem = msgspec.structs.asdict(
+                Problem(failure.code, masks.in_a_message(str(failure)), request_id)
+            )
             if scope["path"].startswith("/api/"):  # ekkOS's name for the code
                 problem["error"] = failure.code
             status, body = failure.status, msgspec.json.encode(problem)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from msgspec import Meta, Struct
 
-from memgui import browsing, times
+from memgui import browsing, masks, times
 from memgui.errors import InvalidInputError
 from memgui.formats.cma import kept, records
 from memgui.formats.cma.schema import Content, Fidelity, MemoryRecord
@@ -55,7 +55,7 @@ def outward(store: Store, record: Record) -> MemoryRecord:
         reinforcement_count=record.recall_days,
         last_decay_tick=kept.stamp(times.now()),
     )
-    raw.metadata = kept.split(raw.metadata, kept.OURS)[0]
+    raw.metadata = kept.joined(kept.split(raw.metadata, kept.OURS)[0], kept.OURS, masks.note(record))
     return raw
 
 

@@ -82,7 +82,7 @@ class Get(_About, kw_only=True):
 
 class Search(_About, kw_only=True):
     """Recall the memories that best match plain words or a question. What is returned fades more slowly.
-    Without a query, list the latest. Long texts are cut; memory_get has the whole."""
+    Without a query, list the latest. Long texts are cut to what matches; memory_get has the whole."""
 
     read_only = True
     query: str = ""
@@ -95,9 +95,8 @@ class Search(_About, kw_only=True):
     def run(self, store: Store) -> Reply:
         filters = self.given("query", "limit", "offset")
         if self.query.strip():
-            return {
-                "records": list(map(replies.brief, seeing.search(store, self.query, filters, self.limit)))
-            }
+            found = seeing.search(store, self.query, filters, self.limit)
+            return {"records": [replies.brief(record, self.query) for record in found]}
         records, total = seeing.page(store, filters, self.limit, self.offset)
         return {"total": total, "records": list(map(replies.brief, records))}
 

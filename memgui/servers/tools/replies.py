@@ -1,17 +1,15 @@
 """What the tools answer. An agent pays for every word, so what is usual is left out."""
 
-from collections import Counter
-
 import msgspec
 
-from memgui import times
+from memgui import masks, times
 from memgui.agents import seeing, writing
+from memgui.agents.excerpts import excerpt
 from memgui.model import Event, Proposal, Record
 from memgui.proposals.filing import Found
 from memgui.servers.tools.base import Reply
 from memgui.store.database import Store
 
-_EXCERPT = 500
 _PROPOSALS_SHOWN = 10
 _IDS_SHOWN = 20
 _ALWAYS = ("id", "text", "kind", "origin", "updated_at")
@@ -19,25 +17,26 @@ _IN_A_LIST = ("title", "topic", "field", "namespace", "tags", "retention", "lega
 _USUAL = msgspec.structs.asdict(Record(id="", text="", created_at=times.EPOCH, updated_at=times.EPOCH))
 
 
-def _excerpt(text: str) -> str:
-    return text if len(text) <= _EXCERPT else f"{text[:_EXCERPT]}… ({len(text) - _EXCERPT:,} more characters)"
-
-
 def whole(record: Record) -> Reply:
     values = msgspec.structs.asdict(record) | {"fidelity": round(record.fidelity, 2)}
     told = (*_ALWAYS, "revision")
-    return {name: value for name, value in values.items() if name in told or value != _USUAL[name]}
+    unusual = {name: value for name, value in values.items() if name in told or value != _USUAL[name]}
+    return unusual | masks.note(record)
 
 
-def brief(record: Record) -> Reply:
+def brief(record: Record, query: str = "") -> Reply:
     values = {name: getattr(record, name) for name in _ALWAYS}
     values |= {name: value for name in _IN_A_LIST if (value := getattr(record, name)) != _USUAL[name]}
-    return values | {"text": _excerpt(record.text), "updated_at": record.updated_at.date()}
+    return (
+        values
+        | {"text": excerpt(record.text, query), "updated_at": record.updated_at.date()}
+        | masks.note(record)
+    )
 
 
 def proposal(one: Proposal) -> Reply:
-    values = {"id": one.id, "kind": one.kind, "reason": one.reason, "text": _excerpt(one.text)}
-    changes = list(map(_excerpt, one.changes))
+    values = {"id": one.id, "kind": one.kind, "reason": one.reason, "text": excerpt(one.text)}
+    changes = list(map(excerpt, one.changes))
     return values | {"record_ids": one.record_ids[:_IDS_SHOWN], "keep": one.keep, "changes": changes}
 
 
@@ -59,13 +58,14 @@ def written(change: writing.Written, status: str) -> Reply:
 
 
 def found(store: Store, run: Found) -> Reply:
-    shown = seeing.shown(store, run.proposals)
-    counts = dict(Counter(one.kind for one in shown))
-    return {
-        "total": len(shown),
-        "counts": counts,
-        "proposals": list(map(proposal, shown[:_PROPOSALS_SHOWN])),
-    }
+    counts, shown = seeing.shown(store, run.proposals, _PROPOSALS_SHOWN)
+    return {"total": sum(counts.values()), "counts": counts, "proposals": list(map(proposal, shown))}
+
+
+def with_masks_counted(reply: Reply) -> Reply:
+    number = reply.get(masks.KEY) or len(set(masks.MASK.findall(masks.encoded(reply))))
+    note = "Each [masked-…] stands for a credential. In an edit, leave it as it is to keep the real value."
+    return reply | {masks.KEY: number, "note": note} if number else reply
 
 
 def event(one: Event) -> Reply:

@@ -81,6 +81,7 @@ class Review(Placed, kw_only=True):
             return msgspec.structs.asdict(handouts.to_file(store, "review", self.output_path, place))
         text, exported = handouts.review_text(store, place)
         reply: Reply = {"record_count": exported.record_count, "left_out": exported.left_out}
+        reply["masked"] = exported.masked
         if len(text) > _REVIEW_CHARACTERS:
             reply["truncated"] = "Give output_path for the whole file."
         return reply | {"markdown": text[:_REVIEW_CHARACTERS]}
