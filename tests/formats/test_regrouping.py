@@ -47,6 +47,11 @@ def test_a_step_that_was_stored_without_its_children_keeps_its_bounds():
     assert split(f"{step}\n   - by mail\n", step) == [step, "by mail"]
 
 
+@pytest.mark.parametrize("steps", ["1. Stop\n  - gently\n2. Start", "**Later:**\n2. Ask them\n   - by mail"])
+def test_a_known_step_grows_by_a_new_child(steps):
+    assert split(grown := f"{steps}\n   - at once", steps) == [grown]
+
+
 @pytest.mark.parametrize("fresh", ["@style.md", "</rules>", "<!-- a:end -->"])
 def test_what_is_known_takes_in_no_fresh_structure_and_no_neighbour(fresh):
     assert split(f"One.\n{fresh}\n\nTwo.\n", "One.", "Gone.") == ["One.", "Two."]

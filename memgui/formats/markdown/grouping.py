@@ -100,9 +100,15 @@ def groups_of(parsed: Document, section: Section, role: Role) -> list[list[Block
     return groups
 
 
-def has_children(parsed: Document, group: list[Block]) -> bool:
-    """Whether a group has a step whose children CommonMark takes for blocks beside it."""
-    return any(_is_child(parsed, group[0], *neighbours) for neighbours in pairwise(group))
+def adopted(parsed: Document, group: list[Block]) -> list[int]:
+    """Where a group has children that only their indentation or a step's number ties to it."""
+    return [
+        block.start
+        for previous, block in pairwise(group)
+        if previous.kind != "ordered_list"
+        and block.kind != "fence"
+        and _is_child(parsed, group[0], previous, block)
+    ]
 
 
 class _Next(NamedTuple):

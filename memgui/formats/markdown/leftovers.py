@@ -45,10 +45,8 @@ class Leftovers:
         """The lines between a memory's own that its text does not have."""
         if not self._may_have_structure(span):
             return []
-        if (
-            without_marker("".join(self.lines[span.start : span.stop])).split()
-            == without_marker(text).split()
-        ):
+        written = "".join(self.lines[span.start : span.stop])
+        if without_marker(written).split() == without_marker(text).split():
             return []
         return sorted(set(span).difference(self.parsed.own_lines(span.start, span.stop)))
 
@@ -63,7 +61,7 @@ class Leftovers:
         return staying
 
     def after_edit(self, span: range, written: str, folder: Path | None) -> list[str]:
-        """The lines to put after a memory's new ones, for what the edit has dropped."""
+        """The lines to put after a memory's new ones, for what the edit has dropped and not replaced."""
         dropped, present = list[tuple[str, str]](), Counter[str]()
         pieces = list(self._pieces(span, folder))
         for piece, line in pieces:
@@ -72,11 +70,9 @@ class Leftovers:
                 dropped.append((piece, line))
         old = {piece for piece, _ in pieces}
         gained = [piece for piece in _imports(_CODE_SPAN.sub(" ", written), folder) if piece not in old]
-        if len(gained) >= sum(
-            piece.startswith("@") for piece, _ in dropped
-        ):  # an import was pointed elsewhere
-            dropped = [(piece, line) for piece, line in dropped if not piece.startswith("@")]
-        return [line for _, line in dropped]
+        others = [line for piece, line in dropped if not piece.startswith("@")]
+        points_elsewhere = len(gained) >= len(dropped) - len(others)
+        return others if points_elsewhere else [line for _, line in dropped]
 
     def _may_have_structure(self, span: range) -> bool:
         return any(sign in line for line in self.lines[span.start : span.stop] for sign in ("@", "<", "]:"))

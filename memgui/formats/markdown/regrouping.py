@@ -3,13 +3,13 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from msgspec import Struct
 
 from memgui.formats.entries import growing_shapes, shape, spelled
 from memgui.formats.markdown.document import TAKEN, Document, Section
-from memgui.formats.markdown.grouping import has_children, text_of
+from memgui.formats.markdown.grouping import adopted, text_of
 from memgui.formats.markdown.outline import Block
 
 # How many blocks are tried as one memory: all in a short section, and this many in a long one.
@@ -62,20 +62,16 @@ class Regrouping:
         for section in sections:
             parts, start = _Parts(plain, _with_heading(section), self._index_lines), 0
             while start < len(parts.all):
-                if parts.all[start].start not in settled and (
-                    run := parts.longest(start, self._known.shapes)
-                ):
-                    lines = _lines(run)
-                    touched = list(dict.fromkeys(group_at[line] for line in lines if line in group_at))
-                    if touched and self._stands(touched[0], shape(text_of(plain, run))):
-                        run = []
-                    elif not differing.isdisjoint(lines):
-                        yield section, run
-                    elif not all(map(differing.isdisjoint, touched)):
-                        yield section_at.get(lines.start, section), run
-                    start += len(run) or 1
-                else:
-                    start += 1
+                run = [] if parts.all[start].start in settled else parts.longest(start, self._known.shapes)
+                lines = _lines(run) if run else range(0)
+                touched = list(dict.fromkeys(group_at[line] for line in lines if line in group_at))
+                if touched and self._stands(touched[0], shape(text_of(plain, run))):
+                    run = []
+                elif not differing.isdisjoint(lines):
+                    yield section, run
+                elif not all(map(differing.isdisjoint, touched)):
+                    yield section_at.get(lines.start, section), run
+                start += len(run) or 1
 
     def as_before(self, parsed: Document, groups: list[list[Block]]) -> list[list[Block]]:
         """Regroup a section so that the memories which it had before keep their bounds."""
@@ -89,10 +85,7 @@ class Regrouping:
         regrouped: list[list[Block]] = []
         for number, group in enumerate(groups):
             own = runs[number]
-            # A group with one known memory inside, and more, is that memory, grown.
-            may_grow = 0 if has_children(parsed, group) else 1
-            known_inside = sum(run.is_known for run in own)
-            if all(len(run.groups) == 1 for run in own) and known_inside <= min(may_grow, len(own) - 1):
+            if _stays_whole(parsed, group, own):
                 regrouped.append(group)
             else:
                 regrouped += [run.blocks for run in own if min(run.groups) == number]
@@ -162,12 +155,13 @@ class _Parts:
 
     def longest(self, start: int, shapes: Set[int]) -> list[Block]:
         """The most parts from here on that have one of these shapes."""
-        first, added = self.all[start], self._added[start : self._end(start) - 1]
+        first, words = self.all[start], list[bytes]()
         if first.start in self._index_lines:
             return []
-        words = [
-            part for part in islice(added, added.index(None) if None in added else None) if part is not None
-        ]
+        for added in self._added[start : self._end(start) - 1]:
+            if added is None:
+                break
+            words.append(added)
         size, head = 0, first
         # A leading item's marker may be part of the text.
         as_list = [Block("bullet_list", first.start, first.end, (first,))] if first.kind == "item" else []
@@ -177,6 +171,16 @@ class _Parts:
                     if mark in shapes and length > size and (length == 1 or words[length - 2]):
                         size, head = length, leading
         return [head, *self.all[start + 1 : start + size]] if size else []
+
+
+def _stays_whole(parsed: Document, group: list[Block], runs: list[_Run]) -> bool:
+    """A group with no known memory inside is new. One with a single one, and more, is that memory, grown."""
+    known = [_lines(run.blocks) for run in runs if run.is_known]
+    if any(len(run.groups) > 1 for run in runs) or len(known) >= min(2, len(runs)):
+        return False
+    # A step that was stored apart from its children has not grown by them.
+    children = adopted(parsed, group) if known else []
+    return not children or any(line in known[0][1:] for line in children)
 
 
 def _parts(blocks: list[Block]) -> list[Block]:
