@@ -29,6 +29,8 @@ from memgui.sources.pairing import Pairing, Seen
 from memgui.sources.reading import Parser
 from memgui.store.links import File, Placement
 
+_AS_MARKED = (None, MARKED_SUPERSEDED)
+"""A memory with one of these reasons follows the status marker in its file."""
 _STROKE = 3
 """From this many memories on, losing half of a file or folder at once is worth telling the user."""
 
@@ -145,6 +147,7 @@ class Reconciler:
         alike = before.wanted(old) is not None and shape(record.text) == new.shape
         in_step = agreement.state(record, before.paths[old.source_id], whole=old.whole) == old.agreed
         changes: dict[str, Any] = {}
+        marked = entry.values.get("archived_reason")
         if record.legal_hold:
             return replace(new, differs=moved or (reworded and not alike))
         if reworded and not alike and old.id in before.waiting:
@@ -152,7 +155,9 @@ class Reconciler:
         elif reworded:
             if (text := record.text if alike else self._shown(seen)) is None:
                 return new
-            in_step, changes = True, {"archived_reason": None, "text": text}
+            in_step, changes = True, {"archived_reason": marked, "text": text}
+        elif in_step and old.fingerprint != new.fingerprint and record.archived_reason in _AS_MARKED:
+            changes = {"archived_reason": marked}
         if not new.differs and (reworded or old.fingerprint != new.fingerprint):
             changes |= before.secrets.cleaned(_labels(record, entry, with_title=in_step))
             reason = changes.get("archived_reason", record.archived_reason)

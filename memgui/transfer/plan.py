@@ -17,6 +17,7 @@ from memgui.errors import InvalidInputError
 from memgui.formats import matching
 from memgui.formats.cma.kept import comparable
 from memgui.formats.entries import Blobs, Entry, Skip
+from memgui.formats.markdown.conflicts import Unresolved
 from memgui.lifecycle.landmarks import Landmarks
 from memgui.masking import unmasking
 from memgui.model import DEFAULT_NAMESPACE, UNDONE, Create, Edit, Record, Source, Update
@@ -112,6 +113,8 @@ class Planner:
             for entry, made in self._recognised(chunk, earlier) if known else zip(chunk, repeat(None)):
                 if isinstance(entry, Skip):
                     self._tally.skip(entry)
+                    if known and isinstance(entry, Unresolved):
+                        return
                 elif made:
                     yield from self._again(entry, made)
                 elif "id" in entry.values:

@@ -68,6 +68,15 @@ def test_a_first_link_reads_both_sides(memory, store, tmp_path, conflict):
     assert (memory.sources().sync()[0].state, len(memory.list())) == ("in step", 2)
 
 
+def test_an_import_takes_both_sides_at_first_and_waits_later(memory, tmp_path):
+    for name, first, count in (("a.md", with_conflict(CONFLICTS[1]), 3), ("b.md", BEFORE, 2)):
+        file = write(tmp_path / name, first)
+        assert memory.import_files(file).imported == count
+        before = memory.list(state="all")
+        again = memory.import_files(write(file, "\n" + with_conflict(CONFLICTS[0])), strategy="replace")
+        assert (f"{name}, line 5" in str(again), memory.list(state="all")) == (True, before)
+
+
 def test_a_conflict_in_an_index_reaches_no_topic_file(memory, store, tmp_path):
     write(tmp_path / "memory/db.md", "---\nname: db\ntype: project\n---\nPostgres.\n")
     memory.sources().add(index := write(tmp_path / "memory/MEMORY.md", "- [DB](db.md) — old\n"))

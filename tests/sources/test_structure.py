@@ -184,6 +184,19 @@ def test_a_status_marker_belongs_to_its_directive(memory, linked):
     assert written(memory, file) == "Added since.\n\n" + FRIDAYS + TEA
 
 
+@pytest.mark.parametrize("how", ["link", "import"])
+def test_a_directive_follows_its_markers_status(memory, tmp_path, how):
+    file = write(tmp_path / "USER.md", TEA + FRIDAYS)
+    read_again = memory.sources().sync if how == "link" else lambda: memory.import_files(file)
+    memory.sources().add(file) if how == "link" else memory.import_files(file)
+    fridays = having(memory, "Fridays").id
+    for status, state in (("superseded", "archived"), ("active", "active")):
+        write(file, text := TEA + FRIDAYS.replace("active", status))
+        read_again()
+        assert (having(memory, "Fridays").id, memory.show(fridays).state) == (fridays, state)
+        assert written(memory, file) == text
+
+
 def test_a_saved_memory_does_not_take_a_marker_that_was_left_over(memory, linked):
     file = linked(TEA + (marker := "<!-- observed: 2025-01-01 | status: superseded -->\n"), "USER.md")
     memory.sources().save_to(memory.remember("Be brief.").id, file)

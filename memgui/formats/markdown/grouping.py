@@ -105,7 +105,7 @@ def adopted(parsed: Document, group: list[Block]) -> list[int]:
     return [
         block.start
         for previous, block in pairwise(group)
-        if previous.kind != "ordered_list"
+        if (previous.kind, block.kind) != ("ordered_list", "bullet_list")
         and block.kind != "fence"
         and _is_child(parsed, group[0], previous, block)
     ]
