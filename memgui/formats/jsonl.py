@@ -1,13 +1,15 @@
 """memgui's JSON Lines: one record a line, or a journal entry marked `"type": "journal"`."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from contextlib import suppress
+from typing import IO, Any
 
 import msgspec
 
 from memgui import fields, masks
 from memgui.errors import InvalidInputError
 from memgui.formats import entries, part
+from memgui.formats.date_order import DateOrder
 from memgui.formats.entries import Blobs, Entry, Item, LoadBlob, Skip, fingerprint
 from memgui.formats.part import Part
 from memgui.model import JournalEntry
@@ -33,14 +35,33 @@ def to_object(item: Item, load: LoadBlob) -> dict[str, Any]:
     return values | {"attachments": [entries.with_data(one, load) for one in item.attachments]}
 
 
-def read(lines: Iterable[str], name: str) -> Iterator[Entry | Skip]:
+def read(stream: IO[str], name: str) -> Iterator[Entry | Skip]:
+    order = DateOrder(stream, _objects)
+    for number, line in _filled(order.lines()):
+        try:
+            yield _read_line(line, number, order)
+        except InvalidInputError as error:
+            yield Skip(f"{name}, line {number}", str(error))
+
+
+def _filled(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines, 1):
         # Files that were joined with `cat` have a byte order mark where each began.
         if line := line.strip().lstrip("\ufeff"):
-            try:
-                yield to_entry(entries.decode_object(line), number)
-            except InvalidInputError as error:
-                yield Skip(f"{name}, line {number}", str(error))
+            yield number, line
+
+
+def _objects(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
+    for _, line in _filled(lines):
+        with suppress(InvalidInputError):
+            yield entries.decode_object(line)
+
+
+def _read_line(line: str, number: int, order: DateOrder) -> Entry:
+    try:
+        return to_entry(entries.decode_object(line), number)
+    except InvalidInputError:  # hardly any line has a date in doubt, so none pays for looking
+        return to_entry(order.settled(entries.decode_object(line)), number)
 
 
 def to_entry(given: dict[str, Any], number: int) -> Entry:

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from tests.support import write
+from tests.support import write, write_jsonl
 
 
 def imported(memory, folder, columns, rows):
@@ -61,3 +61,14 @@ def test_each_column_has_its_own_order_however_late_it_shows(memory, tmp_path):
     assert [(record.created_at.date(), record.expires_at.date()) for record in records] == list(
         zip(days, later, strict=True)
     )
+
+
+def test_json_lines_settle_their_order_too(memory, tmp_path):
+    lines = [
+        {"text": "Early", "Created_At": "03/02/2026"},
+        {"text": ""},
+        {"text": "Late", "created_at": "15/02/2026"},
+    ]
+    done = memory.import_files(write_jsonl(tmp_path / "rows.jsonl", lines))
+    assert ([skip.where for skip in done.skipped], done.imported) == (["rows.jsonl, line 2"], 2)
+    assert {record.created_at.month for record in memory.list()} == {2}
