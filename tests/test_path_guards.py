@@ -60,5 +60,7 @@ def test_a_linked_file_is_known_under_its_other_names(memory, tmp_path):
     file.with_name("CLAUDE.md").hardlink_to(file)
     (other := tmp_path / "rules.md").hardlink_to(file)
     memory.sources().add(file.parent)
+    with pytest.raises(InvalidInputError, match="it is linked"):
+        memory.import_files(other)
     assert [found.linked for found in memory.sources().discover(other)] == [True]
     assert (memory.sources().add(other).message, len(memory.list())) == ("That is linked already.", 1)

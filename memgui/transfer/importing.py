@@ -16,7 +16,8 @@ from memgui.formats.text import open_text
 from memgui.model import Edit, Step
 from memgui.progress import SILENT, Progress
 from memgui.proposals import deciding
-from memgui.store import attachments, expiry, journal, links, sources
+from memgui.sources import discovery
+from memgui.store import attachments, expiry, journal, sources
 from memgui.store.database import Store
 from memgui.store.steps import Intent, OpenStep, change_in_batches
 from memgui.transfer.handing_over import Handover
@@ -163,6 +164,8 @@ class _Import:
         self._approvals: list[str] = []
         self._handover: Handover | None = None
         self.files_read = 0
+        with store.read() as tx:
+            self._linked = discovery.linked_files(tx)
 
     def run(self, dry_run: bool) -> Step | None:
         intent = Intent(f"Import {phrases.count(len(self._inputs.names), 'file')}")
@@ -217,9 +220,9 @@ class _Import:
             self._approvals += planner.approvals()
         else:
             real, digest = str(path.resolve()), self._inputs.digest(path)
+            if files.identity(path) in self._linked:
+                raise InvalidInputError("it is linked, so its memories are here already")
             with self._store.read() as tx:
-                if links.owner_of(tx, real):
-                    raise InvalidInputError("it is linked, so its memories are here already")
                 known_as = sources.known_path(tx, real, digest) or real
             entries = self._inputs.read(path, kind, self._store.private, report)
             is_markdown = kind.format == "markdown" and places.is_markdown(path)
