@@ -82,12 +82,15 @@ def add(run: Run, /, paths: tuple[Path, ...]) -> None:
     """Link a file, a folder, or the agents' files in a project."""
     from memgui.sources import linking, status
 
+    earlier = {standing.id for standing in status.standings(run.store)}
     with run.progress() as progress:
-        outcome = linking.add(run.store, paths, progress=progress)
-    waiting = [
-        standing.trouble for standing in status.standings(run.store) if standing.state == "merge conflict"
-    ]
-    _emit(run, "\n".join([outcome.message, *waiting]))
+        lines = [linking.add(run.store, paths, progress=progress).message]
+    for standing in status.standings(run.store):
+        if standing.state == "merge conflict":
+            lines.append(standing.trouble)
+        if standing.id not in earlier:
+            lines += [f"{path}: {reason}" for path, reason in standing.unreadable.items()]
+    _emit(run, "\n".join(lines))
 
 
 @command("remove", sources)

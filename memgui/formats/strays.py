@@ -12,6 +12,8 @@ from itertools import count
 
 import msgspec
 
+from memgui.formats.entries import Skip
+
 _PREFIX = "utf_8 "
 STRAY = re.compile("[\udc80-\udcff]")
 _NOT_ASCII = re.compile("[^\x00-\x7f\ufeff]")
@@ -53,11 +55,16 @@ def encode(text: str, encoding: str) -> bytes:
     return "".join(lines).encode("utf_8", "surrogateescape")
 
 
-def line_numbers(text: str, encoding: str) -> list[int]:
+def notices(text: str, encoding: str, name: str) -> list[Skip]:
+    """Names each line that has a stray byte."""
     if not are_noted_in(encoding):
         return []
     positions = _positions(encoding)
-    return [index + 1 for index, key in _keys(_LINE.findall(text)) if key in positions]
+    return [
+        Skip(f"{name}, line {index + 1}", "it has bytes that are not UTF-8, and were read as Windows-1252")
+        for index, key in _keys(_LINE.findall(text))
+        if key in positions
+    ]
 
 
 def _positions(encoding: str) -> dict[str, list[int]]:

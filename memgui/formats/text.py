@@ -52,6 +52,11 @@ def healed(text: str) -> str:
         return text
 
 
+def garbled(text: str) -> str:
+    """The opposite: what that release made of this text."""
+    return text if text.isascii() else text.encode().decode("cp1252", "replace")
+
+
 def read_passphrase(path: Path) -> str:
     """However little it looks like a language: it has to read the same for as long as there are backups."""
     encoding = _fitting(path.read_bytes())

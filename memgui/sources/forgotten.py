@@ -11,7 +11,7 @@ from memgui.errors import InvalidInputError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Entry, shape
 from memgui.formats.markdown import index
-from memgui.formats.text import plain
+from memgui.formats.text import garbled, plain
 from memgui.lifecycle.landmarks import Landmarks
 from memgui.sources import reading
 from memgui.store import file_versions, line_runs, tombstones
@@ -56,10 +56,11 @@ class ForgottenInFile:
             candidates = {Said(None, part, place): [] for part in listed} | candidates
         if not line_runs.is_json(text) and (lengths := tombstones.placeless_lengths(tx)):
             for block, pieces in _earlier_blocks(plain(text), entries, known, lengths):
-                candidates.setdefault(Said(None, block, Place(frozenset())), []).extend(pieces)
+                for spelling in {block, garbled(block)}:
+                    candidates.setdefault(Said(None, spelling, Place(frozenset())), []).extend(pieces)
         stopped = tombstones.stopping(tx, candidates)
         self._whole = {entry.values["text"] for said in stopped for entry in candidates[said]}
-        self.texts = parts | {said.text for said in stopped}
+        self.texts = parts | self._whole | {said.text for said in stopped}
         """All that is to stay out of the file's versions."""
 
         # A memory that the person has kept has a right to its lines.

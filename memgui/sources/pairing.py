@@ -11,6 +11,7 @@ from memgui import times
 from memgui.errors import InvalidInputError
 from memgui.formats import matching
 from memgui.formats.entries import Entry, shape
+from memgui.formats.text import garbled
 from memgui.model import REMOVED, Record, Source
 from memgui.sources import agreement, reading
 from memgui.sources.baseline import Baseline
@@ -115,7 +116,9 @@ class Pairing:
         """A forgotten memory that its agent has added to has yet to leave the file."""
         lost = [one for one in self.left.values() if one.present and one.id not in self._records]
         forgotten = self._before.forgotten
-        for placed in lost:
+        if lost:  # release 0.1.0 may have known it garbled
+            self._exactly(lost, self._before.shapes, lambda one: shape(garbled(one.entry.values["text"])))
+        for placed in (placed for placed in lost if placed.id in self.left):
             fitting = [
                 (one.file.id != placed.source_id, abs(one.entry.line - placed.line), number)
                 for number, one in self.new.items()

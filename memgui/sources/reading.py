@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memgui.errors import InvalidInputError
 from memgui.files import folded
-from memgui.formats import limits, markdown, text
+from memgui.formats import limits, markdown, strays, text
 from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import Format, Given
 from memgui.formats.entries import Entry, Skip
@@ -35,10 +35,19 @@ def recognise(path: Path) -> Format | None:
                 return next(
                     (one for one in FORMATS.values() if one.tables and one.tables <= database.names), None
                 )
-        with text.open_text(path) as opened:
-            head = opened.read(1 << 18)
+        head = _head(path)
         return next((one for one in FORMATS.values() if one.begins(head)), None)
     return None
+
+
+def _head(path: Path) -> str:
+    """Also of a file in an encoding that is refused, so that its reader can say so."""
+    try:
+        opened = text.open_text(path)
+    except InvalidInputError:
+        opened = path.open(encoding="latin_1")
+    with opened:
+        return opened.read(1 << 18)
 
 
 def belongs(form: Format, root: Path, path: Path) -> bool:
@@ -146,8 +155,10 @@ def whole(form: Format, path: Path) -> list[Entry | Skip]:
                 return list(form.read(Given(path, tables=database)))
             except (KeyError, TypeError):
                 raise InvalidInputError(f"its tables are not as in {form.title}") from None
-    given = Given(path, lines=Log(path)) if form.medium == "log" else Given(path, content(path).text or "")
-    return list(form.read(given))
+    if form.medium == "log":
+        return list(form.read(Given(path, lines=Log(path))))
+    said, encoding = (found := content(path)).text or "", found.encoding
+    return [*form.read(Given(path, said)), *strays.notices(said, encoding, path.name)]
 
 
 def is_index(path: Path) -> bool:

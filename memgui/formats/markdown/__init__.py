@@ -35,7 +35,8 @@ class Reader:
         return self._places.of(path).project
 
     def read(self, path: Path, name: str) -> Iterator[Entry | Skip]:
-        parsed = document.read(path)
+        parsed, notices = document.read(path, name)
+        yield from notices
         if parsed.conflict_line:
             yield Unresolved(f"{name}, line {parsed.conflict_line}")
         yield from self.entries(parsed, path, name)

@@ -10,9 +10,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
+from memgui.formats import strays
+from memgui.formats.entries import Skip
 from memgui.formats.markdown import conflicts, front_matter, structure
 from memgui.formats.markdown.outline import Block, Heading, Outline
-from memgui.formats.text import open_text
+from memgui.formats.text import decode, plain
 
 MAX_BYTES = 50 << 20
 # Easily typed on a Mac.
@@ -183,7 +185,8 @@ def check_size(path: Path) -> None:
         raise InvalidInputError("it is over the limit of 50 MiB for a Markdown file")
 
 
-def read(path: Path) -> Document:
+def read(path: Path, name: str = "") -> tuple[Document, list[Skip]]:
+    """The file, and a notice of each line with a stray byte."""
     check_size(path)
-    with open_text(path) as stream:
-        return Document(stream.read(), path)
+    text, encoding = decode(path.read_bytes())
+    return Document(plain(text), path), strays.notices(text, encoding, name)

@@ -47,7 +47,7 @@ def read(folder: Path) -> dict[Path, Line]:
     siblings = [path for path in sorted(folder.iterdir()) if path.is_file()]
     index_path = next((path for path in siblings if places.name_of(path) == NAME), None)
     try:
-        return of(document.read(index_path), siblings) if index_path else {}
+        return of(document.read(index_path)[0], siblings) if index_path else {}
     except (InvalidInputError, OSError):
         return {}  # reported when the index itself is read
 
