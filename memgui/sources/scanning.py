@@ -9,12 +9,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError, explain
+from memgui.formats import strays
 from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import Given
 from memgui.formats.entries import fingerprint
 from memgui.formats.markdown import budget, conflicts, places
 from memgui.progress import Progress
-from memgui.sources import following, reading
+from memgui.sources import broken_lines, following, reading
 from memgui.sources.baseline import Baseline
 from memgui.sources.reconciling import Found, Reconciler
 from memgui.store import file_versions, links
@@ -158,7 +159,12 @@ class Scan:
         # If an agent has written since, the files are read like anyone else's.
         states = self._written.states if len(self.ours()) == len(self._written.texts) else {}
         texts = {file: content.text for file, content in self.contents.items()}
-        found = Reconciler(Baseline(self._store, self._link, texts, states), texts, parser).run(self._report)
+        before = Baseline(self._store, self._link, texts, states)
+        for file, text in texts.items():
+            broken_lines.set_aside(before, parser, file, text or "")
+        found = Reconciler(before, texts, parser).run(self._report)
+        for file, content in self.contents.items():
+            found.skipped[file.id] += strays.notices(content.text or "", content.encoding, file.path)
         found.skipped |= {file_id: [conflict] for file_id, conflict in self._unresolved.items()}
         return found
 

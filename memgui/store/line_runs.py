@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from memgui import credentials, words
+from memgui import words
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 MARKER = re.compile(r"\A\s*(?:[-*+]|#{1,6}|\d+[.)])\s+")
 _MARKERS = re.compile(r"\A\s*(?:(?:[-*+]|#{1,6}|\d+[.)])\s+)+")
-_STRING = credentials.JSON_STRING
-_LISTED_STRING = re.compile(rf"(?<=[\[,])\s*({_STRING})\s*(?:,|(?=\]))|{_STRING}")
+_STRING = r'"(?:[^"\\\r\n]|\\.)*"'  # one that is never closed must not swallow the next lines
+_LISTED_STRING = re.compile(rf"(?<=[\[,])\s*({_STRING})\s*(?:,|(?=\]|\r?$))|{_STRING}", re.MULTILINE)
 _TRAILING_COMMA = re.compile(rf",\s*(?=\])|({_STRING})")
+_FIRST_LINES = 20
 # An index line, a tag or an import can stand between a memory's lines, and is no part of it.
 _BETWEEN = re.compile(r"[<@]|.*\]\(")
 _WORD = words.compiled_later(rf"[{words.UNSPACED}]{{1,2}}|[^\W{words.UNSPACED}][^\s{words.UNSPACED}]*")
@@ -38,7 +39,10 @@ def bare_lines(text: str) -> list[str]:
 
 
 def is_json(text: str) -> bool:
-    return text.removeprefix("\ufeff").lstrip().startswith('{"')
+    """By its first line, or in case that is a broken one, by most of the next."""
+    first = text.removeprefix("\ufeff").lstrip().split("\n", _FIRST_LINES)[:_FIRST_LINES]
+    entities = sum(line.startswith('{"') and '"entityType"' in line for line in first)
+    return first[0].startswith('{"') or 2 * entities >= max(1, sum(map(bool, first)))
 
 
 def listed_strings(text: str) -> list[str]:

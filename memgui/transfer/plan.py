@@ -96,6 +96,7 @@ class Planner:
         `notes` is the file, if its memories have their place by where it lies, and not by what its rows say.
         """
         self._path, self._name, self._is_markdown = path, name, is_markdown
+        self._is_placed_by_file = is_markdown or notes is not None
         earlier = Earlier(self._store, path), Earlier(self._store, path, is_journal=True)
         known = sum(map(len, earlier))
         claimed = IdSet()
@@ -279,7 +280,7 @@ class Planner:
             return True  # what was archived was the old wording
         # In JSON Lines, the same words on another day or in another project.
         own = ("created_at", "scope", "namespace")
-        return not self._is_markdown and any(
+        return not self._is_placed_by_file and any(
             entry.values.get(name, getattr(base, name)) != getattr(base, name) for name in own
         )
 
@@ -326,7 +327,7 @@ class Planner:
         )
 
     def _changes(self, entry: Entry, record: Record) -> dict[str, Any]:
-        kept = _NOT_IMPORTED_AGAIN + _DECIDED_HERE if self._is_markdown else _NOT_IMPORTED_AGAIN
+        kept = _NOT_IMPORTED_AGAIN + _DECIDED_HERE if self._is_placed_by_file else _NOT_IMPORTED_AGAIN
         given: dict[str, Any] = {"title": None, "topic": None, "metadata": {}} if self._is_markdown else {}
         given |= _EMPTY if entry.whole else {}
         given |= {name: value for name, value in entry.values.items() if name not in kept}
@@ -358,7 +359,7 @@ class Planner:
             written_at
             and written_at < record.updated_at
             and "updated_at" in entry.values
-            and not self._is_markdown
+            and not self._is_placed_by_file
         )
         if from_this_file and not older and not self._edited_here(record, changes):
             return None

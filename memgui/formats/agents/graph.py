@@ -4,67 +4,129 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from memgui import times
 from memgui.errors import ConflictError, InvalidInputError
 from memgui.formats import limits
-from memgui.formats.agents.base import Format, Given, entry
+from memgui.formats.agents.base import Format, Given, entry, from_json, in_project
 from memgui.formats.entries import Entry, Skip, decode_object
+from memgui.formats.markdown.dates import Dates
 from memgui.formats.markdown.splice import LINE, Change
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}]")
 _OBSERVATIONS = re.compile(rf'"observations"\s*:\s*\[(\s*+(?:{_STRING}\s*+,?\s*+)*)\]')
+_NAME = re.compile(rf'"name"\s*:\s*({_STRING})')
+_TYPE = re.compile(r'"type"\s*:\s*"(?:entity|relation)"')
+_OWN_KEYS = ("entityType", "relationType")
 _UNNAMED = "Notes"
+_PROGRAMS_DATA = re.compile(r"\..*|Library|AppData")
+_DATE_KEYS = {
+    "created_at": ("timestamp", "created", "created_at", "createdAt"),
+    "updated_at": ("modified", "last_modified", "lastModified", "updated_at", "updatedAt"),
+}
+_LINES_LOOKED_AT = 20
 
 
-def _lines(text: str) -> list[str]:
-    return LINE.findall(text.removeprefix("\ufeff"))
+class Graph:
+    """A file's lines, by index: those that say something, and those that cannot be read."""
 
-
-def _objects(lines: list[str]) -> dict[int, dict[str, Any]]:
-    """One bad line stops the server too, and a half-written file must not read as a shorter one."""
-    found = {}
-    for number, line in enumerate(lines):
-        if line.strip():
+    def __init__(self, text: str) -> None:
+        self.lines = LINE.findall(text.removeprefix("\ufeff"))
+        self.entities: dict[int, dict[str, Any]] = {}
+        self.relations: dict[str, list[str]] = defaultdict(list)
+        self.broken: dict[int, str] = {}
+        """With what is wrong with each."""
+        for index, line in enumerate(self.lines):
             try:
-                found[number] = decode_object(line)
+                self._take(index, decode_object(line.lstrip("\ufeff")) if line.strip() else {})
             except InvalidInputError as error:
-                raise InvalidInputError(f"line {number + 1}: {error}") from None
-    return found
+                self.broken[index] = str(error)
+
+    def _take(self, index: int, said: dict[str, Any]) -> None:
+        if said.get("type") == "relation":
+            self.relations[str(said.get("from"))].append(f"{said.get('relationType')} {said.get('to')}")
+        elif said.get("type") == "entity" and isinstance(said.get("observations"), list):
+            self.entities[index] = said
+        elif said.get("type") == "entity" or "observations" in said:
+            raise InvalidInputError("not an entity with a list of observations")
+
+    @property
+    def broken_lines(self) -> set[str]:
+        return {self.lines[index].strip() for index in self.broken}
+
+    @property
+    def broken_names(self) -> set[str]:
+        """The entities that the broken lines still name."""
+        return {str(from_json(name)).strip() for line in self.broken_lines for name in _NAME.findall(line)}
+
+    @property
+    def whole_names(self) -> set[str]:
+        return {str(entity.get("name")).strip() for entity in self.entities.values()} - self.broken_names
 
 
 def _read(given: Given) -> Iterator[Entry | Skip]:
-    objects = _objects(_lines(given.text))
-    relations = defaultdict(list)
-    for one in objects.values():
-        if one.get("type") == "relation":
-            relations[str(one.get("from"))].append(f"{one.get('relationType')} {one.get('to')}")
-    for number, one in objects.items():
-        observations = one.get("observations") if one.get("type") == "entity" else None
-        related = relations.pop(str(one.get("name")), None) if isinstance(observations, list) else None
-        metadata = {"entity_type": one.get("entityType")} | ({"relations": related} if related else {})
+    graph, name = Graph(given.text), given.path.name
+    yield from (Skip(f"{name}, line {index + 1}", reason) for index, reason in graph.broken.items())
+    place = in_project(_project(given)) if graph.entities else {}
+    estimate = Dates(given.path, {}, None).of("") if given.dated else {}
+    for index, entity in graph.entities.items():
+        related = graph.relations.pop(str(entity.get("name")), None)
+        metadata = {"entity_type": entity.get("entityType")} | ({"relations": related} if related else {})
         later = metadata if limits.may_repeat(metadata) else {}
-        for position, text in enumerate(observations if isinstance(observations, list) else ()):
-            values = {"text": text, "topic": one.get("name"), "origin": "agent"}
+        # What is added to a known entity is as new as the change that brought it.
+        is_known = given.known and not given.dated and str(entity.get("name")).strip() in given.known.headings
+        where_and_when = place | ({} if is_known else _stated_dates(entity) or estimate)
+        for position, text in enumerate(entity["observations"]):
+            values = {"text": text, "topic": entity.get("name"), "origin": "agent"}
             values["metadata"] = later if position else metadata
-            made = entry(f"{given.path.name}, line {number + 1}", number + 1, values)
-            yield replace(made, end=position) if isinstance(made, Entry) else made
+            made = entry(f"{name}, line {index + 1}", index + 1, values)
+            # Added after the fingerprint: a file that was copied or touched says the same.
+            yield (
+                made
+                if isinstance(made, Skip)
+                else replace(made, values=made.values | where_and_when, end=position)
+            )
+
+
+def _project(given: Given) -> str | None:
+    """By default the server keeps one file for all projects, beside its own code."""
+    path, home = given.path, Path.home().resolve()
+    folders = (path.relative_to(home) if path.is_relative_to(home) else path).parent.parts
+    is_programs = "node_modules" in folders or bool(folders and _PROGRAMS_DATA.fullmatch(folders[0]))
+    return None if is_programs else given.reader.project(path)
+
+
+def _stated_dates(entity: dict[str, Any]) -> dict[str, datetime]:
+    """The reference server writes none, but its forks do."""
+    found = {}
+    for field, keys in _DATE_KEYS.items():
+        for key in filter(entity.get, keys):
+            with suppress(InvalidInputError):
+                found[field] = times.parse(entity[key])
+    return {"created_at": min(found.values()), "updated_at": max(found.values())} if found else {}
 
 
 def _rewrite(text: str, changes: Sequence[Change]) -> str:
-    lines = _lines(text)
-    entities = {
-        str(one.get("name")): number for number, one in _objects(lines).items() if one.get("type") == "entity"
-    }
+    graph = Graph(text)
+    lines, entities = (
+        graph.lines,
+        {str(entity.get("name")): index for index, entity in graph.entities.items()},
+    )
     by_line: dict[int, list[Change]] = defaultdict(list)
     new: dict[str, list[str | None]] = defaultdict(list)
     for change in changes:
         name = (change.earlier.entry.values.get("topic") if change.earlier else change.topic) or _UNNAMED
         if change.entry or name in entities:
             by_line[change.entry.line - 1 if change.entry else entities[name]].append(change)
+        elif name in graph.broken_names:
+            raise ConflictError(f"the line of “{name:.40}” cannot be read; mend that first")
         else:
             new[name].append(change.text)
     for number, own in by_line.items():
@@ -112,11 +174,13 @@ def _quoted(text: str | None, line: str) -> str:
 
 
 def _begins(head: str) -> bool:
-    first = head.lstrip().partition("\n")[0]
-    return (
-        first.startswith("{")
-        and bool(re.search(r'"type"\s*:\s*"(?:entity|relation)"', first))
-        and ('"entityType"' in first or '"relationType"' in first)
+    """By its first line, even if that is cut short, or by the next ones if the first is something else."""
+    first, *others = head.lstrip().split("\n")[:_LINES_LOOKED_AT]
+    if first.startswith("{") and _TYPE.search(first) and any(f'"{key}"' in first for key in _OWN_KEYS):
+        return True
+    sound = [said for line in (first, *others) if (said := from_json(line, dict))]
+    return not any("text" in said for said in sound) and any(
+        said.get("type") in ("entity", "relation") and said.keys() & _OWN_KEYS for said in sound
     )
 
 
@@ -126,7 +190,6 @@ FORMAT = Format(
     agent="MCP memory",
     medium="text",
     read=_read,
-    check=lambda text: _objects(_lines(text)),
     rewrite=_rewrite,
     begins=_begins,
 )
