@@ -1,4 +1,4 @@
-"""The mask that stands for a credential, such as `[masked-3fa9c1]`, and putting it into a memory's fields.
+"""The mask that stands for a credential, such as `[masked-3fa9c1d2]`, and putting it into a memory's fields.
 
 Its digits are a keyed hash. They say which credential goes back in its place, and nothing of what that is.
 """
@@ -6,6 +6,7 @@ Its digits are a keyed hash. They say which credential goes back in its place, a
 import hmac
 import re
 from collections.abc import Callable, Iterator, Mapping
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -14,9 +15,10 @@ from memgui import credentials
 from memgui.model import JournalEntry, Record
 
 FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
+_RECORDS_FIELDS = attrgetter(*FIELDS)
 KEY = "masked"
 """Under this name, a record on its way out says how many credentials it has masked."""
-MASK = re.compile(r"\[masked-[0-9a-f]{6}\]")
+MASK = re.compile(r"\[masked-[0-9a-f]{8}\]")
 LOOK_ALIKE = re.compile(r"\[\s*masked\b|masked\\?-[0-9a-f]{3}", re.IGNORECASE)
 """A mask, or what an editor or a model may make of one."""
 
@@ -25,7 +27,7 @@ Masks = Mapping[str, str]
 
 
 def mask(key: bytes, credential: str) -> str:
-    return f"[masked-{hmac.digest(key, credential.encode(errors='replace'), 'sha256')[:3].hex()}]"
+    return f"[masked-{hmac.digest(key, credential.encode(errors='replace'), 'sha256')[:4].hex()}]"
 
 
 def fields_of(item: Record | JournalEntry | Mapping[str, Any]) -> dict[str, Any]:
@@ -42,7 +44,8 @@ def encoded(value: object) -> str:
 
 def count(item: Record | JournalEntry | Mapping[str, Any]) -> int:
     """How many different masks it has."""
-    return len(set(MASK.findall(encoded(fields_of(item)))))
+    said = encoded(_RECORDS_FIELDS(item) if isinstance(item, Record) else fields_of(item))
+    return len(set(MASK.findall(said))) if "[masked-" in said else 0
 
 
 def note(item: Record | JournalEntry) -> dict[str, int]:
@@ -65,7 +68,9 @@ def written(said: Mapping[str, Any]) -> str:
 def credentials_in(said: Mapping[str, Any]) -> set[str]:
     found = credentials.find(written(said))
     if found and len(said) > 1:  # one may seem to run on into the next field
-        found += [secret for string in strings(said) for secret in credentials.find(string)]
+        parts = list(strings(said))
+        found = [secret for secret in found if any(secret.value in part for part in parts)]
+        found += [secret for part in parts for secret in credentials.find(part)]
     return {value for value, _ in found if " " in value or not LOOK_ALIKE.search(value)}
 
 

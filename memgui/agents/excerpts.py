@@ -15,7 +15,8 @@ def excerpt(text: str, query: str = "") -> str:
     if len(text) <= LENGTH:
         return text
     start = _start(text, query)
-    part, rest = text[start : start + LENGTH], len(text) - LENGTH
+    part = text[start : start + LENGTH]
+    rest = len(text) - len(part)
     return f"{'…' if start else ''}{part}{'…' if start < rest else ''} ({rest:,} more characters)"
 
 
@@ -37,7 +38,6 @@ def _start(text: str, query: str) -> int:
     if ends[within(best) - 1] <= LENGTH:
         return 0
     match_start = spans[best][0]
-    earliest = max(0, match_start - _LEAD_IN)
+    earliest = max(0, min(match_start - _LEAD_IN, len(text) - LENGTH))
     sentence = _SENTENCE_END.search(text, earliest, match_start)
-    start = sentence.end() if sentence else text.find(" ", earliest, match_start) + 1 or earliest
-    return min(start, len(text) - LENGTH)
+    return sentence.end() if sentence else text.find(" ", earliest, match_start) + 1 or earliest

@@ -1,16 +1,17 @@
 """Writing as an agent. It directly changes only what an agent stored; any other change is a proposal."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memgui import fields, phrases
 from memgui.agents import proposing, seeing
 from memgui.errors import ConflictError, HeldError, InvalidInputError
 from memgui.masking.unmasking import unmasked
-from memgui.model import Create, JournalEntry, Link, Proposal, Record, Update, secrecy_rank
-from memgui.store import authorship, expiry, queries, write
+from memgui.model import Create, EventQuery, JournalEntry, Link, Proposal, Record, Update, secrecy_rank
+from memgui.store import authorship, expiry, history, queries, write
 from memgui.store.database import Store
-from memgui.store.steps import Intent, change
+from memgui.store.steps import Intent, OpenStep, change
 from memgui.store.transaction import Transaction
 
 _GIVEN = {name: fields.RECORD[name] for name in (*fields.EDITABLE, "legal_hold", "created_at")}
@@ -22,6 +23,10 @@ class Written(NamedTuple):
     """Set where the memory stays as it is until the user approves."""
     hold: Proposal | None = None
     """Set where a new memory is stored, and the legal hold that was asked for waits for the user."""
+
+
+class _OverreachError(Exception):
+    """Takes back a change that has turned out to need the user."""
 
 
 def _checked(tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -111,7 +116,7 @@ def _change(
 ) -> Written:
     """The check and the change share one transaction, so that nothing slips between them."""
     expiry.archive_due(store)
-    with change(store, intent) as step:
+    with suppress(_OverreachError), change(store, intent) as step:
         record = current(step.tx)
         values = unmasked(step.tx, fields.with_implied_retention(wanted(step.tx)), record)
         changes = {name: value for name, value in values.items() if getattr(record, name) != value}
@@ -120,7 +125,7 @@ def _change(
         if secrecy_rank(changes.get("secrecy", "secret")) < secrecy_rank(record.secrecy):
             raise InvalidInputError("Only the user can lower a memory's secrecy.")
         if not changes or not ("legal_hold" in changes or _needs_the_user(step.tx, record)):
-            step.apply([Update(record.id, changes)])
+            _apply_alone(step, Update(record.id, changes))
             return Written(queries.by_id(step.tx, [record.id])[record.id])
     write.refuse_if_held(record)
     if changes.pop("archived_reason", None):
@@ -129,6 +134,17 @@ def _change(
     return Written(
         record, proposing.file(store, "agent_rewrite", [record], changes, intent.reason) if changes else None
     )
+
+
+def _apply_alone(step: OpenStep, edit: Update) -> None:
+    """A higher secrecy passes on to a memory's copies and to what derives from it, whoever's they are."""
+    before = step.tx.last_seq()
+    step.apply([edit])
+    if step.size > 1:
+        happened = history.load(step.tx, history.seqs(step.tx, EventQuery(after_seq=before)))
+        others = (event.after for event in happened if event.after and event.record_id != edit.record_id)
+        if any(_needs_the_user(step.tx, other) for other in others):
+            raise _OverreachError
 
 
 def journal(store: Store, turns: Iterable[Mapping[str, Any]]) -> list[JournalEntry]:

@@ -54,8 +54,10 @@ def credentials_of(tx: Transaction, items: Sequence[Item]) -> list[set[str]]:
         if isinstance(item, JournalEntry):
             others = others | in_session[item.session_id]
         if others:
-            written = masks.written(fields)
-            own.update(value for value in others if value in written)
+            rest = masks.written(fields)
+            for block in (value for value in own if "\n" in value):  # a private key's paragraph is no other
+                rest = rest.replace(block, "")
+            own.update(value for value in others if value in rest)
     return found
 
 
@@ -72,7 +74,8 @@ def _in_other_revisions(tx: Transaction, current: dict[str, Said]) -> dict[str, 
 
 
 def _with_mark(question: Question, holders: Iterable[Said]) -> set[str]:
-    found = (credentials.find(masks.written(said), personal_data=True) for said in holders)
+    as_searched = (masks.written({**said, "topic": None, "field": None, "tags": ()}) for said in holders)
+    found = (credentials.find(text, personal_data=True) for text in as_searched)
     return {secret.value for secret in chain(*found) if known_credentials.mark(secret.value) == question.mark}
 
 

@@ -18,6 +18,7 @@ _UNKNOWN = (
     "mask out"
 )
 _DAMAGED = "A mask was changed, so the credential behind it would be lost. Leave it whole, or take it out"
+_AMBIGUOUS = "Two credentials of this memory have the same mask, so it must be edited with their real values"
 _LAID_BARE = "{} must keep the words that mark it as a credential, or it could not be masked again"
 
 
@@ -37,6 +38,8 @@ def unmasked(tx: Transaction, changes: dict[str, Any], record: Record, *merged: 
     everyone = [record, *merged]
     own, *others = _masks(tx, knowing.credentials_of(tx, everyone))
     real = {mask: value for known in (*others, own) for value, mask in known.items()}
+    if len(real) < len(set(own).union(*others)):
+        raise InvalidInputError(_AMBIGUOUS)
     stored = masks.encoded(list(map(masks.fields_of, everyone)))
     restored = {name: _restored(name, value, record, own, real, stored) for name, value in given.items()}
     after = masks.fields_of(record) | restored

@@ -72,3 +72,13 @@ class CatchUp:
                 self._waited_in_vain = True
                 return _BUSY
             time.sleep(0.02)
+
+
+def before_a_job(store: Store, progress: Progress) -> None:
+    """Sync every source. A person can cancel, so only they wait for as long as another's sync takes."""
+    from memgui.sources import syncing
+
+    if store.actor.is_person:
+        syncing.sync(store, progress=progress)
+    else:
+        CatchUp(store).run(transcripts=True, progress=progress)

@@ -14,7 +14,7 @@ from memgui.formats import audit, bullets, cma, jsonl, report, review, spreadshe
 from memgui.formats.escaping import inert_json
 from memgui.model import new_id
 from memgui.progress import SILENT, Progress
-from memgui.sources import syncing
+from memgui.sources import catching_up
 from memgui.store import leftovers, steps
 from memgui.store.database import Store
 from memgui.transfer.selection import CONCEALED, Reading, Selection
@@ -92,7 +92,7 @@ def export(
     """With a passphrase the file is encrypted and has the secrets too, or the export is refused."""
     path = path.expanduser().resolve()
     _check(store, path, file_format, selection, passphrase, overwrite)
-    syncing.sync(store, progress=progress)
+    catching_up.before_a_job(store, progress)
     if passphrase is not None:
         selection = structs.replace(selection, reveal=CONCEALED)
     reading, digest, checksum = Reading(store, selection, progress), hashlib.sha256(), None

@@ -333,7 +333,10 @@ class Planner:
         given |= {name: value for name, value in entry.values.items() if name not in kept}
         if comparable(given.get("metadata", {})) == comparable(record.metadata):
             given.pop("metadata", None)
-        if entry.based_on and given["text"] == re.sub("\r\n?", "\n", record.text):
+        if (
+            entry.based_on
+            and len({re.sub("\r\n?", "\n", text) for text in (given["text"], record.text)}) == 1
+        ):
             del given["text"]  # a spreadsheet's cell does not keep the kind of its line ends
         if "tags" in given and not entry.whole:
             given["tags"] = tuple(dict.fromkeys([*record.tags, *given["tags"]]))

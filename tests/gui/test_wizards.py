@@ -114,3 +114,23 @@ def test_the_preview_and_the_summary_count_journal_entries_apart(launch, tmp_pat
     app.onward()
     said = [one.text() for one in app.dialog.summary.findChildren(QLabel) if one.isVisible()]
     assert "2 new memories and 1 new journal entry" in said
+
+
+def test_the_wizards_say_what_is_masked(launch, memory, tmp_path):
+    memory.remember("Deploy with gh" + "p_" + "k3Jx9QmZ7w" * 3 + "Tb5Rv2")
+    app = launch()
+    app.press("Ctrl+E")
+    wizard = app.dialog
+    for _ in range(3):
+        app.onward()
+    wizard.destination.path.setText(str(file := tmp_path / "out.jsonl"))
+    app.onward()
+    assert ("1 credential" in wizard.summary.facts.toPlainText(), "ghp_" in file.read_text()) == (True, False)
+    app.onward()
+
+    fresh = launch(tmp_path / "new.db")
+    fresh.drop(file)
+    fresh.onward()
+    assert [pill.text for pill in fresh.dialog.preview.pills] == ["1 new memory", "1 with masked credentials"]
+    fresh.onward()
+    assert "masked in 1 new record" in fresh.dialog.summary.hint.text()

@@ -112,3 +112,11 @@ def test_a_summary_that_an_agent_accepted_is_not_its_own(memory, store, coder):
     writing.journal(coder, [{"text": "The billing service moves to Postgres 17.", "session_id": "s"}])
     deciding.approve(coder, [dream(coder).proposals[0].id])
     assert writing.update(coder, memory.list()[0].id, {"text": "Nothing moves"}).proposal
+
+
+def test_hiding_its_own_copy_hides_the_users_only_once_approved(memory, coder):
+    mine, copy = memory.remember(SAID["text"]), own(coder)
+    proposal = writing.update(coder, copy.id, {"secrecy": "secret"}).proposal
+    assert {record.secrecy for record in memory.list()} == {"public"}
+    memory.approve(proposal.id)
+    assert memory.show(mine.id).secrecy == "secret"

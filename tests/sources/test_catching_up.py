@@ -100,11 +100,13 @@ def test_a_long_sync_of_its_own_holds_up_no_server(store, rules, monkeypatch):
         released.set()
 
 
-def test_a_reader_does_not_wait_out_anothers_sync(store, agent, rules, monkeypatch):
+def test_a_reader_does_not_wait_out_anothers_sync(store, agent, rules, tmp_path, monkeypatch):
     monkeypatch.setattr(catching_up, "PATIENCE_SECONDS", 0.01)
     write(rules, RULES.format(2))
     with syncing.exclusive(store):
         assert texts(agent.search("port")) == ["Staging listens on port 1."]
+        assert agent.dream() == []
+        assert agent.export(tmp_path / "a.csv", "csv").record_count == 2
     assert texts(agent.search("port")) == ["Staging listens on port 2."]
 
 

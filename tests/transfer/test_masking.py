@@ -205,3 +205,20 @@ def test_no_summary_quotes_a_credential_in_backticks(memory, store, code):
     memory.reject(memory.consolidate()[0].id)
     writing.journal(store, [{"text": turns[0], "session_id": "later"}])
     assert any(TOKEN in proposal.text for proposal in memory.dream())
+
+
+def test_a_mask_that_fits_two_credentials_is_refused(memory, store, monkeypatch):
+    monkeypatch.setattr(masks, "mask", lambda key, credential: "[masked-00000000]")
+    record = memory.remember(BOTH)
+    with pytest.raises(InvalidInputError, match="same mask"):
+        memory.edit(record.id, text=f"{shown(store, record).text} Daily.")
+
+
+@pytest.mark.parametrize("end", ["", "\r\n-----END RSA PRIVATE KEY-----\r\nThat is all."])
+def test_a_private_key_is_one_mask(memory, store, tmp_path, end):
+    key = "-----BEGIN RSA " + f"PRIVATE KEY-----\r\nMII{TOKEN[4:]}{OTHER[4:24]}"
+    record = memory.remember(f"Ours:\r\n{key}{end}", topic="Keys")
+    result, file, said = exported(memory, tmp_path, "csv")
+    assert (result.masked, "MII" in said, memory.import_files(file).unchanged) == (1, False, 1)
+    memory.reject(memory.consolidate()[0].id)
+    assert shown(store, record) == record
