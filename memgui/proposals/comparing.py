@@ -85,21 +85,18 @@ def compare(first: Unit, second: Unit, space: "Space | None", stand_out: bool = 
     if space and first.row is not None and second.row is not None:
         closeness = float(space.unit(first.row) @ space.unit(second.row))
     verdict = judge(first.statement, second.statement, closeness, stand_out=stand_out)
-    if (
-        verdict
-        and verdict.kind == "duplicate"
-        and wording.reduced(first.text) == wording.reduced(second.text)
-    ):
-        if first.part is None and second.part is None:
-            return None  # plain copies, which their headings keep apart
-        verdict = Verdict("duplicate", 0.9, "A paragraph says again what another memory says.")
+    if verdict and verdict.kind == "duplicate":
+        relation = context.relation_as_copies(one, other, (first.text, second.text))
+        plain = wording.reduced(first.text) == wording.reduced(second.text)
+        if relation == "counterparts" or (plain and first.part is None and second.part is None):
+            return None  # copies, which their headings keep apart
+        if plain:
+            verdict = Verdict("duplicate", 0.9, "A paragraph says again what another memory says.")
     if same_subject and (verdict is None or verdict.kind == "similar"):
         verdict = Verdict("conflict", 0.85, f"They give different values for “{one.field}”.")
     if verdict is None or not (_may_conflict(first, second) if verdict.kind == "conflict" else mergeable):
         return None
-    if (verdict.kind == "similar" or verdict.by_meaning_only) and not _worth_asking(
-        first, second, verdict, closeness or 0, relation
-    ):
+    if verdict.kind == "similar" and not _worth_asking(first, second, verdict, closeness or 0, relation):
         return None
     return Pair(first, second, verdict, relation == "unclear")
 
@@ -120,6 +117,8 @@ def _may_conflict(first: Unit, second: Unit) -> bool:
 
 def _worth_asking(first: Unit, second: Unit, verdict: Verdict, closeness: float, relation: str) -> bool:
     one, other = first.record, second.record
+    if verdict.nearly_the_same:
+        return True
     if context.is_event(one) or not (first.part is second.part is None) or "\n" in first.text + second.text:
         return closeness >= _PASSAGE_CLOSENESS
     side_by_side = (

@@ -8,7 +8,7 @@ from typing import Literal
 from memgui import fields, meaning
 from memgui.model import Query
 from memgui.progress import SILENT, Progress
-from memgui.proposals import filing, passes
+from memgui.proposals import doubted, filing, passes
 from memgui.proposals.filing import Found
 from memgui.proposals.finders import outdated, pairs, secrets, unused
 from memgui.proposals.sweep import Sweep
@@ -38,6 +38,8 @@ def consolidate(
     syncing.sync(store, progress=progress)
     meaning.catch_up(store, progress)
     with passes.making(store, query, incremental=strategy == "incremental", dry_run=dry_run) as this:
+        if not (this.incremental or dry_run):
+            doubted.withdraw(store, progress)
         exposed = secrets.find(store, this.after, this.keys if query != Query() else None, progress)
         # Other proposals quote their memories, so one that holds a secret waits until that is settled.
         hidden = secrets.in_question(store, exposed)

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from memgui.model import DEFAULT_NAMESPACE, TOPIC_SEPARATOR, Record
+from memgui.proposals import wording
 from memgui.proposals.judge import lexicon
 from memgui.store.outlines import Outline
 
@@ -43,6 +44,26 @@ def relation(first: Record, second: Record, texts: tuple[str, str] | None = None
     return found
 
 
+def relation_as_copies(first: Record, second: Record, texts: tuple[str, str] | None = None) -> Relation:
+    """`relation` for two that have the same wording, where no doubt may be passed over.
+
+    A heading that only one has may turn it round, as "Avoid" does, unless it only repeats the text.
+    """
+    if (found := relation(first, second, texts)) == "counterparts":
+        return found
+    if first.field and second.field and first.field != second.field:
+        return "counterparts"  # DEBUG and debug are two settings
+    if (first.topic, first.title) == (second.topic, second.title):
+        return found
+    ours, theirs = ({wording.reduced(heading) for heading in _headings(one)} for one in (first, second))
+    if first.title and second.title:
+        ours.add(wording.reduced(first.title))
+        theirs.add(wording.reduced(second.title))
+    said = set(wording.reduced((texts or (first.text,))[0]).split())
+    silent = (_CATCH_ALLS.fullmatch(one.casefold()) or said.issuperset(one.split()) for one in ours ^ theirs)
+    return found if all(silent) else "unclear"
+
+
 def _lacks_subject(text: str) -> bool:
     """As in "Located at…" and "Uses…"."""
     return (opening := _FIRST_WORD.match(text)) is not None and opening[1].lower() in _PREDICATES
@@ -56,8 +77,12 @@ def _between_places(first: Record, second: Record) -> Relation:
     return _between_headings(_path(first), _path(second))
 
 
+def _headings(record: Record) -> list[str]:
+    return record.topic.split(TOPIC_SEPARATOR) if record.topic else []
+
+
 def _path(record: Record) -> list[str]:
-    return record.topic.casefold().split(TOPIC_SEPARATOR) if record.topic else []
+    return [heading.casefold() for heading in _headings(record)]
 
 
 def _between_headings(first: list[str], second: list[str]) -> Relation:

@@ -9,7 +9,7 @@ from memgui.errors import ConflictError, InvalidInputError, UnfinishedErasureErr
 from memgui.lifecycle import forget
 from memgui.model import Edit, Outcome, Proposal, Step, short_id
 from memgui.progress import SILENT, Progress
-from memgui.proposals import cases, effects
+from memgui.proposals import cases, doubted, effects
 from memgui.proposals.effects import Case
 from memgui.proposals.finders import secrets
 from memgui.store import expiry, proposal_erasure, proposals, queries, redaction, schema, undo, usage
@@ -69,7 +69,8 @@ def approve_within(step: OpenStep, ids: Iterable[str]) -> int:
     ]
     taken, touched = [], set[str]()
     for case in cases.of(step.tx, waiting):
-        if touched.isdisjoint(case.proposal.record_ids):  # else an earlier one has just withdrawn it
+        overtaken = not touched.isdisjoint(case.proposal.record_ids)  # an earlier one has just withdrawn it
+        if not (overtaken or doubted.is_doubted(case)):
             touched.update(case.proposal.record_ids)
             taken.append(case)
     _apply(step, taken)
@@ -92,6 +93,10 @@ def _approve_one(
         return _forget_secret(store, proposal_id, progress)
     with change(store, Intent("Approve 1 proposal")) as step:
         (case,) = cases.of(step.tx, [_still_pending(*proposals.by_id(step.tx, [proposal_id]))])
+        if keep is None and doubted.is_doubted(case):
+            raise InvalidInputError(
+                f"The memories of proposal {short_id(proposal_id)} may not say the same: say which to keep."
+            )
         case = replace(case, keep=_kept(case.proposal, keep), text=text)
         _apply(step, [case])
         if case.proposal.kind == "outdated" and case.keep:

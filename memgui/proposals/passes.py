@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from memgui import files, meaning
 from memgui.model import Query
+from memgui.proposals.judge import RULES
 from memgui.settings import Review
 from memgui.store import carry, config, journal, outlines, proposal_erasure, proposals, queries
 from memgui.store.database import Store
@@ -33,6 +34,7 @@ class _Conditions(Struct, frozen=True):
     by_meaning: bool
     review: Review
     losses: int
+    rules: int = 1
 
 
 class _Mark(Struct, frozen=True):
@@ -86,7 +88,7 @@ def making(store: Store, query: Query, *, incremental: bool, dry_run: bool) -> I
 def _plan(tx: Transaction, query: Query, *, incremental: bool) -> tuple[Pass, _Mark]:
     by_meaning = meaning.state(tx).enabled
     conditions = _Conditions(
-        tx.local(carry.GENERATION, str), by_meaning, tx.settings.review, proposal_erasure.losses(tx)
+        tx.local(carry.GENERATION, str), by_meaning, tx.settings.review, proposal_erasure.losses(tx), RULES
     )
     position = tx.last_seq(), journal.last_key(tx), proposals.last_decision(tx)
     last = tx.local(_FINISHED, _Mark)

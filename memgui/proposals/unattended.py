@@ -4,14 +4,14 @@ from msgspec.structs import replace
 
 from memgui.diff import changed_fields
 from memgui.model import Record, Update
-from memgui.proposals import effects
+from memgui.proposals import doubted, effects
 from memgui.proposals.effects import Case
 from memgui.store import authorship
 from memgui.store.transaction import Transaction
 
 
 def may_approve(tx: Transaction, case: Case) -> bool:
-    if case.proposal.needs_choice:
+    if case.proposal.needs_choice or doubted.is_doubted(case):
         return False
     by_id = {record.id: record for record in case.records}
     from_an_agent = any(record.origin in ("agent", "inferred") for record in case.records)

@@ -207,6 +207,10 @@ def withdraw(
     )
 
 
+def withdraw_by_id(tx: Transaction, ids: Iterable[str]) -> None:
+    withdraw(tx, select(proposals.c.key).where(among(proposals.c.id, ids)))
+
+
 def withdraw_for(tx: Transaction, keys: Iterable[int], step: int | None = None) -> None:
     """Withdraw the pending proposals that involve these records. A secret stays in history after any edit."""
     withdraw(

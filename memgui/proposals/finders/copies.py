@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memgui import phrases
 from memgui.model import Record
 from memgui.proposals import context, wording
+from memgui.proposals.judge import RULES
 from memgui.store.findings import Finding
 
 # Fewer words than this lean on their heading, so under another one they are another statement.
@@ -60,14 +61,14 @@ def _by_heading(records: list[Record], said: str) -> Iterator[Copies]:
             one
             for one in found[-_PLACES_AT_MOST:]
             if len(one) < _PLACES_AT_MOST
-            and all(context.relation(here[0], there[0]) in acceptable for there in one)
+            and all(context.relation_as_copies(here[0], there[0]) in acceptable for there in one)
         )
         if (group := next(fitting, None)) is None:
             found.append(group := [])
         group.append(here)
     for group in found:
         unclear = any(
-            context.relation(one[0], other[0]) == "unclear" for one, other in combinations(group, 2)
+            context.relation_as_copies(one[0], other[0]) == "unclear" for one, other in combinations(group, 2)
         )
         yield Copies([record for here in group for record in here], unclear)
 
@@ -78,7 +79,7 @@ def finding(copies: Copies) -> Finding:
     how = (
         "have exactly the same text."
         if exact
-        else "say the same; only case, punctuation or small words differ."
+        else "say the same; only spacing, emphasis or small words differ."
     )
     return Finding(
         kind="duplicate",
@@ -87,6 +88,7 @@ def finding(copies: Copies) -> Finding:
         records=records,
         keep=best_copy(records).id,
         needs_choice=unclear,
+        details={"rules": RULES},
     )
 
 

@@ -12,6 +12,7 @@ from memgui.proposals import context
 from memgui.proposals.comparing import Pair, Unit, comparable_parts, compare
 from memgui.proposals.finders import copies
 from memgui.proposals.finders.copies import Copies
+from memgui.proposals.judge import RULES
 from memgui.store import findings, outlines, queries, vectors
 from memgui.store.database import Store
 from memgui.store.findings import Finding
@@ -123,8 +124,7 @@ def _cliques(pairs: list[Pair], space: "Space | None") -> list[Finding]:
             for b in second[:_CHECKED_MEMBERS_AT_MOST]
         )
         if len(first) + len(second) == 2 or all(
-            one and one.verdict.kind == "duplicate" and not (one.unclear or one.verdict.by_meaning_only)
-            for one in checks
+            one and one.verdict.kind == "duplicate" and not one.unclear for one in checks
         ):
             if len(first) == 1:
                 founding.append((pair, first))
@@ -184,6 +184,9 @@ def _finding(pair: Pair, records: list[Record] | None = None, unclear: bool = Fa
         reason=reason,
         records=records,
         keep=keep.id if keep else None,
-        needs_choice=unclear or across or keep is None or verdict.by_meaning_only,
-        details={"parts": {unit.record.id: unit.part for unit in units if unit.part is not None}},
+        needs_choice=unclear or across or keep is None,
+        details={
+            "parts": {unit.record.id: unit.part for unit in units if unit.part is not None},
+            "rules": RULES,
+        },
     )

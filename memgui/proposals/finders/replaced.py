@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memgui.model import Record
+from memgui.proposals.judge import sameness
 from memgui.store import queries, shortlists
 from memgui.store.findings import Finding
 from memgui.store.transaction import Transaction
@@ -27,13 +28,15 @@ def find(tx: Transaction) -> Iterator[Finding]:
             f"{target.title or ''} {target.text}"
         )
         verb = "supersedes" if replaced_by[target.id][1] == "supersedes" else "duplicates"
+        # A link's word for it does not make two texts copies.
+        doubted = verb == "duplicates" and not sameness.same(target.text, source.text)
         yield Finding(
             kind="replaced_config" if is_config else "superseded",
             confidence=0.9,
             reason=f"A live memory says that it {verb} this {'set-up note' if is_config else 'one'}.",
             records=[target, source],
             keep=source.id,
-            needs_choice=target.origin == "user" and source.origin != "user",
+            needs_choice=doubted or (target.origin == "user" and source.origin != "user"),
         )
 
 

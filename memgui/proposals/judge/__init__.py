@@ -1,20 +1,25 @@
 """Tells a copy from a contradiction from two things that are both true, by looking at what differs.
 
 Embeddings find pairs that are close, but "port 5432" and "port 5433" are as close as two copies.
-So the judge lines the two texts up, and asks where the difference lies and what it is.
+Two texts are copies only if `sameness` knows each of their differences to be harmless. Of any others, the
+judge asks where the difference lies and what it is; what it cannot tell is left to the person.
 """
 
 import re
 
-from memgui.proposals.judge import frame, lexicon, roles
+from memgui.proposals.judge import frame, lexicon, roles, sameness
 from memgui.proposals.judge.statement import Statement, Term
 from memgui.proposals.judge.verdict import Verdict, negated_differently, opposites
 
-__all__ = ["Verdict", "judge", "lost_facts"]
+__all__ = ["RULES", "Verdict", "judge", "lost_facts"]
+
+RULES = 2
+"""The edition of the rules. Raising it makes the next consolidation look at everything again."""
 
 _DIFFERING_AT_MOST = 6
-# Cosines: nearly the same words; a paraphrase; close; and close enough where they name the same thing.
-_CLOSE, _SAME_MEANING, _NEAR, _RELATED = 0.85, 0.82, 0.67, 0.58
+_QUOTED_AT_MOST = 4
+# Cosines: nearly the same words; close; and close enough where they name the same thing.
+_CLOSE, _NEAR, _RELATED = 0.85, 0.67, 0.58
 
 
 def judge(
@@ -25,6 +30,10 @@ def judge(
     `closeness` is their cosine, where there is a model. They `stand_out` if nothing else is nearly as close.
     """
     lost, gained = first.missing_from(second), second.missing_from(first)
+    if len(lost + gained) <= _DIFFERING_AT_MOST and first.content and sameness.same(first.text, second.text):
+        return Verdict(
+            "duplicate", 0.9, "They have the same names, numbers and key words; only the phrasing differs."
+        )
     if not lost and not gained:
         return _same_words(first, second) if first.content else None
     if len(lost + gained) == 1 and (opposed := opposites(first.surplus(second), second.surplus(first))):
@@ -57,36 +66,15 @@ def _same_words(first: Statement, second: Statement) -> Verdict:
         return Verdict("conflict", 0.75, "They have the same words, but two of them have changed places.")
     if roles.numbers_swapped(first, second):
         return Verdict("conflict", 0.8, "They have the same numbers, but in other places.")
-    if (
-        not _same_claim(first, second)
-        or _other_tense(first, second)
-        or any(
-            first.content[one.key] != second.content[one.key] for one in first.terms if one.kind == "number"
-        )
-    ):
-        return Verdict("similar", 0.6, "They have the same words, but may not make the same claim.")
-    return Verdict(
-        "duplicate", 0.9, "They have the same names, numbers and key words; only the phrasing differs."
-    )
+    return _unsure(first, second, 0.7)
 
 
-def _same_claim(first: Statement, second: Statement) -> bool:
-    """Whether all that key words leave out agrees: signs, persons, tense, and what is denied."""
-    persons = [
-        {lexicon.PERSONS[word] for word in one.words & lexicon.PERSONS.keys()} for one in (first, second)
-    ]
-    tenses = [one.words & {"is", "are", "was", "were", "will"} for one in (first, second)]
-    return (
-        first.signs == second.signs
-        and not (all(persons) and persons[0] != persons[1])
-        and not (all(tenses) and tenses[0].isdisjoint(tenses[1]) and (tenses[0] | tenses[1]) - {"is", "are"})
-        and not roles.denials_swapped(first, second)
-    )
-
-
-def _other_tense(first: Statement, second: Statement) -> bool:
-    """One sentence in the past and in the present. In another order, "-ed" is more likely a passive."""
-    return list(first.content) == list(second.content) and _is_past(first) != _is_past(second)
+def _unsure(first: Statement, second: Statement, confidence: float) -> Verdict:
+    """For texts so alike that one may be a copy of the other, or its opposite."""
+    words = [f"“{word[:60]}”" for word in sameness.differing(first.text, second.text)]
+    how = ", ".join(words[:_QUOTED_AT_MOST]) + (" and more" if words[_QUOTED_AT_MOST:] else "")
+    reason = f"They differ in {how or 'order or punctuation'}, so they may not make the same claim."
+    return Verdict("similar", confidence, reason, nearly_the_same=True)
 
 
 def _is_past(statement: Statement) -> bool:
@@ -125,17 +113,7 @@ def _nearly_the_same(
         return opposed
     if lost and gained and all(term.kind == "number" for term in differing):
         return Verdict("conflict", 0.75, f"They say the same with another number: {quoted}.")
-    harmless = all(
-        term.kind == "word" and term.lower.isalpha() and term.lower not in lexicon.QUALIFIERS
-        for term in differing
-    )
-    if harmless and _same_claim(first, second) and not roles.swapped(first, second):
-        return Verdict(
-            "duplicate",
-            0.8,
-            f"They have the same names and numbers, and differ only in phrasing and {quoted}.",
-        )
-    return Verdict("similar", 0.65, f"They are nearly the same, apart from {quoted}.")
+    return _unsure(first, second, 0.65)
 
 
 def _paraphrased(
@@ -153,13 +131,6 @@ def _paraphrased(
             if overlap >= 0.7 and shared >= 4
             else None
         )
-    plain = all(term.kind == "word" and term.lower.isalpha() for term in lost + gained)
-    agreeing = not (
-        negated_differently(first, second) or opposites(first.surplus(second), second.surplus(first))
-    )
-    if closeness >= _SAME_MEANING and lost and gained and plain and agreeing and _same_claim(first, second):
-        reason = "They have the same names and numbers, and seem to say the same in other words."
-        return Verdict("duplicate", 0.7, reason, by_meaning_only=True)
     both = first.content.keys() & second.content.keys()
     names = [
         term.written for term in (*first.terms, *second.terms) if term.kind == "name" and term.key in both

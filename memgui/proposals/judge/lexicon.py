@@ -138,11 +138,6 @@ MONTHS = _first_stands_for_all(
     sept septiembre septembre сентября, october oct oktober octubre octobre октября, november nov
     noviembre novembre ноября, december dec dezember diciembre décembre декабря"""
 )
-QUALIFIERS = _set(
-    """only except unless sometimes usually rarely maybe probably can may might max maximum min minimum
-    least most more less over before after first last old new staging production prod dev local
-    test temporary or"""
-)
 PREPOSITIONS = _set("in on at to for of from by with via under into through as")
 LINKING = COPULAS | MODALS
 VERBS = LINKING | ONE_VALUED | MANY_VALUED
@@ -155,4 +150,3 @@ LISTS = _set(
     "idea ideas issue bug todo task goal wish wishlist tip note "
     "hobby skill allergy interest risk question gotcha"
 )
-PERSONS = _first_stands_for_all("he his him, she her hers, i my me mine, you your yours")

@@ -43,22 +43,6 @@ def _shape(statement: Statement) -> list[bool]:
     return [term.kind in ("number", "date") for term in statement.terms if term.kind in CONTENT]
 
 
-def denials_swapped(first: Statement, second: Statement) -> bool:
-    """Each denies what the other affirms: "not A, but B" and "A, not B"."""
-    (denied, affirmed), (other_denied, other_affirmed) = _by_polarity(first), _by_polarity(second)
-    return bool((denied - affirmed) & (other_affirmed - other_denied)) and bool(
-        (other_denied - other_affirmed) & (affirmed - denied)
-    )
-
-
-def _by_polarity(statement: Statement) -> tuple[set[str], set[str]]:
-    denied, affirmed = set[str](), set[str]()
-    if statement.negations:
-        for clause in map(Statement, re.split(r"[,;.!]\s|\s(?:but|and|—|-)\s", statement.text)):
-            (denied if clause.negations else affirmed).update(clause.content)
-    return denied, affirmed
-
-
 def _are_listed(statement: Statement, *keys: str) -> bool:
     """Whether two terms are items of one enumeration, whose order means nothing."""
     one, other = (

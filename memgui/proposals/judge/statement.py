@@ -33,13 +33,6 @@ _PHRASES = re.compile(rf"\b({'|'.join(lexicon.PHRASES)})s?\b", re.IGNORECASE)
 # As in 320x180, and _emphasis_.
 _SPLIT = re.compile(r"(?<=[1-9])x(?=\d)|(?<=\d0)x(?=\d)|(?<!\S)_([^\s_][^_]*)_(?!\w)")
 _IDENTIFIER = re.compile(r"^[#@~./-]|[_./:@=+#\d]|[a-z][A-Z]")
-# Marks that the terms leave out, and that change what a text claims.
-_SIGNS = re.compile(
-    r"\?\W*$|~~|\[[ xX]\]|(?<=\d)['\"²³]|\((?=\d)|(?<=\w)-(?=\s|$)|\s--\s"
-    r"|(?<!\w)!(?=\w)|\s[-+*/] ?(?=\d)|\*(?=[./])|(?<=/)\*"
-    r"|(?<!\S)-[A-Za-z]\b|\b(?=\w*\d)(?=\w*[a-z][A-Z])\w+|(?<=\d)\s?[KMG]b\b|\b(?i:no), |\b(?i:a few)\b|__"
-    r"|[=!]==?|&&|\|\||[-+]=|(?<![\w/])[~.]*/[\w./-]*[A-Z]\w*"
-)
 _local = threading.local()
 
 
@@ -52,14 +45,13 @@ class Term(NamedTuple):
 
 
 class Statement:
-    __slots__ = ("content", "negations", "signs", "terms", "text", "words")
+    __slots__ = ("content", "negations", "terms", "text", "words")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.terms = _terms(text)
         self.content = Counter(term.key for term in self.terms if term.kind in CONTENT)
         self.negations = sum(term.kind == "negation" for term in self.terms)
-        self.signs = sorted(_SIGNS.findall(text))
         self.words = frozenset(term.lower for term in self.terms)
 
     def missing_from(self, other: "Statement") -> list[Term]:
@@ -140,8 +132,9 @@ def _words(written: str, named: bool) -> list[Term]:
 
 def _number(written: str, following: str) -> Term:
     key = re.sub(r",(?=\d{3}\b)", "", written.removeprefix("v"))
-    if clock := re.fullmatch(r"0?(\d\d?)(?::00)?", key):
-        key = str(int(clock[1]) % 12 + 12) if following.lower().lstrip().startswith("pm") else clock[1]
+    if clock := re.fullmatch(r"0?(\d\d?)(?::00|(:\d\d))?", key):
+        hour = int(clock[1]) % 12 + 12 if following.lower().lstrip().startswith("pm") else clock[1]
+        key = f"{hour}{clock[2] or ''}"
     return Term(key, written, written, "number")
 
 

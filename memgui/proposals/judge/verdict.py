@@ -12,6 +12,8 @@ class Verdict(NamedTuple):
     confidence: float
     reason: str
     by_meaning_only: bool = False
+    nearly_the_same: bool = False
+    """They share all or nearly all key words, which is worth a question wherever they stand."""
 
 
 def negated_differently(first: Statement, second: Statement) -> bool:
