@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memgui.model import Proposal
-from memgui.proposals import describing
+from memgui.proposals import describing, keeping
 from memgui.proposals.effects import Case
 from memgui.store import journal, proposals, queries
 from memgui.store.database import Store
@@ -36,7 +36,7 @@ def of(tx: Transaction, stored: Iterable[Stored]) -> list[Case]:
     records = queries.by_id(tx, (one for proposal, _ in stored for one in proposal.record_ids))
     entries = journal.by_id(tx, (one for proposal, _ in stored for one in proposal.entry_ids))
     position = {entry_id: index for index, entry_id in enumerate(entries)}
-    return [
+    found = [
         Case(
             proposal,
             details,
@@ -46,6 +46,7 @@ def of(tx: Transaction, stored: Iterable[Stored]) -> list[Case]:
         )
         for proposal, details in stored
     ]
+    return keeping.in_view(tx, found)
 
 
 def presented(case: Case, *, quoting: bool = True) -> Proposal:

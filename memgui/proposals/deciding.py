@@ -9,7 +9,7 @@ from memgui.errors import ConflictError, InvalidInputError, UnfinishedErasureErr
 from memgui.lifecycle import forget
 from memgui.model import Edit, Outcome, Proposal, Step, short_id
 from memgui.progress import SILENT, Progress
-from memgui.proposals import cases, doubted, effects
+from memgui.proposals import cases, doubted, effects, keeping
 from memgui.proposals.effects import Case
 from memgui.proposals.finders import secrets
 from memgui.store import expiry, proposal_erasure, proposals, queries, redaction, schema, undo, usage
@@ -70,7 +70,7 @@ def approve_within(step: OpenStep, ids: Iterable[str]) -> int:
     taken, touched = [], set[str]()
     for case in cases.of(step.tx, waiting):
         overtaken = not touched.isdisjoint(case.proposal.record_ids)  # an earlier one has just withdrawn it
-        if not (overtaken or doubted.is_doubted(case)):
+        if not (overtaken or case.proposal.needs_choice or doubted.is_doubted(case)):
             touched.update(case.proposal.record_ids)
             taken.append(case)
     _apply(step, taken)
@@ -81,6 +81,9 @@ def _apply(step: OpenStep, taken: list[Case]) -> None:
     edits: list[Edit] = [edit for case in taken for edit in effects.edits(case, step.tx.now)]
     step.apply(edits)
     proposals.decide(step.tx, (case.proposal.id for case in taken), "approved", step.id)
+    # Past decisions show the copy that was kept, which may not be the one that the finder chose.
+    copies = (case for case in taken if case.sights and case.proposal.kind in keeping.AMONG_COPIES)
+    proposals.set_kept(step.tx, {case.proposal.id: case.kept.id for case in copies})
     step.size = step.size or len(taken)
 
 
@@ -101,7 +104,7 @@ def _approve_one(
         _apply(step, [case])
         if case.proposal.kind == "outdated" and case.keep:
             usage.reinforce(step.tx, [case.keep], store.actor.name)
-    return Outcome(effects.outcome(case), step.done)
+    return Outcome(" ".join(filter(None, (effects.outcome(case), keeping.loss(case)))), step.done)
 
 
 def _forget_secret(store: Store, proposal_id: str, progress: Progress) -> Outcome:

@@ -7,7 +7,7 @@ from typing import Any
 from memgui import phrases, times
 from memgui.errors import InvalidInputError
 from memgui.model import Create, Edit, Record, Update, short_id
-from memgui.proposals import effects
+from memgui.proposals import effects, keeping
 from memgui.proposals.effects import Case
 
 _QUOTED_AT_MOST = 8
@@ -41,7 +41,7 @@ def changes(case: Case, *, quoting: bool) -> list[str]:
         edits = effects.edits(case, now)
     except InvalidInputError as error:
         return [f"It cannot be approved as it is. {error}"]
-    return list(_described(case, edits, now, quoting=quoting)) or ["Changes nothing."]
+    return [*keeping.notes(case), *_described(case, edits, now, quoting=quoting)] or ["Changes nothing."]
 
 
 def _described(case: Case, edits: list[Edit], now: datetime, *, quoting: bool) -> Iterator[str]:
@@ -71,7 +71,8 @@ def _described(case: Case, edits: list[Edit], now: datetime, *, quoting: bool) -
 
 def _quoted(case: Case, lead: str, records: list[Record]) -> Iterator[str]:
     for record in records[:_QUOTED_AT_MOST]:
-        yield f"{lead} {short_id(record.id)}: “{phrases.one_line(case.part(record))}”"
+        where = f" ({remark})" if (remark := keeping.remark(case, record)) else ""
+        yield f"{lead} {short_id(record.id)}{where}: “{phrases.one_line(case.part(record))}”"
     if len(records) > _QUOTED_AT_MOST:
         yield f"… and {len(records) - _QUOTED_AT_MOST:,} more."
 

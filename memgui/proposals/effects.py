@@ -25,6 +25,7 @@ from memgui.model import (
 )
 from memgui.proposals import summarise
 from memgui.proposals.finders import corrections
+from memgui.sources.sight import Sight
 
 
 class Case(Struct, frozen=True):
@@ -37,6 +38,8 @@ class Case(Struct, frozen=True):
     keep: str | None
     text: str | None = None
     """The user's own wording, in place of `suggested`."""
+    sights: dict[str, Sight] = {}
+    """How surely an agent reads each of the linked records, where it would keep some and remove others."""
 
     @property
     def kept(self) -> Record:
@@ -145,6 +148,8 @@ def _merged_fields(kept: Record, copies: list[Record]) -> dict[str, Any]:
     """The strongest retention, the highest secrecy, and all tags, links and recalls."""
     everyone = [kept, *copies]
     ids = {record.id for record in everyone}
+    # A linked memory's metadata tells of its own file, and another file's front matter is not written there.
+    described = [record for record in everyone if record is kept or not (kept.linked and record.linked)]
     expiries = [record.expires_at for record in everyone if record.expires_at]
     return {
         "retention": max((record.retention for record in everyone), key=get_args(Retention).index),
@@ -156,7 +161,9 @@ def _merged_fields(kept: Record, copies: list[Record]) -> dict[str, Any]:
         "title": next(
             (one.title for one in everyone if one.title and not corrections.is_correction(one)), None
         ),
-        "metadata": {name: value for record in reversed(everyone) for name, value in record.metadata.items()},
+        "metadata": {
+            name: value for record in reversed(described) for name, value in record.metadata.items()
+        },
         "tags": tuple(dict.fromkeys(tag for record in everyone for tag in record.tags)),
         "links": tuple(
             dict.fromkeys(link for one in everyone for link in one.links if link.target not in ids)

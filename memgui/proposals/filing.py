@@ -8,7 +8,7 @@ from msgspec import Struct
 from memgui import phrases
 from memgui.model import AUTO_APPROVAL, Proposal, Step
 from memgui.progress import Progress
-from memgui.proposals import cases, deciding, unattended
+from memgui.proposals import cases, deciding, keeping, unattended
 from memgui.proposals.effects import Case
 from memgui.store import findings, proposals
 from memgui.store.database import Store
@@ -64,15 +64,17 @@ def file(
             waiting = proposals.by_id(tx, (one.waiting for one in unsettled if one.waiting))
         created += len(new)
         earlier = {one.proposal.id: one for one in waiting}
+        drafted = []
+        for finding, _, waiting_as in unsettled:
+            proposal, details = earlier[waiting_as] if waiting_as else next(filed)
+            entries = {entry.id: entry for entry in finding.entries}
+            drafted.append(Case(proposal, details, finding.records, entries, proposal.keep))
         with store.read() as tx:
-            for finding, _, waiting_as in unsettled:
-                proposal, details = earlier[waiting_as] if waiting_as else next(filed)
-                entries = {entry.id: entry for entry in finding.entries}
-                case = Case(proposal, details, finding.records, entries, proposal.keep)
+            for case in keeping.in_view(tx, drafted):
                 found.append(cases.presented(case))
-                wanted = not dry_run and (approve or finding.kind in tx.settings.review.auto_approve)
+                wanted = not dry_run and (approve or case.proposal.kind in tx.settings.review.auto_approve)
                 if wanted and unattended.may_approve(tx, case):
-                    to_approve.append(proposal.id)
+                    to_approve.append(case.proposal.id)
     step, approved = None, 0
     if to_approve:
         approver = store if approve else store.acting_as(AUTO_APPROVAL)

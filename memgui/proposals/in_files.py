@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from memgui import times
 from memgui.errors import MemguiError
-from memgui.proposals import effects
+from memgui.proposals import effects, keeping
 from memgui.proposals.effects import Case
 from memgui.sources import writing
 from memgui.sources.staging import FileEdit
@@ -25,7 +25,8 @@ def foresee(store: Store, case: Case) -> InFiles:
     except MemguiError:  # there is a choice to make first
         return InFiles()
     notes = [one.message for draft in drafts for one in draft.stuck]
-    notes.append(writing.back_in_view(sum(one.brought_back for one in drafts)))
+    if not keeping.loss(case):  # else the preview says that, and what it makes room for is no gain
+        notes.append(writing.view_note(drafts))
     if any(one.source and one.source.read_only for one in case.records):
         notes.append("A change to a read-only source's memory stays in memgui.")
     return InFiles([one for draft in drafts for one in draft.files], list(filter(None, notes)))

@@ -18,7 +18,7 @@ from memgui.formats.escaping import CONTROLS
 from memgui.formats.markdown import front_matter, index, places, rewording
 from memgui.formats.markdown.splice import Change, Earlier
 from memgui.model import Record
-from memgui.sources import agreement, reading
+from memgui.sources import agreement, reading, repointing
 from memgui.sources.folder import Folder
 from memgui.sources.staging import FileEdit, check
 from memgui.store.file_versions import Content
@@ -35,6 +35,8 @@ class Waiting(Struct, frozen=True):
     placed: Placement
     record: Record | None
     """None if the file should not have it."""
+    merged_into: str | None = None
+    """The id of the memory that stands for it now."""
 
 
 class Drafter:
@@ -151,6 +153,7 @@ class Drafter:
         texts = {number: line.whole for number, line in lines.items()}
         returning = [one for one, entry in topics if one.record and not (entry or one.path in listed)]
         yield from self._returning_lines(path, returning, listed, texts)
+        unlisted -= self._pass_lines_on(topics, listed, texts)
         for one, entry in topics:
             if (line := listed.get(one.path)) and one.record and entry:
                 change = partial(_reworded_line, entry=entry, record=one.record)
@@ -161,12 +164,38 @@ class Drafter:
             if new != line.whole:
                 yield Change(_as_entry(line), new)
 
+    def _pass_lines_on(
+        self,
+        topics: list[tuple[Waiting, Entry | None]],
+        listed: dict[Path, index.Line],
+        texts: dict[int, str],
+    ) -> set[str]:
+        """Repoints the lines of merged files, in `texts`. Returns the names of the files that gain one."""
+        folder, gaining = self._folder, set[str]()
+        merges = {topic.placed.id: topic.merged_into for topic, _ in topics if topic.merged_into}
+        going = {topic.path: (topic.placed.id, entry) for topic, entry in topics if not topic.record}
+        changed = {topic.placed.id: topic.record for topic, _ in topics}
+        leaving = [(path, going[path][0]) for path in listed if path in going]
+        unlisted = sorted(folder.present - listed.keys() - going.keys())
+        for path, heir, kept_id in repointing.heirs(folder, merges, leaving, unlisted):
+            line, entry = listed[path], going[path][1]
+            text = (changed.get(kept_id) or folder.records(heir)[kept_id]).text
+            old_text = entry.values["text"] if entry else text
+            change = partial(repointing.repointed, old=path, new=heir, old_text=old_text, new_text=text)
+            texts[line.number] = index.replaced(texts[line.number], line.name, change)
+            gaining.add(places.name_of(heir))
+        return gaining
+
     def _returning_lines(
         self, path: Path, returning: list[Waiting], listed: dict[Path, index.Line], texts: dict[int, str]
     ) -> Iterator[Change]:
         """New lines. A file that shared a line goes back into its text, if nobody has changed that since."""
         earlier: dict[tuple[str, int], list[index.Line]] = defaultdict(list)
         for one in returning:
+            if passed := repointing.given_back(self._folder, one.path, listed):
+                line, part = passed
+                texts[line.number] = index.replaced(texts[line.number], line.name, partial(_instead, part))
+                continue
             for version in self._folder.versions(path):
                 if old := reading.index_lines(version.content.text, [one.path]).get(one.path):
                     earlier[version.content.text or "", old.number].append(old)
@@ -261,6 +290,10 @@ def _label(record: Record) -> str:
 
 def _as_entry(line: index.Line) -> Entry:
     return Entry({"text": line.whole}, line.number + 1, 0, end=line.end, form="item")
+
+
+def _instead(new: str, old: str) -> str:
+    return new
 
 
 def _reworded_line(line: str, entry: Entry, record: Record) -> str:

@@ -10,11 +10,9 @@ from msgspec.structs import replace
 from memgui import phrases
 from memgui.errors import ConflictError, InvalidInputError, explain
 from memgui.formats.agents import FORMATS
-from memgui.formats.entries import shape
-from memgui.formats.markdown import budget
 from memgui.model import Edit, Event, Outcome, Record, Update, short_id
 from memgui.progress import SILENT, Progress
-from memgui.sources import agreement, reading, staging, syncing
+from memgui.sources import agreement, repointing, staging, syncing, view_change
 from memgui.sources.drafting import Drafter, Waiting
 from memgui.sources.folder import Folder
 from memgui.sources.overwriting import keep_overwritten
@@ -48,6 +46,8 @@ class Draft(Struct, frozen=True):
     stuck: list[Stuck]
     brought_back: int
     """How many memories come before the point at which the agent stops reading, and did not."""
+    pushed_out: int
+    """How many come after it, and did not."""
 
 
 class Pending(Struct, frozen=True):
@@ -81,7 +81,7 @@ def pending(tx: Transaction, link: Link) -> list[Pending]:
 
 
 def _waiting(placed: Placement, record: Record | None, path: str) -> Waiting:
-    return Waiting(Path(path), placed, agreement.wanted(record, path))
+    return Waiting(Path(path), placed, agreement.wanted(record, path), repointing.merged_into(record))
 
 
 def pending_everywhere(store: Store) -> list[Pending]:
@@ -128,7 +128,8 @@ def _drafted(store: Store, link: Link, waiting: list[Waiting], *, on_disk: bool)
         states |= {
             one.placed.id: agreement.state(one.record, str(one.path), whole=one.placed.whole) for one in taken
         }
-    return Draft(link, edits, states, stuck, _brought_back(store, link, edits, states))
+    written = [change for change in waiting if change.placed.id in states]
+    return Draft(link, edits, states, stuck, *view_change.of(store, link, edits, written))
 
 
 def _feasible(
@@ -147,32 +148,6 @@ def _feasible(
             else:
                 stuck.append(Stuck(more[0].placed.id, str(more[0].path), explain(error)))
     return taken, edits
-
-
-def _brought_back(store: Store, link: Link, edits: list[FileEdit], changed: Collection[str]) -> int:
-    with store.read() as tx:
-        unseen = [one for one in queries.by_id(tx, links.past_cut(tx, link.id)).values() if one.source]
-    gained = 0
-    for edit in edits if unseen else ():
-        path, text = Path(edit.path), edit.after.text or ""
-        if (after := budget.of(link.agent, path, text)) is None:
-            continue
-        sources = {one.id: Path(one.source.path) for one in unseen if one.source and one.id not in changed}
-        lines = reading.index_lines(text, sources.values()) if reading.is_index(path) else {}
-        gained += sum(
-            after.cut is None or line.number < after.cut
-            for own, line in lines.items()
-            if own.parent == path.parent
-        )
-        own = [one for one in unseen if sources.get(one.id) == path]
-        texts, parser = {one.text for one in own}, reading.Parser(FORMATS[link.format])
-        seen = (
-            one.values["text"]
-            for one in parser.entries(path, text, agreement.known(map(shape, texts), ()))
-            if after.cut is None or one.line <= after.cut
-        )
-        gained += len(texts.intersection(seen))
-    return gained
 
 
 def foresee(store: Store, edits: Iterable[Edit]) -> list[Draft]:
@@ -204,7 +179,7 @@ def write(
 ) -> Outcome:
     """Write what a preview showed. An agent's change to other lines since then is kept."""
     staging.refuse_unless_person(store)
-    written = gained = 0
+    written: list[Draft] = []
     with syncing.exclusive(store, progress):
         for seen in (one for one in shown if one.states):
             progress.report(f"Writing to {Path(seen.link.path).name}")
@@ -229,12 +204,19 @@ def write(
                     links.place(
                         tx, (replace(one, agreed=draft.states[one.id], differs=False) for one in found)
                     )
-            written, gained = written + len(draft.files), gained + draft.brought_back
-    return Outcome(f"Wrote {phrases.count(written, 'file')}. {back_in_view(gained)}".strip())
+            written.append(draft)
+    files = sum(len(draft.files) for draft in written)
+    return Outcome(f"Wrote {phrases.count(files, 'file')}. {view_note(written)}".strip())
 
 
-def back_in_view(number: int) -> str:
-    return f"That brings {phrases.count(number)} back into the agent's view." * bool(number)
+def view_note(drafts: Collection[Draft]) -> str:
+    """Says what crosses the point at which the agent stops reading, if anything does."""
+    back, out = sum(draft.brought_back for draft in drafts), sum(draft.pushed_out for draft in drafts)
+    sentences = (
+        (back, f"That brings {phrases.count(back)} back into the agent's view."),
+        (out, f"That pushes {phrases.count(out)} past the point where the agent stops reading."),
+    )
+    return " ".join(sentence for number, sentence in sentences if number)
 
 
 def _essence(draft: Draft) -> object:

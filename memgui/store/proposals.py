@@ -197,6 +197,14 @@ def decide(tx: Transaction, ids: Iterable[str], state: str, step: int) -> None:
             withdraw_for_entries(tx, entries, step)
 
 
+def set_kept(tx: Transaction, kept: dict[str, str]) -> None:
+    """Changes which record each of these proposals keeps. One that keeps none by itself goes on asking."""
+    for proposal_id, record_id in kept.items():
+        key = select(records.c.key).where(records.c.id == record_id).scalar_subquery()
+        chosen = (proposals.c.id == proposal_id) & proposals.c.keep.is_not(None)
+        tx.execute(proposals.update().where(chosen).values(keep=key))
+
+
 def withdraw(
     tx: Transaction, involved: Any, *conditions: ColumnElement[bool], step: int | None = None
 ) -> None:

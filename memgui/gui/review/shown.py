@@ -11,7 +11,7 @@ from memgui.gui import file_text
 from memgui.gui.event_text import around_change
 from memgui.gui.widgets import richtext
 from memgui.model import JournalEntry, Record
-from memgui.proposals import cases, in_files, summarise
+from memgui.proposals import cases, in_files, keeping, summarise
 from memgui.proposals.cases import Review
 from memgui.proposals.effects import Case
 from memgui.store.database import Store
@@ -96,6 +96,8 @@ def _card(review: Review, record: Record, shown: list[Record]) -> Card:
         if record.source
         else phrases.ORIGINS[record.origin]
     )
+    if remark := keeping.remark(case, record):
+        source += f" · {remark}"
     markup = (
         richtext.difference(parts, _TEXT_AT_MOST, code=True)
         if len(shown) > 1

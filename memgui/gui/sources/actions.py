@@ -102,7 +102,7 @@ class SourceActions(QObject):
             if not drafts or isinstance(QApplication.activeModalWidget(), PagedDialog):
                 return
             files = sum(len(one.files) for one in drafts)
-            gain = writing.back_in_view(sum(one.brought_back for one in drafts))
+            gain = writing.view_note(drafts)
             hint = f"Only these lines change, in {phrases.count(files, 'file')}. {gain}"
             hint = hint if files else "No file changes, as things stand."
             dialog = DifferenceDialog(
