@@ -36,10 +36,10 @@ NAMING = _set(
 )
 
 # One of these shows that a text is English, where "a", "an" and "ten" mean what they mean in English.
-ENGLISH = _set(
+ENGLISH = WEEKDAYS | _set(
     """the and with without for from are be must should not never always every each before after when if
     this that it has have use uses used run runs write add keep prefer prefers needs need user take takes
-    make create send open check ask gets goes lives likes owns works our your only please"""
+    make create send check ask gets goes lives likes owns works our your only please"""
 )
 SPELLINGS = _spellings(
     """database/db, databases/dbs, documentation/docs, specification/spec, repository/repo,
@@ -90,13 +90,15 @@ CONDITIONS = _set("when if unless before after until while once because instead"
 # With one of these, it matters where in a sentence the other words stand.
 SCOPING = _set(
     """only even also just again then first last next finally respectively order priority but or so that
-    which who whose where it its they them their he she him his her itself themselves"""
+    which who whose where it its they them their he she him his her itself themselves
+    solo sólo solamente también y si que pero seulement uniquement aussi et ou qui mais только тоже и или если
+    что но nur auch und oder wenn aber"""
 )
 QUANTIFIERS = _set("all every each any some one both few many most several exactly")
 # Words that open a phrase of time or place, in English, Spanish, French and Russian.
-OPENERS = CONDITIONS | _set(
-    """in on at for to with without during every under from
-    cada antes después durante en chaque avant après pendant dans по перед после каждый каждую каждое"""
+ENGLISH_OPENERS = CONDITIONS | _set("in on at for to with without during every under from")
+OPENERS = ENGLISH_OPENERS | _set(
+    "cada antes después durante chaque avant après pendant dans по перед после каждый каждую каждое"
 )
 TIMES = WEEKDAYS | _set(
     """day days night nights week weekend weekends weekday weekdays month quarter year hour minute morning

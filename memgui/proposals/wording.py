@@ -16,7 +16,7 @@ from memgui.words import STOP_WORDS, UNSPACED, compiled_later
 
 _PIECE = compiled_later(
     rf"""
-    (?P<exact>```.*?```|\[[ xX]\]|(?<=\n)[ \t]+(?=\S)|[{UNSPACED}])
+    (?P<exact>```.*?```|\[[ xX]\]|(?<=\n)[ \t]+(?=\S)|(?<!\S)["'][ \t]+["']|[{UNSPACED}])
     | `(?P<code>[^`\n]+)`
     | (?<![^\s{UNSPACED}])"(?!(?i:true|false|null|none|nil|yes|no|on|off)")
         (?P<quoted>[^\W\d][\w./-]*(?:\ [\w./-]+)*)"(?![^\s,;:.!{UNSPACED}])

@@ -12,7 +12,7 @@ from itertools import islice, pairwise
 from memgui.proposals import harmless, wording
 from memgui.proposals.judge import lexicon, rewrites
 from memgui.proposals.judge.rewrites import PAUSES, Words
-from memgui.proposals.judge.statement import stem
+from memgui.proposals.judge.statement import root
 from memgui.proposals.wording import Token
 
 _REARRANGED_WORDS_AT_MOST = 40
@@ -146,7 +146,7 @@ def _clocks(words: list[str]) -> Iterator[str]:
 def _roots(words: Words) -> set[str]:
     """Equal wherever a rearrangement could lead from one to the other, and quick to work out."""
     kept = set(words) - _GRAMMAR - _IDIOMS
-    return {stem(_IRREGULAR.get(word, word)) for word in kept}
+    return {root(_IRREGULAR.get(word, word)) for word in kept}
 
 
 def _quotes_kept(quoting: list[Token], other: list[Token]) -> bool:
@@ -211,6 +211,8 @@ def _articles_agree(old: Words, new: Words) -> bool:
 
 def _meet(old: Words, new: Words, *, english: bool) -> bool:
     """Whether some form of the one is a form of the other."""
+    if not english and old[:1] != new[:1] and not harmless.ENGLISH_OPENERS.isdisjoint(old[:1] + new[:1]):
+        return False  # "in" is Dutch too, where the words that forbid a move are not known
     ours, theirs = (
         {"of" if word == "'s" else word for word in _TIES.intersection(one)} for one in (old, new)
     )
@@ -285,5 +287,7 @@ def _may_differ(before: Words, weak: str, strong: str, after: Words, *, english:
     if strong in ".-":
         return False
     opened = before[0] in harmless.OPENERS and len(before) > 1 and after[0] not in denying
+    # Not as in "Error: handling is off".
+    labelled = english and strong == ":" and harmless.PREDICATES.isdisjoint(after)
     dated = before[-1] in harmless.WEEKDAYS and after[0][:1].isdigit()
-    return opened or dated or after[0] in harmless.CONNECTIVES or (english and strong == ":")
+    return opened or dated or after[0] in harmless.CONNECTIVES or labelled

@@ -68,9 +68,14 @@ class Statement:
 
 
 def stem(word: str) -> str:
+    return root(lexicon.SAME.get(word, word))
+
+
+def root(word: str) -> str:
+    """Returns a word without its English ending."""
     if not hasattr(_local, "stemmer"):  # a stemmer must not be shared between threads
         _local.stemmer = Stemmer.Stemmer("english", 100_000)
-    stemmed: str = _local.stemmer.stemWord(lexicon.SAME.get(word, word))
+    stemmed: str = _local.stemmer.stemWord(word)
     return stemmed
 
 
