@@ -112,7 +112,7 @@ GERMAN_TIMES = _set(
     freitags samstags sonntags morgens abends nachts täglich wöchentlich monatlich"""
 )
 # A comma before one of these says nothing that the word does not.
-CONNECTIVES = CONDITIONS | _set("and but not so then including")
+CONNECTIVES = CONDITIONS | _set("and but not so then including under behind near with")
 # They tell how things stand, not what to do in turn; so the order of two such sentences means nothing.
 STATES = _set("is has owns lives likes prefers speaks maintains manages leads handles uses needs")
 _VERBS = _set(

@@ -16,6 +16,7 @@ AMONG_COPIES = ("duplicate", "similar", "agent_merge")
 _MERGING = (*AMONG_COPIES, "correction")
 _COMBINING = ("noise", "session_rollup")
 _REPLACING = (*_MERGING, *_COMBINING, "conflict", "superseded", "replaced_config")
+_SUGGESTED = "Keeps the one that the agent reads now. If the other is the true one, pick that."
 _LOST = "This takes the fact out of the agent's view"
 
 
@@ -53,7 +54,8 @@ def notes(case: Case) -> list[str]:
     """What approving means for the agent's view, for the preview."""
     moved = _line_taken_over(case)
     line = f"The index line of {moved.path.name} then points to {_kept(case).path.name}." if moved else None
-    return list(filter(None, (line, loss(case))))
+    suggested = case.proposal.kind == "similar" and case.keep == case.proposal.keep
+    return list(filter(None, (_SUGGESTED if suggested else None, line, loss(case))))
 
 
 def _kept(case: Case) -> Sight:

@@ -52,6 +52,18 @@ def test_review_shows_the_files_difference_and_the_file_opens_in_an_editor(
     assert lines[-2:] == ["   5   - Never push to main", "   6 − - Deploys are on Tuesdays"]
 
 
+def test_review_warns_when_the_pick_is_one_that_the_agent_does_not_read(launch, memory, store, home):
+    rule = "- Deploys are on Tuesdays\n"
+    file = write(home / ".claude/projects/-shop/memory/MEMORY.md", rule + "\n" * 210 + rule)
+    linking.add(store, [file.parent])
+    memory.consolidate()
+    app = launch()
+    pane = app.go("review").pane
+    assert not pane.warning.isVisible()
+    app.click(next(button for key, button in pane.cards.keep_buttons.items() if key != pane.case.keep))
+    assert (pane.warning.isVisible(), "out of the agent's view" in pane.warning.text()) == (True, True)
+
+
 def test_resuming_a_source_does_not_ask_to_write_what_was_waiting(launch, store, tmp_path):
     linking.add(store, [file := write(tmp_path / "shop" / "CLAUDE.md", RULES)])
     app = launch()

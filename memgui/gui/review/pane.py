@@ -56,6 +56,7 @@ class ProposalPane(QWidget):
         self._shown: Shown | None = None
         self._pill, self._standing = row(), label(tone="muted")
         self.heading, self.reason = label(scale=1.35, strong=True, wrap=True), label(tone="muted", wrap=True)
+        self.warning = label(tone="warn", strong=True, wrap=True)
         self.cards = Cards()
         self._passage_title, self.passage = label(strong=True, wrap=True), RichText("Wording")
         self._passage_card = card(self._passage_title, self.passage)
@@ -86,6 +87,7 @@ class ProposalPane(QWidget):
             buttons,
             self._edit_box,
             self.cards,
+            self.warning,
             self._passage_card,
             self._files_card,
             self._effects_card,
@@ -156,6 +158,8 @@ class ProposalPane(QWidget):
         self.heading.setText(look.heading)
         self.reason.setText(proposal.reason)
         self.cards.show_cards(new.cards, choosing=look.chooses and proposal.state == "pending")
+        self.warning.setText(new.warning or "")
+        self.warning.setVisible(new.warning is not None)
         self._passage_card.setVisible(new.passage is not None)
         if new.passage:
             self._passage_title.setText(new.passage[0])
@@ -282,4 +286,4 @@ def _approve(case: Case, keep: str | None, text: str | None, store: Store, progr
 
 
 def _essence(one: Shown) -> object:
-    return one.review.case.proposal, one.cards, one.passage, one.effects
+    return one.review.case.proposal, one.cards, one.passage, one.effects, one.warning

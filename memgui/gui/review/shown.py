@@ -42,6 +42,7 @@ class Shown(Struct, frozen=True):
     effects: list[str]
     wording: str
     badges: list[str]
+    warning: str | None
 
 
 def load(key: int, keep: str | None, store: Store) -> Shown | None:
@@ -51,13 +52,14 @@ def load(key: int, keep: str | None, store: Store) -> Shown | None:
     carded = case.records if kind in (*_COMPARED, *AGENT_KINDS, "outdated", "promote") else []
     shown = sorted(carded, key=lambda record: record.id != case.keep)[:_CARDS_AT_MOST]
     cards = [_card(review, record, shown) for record in carded if record in shown]
+    warning = keeping.loss(case)
     effects = [
-        *map(richtext.abridged, review.effects),
+        *(richtext.abridged(effect) for effect in review.effects if effect != warning),
         *[f"{len(carded) - len(cards):,} more memories are not shown above."] * (len(carded) > len(cards)),
     ]
     # Cards carry their own badges.
     badges = [] if cards else [one for one in secrecy([*case.records, *case.entries.values()]) if one != kind]
-    return Shown(review, cards, _passage(case), effects, case.suggested, badges)
+    return Shown(review, cards, _passage(case), effects, case.suggested, badges, warning)
 
 
 def files(case: Case, store: Store) -> tuple[str, str]:

@@ -110,6 +110,7 @@ _REORDERINGS = """
     PHRASE is DEFINITE                                  = DEFINITE is PHRASE
     PHRASE : CLAUSE                                     = PHRASE is CLAUSE
     PHRASE is|live|lives in|at PATH                     = PHRASE : PATH
+    PHRASE runs|listens on port WORD                    = PHRASE port is WORD
     NOUN : no|never CLAUSE                              = no|never CLAUSE in NOUN
     NOUN : WORD it|them REST?                           = WORD NOUN REST
     NOUN has no NOUN2                                   = no NOUN2 in NOUN

@@ -19,7 +19,6 @@ _REARRANGED_WORDS_AT_MOST = 40
 _REWRITES_AT_MOST = 3
 _FORMS_AT_MOST = 200
 _LONGEST_SPELLING = 3
-_NAMING_WITHIN = 2
 _ASIDE = re.compile(r"(?<!\band)(?<!\bor)(?<!\bnot) \((?![^)]*\bor\b)([^\W\d][\w ,'-]+)\)(?=[.!]?\s*\Z)")
 _CLOCK = re.compile(r"(\d\d?)(:\d\d)?")
 _SIGNED = re.compile(r"([~$€]?)(\d[\d.,]*)([%€]?)")
@@ -39,7 +38,21 @@ _GRAMMAR = (
     | {"and", "not", "never", "always", "instead", "there", "you", "it", "them", "so", "because"}
 )
 _IDIOMS = frozenset(
-    {"user", "live", "lives", "belong", "belongs", "owned", "owns", "own", "make", "sure", "remember"}
+    {
+        "user",
+        "live",
+        "lives",
+        "belong",
+        "belongs",
+        "owned",
+        "owns",
+        "own",
+        "make",
+        "sure",
+        "remember",
+        "runs",
+        "listens",
+    }
 )
 
 
@@ -79,7 +92,7 @@ def _literal_words(tokens: list[Token]) -> set[str]:
     found = {word for text, kind in tokens if kind == "quoted" for word in text.lower().split()}
     for at, token in enumerate(tokens):
         if words[at] in harmless.NAMING:
-            found.update(words[max(0, at - 1) : at], words[at + 1 : at + 1 + _NAMING_WITHIN])
+            found.update(words[max(0, at - 1) : at + 2])
         if token.kind == "quoted" or "_" in token.text or words[at] in harmless.NAMING:
             following = words[at + 1 : at + 4]
             found.update(value for link, value in pairwise(following) if link in ("to", "is", ":", "="))
@@ -111,7 +124,11 @@ def _parts(token: Token) -> list[str]:
     if word.endswith("'s") and (word,) not in harmless.SPELLINGS:
         return [word[:-2], "'s"]
     parts = word.split("-")
-    return parts if not harmless.HYPHENATED.isdisjoint(parts) else ["do" if word == "does" else word]
+    if parts[1:] and (
+        not harmless.HYPHENATED.isdisjoint(parts) or (parts[0] != "re" and word.endswith("ed"))
+    ):
+        return parts
+    return ["do" if word == "does" else word]
 
 
 def _number(word: str) -> str:
@@ -182,7 +199,8 @@ def _spellings(tokens: list[Token]) -> dict[str, list[str]]:
     """How each word is written, in turn. The capital that opens a sentence says nothing."""
     found = defaultdict[str, list[str]](list)
     for text, kind in tokens:
-        for word in re.findall(r"[^\W\d_]+", text) if kind in (*_PLAIN, "quoted") else ():
+        plain = re.findall(r"[^\W\d_]+", text) if kind in _PLAIN else ()
+        for word in filter(str.isalpha, text.split()) if kind == "quoted" else plain:
             spellings = found[word.lower()]
             if kind == "opening" and (word[1:].islower() or word in ("A", "I")):
                 continue
