@@ -12,7 +12,7 @@ from memgui.errors import ConflictError, InvalidInputError, explain
 from memgui.formats.agents import FORMATS
 from memgui.model import Edit, Event, Outcome, Record, Update, short_id
 from memgui.progress import SILENT, Progress
-from memgui.sources import agreement, repointing, staging, syncing, view_change
+from memgui.sources import agreement, repointing, staging, syncing
 from memgui.sources.drafting import Drafter, Waiting
 from memgui.sources.folder import Folder
 from memgui.sources.overwriting import keep_overwritten
@@ -118,6 +118,8 @@ def _draft(store: Store, link: Link, ids: Collection[str] | None, overwrite: boo
 
 
 def _drafted(store: Store, link: Link, waiting: list[Waiting], *, on_disk: bool) -> Draft:
+    from memgui.sources import view_change  # the window's launch has no need of it
+
     by_folder: dict[Path, list[Waiting]] = defaultdict(list)
     for one in waiting:
         by_folder[one.path.parent].append(one)
