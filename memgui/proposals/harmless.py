@@ -131,6 +131,8 @@ LISTING = _set(
 HOLDING = _set("stored held hosted cached defined listed")
 # In a note, "is" may be left out before these: "Charts maintained by the platform team".
 STANDING = HOLDING | _set("owned maintained managed handled")
+# The words that rules in `judge/rewrites.py` spell out, and that only one of two copies may have.
+IDIOMS = _set("user live lives belong belongs owned owns own make sure remember runs listens")
 PERMITTING = _set("allowed needed supported accepted")
 
 PARTICIPLES = {

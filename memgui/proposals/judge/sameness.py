@@ -29,30 +29,13 @@ _IRREGULAR = {
     form: present for done, (present, past) in harmless.PARTICIPLES.items() for form in (done, past)
 }
 _TIES = harmless.PREPOSITIONS | {"'s"}
-# With `_IDIOMS`, all that a rearrangement may add or drop.
+# With `harmless.IDIOMS`, all that a rearrangement may add or drop.
 _GRAMMAR = (
     PAUSES
     | _TIES
     | harmless.ARTICLES
     | harmless.AUXILIARIES
     | {"and", "not", "never", "always", "instead", "there", "you", "it", "them", "so", "because"}
-)
-_IDIOMS = frozenset(
-    {
-        "user",
-        "live",
-        "lives",
-        "belong",
-        "belongs",
-        "owned",
-        "owns",
-        "own",
-        "make",
-        "sure",
-        "remember",
-        "runs",
-        "listens",
-    }
 )
 
 
@@ -162,7 +145,7 @@ def _clocks(words: list[str]) -> Iterator[str]:
 
 def _roots(words: Words) -> set[str]:
     """Equal wherever a rearrangement could lead from one to the other, and quick to work out."""
-    kept = set(words) - _GRAMMAR - _IDIOMS
+    kept = set(words) - _GRAMMAR - harmless.IDIOMS
     return {root(_IRREGULAR.get(word, word)) for word in kept}
 
 
