@@ -100,7 +100,7 @@ def test_opposite_episodes_are_not_merged_unattended(memory, tmp_path):
 )
 def test_what_stands_around_a_copy_counts_too(memory, first, second, needs_choice):
     for place in (first, second):
-        memory.remember("Indent shell scripts with tabs", **place)
+        memory.remember("Indent with tabs", **place)
     assert [asked.needs_choice for asked in memory.consolidate()] == needs_choice
 
 

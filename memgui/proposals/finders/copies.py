@@ -55,13 +55,17 @@ def _by_heading(records: list[Record], said: str) -> Iterator[Copies]:
         by_place[record.topic, record.field, record.title].append(record)
     stands_alone = len(said.split()) >= _STANDS_ALONE_WORDS
     acceptable = ("same", "unclear") if stands_alone else ("same",)
+
+    def may_join(first: Record, second: Record) -> bool:
+        apart = context.relation_as_copies(first, second) == "counterparts"
+        return not apart and context.relation(first, second) in acceptable
+
     found: list[list[list[Record]]] = []
     for here in by_place.values():
         fitting = (
             one
             for one in found[-_PLACES_AT_MOST:]
-            if len(one) < _PLACES_AT_MOST
-            and all(context.relation_as_copies(here[0], there[0]) in acceptable for there in one)
+            if len(one) < _PLACES_AT_MOST and all(may_join(here[0], there[0]) for there in one)
         )
         if (group := next(fitting, None)) is None:
             found.append(group := [])
