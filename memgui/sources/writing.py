@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -17,12 +18,14 @@ from memgui.sources.drafting import Drafter, Waiting
 from memgui.sources.folder import Folder
 from memgui.sources.overwriting import keep_overwritten
 from memgui.sources.staging import FileEdit
+from memgui.sources.swapping import OvertakenError
 from memgui.store import links, queries
 from memgui.store.database import Store
 from memgui.store.links import Link, Placement
 from memgui.store.transaction import Transaction
 
 CONFLICT = "its file has changed too"
+_ATTEMPTS = 3
 
 
 class Stuck(Struct, frozen=True):
@@ -187,28 +190,38 @@ def write(
             progress.report(f"Writing to {Path(seen.link.path).name}")
             if not any(one.id == seen.link.id for one in syncing.active(store)):
                 raise ConflictError(f"{seen.link.path} is no longer linked, so nothing was written to it.")
-            syncing.sync_one(store, seen.link.id, progress)
-            link = next(one for one in syncing.active(store) if one.id == seen.link.id)
-            if (draft := _draft(store, link, seen.states, overwrite)) is None:
-                continue
-            if _essence(draft) != _essence(seen):
-                raise ConflictError(
-                    f"{link.path} has changed since the difference was shown, so nothing was written to it."
-                )
-            if overwrite:
-                conflicts = [one for one in _waiting_in(store, link, draft.states) if one.placed.differs]
-                keep_overwritten(store, link, conflicts)
-            if draft.files:
-                staging.write(store, link, draft.files, draft.states)
-            else:  # the files have no place for what changed
-                with store.write() as tx:
-                    found = links.placed(tx, draft.states).values()
-                    links.place(
-                        tx, (replace(one, agreed=draft.states[one.id], differs=False) for one in found)
-                    )
-            written.append(draft)
+            if draft := _write_source(store, seen, overwrite, progress):
+                written.append(draft)
     files = sum(len(draft.files) for draft in written)
     return Outcome(f"Wrote {phrases.count(files, 'file')}. {view_note(written)}".strip())
+
+
+def _write_source(store: Store, seen: Draft, overwrite: bool, progress: Progress) -> Draft | None:
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(OvertakenError):  # its agent's change stands, and ours is drafted again on top of it
+            return _write_once(store, seen, overwrite, progress)
+    return _write_once(store, seen, overwrite, progress)
+
+
+def _write_once(store: Store, seen: Draft, overwrite: bool, progress: Progress) -> Draft | None:
+    syncing.sync_one(store, seen.link.id, progress)
+    link = next(one for one in syncing.active(store) if one.id == seen.link.id)
+    if (draft := _draft(store, link, seen.states, overwrite)) is None:
+        return None
+    if _essence(draft) != _essence(seen):
+        raise ConflictError(
+            f"{link.path} has changed since the difference was shown, so nothing was written to it."
+        )
+    if overwrite:
+        conflicts = [one for one in _waiting_in(store, link, draft.states) if one.placed.differs]
+        keep_overwritten(store, link, conflicts)
+    if draft.files:
+        staging.write(store, link, draft.files, draft.states)
+    else:  # the files have no place for what changed
+        with store.write() as tx:
+            found = links.placed(tx, draft.states).values()
+            links.place(tx, (replace(one, agreed=draft.states[one.id], differs=False) for one in found))
+    return draft
 
 
 def view_note(drafts: Collection[Draft]) -> str:

@@ -65,12 +65,10 @@ def any_disk(request, monkeypatch):
         monkeypatch.setattr(os, "link", refuse)
 
 
-def write_back(memory):
-    """A write that was overtaken waits, and goes through the next time."""
-    try:
-        return memory.sources().write_back()
-    except swapping.OvertakenError:
-        return memory.sources().write_back()
+def after_conflict(memory):
+    with pytest.raises(ConflictError, match="has changed since"):
+        memory.sources().write_back()
+    return memory.sources().write_back()
 
 
 def assert_both_survive(memory, file, added=NOTE):
@@ -107,14 +105,14 @@ def test_a_program_that_keeps_the_file_open_goes_on_writing_to_it(memory, file, 
 def test_a_rewrite_in_place_is_kept_and_the_change_follows_it(memory, file, at_rename, any_disk):
     file.chmod(0o640)
     at_rename(file, before=lambda: write(file, RULES.replace("Tuesdays", "Fridays")))
-    write_back(memory)
+    memory.sources().write_back()
     assert (file.read_text(), file.stat().st_mode & 0o777) == (EDITED.replace("Tuesdays", "Fridays"), 0o640)
     assert names(file.parent) == ["CLAUDE.md"]
 
 
 def test_of_two_rewrites_at_once_the_earlier_becomes_a_version(memory, file, at_rename):
     at_rename(file, before=lambda: write(file, NOTE + RULES), after=lambda: write(file, f"# New\n{RULES}"))
-    write_back(memory)
+    memory.sources().write_back()
     kept = [listed.version.content.text for listed in memory.sources().versions(file)]
     assert (NOTE + RULES in kept, file.read_text(), kept[0]) == (True, *[f"# New\n{EDITED}"] * 2)
 
@@ -122,7 +120,7 @@ def test_of_two_rewrites_at_once_the_earlier_becomes_a_version(memory, file, at_
 def test_lines_added_under_a_memory_that_is_being_removed_are_a_conflict(memory, file, at_rename):
     memory.archive(named(memory, "Never").id)
     at_rename(file, before=lambda: append(file, "  - except for releases\n"))
-    (draft,) = write_back(memory)
+    (draft,) = after_conflict(memory)
     assert (len(draft.stuck), file.read_text()) == (1, f"{EDITED}  - except for releases\n")
 
 
@@ -133,7 +131,7 @@ def test_a_topic_file_that_gains_a_line_as_it_is_deleted_stays_with_its_index_li
     memory.sources().add(index)
     memory.archive(named(memory, "Staging").id)
     at_rename(topic, before=lambda: append(topic, "It has a replica.\n"))
-    (draft,) = write_back(memory)
+    (draft,) = after_conflict(memory)
     assert (topic.read_text(), index.read_text()) == (f"{TOPIC}It has a replica.\n", INDEX)
     assert (len(draft.stuck), names(topic.parent)) == (1, ["MEMORY.md", "port.md"])
 
