@@ -92,6 +92,9 @@ class Drafter:
 
     def _edit(self, path: Path, text: str | None) -> FileEdit:
         before = self._folder.content(path)
+        for earlier in self._before_our_writes(path) if before.text is not None else ():
+            if earlier.text == text:  # with the stray bytes that it had
+                return FileEdit(str(path), before, replace(earlier, mode=before.mode))
         if before.text is not None and before.text.isascii() and before.encoding == "utf_8":
             # ASCII alone does not show that a file was Windows-1252 before its last accent went.
             same = (one.content.encoding for one in self._folder.versions(path) if one.content.text == text)
@@ -239,7 +242,7 @@ class Drafter:
         touched = [*new, *(change.entry.values["text"] for change in changes if change.entry)]
         loose = _words(" ".join(_IMPORT_OR_TAG.findall("\n".join(touched)))).keys()
         words = _words(text, loose)
-        for earlier in self._before_our_writes(path):
+        for earlier in (content.text or "" for content in self._before_our_writes(path)):
             if _words(earlier, loose) == words and _stand_among(others, entries := read(earlier)):
                 said = [(one.values["text"], one.values.get("title")) for one in entries]
                 if _trimmed(one for one, _ in said) == _trimmed([*staying, *new]) and all(
@@ -254,14 +257,14 @@ class Drafter:
             )
         return text
 
-    def _before_our_writes(self, path: Path) -> Iterator[str]:
+    def _before_our_writes(self, path: Path) -> Iterator[Content]:
         versions = self._folder.versions(path)
         if versions and versions[0].content.text == self._folder.content(path).text:
             for later, earlier in pairwise(versions):
                 if not later.ours:
                     break
                 if earlier.content.text is not None:
-                    yield earlier.content.text
+                    yield earlier.content
 
 
 def _stand_among(some: list[Entry], entries: list[Entry]) -> bool:
