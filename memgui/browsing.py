@@ -112,7 +112,9 @@ def find(store: Store, query: Query, limit: int | None = None) -> list[Record]:
     if query.text:
         meaning.catch_up_briefly(store)
     with store.read() as tx:
-        keys = queries.find(tx, query, limit, ranking=meaning.ranking(tx)).keys
+        keys, complete = queries.find(tx, query, limit, ranking=meaning.ranking(tx))
+        if limit is None and not complete:  # a search with very many matches gives only its best unasked
+            keys = queries.find(tx, query, tx.last_seq(), ranking=meaning.ranking(tx)).keys
         return list(queries.by_key(tx, keys, query.as_of).values())
 
 
@@ -125,6 +127,8 @@ def listing(store: Store, query: Query, limit: int | None = None) -> Listing:
     keys, complete = matches(store, query)
     with store.read() as tx:
         total = len(keys) if complete else counting.count(tx, query)
+        if len(keys) < (wanted := min(limit or total, total)):
+            keys = queries.find(tx, query, wanted, ranking=meaning.ranking(tx)).keys
         return Listing(total, list(queries.by_key(tx, keys[:limit], query.as_of).values()))
 
 

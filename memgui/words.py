@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
 from itertools import islice
 
@@ -15,6 +15,17 @@ _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 _SIGNED_NAME = re.compile(r"\b([A-Za-z])(\+\+|#)(?![A-Za-z])")
 _SEPARATORS = re.compile(r"[\s\x00,;!?、。「」“”\"]+")
 _MAX_TERMS = 64
+_ACCENT = re.compile("[\u0300-\u036f]")
+# No decomposition leads from these to plain letters. A soft hyphen, a tatweel and a nukta are often left out.
+_PLAIN_LETTERS = str.maketrans(
+    dict(zip("łøđðħıŧёѐѝأإآٱیک’", "loddhitееиاااايك'", strict=True))
+    | {"æ": "ae", "œ": "oe", "þ": "th", "\xad": "", "\u0640": "", "\u093c": ""}
+)
+_PRIVATE_USE = 0xF0000
+_RUSSIAN_WORD = re.compile(r"[а-я](?<![^\W_].)[а-я]{3,}(?![^\W_])")
+_SHORTEST_STEM = 3
+_LETTERS = "a-z\xdf-\u02af\u0370-\u052f\u0561-\u0586\u05d0-\u05ea\u0620-\u064a\u066e-\u06d3"
+_BEYOND_ASCII = re.compile(r"(?s:.)[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]+|[^\0-\x7f]")
 STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -31,11 +42,61 @@ def compiled_later(pattern: str, flags: int = 0) -> Callable[[], re.Pattern[str]
     return cache(partial(re.compile, pattern, flags))
 
 
-def spaced(text: str) -> str:
-    """Text as the full-text index reads it. SQLite then drops accents and reduces words to stems."""
+_UNKNOWN_TO_SQLITE = compiled_later(
+    "[\xadæðøþđħıłœŧǣǽǿ\u0300-\u036f\u0390\u03ac-\u03b0\u03ca-\u03ceёѐѝ\u0590-\u109f\u1780-\u17ff\u1f00-\u1fff]+"
+)
+
+
+@lru_cache(maxsize=4096)
+def _bare(letter: str) -> str:
+    """A lower-case letter without the marks that people leave out. Those of "й", "が" and "कि" stay."""
+    if "\u0590" <= letter <= "\u074f" and unicodedata.category(letter) == "Mn":  # Hebrew, Arabic and Syriac
+        return ""
+    if letter < "\u0400" or "\u1e00" <= letter <= "\u1fff":  # Latin and Greek
+        letter = _ACCENT.sub("", unicodedata.normalize("NFD", letter))
+    return letter.translate(_PLAIN_LETTERS)
+
+
+@lru_cache(maxsize=4096)
+def _indexed_letter(letter: str) -> str:
+    # SQLite would take a vowel sign for a space, and "दिन" for "दान". It keeps a character for private use.
+    bare = _bare(letter)
+    is_sign = len(bare) == 1 and unicodedata.category(bare).startswith("M")
+    return f" {chr(_PRIVATE_USE + ord(bare))} " if is_sign else bare
+
+
+@lru_cache(maxsize=16_384)
+def _russian_stem(word: str) -> str:
+    import Stemmer
+
+    stem: str = Stemmer.Stemmer("russian", 0).stemWord(word)  # a stemmer must not be shared between threads
+    return stem if len(stem) >= _SHORTEST_STEM else word
+
+
+def _lowered(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _reduced(lowered: str, *, unfinished: bool = False) -> str:
+    """Without the accents and endings that SQLite's tokenizer knows nothing of."""
+    text = _UNKNOWN_TO_SQLITE().sub(lambda run: "".join(map(_indexed_letter, run[0])), lowered)
+    kept_end = len(text) if unfinished else None
+    return _RUSSIAN_WORD.sub(lambda word: word[0] if word.end() == kept_end else _russian_stem(word[0]), text)
+
+
+def needs_more_than_sqlite(text: str) -> bool:
+    """Whether `spaced` changes letters or endings in it that SQLite's tokenizer would leave as they are."""
+    return _reduced(lowered := _lowered(text)) != lowered
+
+
+def spaced(text: str, *, unfinished: bool = False) -> str:
+    """Text as the full-text index reads it. SQLite then drops Latin accents and English endings.
+
+    With `unfinished`, the last word is only the start of one, and keeps its ending.
+    """
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).casefold()
-        text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+        text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", _lowered(text))
+        text = _reduced(text, unfinished=unfinished)
     if "++" in text or "#" in text:
         text = _SIGNED_NAME.sub(lambda name: name[1] + ("sharp " if name[2] == "#" else "plusplus "), text)
     return text
@@ -44,7 +105,7 @@ def spaced(text: str) -> str:
 def terms(query: str, *, typing: bool = False) -> list[str]:
     """The parts of a query that are worth finding, in order."""
     found: list[str] = []
-    for chunk in _SEPARATORS.split(unicodedata.normalize("NFKC", query).casefold()):
+    for chunk in _SEPARATORS.split(_lowered(query)):
         for part in _UNSPACED_RUN.split(chunk):
             if len(part) > 2 and _UNSPACED_RUN.match(part):
                 # Without spaces a run may be a word or a whole question; its pairs find either.
@@ -57,33 +118,50 @@ def terms(query: str, *, typing: bool = False) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def _fold(character: str) -> str:
-    return unicodedata.normalize("NFKD", character)[0].lower()[0].replace("’", "'")
+def _folded_letter(letter: str) -> str:
+    return "".join(map(_bare, _lowered(letter)))
 
 
-def _folded(text: str) -> str:
-    """Lower case without accents, and of the same length, so that positions carry over."""
-    return text.lower() if text.isascii() else "".join(map(_fold, text))
+def _folded(text: str) -> tuple[str, Sequence[int]]:
+    """The text in lower case and without accents, and where in it each character of that came from."""
+    if text.isascii():
+        return text.lower(), range(len(text) + 1)
+    pieces, origins, position = [], list[int](), 0
+    for letter in _BEYOND_ASCII.finditer(text):
+        pieces += [text[position : letter.start()].lower(), folded := _folded_letter(letter[0])]
+        origins += [*range(position, letter.start()), *[letter.start()] * len(folded)]
+        position = letter.end()
+    return "".join([*pieces, text[position:].lower()]), [*origins, *range(position, len(text) + 1)]
 
 
 @lru_cache(maxsize=16)
-def _pattern(query: str) -> re.Pattern[str] | None:
+def _wanted(query: str) -> tuple[re.Pattern[str] | None, frozenset[str]]:
+    """What finds a query's terms in folded text, and the stems of its Russian words."""
+    folded = list(filter(None, (_folded(term)[0] for term in terms(query))))
     alternatives = []
-    for term in terms(query):
+    for term in folded:
         if _UNSPACED_RUN.match(term):
-            alternatives.append(re.escape(_folded(term)))
+            alternatives.append(re.escape(term))
         else:
-            stem = re.sub(r"(?<=[a-z]{3})(ing|ed|ies|es|s|e|y)$", "", _folded(term))
-            alternatives.append(f"(?<![a-z0-9]){re.escape(stem)}{'[a-z]*' * stem[-1].isalpha()}")
-    return re.compile(f"(?=({'|'.join(alternatives)}))") if alternatives else None
+            stem = re.sub(r"(?<=[a-z]{3})(ing|ed|ies|es|s|e|y)$", "", term)
+            rest = f"[{_LETTERS}]*" if stem[-1].isalpha() else ""
+            alternatives.append(f"(?<![0-9{_LETTERS}]){re.escape(stem)}{rest}")
+    stems = frozenset(map(_russian_stem, _RUSSIAN_WORD.findall(" ".join(folded))))
+    return re.compile(f"(?=({'|'.join(alternatives)}))") if alternatives else None, stems
 
 
 def matches(text: str, query: str) -> list[tuple[int, int]]:
     """The spans of `text` to highlight for a query, in order and apart from each other."""
-    pattern = _pattern(query)
+    pattern, stems = _wanted(query)
+    if pattern is None:
+        return []
+    folded, origins = _folded(text)
+    found = [match.span(1) for match in pattern.finditer(folded)]
+    if stems:
+        found += [word.span() for word in _RUSSIAN_WORD.finditer(folded) if _russian_stem(word[0]) in stems]
     spans: list[tuple[int, int]] = []
-    for match in pattern.finditer(_folded(text)) if pattern else ():
-        start, end = match.span(1)
+    for first, after in sorted(found):
+        start, end = origins[first], max(origins[after], origins[after - 1] + 1)
         if spans and start <= spans[-1][1]:
             spans[-1] = spans[-1][0], max(end, spans[-1][1])
         else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 
 from memgui import words
 from memgui.errors import ModelError
@@ -38,8 +39,9 @@ class WithMeaning:
         for key, closeness in self._by_meaning(tx, query).items():
             if key in scores or closeness >= _MATCHES_FROM:
                 scores[key] = scores.get(key, 0) + closeness * _MEANING_WEIGHT
+        best_by_words = list(islice(by_words, _NEAREST_AT_MOST))
         for term in _identifiers(query.text):
-            for key in searching.holding_exactly(tx, query, term):
+            for key in searching.holding_exactly(tx, query, term, best_by_words):
                 scores[key] = scores.get(key, 0) + _EXACT_BONUS
         return {
             key: scores[key] for key in sorted(scores, key=scores.__getitem__, reverse=True)[:limit]

@@ -2,22 +2,28 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import msgspec
 from sqlalchemy import func, select
 
 from memgui import words
 from memgui.model import Query, Record
+from memgui.store import schema
 from memgui.store.schema import texts
 from memgui.store.transaction import Transaction
 
 INDEXED_FIELDS = ("text", "title", "metadata", "topic", "field", "tags")
+SCORE = "CAST(-1e12 * bm25(fulltext, 1.0, 0.6) AS INTEGER)"
+"""A match in the title, topic or tags counts for less than one in the text. Whole numbers print faster."""
 # A topic file's summary, and its line in MEMORY.md, often hold the words that people look for.
 _SEARCHED_METADATA = ("description", "index_line")
 # The index holds stems, so "stagi" is no prefix of "stage". These finish such a word for it.
 _ENDINGS = (
     "ing", "ed", "ies", "ation", "ition", "ion", "ment", "ness", "ity", "ive", "ize", "ful", "able",
     "ible", "ance", "ence", "ency", "ent", "ant", "ate", "ator", "ous", "al", "er", "ly",
+    "ого", "его", "ому", "ему", "ся", "сь", "ость", "ешь", "ишь",
 )  # fmt: skip
 _SHORT_PREFIX = 3
 _OCCURRENCES_AT_MOST = 10_000
@@ -28,13 +34,46 @@ _NEWEST_TEXTS = select(
         select(func.substr(texts.c.text, 1, 300)).order_by(texts.c.id.desc()).limit(_SAMPLED).subquery().c[0]
     )
 )
+# A text is written with the version that first has it, and a change of labels writes it anew.
+_BEYOND_ASCII = """
+    SELECT id, text, metadata, tags, title, topic, field FROM (
+        SELECT texts.*, coalesce(records.tags, past.tags) AS tags,
+            coalesce(records.topic, past.topic) AS topic, coalesce(records.field, past.field) AS field
+        FROM texts LEFT JOIN events ON events.seq = texts.id
+        LEFT JOIN records ON records.key = events.record AND records.text_id = texts.id
+        LEFT JOIN past ON past.seq = texts.id
+    )
+    WHERE id > ? AND concat(text, metadata, tags, title, topic, field) GLOB '*[^' || char(1) || '-~]*'
+    ORDER BY id LIMIT 5000
+"""
 
 
 def index_row(text_id: int, record: Record) -> tuple[Any, ...]:
-    labels = [record.title, record.topic, record.field, *record.tags]
-    if record.metadata:
-        labels += [str(record.metadata[name]) for name in _SEARCHED_METADATA if name in record.metadata]
-    return text_id, words.spaced(record.text), words.spaced(" ".join(filter(None, labels)))
+    labels = _labels([record.title, record.topic, record.field, *record.tags], record.metadata)
+    return text_id, words.spaced(record.text), words.spaced(labels)
+
+
+def _labels(labels: list[str | None], metadata: Mapping[str, Any] | None) -> str:
+    if metadata:
+        labels += [str(metadata[name]) for name in _SEARCHED_METADATA if name in metadata]
+    return " ".join(filter(None, labels))
+
+
+def index_folded_letters(tx: Transaction) -> None:
+    """Index again each revision that release 0.1.0 indexed with its accents, or without its vowel signs.
+
+    A migration calls this, so it names only the columns of the first version.
+    """
+    after = 0
+    while batch := tx.sql(_BEYOND_ASCII, (after,)).all():
+        after, new_rows = batch[-1][0], []
+        for text_id, text, metadata, tags, *names in batch:
+            labels = _labels(
+                [*names, *msgspec.json.decode(tags or "[]")], msgspec.json.decode(metadata or "{}")
+            )
+            if words.needs_more_than_sqlite(f"{text} {labels}"):
+                new_rows.append((text_id, words.spaced(text), words.spaced(labels)))
+        tx.insert(schema.fulltext, new_rows, verb="INSERT OR REPLACE", width=3)
 
 
 class Expressions(NamedTuple):
@@ -49,9 +88,10 @@ def expressions(tx: Transaction, query: Query, *, every_word: bool = False) -> E
     found = [phrase(term) for term in terms]
     if not (query.typing and terms) or query.text[-1].isspace():
         return Expressions(found)
-    common = [] if every_word else _common_words(tx, terms[-1])
+    start = words.spaced(terms[-1], unfinished=True)
+    common = [] if every_word else _common_words(tx, start.strip())
     # The word itself is there too, so that it ranks above the longer words that it begins.
-    longer = [*map(phrase, common)] or [f"{found[-1]}*", *map(phrase, _completions(terms[-1]))]
+    longer = [*map(_quoted, common)] or [f"{_quoted(start)}*", *map(phrase, _completions(terms[-1]))]
     found[-1] = f"({' OR '.join(dict.fromkeys([found[-1], *longer]))})"
     return Expressions(found, every_word=not common)
 
@@ -71,11 +111,15 @@ def _common_words(tx: Transaction, start: str) -> list[str]:
 
 
 def phrase(term: str) -> str:
-    return '"' + words.spaced(term).replace('"', '""') + '"'
+    return _quoted(words.spaced(term))
+
+
+def _quoted(spaced: str) -> str:
+    return '"' + spaced.replace('"', '""') + '"'
 
 
 def _completions(start: str) -> list[str]:
-    if len(start) < 4 or not (start.isascii() and start.isalpha()):
+    if len(start) < 4 or not start.isalpha():
         return []
     found = {
         start + ending[typed:]

@@ -8,28 +8,31 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Select, Table, bindparam, func, literal_column, select, text
+from sqlalchemy import ColumnElement, Select, Table, bindparam, func, literal_column, select
 
 from memgui.model import Query
-from memgui.store import fulltext, schema
+from memgui.store import fulltext, rarest, schema
 from memgui.store.filtering import Conditions, filters, moment, views
 from memgui.store.packed import integers
 from memgui.store.schema import events, records, texts
-from memgui.store.transaction import GIVEN, Transaction, to_json
+from memgui.store.transaction import GIVEN, Transaction, among, to_json
 
 T = TypeVar("T")
 
 RANKED_AT_MOST = 20_000
-"""Where more records than this match a search, those stored last are ranked."""
+"""Where more records than this match a search, it gives only the best, or as many as its limit asks for."""
+_SCORED_AT_MOST = 100_000
+"""Where more texts than this match, those with the rarest words, or with most of them, are scored."""
+_LOOKED_UP_AT_ONCE = 1000
+_EXACT_AT_MOST = 200
+_ALL = -1
 _SCREENFUL = 30
 _SHARING_AT_MOST = 500
-_NEWER_THAN_ALL = (1 << 63) - 1
 
 # Building a statement takes longer than running it, so those of a search are kept, with these blanks.
 _AT: ColumnElement[int] = bindparam("at")
 
-# A match in the title, topic or tags counts for less than one in the text. Whole numbers print faster.
-_SCORE: ColumnElement[int] = literal_column("CAST(-1e12 * bm25(fulltext, 1.0, 0.6) AS INTEGER)")
+_SCORE: ColumnElement[int] = literal_column(fulltext.SCORE)
 
 
 def _kept(build: Callable[..., T]) -> Callable[..., T]:
@@ -52,50 +55,72 @@ def _hits(table: Table, conditions: Conditions, expression: Any, *columns: Any) 
 
 @_kept
 def _scoring(query: Query) -> Iterable[Select[Any]]:
-    statements, text_id = [], schema.fulltext.c.rowid
+    statements = []
     for table, conditions in views(query, _AT):
-        conditions.append(text_id < bindparam("before"))
-        hits = _hits(table, conditions, bindparam("terms"), table.c.key, _SCORE.label("score"), text_id)
-        key, score, found_id = hits.order_by(text_id.desc()).limit(bindparam("most")).subquery().c
-        statements.append(
-            select(func.json_group_array(key), func.json_group_array(score), func.min(found_id))
-        )
+        hits = _hits(table, conditions, bindparam("terms"), table.c.key, _SCORE.label("score"))
+        key, score = hits.order_by(schema.fulltext.c.rowid.desc()).limit(bindparam("most")).subquery().c
+        statements.append(select(func.json_group_array(key), func.json_group_array(score)))
     return statements
 
 
 def scored(tx: Transaction, query: Query, limit: int | None = None) -> tuple[dict[int, float], bool]:
-    """The relevance of each matching record, best first, and whether all matches were ranked."""
-    scores, complete = _ranked(tx, query, expressions := fulltext.expressions(tx, query))
+    """The relevance of the matching records, best first, and whether only `limit` left any out."""
+    scores, complete = _ranked(tx, query, expressions := fulltext.expressions(tx, query), limit)
     if not expressions.every_word and len(scores) < _SCREENFUL:  # what the filters leave has other words
-        scores, complete = _ranked(tx, query, fulltext.expressions(tx, query, every_word=True))
+        scores, complete = _ranked(tx, query, fulltext.expressions(tx, query, every_word=True), limit)
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
     return {key: scores[key] for key in best}, complete
 
 
 def _ranked(
-    tx: Transaction, query: Query, expressions: fulltext.Expressions
+    tx: Transaction, query: Query, expressions: fulltext.Expressions, limit: int | None
 ) -> tuple[dict[int, float], bool]:
-    terms, complete = expressions
-    at = moment(tx, query.as_of)
-    most = RANKED_AT_MOST if complete else RANKED_AT_MOST // 4  # the next key replaces such a ranking
-    scores: dict[int, float] = {}
-    for table, conditions in () if terms else views(query, at):
-        keys = _containing(tx, table, conditions, query.text.strip(), RANKED_AT_MOST)
-        scores |= dict.fromkeys(keys, 1.0)
-        complete = complete and len(keys) < RANKED_AT_MOST
-    for statement in _scoring(query) if terms else ():
-        before = _NEWER_THAN_ALL
-        for operator in (" OR ", " AND "):
-            blanks = {"at": at, "terms": operator.join(terms), "most": most, "before": before}
-            *packed, before = tx.execute(statement, blanks).one()
-            keys, values = map(msgspec.json.decode, packed)
-            scores.update(zip(keys, values, strict=True))
-            full = len(keys) == most
-            complete = complete and not full
-            # When a common word fills the ranking, older records that have every word still belong in it.
-            if not full or len(terms) == 1:
-                break
-    return scores, complete
+    at, scores = moment(tx, query.as_of), dict[int, float]()
+    if not expressions.terms:
+        for table, conditions in views(query, at):
+            keys = _containing(tx, table, conditions, query.text.strip(), RANKED_AT_MOST)
+            scores |= dict.fromkeys(keys, 1.0)
+        return scores, len(scores) < RANKED_AT_MOST
+    # A letter or two alone have no best match, and the next key replaces what they find.
+    most = RANKED_AT_MOST // 4 if len(expressions.terms) == 1 and not expressions.every_word else _ALL
+    if (
+        most == _ALL
+        and tx.last_seq() > RANKED_AT_MOST
+        and (best := _best_of_many(tx, query, expressions, limit))
+    ):
+        return best, False
+    for statement in _scoring(query):
+        packed = tx.execute(
+            statement, {"at": at, "terms": " OR ".join(expressions.terms), "most": most}
+        ).one()
+        scores.update(zip(*map(msgspec.json.decode, packed), strict=True))
+    return scores, expressions.every_word
+
+
+def _best_of_many(
+    tx: Transaction, query: Query, expressions: fulltext.Expressions, limit: int | None
+) -> dict[int, float]:
+    """The best matches. Nothing if the words, or the filters, leave few enough to rank them all."""
+    wanted = max(RANKED_AT_MOST // 4, 2 * (limit or 0))
+    most = RANKED_AT_MOST if expressions.every_word else wanted
+    sizes = {
+        term: rarest.size(tx, term) for term in expressions.terms[: None if expressions.every_word else -1]
+    }
+    sizes.setdefault(expressions.terms[-1], tx.last_seq())  # known to be common, and slow to count
+    if (matches := sum(sizes.values())) <= max(most, wanted):
+        return {}
+    room = _SCORED_AT_MOST if expressions.every_word else most
+    if len(sizes) == 1:  # only scoring tells its matches apart, unless most texts have it and it says nothing
+        room = max(room, tx.last_seq() // 2)
+    leading = rarest.leading(tx, sizes, wanted, room)
+    text_ids, scores = list(leading.scores), dict[int, float]()
+    for start in range(0, len(text_ids), _LOOKED_UP_AT_ONCE):
+        keys = owners(tx, query, batch := text_ids[start : start + _LOOKED_UP_AT_ONCE])
+        scores |= {keys[text_id]: leading.scores[text_id] for text_id in batch if text_id in keys}
+        share = len(scores) / (start + len(batch))
+        if limit and len(scores) >= limit and (leading.exact or share * matches > most):
+            return scores
+    return scores if not limit and len(scores) * matches > most * len(text_ids) else {}
 
 
 @_kept
@@ -144,20 +169,21 @@ def turns_around(
     ]
 
 
-def holding_exactly(tx: Transaction, query: Query, term: str) -> list[int]:
-    """The records whose text has this very term, and not just its words."""
-    literal = (
-        func.instr(
-            func.lower(select(texts.c.text).where(texts.c.id == events.c.seq).scalar_subquery()), term.lower()
-        )
-        > 0
-    )
-    phrase = fulltext.phrase(term)
-    return [
-        key
-        for table, conditions in views(query, moment(tx, query.as_of))
-        for key in tx.column(_hits(table, [*conditions, literal], phrase, table.c.key).limit(200))
-    ]
+def holding_exactly(tx: Transaction, query: Query, term: str, leading: Iterable[int]) -> list[int]:
+    """The records whose text has this very term, and not just its words. Of many, those in `leading`."""
+
+    def has_it(table: Table) -> ColumnElement[bool]:
+        written = select(texts.c.text).where(texts.c.id == table.c.text_id).scalar_subquery()
+        return func.instr(func.lower(written), term.lower()) > 0
+
+    found = []
+    for table, conditions in views(query, moment(tx, query.as_of)):
+        conditions.append(has_it(table))
+        keys = tx.column(_hits(table, conditions, fulltext.phrase(term), table.c.key).limit(_EXACT_AT_MOST))
+        if len(keys) == _EXACT_AT_MOST:
+            keys = tx.column(select(table.c.key).where(among(table.c.key, leading), *conditions))
+        found += keys
+    return found
 
 
 def _containing(
@@ -169,19 +195,12 @@ def _containing(
     return integers(tx, found.order_by(table.c.key.desc()).limit(most))
 
 
-_NEWEST_WITH = text(
-    "SELECT json_group_array(rowid) FROM "
-    "(SELECT rowid FROM fulltext WHERE fulltext MATCH :words ORDER BY rowid DESC LIMIT :most)"
-)
-
-
 def sharing_most(tx: Transaction, query: Query, terms: Sequence[str], limit: int) -> list[int]:
     """The records that have most of these words. It seldom takes longer in a large store."""
     shares: dict[int, float] = defaultdict(float)
 
     def credit(phrases: list[str]) -> int:
-        blanks = {"words": " AND ".join(phrases), "most": _SHARING_AT_MOST}
-        found = msgspec.json.decode(tx.execute(_NEWEST_WITH, blanks).scalar_one())
+        found = sorted(rarest.newest(tx, " AND ".join(phrases), _SHARING_AT_MOST), reverse=True)
         weight = len(phrases) / math.log(len(found) + 8)  # a rare word counts for up to three common ones
         for text_id in found:
             shares[text_id] += weight

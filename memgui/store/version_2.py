@@ -2,7 +2,7 @@
 
 import zlib
 
-from memgui.store import secret_marks
+from memgui.store import fulltext, secret_marks
 from memgui.store.transaction import Transaction
 
 _STATEMENTS = (
@@ -41,3 +41,4 @@ def migrate(tx: Transaction) -> None:
     for statement in _STATEMENTS:
         tx.sql(statement)
     secret_marks.rebuild(tx, list(tx.sql("SELECT id FROM records WHERE secrecy = 'secret'").scalars()))
+    fulltext.index_folded_letters(tx)

@@ -1,11 +1,16 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memgui import browsing, words
+import memgui
+from memgui import browsing, meaning, words
 from memgui.model import Query
 from memgui.store import fulltext, ordering, searching
-from tests.support import texts, write_jsonl
+from memgui.times import from_micros
+from tests.store import version_1
+from tests.support import sql, texts, write_jsonl
 
 NOTES = [
     "The filter is written in C++17",
@@ -47,7 +52,7 @@ def test_a_memory_need_not_match_every_word_and_more_matches_rank_higher(filled)
     assert texts(filled.search("staging port fridays zebra")) == [NOTES[9], NOTES[3]]
 
 
-@pytest.mark.parametrize("word", ["staging", "deployment", "running", "invoices"])
+@pytest.mark.parametrize("word", ["staging", "deployment", "running", "invoices", "пересчитываются"])
 def test_a_word_is_found_at_every_keystroke(filled, store, word):
     for length in range(1, len(word) + 1):
         found = browsing.find(store, Query(text=word[:length], typing=True))
@@ -77,6 +82,116 @@ def test_an_old_memory_with_every_word_is_found_beyond_the_ranked_newest(
     )
     assert memory.search("common heron")[0].text == "common heron"
     assert browsing.listing(store, Query(text="common"), 5).total == 51
+
+
+@pytest.fixture
+def crowded(memory, tmp_path, monkeypatch):
+    """Imports notes into a store whose limits on ranking are a thousandth of the real ones."""
+    monkeypatch.setattr(searching, "RANKED_AT_MOST", 20)
+    monkeypatch.setattr(searching, "_SCORED_AT_MOST", 100)
+    return lambda *notes: memory.import_files(write_jsonl(tmp_path / "crowd.jsonl", notes))
+
+
+def filler(words, count, **fields):
+    return [{"text": f"{words} in the nightly build {number}", **fields} for number in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("best", "others", "query"),
+    [
+        ("Staging listens on port 5433", filler("service", 60), "staging service port"),
+        ("Staging listens on port 5433", filler("service", 300), "staging service port"),
+        ("The service", filler("service", 300), "service"),
+        ("Staging has a port", filler("staging", 150) + filler("port", 150) + filler("service", 150), "staging service port"),
+        ("Shop service port", filler("shop service", 120) + filler("port", 120) + filler("zebra", 200), "shop service port zebra"),
+    ],
+)  # fmt: skip
+def test_the_best_match_comes_first_however_many_newer_ones_match(
+    memory, store, crowded, best, others, query
+):
+    crowded(best, *others, *filler("other", 400))
+    assert texts(memory.search(query, limit=1)) == [best]
+    for typing in (False, True):
+        keys, complete = browsing.matches(store, Query(text=query, typing=typing))
+        assert (texts(browsing.load(store, keys[:1]).values()), complete) == ([best], False)
+    assert browsing.listing(store, Query(text=query), 1).total == len(others) + 1
+    assert len(browsing.listing(store, Query(text=query), 50).records) == 50
+    assert len(memory.search(query, limit=None)) == len(others) + 1
+
+
+def test_filters_and_old_revisions_crowd_no_match_out(memory, store, crowded):
+    crowded({"text": "The service", "namespace": "blog"}, *filler("service", 9, namespace="blog"))
+    moment = memory.remember("Other").created_at
+    crowded(*filler("staging service", 150, namespace="shop"))
+    for filters in ({"namespace": "blog"}, {"as_of": moment}):
+        assert texts(memory.search("staging service", limit=1, **filters)) == ["The service"]
+        keys, complete = browsing.matches(store, Query(text="staging service", **filters))
+        assert (len(keys), complete) == (10, True)
+
+
+def test_the_first_of_many_matches_is_the_best_of_all_or_has_more_words(memory, crowded, monkeypatch):
+    chance, vocabulary = random.Random(5), [f"word{letter}" for letter in "abcdfghklm"]
+    weights = [1 / rank**1.5 for rank in range(1, 11)]
+    crowded(*(" ".join([str(number), *chance.choices(vocabulary, weights, k=3)]) for number in range(400)))
+    queries = [" ".join(chance.sample(vocabulary, chance.randint(2, 4))) for _ in range(40)]
+    firsts = [memory.search(query, limit=1)[0].text for query in queries]
+    monkeypatch.setattr(searching, "RANKED_AT_MOST", 1000)
+    for query, first in zip(queries, firsts, strict=True):
+        best, asked = memory.search(query, limit=1)[0].text, set(query.split())
+        assert first == best or len(asked & set(first.split())) > len(asked & set(best.split()))
+
+
+def test_an_identifier_that_many_have_leaves_the_best_first(memory, store, model, crowded, monkeypatch):
+    monkeypatch.setattr(searching, "_EXACT_AT_MOST", 5)
+    crowded(
+        *filler("shop_api", 15), best := "Staging of shop_api listens on port 5433", *filler("shop_api", 15)
+    )
+    meaning.index(store, model)
+    assert texts(memory.search("staging shop_api port", limit=1)) == [best]
+
+
+@pytest.mark.parametrize(
+    ("word", "query"),
+    [
+        ("Αθήνα", "αθηνα"), ("ΟΔΟΣ", "οδός"), ("προϊόν", "ΠΡΟΙΟΝ"), ("ἀρχὴ", "αρχη"), ("тёмную", "темную"),
+        ("елка", "Ёлка"), ("за\u0301мок", "замок"), ("Łodzi", "lodzi"), ("zolw", "żółw"), ("Tromsø", "tromso"),
+        ("Đường", "duong"), ("kırmızı", "KIRMIZI"), ("İzmir", "izmir"), ("cœur", "coeur"), ("Straße", "strasse"),
+        ("Cafe\u0301", "café"), ("שָׁלוֹם", "שלום"), ("مُحَمَّد", "محمد"), ("أحمد", "احمد"), ("كتـاب", "کتاب"),
+        ("тему", "тема"), ("Серверами", "сервер"), ("किताब", "किताब"), ("ﾃﾞｰﾀ", "データ"), ("Sil\xadbe", "silbe"),
+    ],
+)  # fmt: skip
+def test_a_word_is_found_and_highlighted_whatever_its_marks(memory, word, query):
+    memory.remember(text := f"ß ﬁ: {word}, 12")
+    assert texts(memory.search(query)) == [text]
+    assert [text[start:end] for start, end in words.matches(text, query)] == [word]
+
+
+@pytest.mark.parametrize(
+    ("word", "other"),
+    [("かき", "かぎ"), ("ハン", "パン"), ("दिन", "दान"), ("कल", "काल"), ("ป่า", "ป้า"), ("мой", "мои"), ("война", "воина"), ("тему", "температура")],
+)  # fmt: skip
+def test_words_that_differ_in_meaning_stay_apart(memory, word, other):
+    memory.remember(word), memory.remember(other)
+    assert (texts(memory.search(word)), texts(memory.search(other))) == ([word], [other])
+    assert words.matches(word, other) == words.matches(other, word) == []
+
+
+def test_a_store_of_the_first_release_is_indexed_again_where_it_needs_it(path):
+    version_1.unpack(path)
+    # A past revision, and a label, as that release indexed them.
+    ((old_id, at),) = sql(
+        path,
+        "SELECT text_id, since FROM past WHERE text_id NOT IN (SELECT text_id FROM records) "
+        "AND archived_reason IS NULL ORDER BY seq LIMIT 1",
+    )
+    sql(path, f"UPDATE texts SET text = 'Тёмная тема' WHERE id = {old_id}")
+    sql(path, f"UPDATE past SET topic = 'Łódź' WHERE text_id = {old_id}")
+    sql(path, f"REPLACE INTO fulltext (rowid, body, labels) VALUES ({old_id}, 'тёмная тема', 'łódź')")
+    with memgui.open(path) as memory:
+        assert ["Αθήνα" in text for text in texts(memory.search("αθηνα"))] == [True]
+        for query in ("темную", "lodz"):
+            assert texts(memory.search(query, as_of=from_micros(at))) == ["Тёмная тема"]
+    assert sql(path, "SELECT count(*) FROM fulltext") == sql(path, "SELECT count(*) FROM texts")
 
 
 def test_filters_narrow_each_other(memory):
