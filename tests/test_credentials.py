@@ -169,6 +169,9 @@ def test_a_password_is_found_by_its_label_or_its_command(sentence):
     ("sentence", "value"),
     [
         ("密码：{}", "730418"),
+        ("[password: {}]", "plum83quartz"),
+        ("password: {}.", "plum[83x]"),
+        ("pw={}", "plum{83}"),
         ("The door's PIN is {}.", "7304"),
         ("POSTGRES_PASSWORD={}", "tangerine"),
         ("The password is **{}**.", "tangerine"),
@@ -187,6 +190,11 @@ def test_a_password_is_found_by_its_label_or_its_command(sentence):
 def test_other_shapes_of_credentials(sentence, value):
     assert values(sentence.format(value)) == [value]
     assert credentials.masked(sentence.format(value)) == sentence.format("••••••••")
+
+
+def test_personal_data_ends_where_chinese_begins():
+    text = "邮箱是ops@shop.test或电话+86 138 0000 0000请联系"
+    assert credentials.masked(text) == "邮箱是••••••••或电话••••••••请联系"
 
 
 def test_a_password_that_is_also_part_of_a_longer_one_is_masked_too():

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from memgui.words import UNSPACED, compiled_later
+
 FORGOTTEN = "[forgotten]"
 JSON_STRING = r'"(?:[^"\\]|\\.)*"'
 _JSON_VALUE = re.compile(rf"{JSON_STRING}|[\w.+-]+")
@@ -17,6 +19,7 @@ _MASK = "••••••••"
 _UNMISTAKABLE_LENGTH = 16
 _MAY_BE_A_WORD = re.compile(r"[A-Za-z][a-z_.-]{0,18}|[A-Za-z]{1,12}|\d{1,6}")
 _WORD_START, _WORD_END = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))", "(?![A-Za-z0-9])"
+_UNSPACED_LETTER = compiled_later(f"[{UNSPACED}]")
 _PERSONAL = {
     "e-mail address": (
         r"(?<![\w.:/+-])(?!git@)[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.(?!png"
@@ -72,6 +75,7 @@ def _credentials(text: str) -> list[tuple[int, int, str]]:
 
 
 def _personal(text: str) -> Iterator[tuple[int, int, str]]:
+    text = _UNSPACED_LETTER().sub(" ", text)  # or it would count as part of an address or a number
     for what, pattern in _PERSONAL.items():
         for match in re.finditer(pattern, text):
             digits = [int(digit) for digit in reversed(match[0]) if digit.isdecimal()]

@@ -193,7 +193,7 @@ def _values_after(text: str, label_start: int, label_end: int, kind: _Kind) -> P
     for link, places in ((_IS, stops), (_MAY_MEAN_IS, stops), (_NOTHING, stops[:1])):
         for match in filter(None, (_statement(link).match(text, place) for place in places)):
             group = next(name for name in ("quoted", "enclosed", "bare") if match[name])
-            value = match[group].rstrip(".,;:)]}*|") if group == "bare" else match[group]
+            value = _trimmed(match[group]) if group == "bare" else match[group]
             start, end = match.start(group), match.start(group) + len(value)
             said = _Said(
                 value,
@@ -206,6 +206,12 @@ def _values_after(text: str, label_start: int, label_end: int, kind: _Kind) -> P
             another_label = "\n" in text[label_end:start] and (link != _IS or _LABELLED.match(text, start))
             if kind.accepts(said) and not another_label and not is_placeholder(value):
                 yield start, end, kind.what
+
+
+def _trimmed(bare: str) -> str:
+    """A value without the punctuation after it. A bracket that it opened itself is its own."""
+    closing = "".join(closer for opener, closer in ("[]", "{}") if opener not in bare)
+    return bare.rstrip(f".,;:)*|{closing}")
 
 
 def _values_below(text: str, label_start: int, label_end: int, kind: _Kind) -> Places:

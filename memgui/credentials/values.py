@@ -23,7 +23,7 @@ _ORDINARY_PAIR = re.compile(rf"(?=(?![a-z][A-Z])(?i:{_LETTER_PAIRS})|\d\d|[_./-]
 _HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{16,}(?:[_-][\da-f]+)*", re.ASCII | re.IGNORECASE)
 UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.ASCII | re.IGNORECASE)
 _PLACEHOLDER = re.compile(
-    r"^[$<{\[(%~/.*]|^[A-Z]+(_[A-Z0-9]+)+$|^\w+://|[(•]|^[a-z_]+\[|\*\*|\*$|\$\{|x{4}|X{4}|\.\.\."
+    r"^[$<{\[(%~/.*]|^[A-Z]+(_[A-Z0-9]+)+$|^\w+://|[(•]|^[a-z_]+\[\d*(?:[\]:]|$)|\*\*|\*$|\$\{|x{4}|X{4}|\.\.\."
     r"|…|\.(?:env|json|ya?ml|toml|txt|md|py|ts|js|pem)\b"
     r"|(?i:^(?:pass(?:word|wd)?|secret|change_?me|redacted|\d+-[a-z]+)$|^your|[_-]your[_-]|placeholder"
     r"|^[a-z_.]+\.[a-z_]{0,12}(?:password|token|secret|key)\d?$"

@@ -82,18 +82,14 @@ def _ranked(
             scores |= dict.fromkeys(keys, 1.0)
         return scores, len(scores) < RANKED_AT_MOST
     # A letter or two alone have no best match, and the next key replaces what they find.
-    most = RANKED_AT_MOST // 4 if len(expressions.terms) == 1 and not expressions.every_word else _ALL
-    if (
-        most == _ALL
-        and tx.last_seq() > RANKED_AT_MOST
-        and (best := _best_of_many(tx, query, expressions, limit))
-    ):
+    first_letters = len(expressions.terms) == 1 and not expressions.every_word
+    may_be_many = not first_letters and tx.last_seq() > RANKED_AT_MOST
+    if may_be_many and (best := _best_of_many(tx, query, expressions, limit)):
         return best, False
+    most = RANKED_AT_MOST // 4 if first_letters else _ALL
+    blanks = {"at": at, "terms": " OR ".join(expressions.terms), "most": most}
     for statement in _scoring(query):
-        packed = tx.execute(
-            statement, {"at": at, "terms": " OR ".join(expressions.terms), "most": most}
-        ).one()
-        scores.update(zip(*map(msgspec.json.decode, packed), strict=True))
+        scores.update(zip(*map(msgspec.json.decode, tx.execute(statement, blanks).one()), strict=True))
     return scores, expressions.every_word
 
 
@@ -103,9 +99,8 @@ def _best_of_many(
     """The best matches. Nothing if the words, or the filters, leave few enough to rank them all."""
     wanted = max(RANKED_AT_MOST // 4, 2 * (limit or 0))
     most = RANKED_AT_MOST if expressions.every_word else wanted
-    sizes = {
-        term: rarest.size(tx, term) for term in expressions.terms[: None if expressions.every_word else -1]
-    }
+    counted = expressions.terms if expressions.every_word else expressions.terms[:-1]
+    sizes = {term: rarest.size(tx, term) for term in counted}
     sizes.setdefault(expressions.terms[-1], tx.last_seq())  # known to be common, and slow to count
     if (matches := sum(sizes.values())) <= max(most, wanted):
         return {}
