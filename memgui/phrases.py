@@ -62,8 +62,8 @@ def _is_whole_day(moment: datetime) -> bool:
 
 def relative(moment: datetime) -> str:
     """ "2 h ago" or "in 4 days" when it is near, else the date."""
-    distance = moment - times.now()
-    if _is_whole_day(moment) and not (distance := moment.date() - times.now().astimezone().date()):
+    distance, today = moment - times.now(), times.now().astimezone().date()
+    if _is_whole_day(moment) and moment.date() <= today and not (distance := moment.date() - today):
         return "today"
     ahead, span = distance > timedelta(), abs(distance)
     minutes = round(span / timedelta(minutes=1))
