@@ -17,7 +17,7 @@ from memgui.model import Edit, Step
 from memgui.progress import SILENT, Progress
 from memgui.proposals import deciding
 from memgui.sources import discovery
-from memgui.store import attachments, expiry, journal, sources
+from memgui.store import attachments, expiry, journal, sources, unsplit
 from memgui.store.database import Store
 from memgui.store.steps import Intent, OpenStep, change_in_batches
 from memgui.transfer.handing_over import Handover
@@ -224,7 +224,8 @@ class _Import:
                 raise InvalidInputError("it is linked, so its memories are here already")
             with self._store.read() as tx:
                 known_as = sources.known_path(tx, real, digest) or real
-            entries = self._inputs.read(path, kind, self._store.private, report)
+                stored = unsplit.texts_from(tx, known_as) if kind.format == "markdown" else []
+            entries = self._inputs.read(path, kind, self._store.private, report, stored)
             is_markdown = kind.format == "markdown" and places.is_markdown(path)
             notes = path if self._inputs.has_notes(path, kind) else None
             if self._coverage:

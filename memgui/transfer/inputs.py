@@ -12,8 +12,9 @@ from typing import IO
 from memgui import files
 from memgui.errors import InvalidInputError, PassphraseError
 from memgui.formats import agents, bullets, cma, jsonl, limits, markdown, spreadsheet
-from memgui.formats.entries import Entry, Skip
+from memgui.formats.entries import Entry, Skip, shape
 from memgui.formats.markdown import dates, document, places
+from memgui.formats.markdown.regrouping import Known
 from memgui.formats.text import open_text
 from memgui.sources import reading
 from memgui.transfer.recognising import FORMATS, JSONL_ENDINGS, Kind, recognise
@@ -74,12 +75,13 @@ class Inputs:
         return kind
 
     def read(
-        self, path: Path, kind: Kind, private: Path, report: Callable[[float], None]
+        self, path: Path, kind: Kind, private: Path, report: Callable[[float], None], stored: Iterable[str]
     ) -> Iterator[Entry | Skip]:
-        """A file's entries. Raises if the file as a whole cannot be read."""
+        """A file's entries. The `stored` texts keep their bounds. Raises if the file cannot be read."""
         name = self.names[path]
         if kind.format == "markdown":
-            yield from _own_export(path, name) or self._markdown.read(path, name)
+            known = Known(shapes, set()) if (shapes := set(map(shape, stored))) else None
+            yield from _own_export(path, name) or self._markdown.read(path, name, known)
             return
         if kind.format in agents.FORMATS:
             yield from reading.whole(agents.FORMATS[kind.format], path)

@@ -76,6 +76,13 @@ def test_the_pieces_of_a_forgotten_block_do_not_come_back(memory, path, home, wa
     assert files_holding(path.parent, "quince", "Marmalade", "Pearworks") == []
 
 
+def test_importing_a_file_again_adds_no_pieces_beside_the_whole(path, home):
+    with memgui.open(version_1.with_its_files(path, home), actor="user") as memory:
+        memory.sources().remove(home / "shop")
+        assert memory.import_files(home / "shop/CLAUDE.md").imported == 0
+        assert texts(under(memory, "Prices")) == [earlier("wholesale")["text"]]
+
+
 @pytest.mark.parametrize("position", [0, 2])
 def test_forgetting_one_piece_reaches_the_history_and_leaves_the_others(memory, path, home, position):
     pieces = under(memory, "Prices")

@@ -34,12 +34,12 @@ class Reader:
     def project(self, path: Path) -> str | None:
         return self._places.of(path).project
 
-    def read(self, path: Path, name: str) -> Iterator[Entry | Skip]:
+    def read(self, path: Path, name: str, known: Known | None = None) -> Iterator[Entry | Skip]:
         parsed, notices = document.read(path, name)
         yield from notices
         if parsed.conflict_line:
             yield Unresolved(f"{name}, line {parsed.conflict_line}")
-        yield from self.entries(parsed, path, name)
+        yield from self.entries(parsed, path, name, known)
 
     def assume_index(self, folder: Path, lines: dict[Path, index.Line]) -> None:
         """Use these lines, and not what the folder has on disk."""
