@@ -210,7 +210,7 @@ def put_back(store: Store, shown: list[Return], *, progress: Progress = SILENT) 
                     raise ConflictError(
                         f"{link.path} was moved or unlinked meanwhile, so nothing was put back."
                     )
-                files, active = links.files_of(tx, link.id), links.count(tx, link.id)
+                files, active = links.files_of(tx, link.id), links.active_ids(tx, link.id)
                 for edit in (edit for edit in edits if edit.before.text is not None):
                     forgotten.keep_unread(tx, link, files[edit.path], edit.before)
                 wanted = {
@@ -227,11 +227,11 @@ def put_back(store: Store, shown: list[Return], *, progress: Progress = SILENT) 
     return Outcome(_summary(shown, relinked))
 
 
-def _follow_again(store: Store, done: Return, active_before: int) -> None:
+def _follow_again(store: Store, done: Return, active_before: set[str]) -> None:
     """A wipe stays on show while files of it are left. A newer file after a restore is no wipe."""
     link = done.link
     with store.write() as tx:
-        returned = max(0, links.count(tx, link.id) - active_before)
+        returned = len(links.active_ids(tx, link.id) - active_before)
         lost = max(0, link.lost - returned) if (done.left or done.unreadable) and not link.paused else 0
         links.change(tx, link.id, paused=0, lost=lost, whole_at=link.whole_at if lost else None)
 

@@ -77,7 +77,7 @@ class Standing(Struct, frozen=True, kw_only=True):
             (len(self.differing), "memory", "that the source now has differently"),
             (len(self.missing_files), "index line", "whose file is gone"),
             (len(self.unlisted_files), "topic file", "that no index line points to"),
-            (len(self.unreadable), "file", "that cannot be shown in full"),
+            (len(self.unreadable), "file", "that could not be read cleanly"),
         )
         found = [f"{phrases.count(number, noun)} {what}" for number, noun, what in counted if number]
         return ["Its project has moved or is gone"] * self.project_gone + found

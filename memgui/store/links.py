@@ -241,5 +241,9 @@ def count(tx: Transaction, link_id: int) -> int:
     return int(tx.scalar(_active(tx, link_id, func.count())))
 
 
+def active_ids(tx: Transaction, link_id: int) -> set[str]:
+    return set(tx.column(_active(tx, link_id, records.c.id)))
+
+
 def past_cut(tx: Transaction, link_id: int) -> list[str]:
     return tx.column(_active(tx, link_id, records.c.id).where(records.c.source_line > files.c.cut))

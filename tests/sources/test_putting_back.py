@@ -48,6 +48,19 @@ def test_an_ordinary_change_is_not_taken_back_with_another_sources_wipe(memory, 
     assert (file.read_text(), (folder / "MEMORY.md").read_text()) == (shorter, INDEX)
 
 
+def test_the_alarm_ends_once_the_lost_topic_files_are_back(memory, tmp_path):
+    folder, names = tmp_path / "memory", ["tea", "ink", "oak", "fog"]
+    write(folder / "MEMORY.md", "".join(f"- [{name}]({name}.md) — on {name}\n" for name in names))
+    files = [write(folder / f"{name}.md", f"All about {name}.\n") for name in names]
+    memory.sources().add(folder)
+    for file in files[1:]:
+        file.unlink()
+    write(files[0], "Rewritten by the agent.\n")
+    (done,) = memory.sources().put_back(folder)
+    assert (len(done.files), paths(done.left)) == (3, [str(files[0])])
+    assert memory.sources().list()[0].state == "in step"
+
+
 def test_what_an_agent_wrote_after_a_wipe_is_replaced_only_by_name(memory, tmp_path):
     memory.sources().add(file := write(tmp_path / "shop/CLAUDE.md", RULES))
     for text in ("", "- Tea is at four\n"):
