@@ -129,15 +129,15 @@ def retractions(entries: Iterable[JournalEntry]) -> Retractions:
         if turn := list(_sentences(entry)):
             spoken[entry.session_id, speaker(entry)].append(turn)
     found: Retractions = defaultdict(list)
-    for turns in spoken.values():
-        for number, turn in enumerate(turns):
+    for said in spoken.values():
+        for number, turn in enumerate(said):
             for place, one in enumerate(turn):
                 if not _TAKES_BACK.search(one.text):
                     continue
                 instead = turn[place + 1 : place + 3]
-                if not instead and not _terms(_TAKES_BACK.sub("", one.text)) and turns[number + 1 :]:
-                    instead = turns[number + 1][:1]
-                earlier = turns[max(0, number - _TURNS_REMEMBERED) : number]
+                if not instead and not _terms(_TAKES_BACK.sub("", one.text)) and said[number + 1 :]:
+                    instead = said[number + 1][:1]
+                earlier = said[max(0, number - _TURNS_REMEMBERED) : number]
                 for target in _taken_back(one, turn[:place], earlier):
                     found[target.span] += [part.span for part in (one, *instead)]
     return dict(found)

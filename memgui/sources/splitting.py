@@ -113,9 +113,10 @@ def _store(step: OpenStep, record: Record, placed: Placement, pieces: list[Entry
     )
     changed = ("text", "title", "topic", "kind", "metadata", "source", "updated_at")
     edits: list[Edit] = [Update(record.id, {name: getattr(first, name) for name in changed}, record.revision)]
-    linked = (*record.links, RecordLink(unsplit.SPLIT_FROM, record.id))
+    piece_links = (*record.links, RecordLink(unsplit.SPLIT_FROM, record.id))
     others = [
-        replace(piece, id=new_id(), revision=1, attachments=(), field=None, links=linked) for piece in others
+        replace(piece, id=new_id(), revision=1, attachments=(), field=None, links=piece_links)
+        for piece in others
     ]
     step.apply([*edits, *map(Create, others)])
     seqs, placements = links.seqs(step.tx, (piece.id for piece in (first, *others))), []
