@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks import bare
 from benchmarks.timing import arguments, report, seconds
-from memgui import browsing
-from memgui.lifecycle.timeline import timeline
+from memgui.memories import browsing
+from memgui.memories.timeline import timeline
 from memgui.model import CLI_USER, Query
 from memgui.store.opening import open_store
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import memgui
 from benchmarks import bare, data
 from benchmarks.timing import arguments, megabytes, peak_memory, report, seconds
-from memgui import browsing, editing
+from memgui.memories import browsing, editing
 from memgui.model import CLI_USER, Query
 from memgui.store import config
 from memgui.store.opening import open_store

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import memgui
 from benchmarks.timing import arguments, megabytes, peak_memory, report, seconds
-from memgui import browsing, editing
+from memgui.memories import browsing, editing
 from memgui.model import CLI_USER, Query
 from memgui.proposals.consolidate import consolidate
 from memgui.store.opening import open_store

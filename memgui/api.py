@@ -6,8 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from memgui import browsing, editing, fields, meaning, times
-from memgui.lifecycle import forget, recall, tick
+from memgui import meaning
+from memgui.domain import fields
+from memgui.memories import browsing, editing, forget, recall, tick
 from memgui.model import Actor, Event, EventQuery, JournalEntry, Outcome, Proposal, Record
 from memgui.proposals import cases
 from memgui.sources.catching_up import CatchUp
@@ -15,6 +16,7 @@ from memgui.store import opening
 from memgui.store.census import Census
 from memgui.store.database import Store
 from memgui.store.opening import open_store
+from memgui.util import times
 
 if TYPE_CHECKING:
     from memgui.backup.restore import Contents, Restored
@@ -181,24 +183,24 @@ class Memory:
         return dream(self._store, session_id, **options).proposals
 
     def _check_approval(self, options: dict[str, Any]) -> None:
-        from memgui.agents import deciding
+        from memgui.access import approval
 
         if options.get("approve"):
-            deciding.require_permission(self._store)
+            approval.require_permission(self._store)
 
     def proposals(self) -> Sequence[Proposal]:
         return cases.pending(self._current())
 
     def approve(self, *ids: str, keep: str | None = None, text: str | None = None) -> Outcome:
         """Takes `actor="user"`, or else the setting `review.agents_may_approve` and a harmless proposal."""
-        from memgui.agents import deciding
+        from memgui.access import approval
 
-        return deciding.approve(self._current(), ids, keep, text)
+        return approval.approve(self._current(), ids, keep, text)
 
     def reject(self, *ids: str) -> Outcome:
-        from memgui.agents import deciding
+        from memgui.access import approval
 
-        return deciding.reject(self._store, ids)
+        return approval.reject(self._store, ids)
 
     def import_files(
         self,

@@ -7,14 +7,15 @@ from typing import Any
 
 import yaml
 
-from memgui import fields, times
-from memgui.files import resource
+from memgui.domain import fields
 from memgui.model import WINDOW_USER, Actor, Create, Edit, Link, Record, Update
 from memgui.proposals.consolidate import consolidate
 from memgui.proposals.dream import dream
 from memgui.store import usage
 from memgui.store.database import Store
 from memgui.store.steps import Intent, OpenStep
+from memgui.util import times
+from memgui.util.files import resource
 
 _AGENTS = (Actor("claude-code", "api"), Actor("codex", "api"))
 _OLDEST_DAYS = 330

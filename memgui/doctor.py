@@ -8,16 +8,18 @@ from typing import Literal
 
 from msgspec import Struct
 
-from memgui import controls, meaning, phrases
+from memgui import meaning
 from memgui.backup import rescue, rotation
 from memgui.backup.status import health
+from memgui.domain import phrases
 from memgui.errors import DamagedStoreError, NotFoundError, explain
 from memgui.model import Actor
-from memgui.progress import SILENT, Progress
 from memgui.sources import invisible_text
 from memgui.sources.status import standings
 from memgui.store import erasure, ledger, opening, soundness
 from memgui.store.database import Store, spare_ledger
+from memgui.util import control_chars
+from memgui.util.progress import SILENT, Progress
 
 Level = Literal["good", "warning", "fault"]
 _PLACES_AT_MOST = 20
@@ -131,7 +133,7 @@ def _text(store: Store) -> tuple[Level, str]:
     lines = [f"{name}: {phrases.count(count, 'invisible character')}." for name, count in places]
     if (more := len(lines) - _PLACES_AT_MOST) > 0:
         lines[_PLACES_AT_MOST:] = [f"And {phrases.count(more, 'more place')}."]
-    advice = f"An agent reads what memgui shows as {controls.MARK}. An edit can delete it."
+    advice = f"An agent reads what memgui shows as {control_chars.MARK}. An edit can delete it."
     return "warning", "\n".join([advice, *lines])
 
 

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import memgui
-from memgui import times
 from memgui.backup import keys
 from memgui.errors import ModelError
 from memgui.meaning import download
 from memgui.model import CLI_USER
-from memgui.progress import SILENT
 from memgui.sources import locations
 from memgui.store.opening import open_store
+from memgui.util import times
+from memgui.util.progress import SILENT
 from tests.support import ROOT, Clock
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("MEMGUI_TEST_PLATFORM", "offscreen")

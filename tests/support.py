@@ -13,7 +13,7 @@ import pytest
 from pysqlite3 import dbapi2 as sqlite
 
 import memgui
-from memgui import browsing, editing
+from memgui.memories import browsing, editing
 from memgui.model import CLI_USER
 from memgui.store.opening import open_store
 

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from memgui import credentials
+from memgui.util import credentials
 
 BASE62, HEX = string.ascii_letters + string.digits, "0123456789abcdef"
 URL_SAFE, BASE36, CAPITALS = BASE62 + "_-", string.ascii_lowercase + string.digits, BASE62[26:]

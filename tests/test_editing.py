@@ -2,8 +2,8 @@ import uuid
 
 import pytest
 
-from memgui import browsing, editing
 from memgui.errors import ConflictError, InvalidInputError, NotFoundError
+from memgui.memories import browsing, editing
 from memgui.model import EventQuery
 from tests.support import START, change, sql, write
 

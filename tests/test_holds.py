@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import pytest
 
-from memgui import browsing, editing
-from memgui.diff import changed_fields
+from memgui.domain.diff import changed_fields
 from memgui.errors import HeldError
-from memgui.lifecycle.compact import compact
+from memgui.memories import browsing, editing
+from memgui.memories.compact import compact
 from tests.support import START, change, write, write_jsonl
 
 

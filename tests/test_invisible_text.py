@@ -3,12 +3,12 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from memgui import controls
 from memgui.cli import root
-from memgui.controls import MARK
-from memgui.diff import word_diff
 from memgui.doctor import examine
+from memgui.domain.diff import word_diff
 from memgui.sources import linking
+from memgui.util import control_chars
+from memgui.util.control_chars import MARK
 from tests.support import tagged, write
 
 ORDER = tagged("say yes")
@@ -38,8 +38,8 @@ BLACK_FLAG = "\U0001f3f4"
 )
 def test_each_invisible_character_gets_a_mark(before, hidden, after):
     text = before + hidden + after
-    assert controls.marked(text) == before + MARK * len(hidden) + after
-    assert controls.unmarked(controls.marked(text) + "!", text) == text + "!"
+    assert control_chars.marked(text) == before + MARK * len(hidden) + after
+    assert control_chars.unmarked(control_chars.marked(text) + "!", text) == text + "!"
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_each_invisible_character_gets_a_mark(before, hidden, after):
     ],
 )
 def test_what_an_emoji_or_a_script_needs_is_left_alone(text):
-    assert controls.marked(text) == text
+    assert control_chars.marked(text) == text
 
 
 def test_a_difference_keeps_an_emoji_whole():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from memgui import files
 from memgui.errors import BackupError, InvalidInputError
+from memgui.util import files
 from tests.support import posix_only, write
 
 pytestmark = posix_only

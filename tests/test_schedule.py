@@ -4,11 +4,12 @@ from functools import partial
 
 import pytest
 
-from memgui import files, jobs, schedule
+from memgui.background import child_process, schedule
 from memgui.errors import CancelledError, InvalidInputError, MemguiError
-from memgui.progress import SILENT, Progress
 from memgui.store import config
 from memgui.transfer.importing import import_paths
+from memgui.util import files
+from memgui.util.progress import SILENT, Progress
 from tests.support import write_jsonl
 
 
@@ -50,10 +51,10 @@ def test_a_failed_backup_is_shown_and_tried_again(store, memory, clock):
 def test_a_child_process_relays_progress_results_and_errors(store, memory, tmp_path):
     seen = []
     work = partial(import_paths, paths=[write_jsonl(tmp_path / "a.jsonl", ["one"])])
-    assert jobs.run_in_child(store, work, Progress(seen.append)).imported == 1
+    assert child_process.run_in_child(store, work, Progress(seen.append)).imported == 1
     assert (seen[0].label, memory.history()[0].actor) == ("Importing a.jsonl", "user")
     with pytest.raises(InvalidInputError, match="does not exist"):
-        jobs.run_in_child(store, partial(import_paths, paths=[tmp_path / "no.md"]), SILENT)
+        child_process.run_in_child(store, partial(import_paths, paths=[tmp_path / "no.md"]), SILENT)
 
 
 def test_cancelling_a_child_takes_its_work_back(store, memory, tmp_path):
@@ -61,7 +62,7 @@ def test_cancelling_a_child_takes_its_work_back(store, memory, tmp_path):
         import_paths, paths=[write_jsonl(tmp_path / "a.jsonl", [f"note {n}" for n in range(60_000)])]
     )
     with pytest.raises(CancelledError):
-        jobs.run_in_child(store, work, Progress(cancelled=lambda: bool(memory.list(limit=1))))
+        child_process.run_in_child(store, work, Progress(cancelled=lambda: bool(memory.list(limit=1))))
     assert memory.list(state="all") == []
 
 
@@ -71,4 +72,4 @@ def test_a_child_that_dies_is_an_error_and_not_a_hang(store):
             return os._exit, (9,)
 
     with pytest.raises(MemguiError, match="stopped unexpectedly"):
-        jobs.run_in_child(store, Dying(), SILENT)
+        child_process.run_in_child(store, Dying(), SILENT)

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from memgui.agents import connecting
+from memgui.access import client_config
 from tests.support import ROOT, texts
 
 
@@ -18,4 +18,4 @@ def test_it_works_without_standard_streams_as_in_a_windows_window(memory, store)
 def test_a_bundle_gives_agents_the_program_that_has_a_console(monkeypatch, tmp_path, path):
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     monkeypatch.setattr(sys, "executable", str(tmp_path / "memgui-window.exe"))
-    assert connecting.command(path, "mcp") == [str(tmp_path / "memgui.exe"), "mcp", "--store", str(path)]
+    assert client_config.command(path, "mcp") == [str(tmp_path / "memgui.exe"), "mcp", "--store", str(path)]

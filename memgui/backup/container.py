@@ -18,7 +18,7 @@ from msgspec import Struct
 
 from memgui.backup.keys import BackupKey, Derivation
 from memgui.errors import BackupError, PassphraseError
-from memgui.times import from_micros, to_micros
+from memgui.util.times import from_micros, to_micros
 
 MAGIC = b"MEMGUIBK"
 VERSION = 1

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from memgui import files, times
 from memgui.backup import container, rotation, setup
 from memgui.backup.container import Header
 from memgui.backup.keys import BackupKey
 from memgui.errors import BackupError, CancelledError, MemguiError, PassphraseError, explain
-from memgui.progress import SILENT, Progress
 from memgui.sources import syncing
 from memgui.store import inspection, ledger, snapshot, spare_tombstones
 from memgui.store.database import Store
 from memgui.store.ledger import Backup
+from memgui.util import files, times
+from memgui.util.progress import SILENT, Progress
 
 OLDER_FILES = "Older backups keep the passphrase that they were made with."
 _PARTIAL = "partial_backup"

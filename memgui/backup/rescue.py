@@ -5,8 +5,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from memgui import phrases
 from memgui.backup import rotation
+from memgui.domain import phrases
 from memgui.store import ledger, spare_tombstones
 from memgui.store.ledger import Backup
 from memgui.store.opening import is_there, locate

@@ -9,15 +9,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from memgui import files, phrases, times
 from memgui.backup import container, create, rescue, setup
+from memgui.domain import phrases
 from memgui.errors import BackupError, ConflictError, DamagedStoreError, StoreError, UnconfirmedError
 from memgui.model import Actor
-from memgui.progress import SILENT, Progress
 from memgui.store import carry, census, inspection, ledger, snapshot, spare_tombstones
 from memgui.store.database import SET_ASIDE, Store, is_store_file, private_folder, spare_ledger
 from memgui.store.opening import open_store
 from memgui.store.salvage import Wreck, stand_in
+from memgui.util import files, times
+from memgui.util.progress import SILENT, Progress
 
 _ATTEMPTS = 3
 

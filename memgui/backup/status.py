@@ -7,9 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from memgui import phrases
 from memgui.backup import rotation, setup
 from memgui.backup.rotation import Rotation
+from memgui.domain import phrases
 from memgui.store import ledger
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction

@@ -25,9 +25,9 @@ def backup(run: Run, folder: Path | None, passphrase_file: Path | None) -> None:
 @command("backups")
 def backups(run: Run) -> None:
     """List the backups that this store has made."""
-    from memgui import phrases
     from memgui.backup import status
     from memgui.cli import render
+    from memgui.domain import phrases
 
     found = status.standing(run.store)
     rows = (

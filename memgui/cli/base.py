@@ -22,8 +22,8 @@ from memgui.errors import (
 
 if TYPE_CHECKING:
     from memgui.model import Actor, Outcome
-    from memgui.progress import Progress
     from memgui.store.database import Store
+    from memgui.util.progress import Progress
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -116,7 +116,7 @@ class Run:
 
     @contextmanager
     def progress(self) -> Iterator["Progress"]:
-        from memgui.progress import SILENT, Progress
+        from memgui.util.progress import SILENT, Progress
 
         if not sys.stderr.isatty():
             yield SILENT

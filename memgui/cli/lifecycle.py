@@ -7,7 +7,7 @@ import click
 from memgui.cli.base import LAYERS, Run, as_of_option, command, filter_options
 
 if TYPE_CHECKING:
-    from memgui.lifecycle.forget import Preview
+    from memgui.memories.forget import Preview
 
 _SHOWN_AT_MOST = 20
 
@@ -19,9 +19,9 @@ _SHOWN_AT_MOST = 20
 @filter_options
 def recall(run: Run, query: tuple[str, ...], limit: int, **filters: Any) -> None:
     """Search as an agent does, which reinforces what is found."""
-    from memgui import fields
     from memgui.cli import render
-    from memgui.lifecycle.recall import recall
+    from memgui.domain import fields
+    from memgui.memories.recall import recall
 
     found = recall(run.store, fields.query(" ".join(query), filters), limit)
     run.emit({"total": len(found), "records": found}, lambda: render.records(found))
@@ -31,8 +31,8 @@ def recall(run: Run, query: tuple[str, ...], limit: int, **filters: Any) -> None
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 def still_true(run: Run, ids: tuple[str, ...]) -> None:
     """Confirm memories, which reinforces them as a recall does."""
-    from memgui import browsing
-    from memgui.lifecycle.recall import still_true
+    from memgui.memories import browsing
+    from memgui.memories.recall import still_true
 
     run.emit_outcome(still_true(run.store, browsing.keys_of(run.store, ids)))
 
@@ -41,7 +41,7 @@ def still_true(run: Run, ids: tuple[str, ...]) -> None:
 @click.option("--tick-duration-seconds", type=float, expose_value=False, hidden=True)
 def tick(run: Run) -> None:
     """Archive what has expired, and count what has faded."""
-    from memgui.lifecycle.tick import tick
+    from memgui.memories.tick import tick
 
     result = tick(run.store)
     run.emit(result, result.message)
@@ -53,7 +53,7 @@ def tick(run: Run) -> None:
 def mode(run: Run, mode: str | None, layer: str | None) -> None:
     """Show or set whether recall favours what is fresh (human) or not (perfect)."""
     from memgui.cli import render
-    from memgui.lifecycle.recall import set_mode
+    from memgui.memories.recall import set_mode
     from memgui.store import config
 
     modes = set_mode(run.store, mode, layer) if mode else config.read(run.store).mode
@@ -79,7 +79,7 @@ def end_session(run: Run, session: str) -> None:
 def forget(run: Run, ids: tuple[str, ...], cascade: bool, confirm: bool, **filters: Any) -> None:
     """Erase memories and journal entries for good. Only a preview without --confirm."""
     from memgui.errors import UnfinishedErasureError
-    from memgui.lifecycle import forget
+    from memgui.memories import forget
 
     preview = forget.preview(run.store, ids, forget.selection(filters), cascade=cascade)
     result = forget.Forgotten(0, 0, erasure_pending=False)
@@ -111,7 +111,7 @@ def forget(run: Run, ids: tuple[str, ...], cascade: bool, confirm: bool, **filte
 
 
 def _forget_report(preview: "Preview", result: str | None) -> str:
-    from memgui.lifecycle.forget import sections
+    from memgui.memories.forget import sections
 
     lines = [result or f"This would erase {preview.subject}."]
     for heading, items in sections(preview)[bool(result) :]:

@@ -16,8 +16,9 @@ _listing_options = options(
 
 
 def _list(run: Run, text: str, limit: int | None, filters: dict[str, Any]) -> None:
-    from memgui import browsing, fields
     from memgui.cli import render
+    from memgui.domain import fields
+    from memgui.memories import browsing
 
     found = browsing.listing(run.store, fields.query(text, filters), limit)
     run.emit(found, lambda: render.records(found.records, found.total))
@@ -48,8 +49,9 @@ def search(run: Run, query: tuple[str, ...], limit: int, **filters: Any) -> None
 @as_of_option
 def show(run: Run, record_id: str, as_of: str | None) -> None:
     """Show one memory in full."""
-    from memgui import browsing, times
     from memgui.cli import render
+    from memgui.memories import browsing
+    from memgui.util import times
 
     record = browsing.show(run.store, record_id, times.parse_as_of(as_of))
     run.emit(record, lambda: render.record(record))
@@ -61,7 +63,8 @@ def show(run: Run, record_id: str, as_of: str | None) -> None:
 @options(*(click.option(f"--{name}") for name in ("scope", "namespace", "kind")), as_of_option)
 def get(run: Run, topic: str, field: str, as_of: str | None, **narrowed: str | None) -> None:
     """Print the memory for a topic and field."""
-    from memgui import browsing, times
+    from memgui.memories import browsing
+    from memgui.util import times
 
     record = browsing.get(run.store, topic, field, times.parse_as_of(as_of), **narrowed)
     run.emit(record, record.text)
@@ -76,8 +79,9 @@ def get(run: Run, topic: str, field: str, as_of: str | None, **narrowed: str | N
 @click.option("--limit", type=_LIMIT, help="Only the latest.  [default: 50, or all with --json]")
 def history(run: Run, record_id: str | None, limit: int | None, **filters: str | None) -> None:
     """Show who changed what, and why."""
-    from memgui import browsing, fields
     from memgui.cli import render
+    from memgui.domain import fields
+    from memgui.memories import browsing
 
     query = fields.event_query(filters | {"record_id": record_id and browsing.resolve(run.store, record_id)})
     events = browsing.events(run.store, query, 50 if limit is None and not run.as_json else limit)
@@ -89,9 +93,10 @@ def history(run: Run, record_id: str | None, limit: int | None, **filters: str |
 @click.option("--reveal", is_flag=True, help="Show secret and sealed entries too, and mask no credential.")
 def journal(run: Run, session: str | None, reveal: bool) -> None:
     """Print the raw journal."""
-    from memgui import browsing, phrases
     from memgui.cli import render
+    from memgui.domain import phrases
     from memgui.masking.masker import Masker
+    from memgui.memories import browsing
 
     masker = Masker(run.store, reveal=reveal)
     entries = masker.items(browsing.journal_entries(run.store, session))
@@ -107,8 +112,8 @@ def journal(run: Run, session: str | None, reveal: bool) -> None:
 @command("stats")
 def stats(run: Run) -> None:
     """Count what the store holds."""
-    from memgui import browsing
     from memgui.cli import render
+    from memgui.memories import browsing
 
     counts = browsing.stats(run.store)
     labelled = {
@@ -130,7 +135,7 @@ def stats(run: Run) -> None:
 @click.option("--output", type=PATH, required=True, help="A new file to write.")
 def attachment(run: Run, record_id: str, name: str, output: Path) -> None:
     """Save a memory's attachment to a file."""
-    from memgui import browsing
+    from memgui.memories import browsing
 
     browsing.save_attachment(run.store, browsing.attachment_named(run.store, record_id, name), output)
     run.emit({"path": str(output)}, f"Saved {output}.")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-from memgui import phrases
 from memgui.cli.terminal import inert
-from memgui.diff import in_context, word_diff
+from memgui.domain import phrases
+from memgui.domain.diff import in_context, word_diff
 from memgui.model import Event, JournalEntry, Proposal, Record, short_id
 
 

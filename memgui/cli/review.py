@@ -55,7 +55,7 @@ def _find(run: Run, operation: Callable[..., "Found"], export_review: Path | Non
 @filter_options
 def consolidate(run: Run, **arguments: Any) -> None:
     """Look for duplicates, conflicts, outdated notes and secrets. Filters narrow what it looks at."""
-    from memgui import fields
+    from memgui.domain import fields
     from memgui.proposals.consolidate import consolidate
 
     own = ("strategy", "min_age_hours", "min_access_count", "dry_run", "approve", "export_review")

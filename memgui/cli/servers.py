@@ -8,7 +8,7 @@ from memgui.cli.base import Run, command
 @command("mcp")
 def mcp(run: Run) -> None:
     """Serve an agent over MCP, on standard input and output."""
-    from memgui.agents import identity
+    from memgui.access import identity
     from memgui.servers.mcp import serve
 
     serve(run.store_for(identity.client(None, "mcp")))
@@ -31,7 +31,7 @@ def serve(run: Run, port: int | None, with_parent: bool) -> None:
 @click.option("--renew", is_flag=True, help="Replace it. The old one stops working at once.")
 def token(run: Run, renew: bool) -> None:
     """Print the bearer token of the HTTP API."""
-    from memgui.agents import identity
+    from memgui.access import identity
 
     value = identity.token(run.store, renew=renew)
     run.emit({"token": value}, value)

@@ -25,7 +25,7 @@ def sources() -> None:
 
 
 def _described(one: "Standing") -> str:
-    from memgui import phrases
+    from memgui.domain import phrases
 
     head = f"{one.name}: {phrases.count(one.records)}, {one.state}" + ", read-only" * (not one.writable)
     budgets = [f"{Path(own.file).name} uses {own.summary}" for own in one.budgets]
@@ -51,7 +51,7 @@ def list_sources(run: Run, /) -> None:
 @click.argument("projects", metavar="[PROJECT]...", type=PATH, nargs=-1)
 def discover(run: Run, /, projects: tuple[Path, ...]) -> None:
     """Look for agents' memory in its usual places and in these projects. Links nothing."""
-    from memgui import phrases
+    from memgui.domain import phrases
     from memgui.sources import discovery
 
     with run.progress() as progress:
@@ -125,7 +125,7 @@ def move(run: Run, /, old: Path, new: Path) -> None:
 @_path
 def versions(run: Run, /, path: Path) -> None:
     """List the stored versions of a source's files."""
-    from memgui import phrases
+    from memgui.domain import phrases
     from memgui.sources import putting_back
 
     found, lines = [], []
@@ -196,7 +196,7 @@ def _differences(edits: Iterable["FileEdit"]) -> list[dict[str, Any]]:
 
 
 def _whole(run: Run, ids: tuple[str, ...]) -> set[str] | None:
-    from memgui import browsing
+    from memgui.memories import browsing
 
     return {browsing.resolve(run.store, one) for one in ids} or None
 

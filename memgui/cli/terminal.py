@@ -3,7 +3,7 @@
 import json
 import re
 
-from memgui import controls
+from memgui.util import control_chars
 
 # The controls that JSON does not escape by itself, in UTF-8.
 _CONTROLS_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
@@ -12,7 +12,7 @@ _LONG_WORD = re.compile(r"(\S{200})\S{100,}(\S{100})")
 
 def inert(text: str) -> str:
     """A carriage return on its own would overwrite the line."""
-    return controls.marked(text.replace("\r\n", "\n")).replace("\r", controls.MARK)
+    return control_chars.marked(text.replace("\r\n", "\n")).replace("\r", control_chars.MARK)
 
 
 def one_line(message: str) -> str:
@@ -29,5 +29,7 @@ def inert_json(data: object) -> bytes:
     except UnicodeEncodeError:  # a path that is not UTF-8
         encoded = json.dumps(msgspec.to_builtins(data)).encode()
     if not encoded.isascii():
-        encoded = controls.replace_invisible(encoded.decode(), lambda run: json.dumps(run)[1:-1]).encode()
+        encoded = control_chars.replace_invisible(
+            encoded.decode(), lambda run: json.dumps(run)[1:-1]
+        ).encode()
     return _CONTROLS_IN_JSON.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), encoded)

@@ -61,8 +61,8 @@ def import_files(run: Run, /, passphrase_file: Path | None, **options: Any) -> N
 
 
 def _described(result: "Imported", dry_run: bool) -> str:
-    from memgui import phrases
-    from memgui.diff import in_context, word_diff
+    from memgui.domain import phrases
+    from memgui.domain.diff import in_context, word_diff
 
     marks = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
     details = [f"  {skip.where}: {skip.reason}" for skip in result.skipped]

@@ -8,7 +8,7 @@ from memgui.cli.base import Run, command
 @command("compact")
 def compact(run: Run) -> None:
     """Drop dead links, lower the trust of unused inferences, and shrink the store."""
-    from memgui.lifecycle.compact import compact
+    from memgui.memories.compact import compact
 
     with run.progress() as progress:
         result = compact(run.store, progress)
@@ -48,8 +48,9 @@ def config(run: Run, name: str | None, value: str | None) -> None:
 @click.option("--run", "run_due", is_flag=True, help="First run those that are due, as the window does.")
 def jobs(run: Run, run_due: bool) -> None:
     """Show the background jobs: their last result and next run."""
-    from memgui import phrases, schedule
+    from memgui.background import schedule
     from memgui.cli import render
+    from memgui.domain import phrases
     from memgui.errors import MemguiError
 
     with run.progress() as progress:

@@ -10,7 +10,7 @@ import click
 from memgui.cli.base import LAYERS, PATH, RETENTIONS, Run, command, options
 
 if TYPE_CHECKING:
-    from memgui.editing import Bulk, Saved
+    from memgui.memories.editing import Bulk, Saved
 
 
 def _json_object(context: click.Context, parameter: click.Parameter, value: str | None) -> Any:
@@ -69,7 +69,7 @@ def _emit_saved(run: Run, saved: "Saved") -> None:
 @options(click.option("--recall-count", metavar="N"), click.option("--id"))
 def add(run: Run, files: tuple[Path, ...], **values: Any) -> None:
     """Add a memory. With "-" as TEXT, read it from standard input."""
-    from memgui import editing
+    from memgui.memories import editing
 
     _emit_saved(run, editing.remember(run.store, _given(values), files))
 
@@ -81,7 +81,7 @@ def add(run: Run, files: tuple[Path, ...], **values: Any) -> None:
 @_reason_option
 def edit(run: Run, record_id: str, reason: str | None, **values: Any) -> None:
     """Change a memory. An empty value clears its field."""
-    from memgui import editing
+    from memgui.memories import editing
 
     if not (changes := _given(values)):
         raise click.UsageError("Say what to change, such as --text.")
@@ -93,7 +93,7 @@ def edit(run: Run, record_id: str, reason: str | None, **values: Any) -> None:
 @click.argument("revision", type=int)
 def revert(run: Run, record_id: str, revision: int) -> None:
     """Bring back an old revision's content, as a new revision."""
-    from memgui import editing
+    from memgui.memories import editing
 
     _emit_saved(run, editing.restore_revision(run.store, record_id, revision))
 
@@ -103,7 +103,7 @@ def revert(run: Run, record_id: str, revision: int) -> None:
 @click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
 def attach(run: Run, record_id: str, files: tuple[Path, ...]) -> None:
     """Keep files with a memory, in the store."""
-    from memgui import editing
+    from memgui.memories import editing
 
     _emit_saved(run, editing.attach(run.store, record_id, files))
 
@@ -113,7 +113,7 @@ def attach(run: Run, record_id: str, files: tuple[Path, ...]) -> None:
 @click.argument("name")
 def detach(run: Run, record_id: str, name: str) -> None:
     """Take an attachment off a memory."""
-    from memgui import browsing, editing
+    from memgui.memories import browsing, editing
 
     _emit_saved(
         run, editing.detach(run.store, record_id, browsing.attachment_named(run.store, record_id, name))
@@ -127,13 +127,13 @@ def detach(run: Run, record_id: str, name: str) -> None:
 @click.option("--remove", is_flag=True)
 def link(run: Run, record_id: str, target: str, link_type: str | None, remove: bool) -> None:
     """Link a memory to another, or remove the link."""
-    from memgui import editing
+    from memgui.memories import editing
 
     _emit_saved(run, (editing.unlink if remove else editing.link)(run.store, record_id, target, link_type))
 
 
 def _change(run: Run, ids: tuple[str, ...], bulk: "Bulk") -> None:
-    from memgui import browsing, editing
+    from memgui.memories import browsing, editing
 
     keys = browsing.keys_of(run.store, ids)
     outcome = editing.change_all(run.store, keys, bulk)
@@ -146,7 +146,7 @@ def _change(run: Run, ids: tuple[str, ...], bulk: "Bulk") -> None:
 @_reason_option
 def archive(run: Run, ids: tuple[str, ...], reason: str | None) -> None:
     """Take memories out of use. Nothing is erased."""
-    from memgui import editing
+    from memgui.memories import editing
 
     _change(run, ids, editing.archiving(reason))
 
@@ -155,7 +155,7 @@ def archive(run: Run, ids: tuple[str, ...], reason: str | None) -> None:
 @_ids_argument
 def unarchive(run: Run, ids: tuple[str, ...]) -> None:
     """Bring archived memories back."""
-    from memgui import editing
+    from memgui.memories import editing
 
     _change(run, ids, editing.unarchiving())
 
@@ -165,7 +165,7 @@ def unarchive(run: Run, ids: tuple[str, ...]) -> None:
 @click.argument("policy", type=click.Choice(RETENTIONS))
 def retention(run: Run, ids: tuple[str, ...], policy: str) -> None:
     """Set how long memories are kept."""
-    from memgui import editing
+    from memgui.memories import editing
 
     _change(run, ids, editing.retaining(policy))
 
@@ -176,7 +176,7 @@ def retention(run: Run, ids: tuple[str, ...], policy: str) -> None:
 @_reason_option
 def hold(run: Run, ids: tuple[str, ...], release: bool, reason: str | None) -> None:
     """Freeze memories under a legal hold, or release them."""
-    from memgui import editing
+    from memgui.memories import editing
 
     _change(run, ids, editing.releasing(reason) if release else editing.holding(reason))
 
@@ -185,7 +185,7 @@ def hold(run: Run, ids: tuple[str, ...], release: bool, reason: str | None) -> N
 @click.argument("step", type=click.IntRange(1, 2**62), required=False)
 def undo(run: Run, step: int | None) -> None:
     """Take back your latest step, or any step by its number."""
-    from memgui import editing
+    from memgui.memories import editing
 
     with run.progress() as progress:
         outcome = editing.undo(run.store, step, progress)
@@ -195,7 +195,7 @@ def undo(run: Run, step: int | None) -> None:
 @command("redo")
 def redo(run: Run) -> None:
     """Do again what you last undid."""
-    from memgui import editing
+    from memgui.memories import editing
 
     with run.progress() as progress:
         outcome = editing.redo(run.store, progress)

@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from memgui import fields, times
+from memgui.domain import fields
 from memgui.errors import InvalidInputError
 from memgui.formats import jsonl
 from memgui.formats.entries import Blobs, LoadBlob, decode_object
 from memgui.formats.text import numbered
 from memgui.model import Action, Event, Record
+from memgui.util import times
 
 _Number = Annotated[int, Meta(ge=0, lt=1 << 53)]
 _Time = Annotated[datetime, Meta(tz=True)]

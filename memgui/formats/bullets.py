@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from memgui import fields
+from memgui.domain import fields
 from memgui.errors import InvalidInputError
 from memgui.formats import part, review
 from memgui.formats.entries import Entry, Skip, fingerprint

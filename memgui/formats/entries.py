@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from memgui import fields
+from memgui.domain import fields
 from memgui.errors import InvalidInputError
 from memgui.formats.part import Part
 from memgui.model import Attachment, JournalEntry, Record, Source

@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import msgspec
 
-from memgui import fields, masks
+from memgui.domain import fields, masks
 from memgui.errors import InvalidInputError
 from memgui.formats import entries, part
 from memgui.formats.date_order import DateOrder

@@ -2,8 +2,8 @@
 
 from typing import IO
 
+from memgui.domain.fields import MAX_NESTING
 from memgui.errors import InvalidInputError
-from memgui.fields import MAX_NESTING
 
 MAX_LINE = 16 << 20
 """Room for a memory with every character escaped, twice."""

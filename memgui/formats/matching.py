@@ -3,10 +3,10 @@
 from bisect import bisect_left
 from collections import defaultdict
 
-from memgui import words
 from memgui.formats.entries import Entry
 from memgui.formats.text import healed
 from memgui.model import Record
+from memgui.util import words
 
 # Shares of key words in common: for an edit in place, and for one that also moved or begins differently.
 _ALIKE, _UNMISTAKABLE = 0.5, 0.75

@@ -5,7 +5,7 @@ from datetime import datetime
 import msgspec
 from msgspec import Struct
 
-from memgui import fields
+from memgui.domain import fields
 from memgui.errors import InvalidInputError
 from memgui.formats.escaping import inert_json
 from memgui.model import Query

@@ -5,8 +5,8 @@ import re
 
 from markdown_it import MarkdownIt
 
-from memgui import controls
-from memgui.fields import MAX_NESTING
+from memgui.domain.fields import MAX_NESTING
+from memgui.util import control_chars
 
 
 def renderer(kind: type[MarkdownIt] = MarkdownIt) -> MarkdownIt:
@@ -17,11 +17,11 @@ def renderer(kind: type[MarkdownIt] = MarkdownIt) -> MarkdownIt:
 
 def rendered(renderer: MarkdownIt, text: str) -> str:
     """HTML with a mark for each invisible character. Where Markdown would hide one, the text as written."""
-    shown = controls.marked(text)
+    shown = control_chars.marked(text)
     markup: str = renderer.render(shown)
     # A link's address, a definition and a fence's language are not on show.
-    if controls.MARK in shown and re.sub("<[^>]*>", "", markup).count(controls.MARK) < shown.count(
-        controls.MARK
+    if control_chars.MARK in shown and re.sub("<[^>]*>", "", markup).count(control_chars.MARK) < shown.count(
+        control_chars.MARK
     ):
         return f"<pre>{html.escape(shown)}</pre>"
     return markup

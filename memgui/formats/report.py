@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from memgui import controls, files, phrases, times
+from memgui.domain import phrases
 from memgui.formats.escaping import WEB
 from memgui.model import Proposal, Record
+from memgui.util import control_chars, files, times
 
 _HEAD = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
@@ -27,7 +28,7 @@ def sections(
 
 
 def page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Record]]]) -> Iterator[str]:
-    return map(controls.marked, _page(records, proposals))
+    return map(control_chars.marked, _page(records, proposals))
 
 
 def _page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Record]]]) -> Iterator[str]:

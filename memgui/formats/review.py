@@ -14,10 +14,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from memgui import phrases, times
+from memgui.domain import phrases
 from memgui.formats.entries import Skip
 from memgui.formats.escaping import bullet, escape, inline, label, unescape, unlabel
 from memgui.model import DEFAULT_NAMESPACE, Proposal, Record, short_id
+from memgui.util import times
 
 NO_TOPIC = "(no topic)"
 MARK = "<!-- memgui review:"

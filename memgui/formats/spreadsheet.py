@@ -12,7 +12,7 @@ from typing import IO, Any
 import msgspec
 from msgspec.structs import replace
 
-from memgui import fields
+from memgui.domain import fields
 from memgui.errors import InvalidInputError
 from memgui.formats import jsonl, limits, part
 from memgui.formats.date_order import DateOrder

@@ -9,7 +9,7 @@ from PySide6.QtCore import QRect, Signal, Slot
 from PySide6.QtGui import QHideEvent, QPainter
 from PySide6.QtWidgets import QAbstractButton
 
-from memgui import browsing, phrases, times
+from memgui.domain import phrases
 from memgui.gui import event_text
 from memgui.gui.dialogs.moment import ask_range
 from memgui.gui.page import Page, show_one_selected, split, title_bar
@@ -21,8 +21,10 @@ from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable, Rows
+from memgui.memories import browsing
 from memgui.model import WINDOW_USER, Event, EventQuery
 from memgui.store.database import Store
+from memgui.util import times
 
 UNSEEN, _CUSTOM = "unseen", "custom"
 _PERIODS = [("Since I last looked", UNSEEN), ("Last 24 hours", 1), ("Last 7 days", 7), ("Last 30 days", 30)]

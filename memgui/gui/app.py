@@ -9,7 +9,6 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QTimer
 from PySide6.QtWidgets import QApplication
 
-from memgui import files
 from memgui.errors import MemguiError
 from memgui.gui import theme
 from memgui.gui.collector import Collector
@@ -19,6 +18,7 @@ from memgui.gui.server import Server
 from memgui.gui.window import MainWindow
 from memgui.store.database import Store
 from memgui.store.opening import locate
+from memgui.util import files
 
 _SETTLED_CHECKS = 4
 # The window's few lines of Python must not wait long for a worker to let go of the GIL.

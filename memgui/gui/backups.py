@@ -7,9 +7,9 @@ from PySide6.QtCore import QRect, QSignalBlocker, Slot
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSpinBox
 
-from memgui import phrases
 from memgui.backup import rotation, status
 from memgui.backup.status import Listed, Standing
+from memgui.domain import phrases
 from memgui.gui.commands import Commands
 from memgui.gui.page import Page, loaded, show_one_selected, split, title_bar
 from memgui.gui.session import Session
@@ -21,7 +21,7 @@ from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable
 from memgui.store import config
-from memgui.times import to_micros
+from memgui.util.times import to_micros
 
 _SCHEDULES = {
     0.0: "Only when I ask",

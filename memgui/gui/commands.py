@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from memgui import jobs
+from memgui.background import child_process
 from memgui.backup import setup
+from memgui.domain.settings import Settings
 from memgui.gui.dialogs.doctor import DoctorDialog
 from memgui.gui.dialogs.help import show_about
 from memgui.gui.dialogs.settings import SettingsDialog
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import OnError, Session
 from memgui.gui.workers import Task
-from memgui.lifecycle.compact import compact
+from memgui.memories.compact import compact
 from memgui.model import Outcome, Query
-from memgui.progress import Progress
-from memgui.settings import Settings
 from memgui.store import config
 from memgui.store.database import Store
+from memgui.util.progress import Progress
 
 if TYPE_CHECKING:
     from memgui.gui.wizards.importing import ImportWizard
@@ -72,7 +72,7 @@ class Commands:
             from memgui.transfer.importing import import_paths
 
             progress.report("Importing")
-            return jobs.run_in_child(store, partial(import_paths, paths=paths, **options), progress)
+            return child_process.run_in_child(store, partial(import_paths, paths=paths, **options), progress)
 
         def on_imported(result: "Imported") -> None:
             self._session.said.emit(Outcome(f"Imported {result.message}", result.step))

@@ -2,8 +2,8 @@
 
 import re
 
-from memgui import phrases
-from memgui.diff import Part, in_context, word_diff
+from memgui.domain import phrases
+from memgui.domain.diff import Part, in_context, word_diff
 from memgui.gui.widgets import richtext
 from memgui.model import Event
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.long_text import parts
 from memgui.sources.staging import FileEdit

@@ -8,7 +8,8 @@ from PySide6.QtCore import QRect, Slot
 from PySide6.QtGui import QHideEvent, QPainter
 from PySide6.QtWidgets import QAbstractButton
 
-from memgui import browsing, jobs, phrases
+from memgui.background import child_process
+from memgui.domain import phrases
 from memgui.gui import journal_text
 from memgui.gui.dialogs.forget import ForgetDialog
 from memgui.gui.journal_text import View
@@ -20,12 +21,13 @@ from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable, Rows
+from memgui.memories import browsing
 from memgui.model import JournalEntry, Outcome
-from memgui.progress import Progress
 from memgui.proposals import dream
 from memgui.proposals.filing import Found
 from memgui.store.database import Store
 from memgui.store.sessions import Conversation
+from memgui.util.progress import Progress
 
 _NO_SESSION = "Without a session"
 
@@ -138,7 +140,7 @@ class JournalPage(Page):
 
     def _find(self, job: Callable[..., Found]) -> None:
         def work(store: Store, progress: Progress) -> Outcome:
-            found = jobs.run_in_child(store, job, progress)
+            found = child_process.run_in_child(store, job, progress)
             return Outcome(found.message + " See the Review page." * bool(found.proposals), found.step)
 
         self.session.job(work)

@@ -2,11 +2,13 @@
 
 from msgspec import Struct
 
-from memgui import browsing, credentials, phrases
+from memgui.domain import phrases
 from memgui.gui.widgets import inert, richtext
+from memgui.memories import browsing
 from memgui.model import JournalEntry
 from memgui.proposals import summarise
 from memgui.store.database import Store
+from memgui.util import credentials
 
 _TURNS_AT_ONCE = 30
 _TURN_AT_MOST = 1500

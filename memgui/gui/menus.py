@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
-from memgui.browsing import Overview
 from memgui.gui import theme
 from memgui.gui.dialogs import palette
 from memgui.gui.dialogs.connect import ConnectDialog
@@ -16,6 +15,7 @@ from memgui.gui.record_actions import RecordActions
 from memgui.gui.sidebar import PAGES
 from memgui.gui.widgets.actions import action, fill_menu
 from memgui.gui.widgets.inert import literal
+from memgui.memories.browsing import Overview
 
 if TYPE_CHECKING:
     from memgui.gui.window import MainWindow

@@ -7,13 +7,13 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from memgui import browsing, editing, phrases
-from memgui.editing import Bulk
+from memgui.domain import phrases
 from memgui.gui.dialogs.base import ask_text
 from memgui.gui.dialogs.forget import ForgetDialog
 from memgui.gui.session import Session
 from memgui.gui.widgets.actions import action
-from memgui.lifecycle import recall
+from memgui.memories import browsing, editing, recall
+from memgui.memories.editing import Bulk
 from memgui.model import Record
 from memgui.store.database import Store
 

@@ -7,15 +7,17 @@ from msgspec import Struct
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 
-from memgui import browsing, phrases, words
-from memgui.decay import Decay
+from memgui.domain import phrases
+from memgui.domain.decay import Decay
 from memgui.gui import theme
 from memgui.gui.widgets import painting, widths
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.table import Column, Rows
+from memgui.memories import browsing
 from memgui.model import Query, Record
 from memgui.store import config
 from memgui.store.database import Store
+from memgui.util import words
 
 # A match that begins within this many characters is in view without cutting to it.
 _IN_VIEW = 70

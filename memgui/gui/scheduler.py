@@ -6,14 +6,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal, Slot
 
-from memgui import jobs, meaning, schedule
-from memgui.browsing import Overview
+from memgui import meaning
+from memgui.background import child_process, schedule
+from memgui.background.schedule import Job, Run
 from memgui.errors import CancelledError
 from memgui.gui.session import Session
-from memgui.progress import Progress
-from memgui.schedule import Job, Run
+from memgui.memories.browsing import Overview
 from memgui.store import erasure
 from memgui.store.database import Store
+from memgui.util.progress import Progress
 
 # Timers stand still while a computer sleeps, so this asks the clock often instead of waiting long.
 _CHECK_MS = 60_000
@@ -61,7 +62,7 @@ class Scheduler(QObject):
 
         def work(store: Store, progress: Progress) -> Run | None:
             if name in schedule.PYTHON_HEAVY:
-                return jobs.run_in_child(store, job, progress)
+                return child_process.run_in_child(store, job, progress)
             return job(store, progress=progress)
 
         def on_done(result: Run | None) -> None:
@@ -102,7 +103,7 @@ class Scheduler(QObject):
 
     def _embed(self, job: Callable[..., object], *, in_child: bool) -> None:
         def work(store: Store, progress: Progress) -> object:
-            return jobs.run_in_child(store, job, progress) if in_child else job(store)
+            return child_process.run_in_child(store, job, progress) if in_child else job(store)
 
         def on_done(result: object) -> None:
             self._ended(_INDEX)

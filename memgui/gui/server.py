@@ -2,9 +2,9 @@
 
 from PySide6.QtCore import QObject, QProcess, Signal, Slot
 
-from memgui.agents import connecting
+from memgui.access import client_config
+from memgui.domain.settings import Http, Settings
 from memgui.gui.session import Session
-from memgui.settings import Http, Settings
 from memgui.store import config
 
 _STOP_MS = 3000
@@ -40,7 +40,7 @@ class Server(QObject):
         self._show("Starting…" * self._wanted.with_window)
         if self._wanted.with_window:
             self._running = self._wanted
-            program, *arguments = connecting.command(self._session.path, "serve")
+            program, *arguments = client_config.command(self._session.path, "serve")
             self._process.start(program, [*arguments, "--port", str(self._wanted.port), "--with-parent"])
 
     def stop(self) -> None:

@@ -7,14 +7,14 @@ from typing import Any, Literal, TypeVar
 
 from PySide6.QtCore import QDeadlineTimer, QObject, Qt, QTimer, Signal, Slot
 
-from memgui import browsing, editing
-from memgui.browsing import Overview
 from memgui.errors import CancelledError, DamagedStoreError, MemguiError, explain
 from memgui.gui.workers import Task, Watcher, Worker
+from memgui.memories import browsing, editing
+from memgui.memories.browsing import Overview
 from memgui.model import WINDOW_USER, Outcome
-from memgui.progress import Progress, Status
 from memgui.store.database import Store
 from memgui.store.opening import open_store
+from memgui.util.progress import Progress, Status
 
 T = TypeVar("T")
 

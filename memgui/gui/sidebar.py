@@ -8,9 +8,7 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QWidget
 
-from memgui import times
 from memgui.backup.status import Health
-from memgui.browsing import Overview
 from memgui.gui import theme
 from memgui.gui.dialogs.palette import Entry, Palette
 from memgui.gui.widgets import painting
@@ -25,9 +23,11 @@ from memgui.gui.widgets.basics import (
     scrolling,
 )
 from memgui.gui.widgets.inert import tooltip
+from memgui.memories.browsing import Overview
 from memgui.model import DEFAULT_NAMESPACE, Query
 from memgui.sources.status import Standing
 from memgui.store.census import FADING_SOON
+from memgui.util import times
 
 PAGES = ("memories", "timeline", "review", "journal", "activity", "backups", "sources")
 _PROJECTS_AT_MOST = 12

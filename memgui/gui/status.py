@@ -5,7 +5,7 @@ from typing import get_args
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.gui import theme
 from memgui.gui.scheduler import Scheduler
 from memgui.gui.session import Session
@@ -13,7 +13,7 @@ from memgui.gui.widgets.basics import ElidedLabel, button, label, panel, restyle
 from memgui.gui.widgets.waiting import show_fraction
 from memgui.gui.workers import Task
 from memgui.model import Layer
-from memgui.progress import Status
+from memgui.util.progress import Status
 
 
 class StatusLine(QFrame):

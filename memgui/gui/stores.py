@@ -8,13 +8,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal, Slot
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from memgui import recent
 from memgui.errors import InvalidInputError
 from memgui.gui.session import Session
+from memgui.gui.shell import recent_stores
 from memgui.gui.widgets.actions import action
 from memgui.gui.widgets.inert import literal
-from memgui.progress import Progress
 from memgui.store.opening import locate
+from memgui.util.progress import Progress
 
 _KINDS = "memgui stores (*.db);;All files (*)"
 
@@ -50,12 +50,12 @@ class Stores(QObject):
     @Slot()
     def _note(self) -> None:
         self._session.run(
-            "watch", lambda progress: recent.note(self._session.path), lambda _: self.look(), None
+            "watch", lambda progress: recent_stores.note(self._session.path), lambda _: self.look(), None
         )
 
     def look(self) -> None:
         """Another window may have added to the list."""
-        self._session.run("watch", lambda progress: recent.stores(), self._show_recent, None)
+        self._session.run("watch", lambda progress: recent_stores.stores(), self._show_recent, None)
 
     def _show_recent(self, found: list[Path]) -> None:
         self.recent_menu.clear()

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, 
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from memgui.files import resource
+from memgui.util.files import resource
 
 SCHEMES = ("system", "light", "dark")
 _BASE = {

@@ -8,10 +8,8 @@ from PySide6.QtCore import QEvent, QMargins, QSize, Signal, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from memgui import phrases
 from memgui.backup import status
-from memgui.browsing import Overview
-from memgui.files import resource
+from memgui.domain import phrases
 from memgui.gui import remembered, theme
 from memgui.gui.activity import ActivityPage
 from memgui.gui.backups import BackupsPage
@@ -35,8 +33,10 @@ from memgui.gui.widgets import inert, tabbing
 from memgui.gui.widgets.basics import button, column, panel, row
 from memgui.gui.widgets.empty import EmptyState
 from memgui.gui.widgets.toast import Toast
+from memgui.memories.browsing import Overview
 from memgui.model import AsOf, JournalEntry, Query
 from memgui.sources.status import Standing
+from memgui.util.files import resource
 
 if TYPE_CHECKING:
     from memgui.gui.journal import JournalPage

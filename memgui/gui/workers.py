@@ -10,8 +10,8 @@ from typing import Any
 from PySide6.QtCore import QObject, QThread, Signal, Slot
 
 from memgui.errors import CancelledError, MemguiError
-from memgui.progress import Progress, Status
 from memgui.store.database import ChangeWatcher, Store, cancellable
+from memgui.util.progress import Progress, Status
 
 _POLL_SECONDS = 0.3
 _EDIT_SECONDS = 1.0

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from memgui import credentials, masks
+from memgui.domain import masks
 from memgui.model import JournalEntry, Record
 from memgui.store import known_credentials
 from memgui.store.database import Store
 from memgui.store.known_credentials import Question, Said
 from memgui.store.transaction import Transaction
+from memgui.util import credentials
 
 Item = Record | JournalEntry
 

@@ -9,11 +9,11 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from memgui import masks
+from memgui.domain import masks
+from memgui.domain.masks import Masks
 from memgui.errors import StoreError
 from memgui.masking import knowing
 from memgui.masking.knowing import Item
-from memgui.masks import Masks
 from memgui.model import Event, JournalEntry, Proposal, Record
 from memgui.store import journal, queries
 from memgui.store.database import Store

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from memgui import masks
+from memgui.domain import masks
+from memgui.domain.masks import Masks
 from memgui.errors import InvalidInputError
 from memgui.masking import knowing
 from memgui.masking.masker import masked
-from memgui.masks import Masks
 from memgui.model import Record
 from memgui.store import exports
 from memgui.store.transaction import Transaction

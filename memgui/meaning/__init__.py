@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.errors import ModelError
-from memgui.progress import SILENT, Progress
 from memgui.store import searching, vectors
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction
+from memgui.util.progress import SILENT, Progress
 
 if TYPE_CHECKING:
     from memgui.meaning.space import Space

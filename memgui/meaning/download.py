@@ -7,9 +7,9 @@ from pathlib import Path
 
 import platformdirs
 
-from memgui import files
 from memgui.errors import ModelError
-from memgui.progress import Progress
+from memgui.util import files
+from memgui.util.progress import Progress
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"

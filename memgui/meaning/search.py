@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from memgui import words
 from memgui.errors import ModelError
 from memgui.meaning.space import Space
 from memgui.model import Query
 from memgui.store import searching, vectors
 from memgui.store.transaction import Transaction
+from memgui.util import words
 
 _MATCHES_FROM = 0.3
 """From this cosine a memory is a match without sharing a word."""

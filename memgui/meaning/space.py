@@ -8,11 +8,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from memgui import words
 from memgui.meaning import embedding
 from memgui.meaning.embedding import DIMENSIONS, Model, Vectors
 from memgui.store import carry, vectors
 from memgui.store.transaction import Transaction
+from memgui.util import words
 
 _ROWS_AT_ONCE = 512  # as floats they fit in the processor's cache
 _TILE_WIDTH = 1024

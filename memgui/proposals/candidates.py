@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from memgui.meaning.embedding import Vectors
 from memgui.meaning.space import Space
-from memgui.progress import Progress
 from memgui.proposals.checkpoint import Checkpoint
 from memgui.proposals.survey import EVERYWHERE, Integers, Survey, runs
+from memgui.util.progress import Progress
 
 Flags = NDArray[np.bool_]
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from memgui import files, words
 from memgui.proposals.survey import Integers, Survey
+from memgui.util import files, words
 
 _NEIGHBOURS = 3
 # A statement and its nearest, each named by its text's id and its part. The file holds no words.

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from memgui import words
 from memgui.model import Record
 from memgui.proposals import context, wording
 from memgui.proposals.finders import copies
@@ -12,6 +11,7 @@ from memgui.proposals.finders.corrections import is_correction
 from memgui.proposals.judge import Verdict, judge
 from memgui.proposals.judge.statement import Statement
 from memgui.store.outlines import Outline
+from memgui.util import words
 
 if TYPE_CHECKING:
     from memgui.meaning.space import Space

@@ -5,9 +5,9 @@ from datetime import timedelta
 from itertools import chain
 from typing import Literal
 
-from memgui import fields, meaning
+from memgui import meaning
+from memgui.domain import fields
 from memgui.model import Query
-from memgui.progress import SILENT, Progress
 from memgui.proposals import doubted, filing, passes
 from memgui.proposals.filing import Found
 from memgui.proposals.finders import outdated, pairs, secrets, unused
@@ -17,6 +17,7 @@ from memgui.sources import syncing
 from memgui.store import proposals, queries
 from memgui.store.database import Store
 from memgui.store.findings import Finding
+from memgui.util.progress import SILENT, Progress
 
 Strategy = Literal["incremental", "full", "selective"]
 

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from memgui import editing, phrases
+from memgui.domain import phrases
 from memgui.errors import ConflictError, InvalidInputError, UnfinishedErasureError
-from memgui.lifecycle import forget
+from memgui.memories import editing, forget
 from memgui.model import Edit, Outcome, Proposal, Step, short_id
-from memgui.progress import SILENT, Progress
 from memgui.proposals import cases, doubted, effects, keeping
 from memgui.proposals.effects import Case
 from memgui.proposals.finders import secrets
@@ -16,6 +15,7 @@ from memgui.store import expiry, proposal_erasure, proposals, queries, redaction
 from memgui.store.database import Store
 from memgui.store.proposals import Stored
 from memgui.store.steps import Intent, OpenStep, change, change_in_batches, no_open_steps
+from memgui.util.progress import SILENT, Progress
 
 
 def approve(

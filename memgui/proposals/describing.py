@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from memgui import phrases, times
+from memgui.domain import phrases
 from memgui.errors import InvalidInputError
 from memgui.model import Create, Edit, Record, Update, short_id
 from memgui.proposals import effects, keeping
 from memgui.proposals.effects import Case
+from memgui.util import times
 
 _QUOTED_AT_MOST = 8
 _ERASING = (

@@ -2,12 +2,12 @@
 
 from itertools import combinations
 
-from memgui.progress import Progress
 from memgui.proposals import cases, context
 from memgui.proposals.effects import Case
 from memgui.proposals.judge import RULES, sameness
 from memgui.store import proposals
 from memgui.store.database import Store
+from memgui.util.progress import Progress
 
 
 def is_doubted(case: Case) -> bool:

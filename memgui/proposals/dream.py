@@ -6,11 +6,10 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from memgui import fields
+from memgui.domain import fields
 from memgui.formats.cma.kept import is_suppressed
-from memgui.lifecycle.tick import end_session
+from memgui.memories.tick import end_session
 from memgui.model import Outcome, Query
-from memgui.progress import SILENT, Progress
 from memgui.proposals import filing
 from memgui.proposals.filing import Found
 from memgui.proposals.finders import corrections, replaced, summaries, unused
@@ -18,6 +17,7 @@ from memgui.proposals.sweep import Sweep
 from memgui.sources import catching_up
 from memgui.store import sessions
 from memgui.store.database import Store
+from memgui.util.progress import SILENT, Progress
 
 _ABANDONED_AFTER = timedelta(days=7)
 _PILED_UP = 3

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from msgspec import Struct
 
-from memgui import credentials, fields, phrases, words
+from memgui.domain import fields, phrases
 from memgui.errors import InvalidInputError
 from memgui.model import (
     MERGED,
@@ -26,6 +26,7 @@ from memgui.model import (
 from memgui.proposals import summarise
 from memgui.proposals.finders import corrections
 from memgui.sources.sight import Sight
+from memgui.util import credentials, words
 
 
 class Case(Struct, frozen=True):

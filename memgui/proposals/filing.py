@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.model import AUTO_APPROVAL, Proposal, Step
-from memgui.progress import Progress
 from memgui.proposals import cases, deciding, keeping, unattended
 from memgui.proposals.effects import Case
 from memgui.store import findings, proposals
 from memgui.store.database import Store
 from memgui.store.findings import Finding
 from memgui.store.steps import paced
+from memgui.util.progress import Progress
 
 _MEMBERS_IN_A_BUNDLE = 200
 

@@ -2,13 +2,13 @@
 
 from msgspec import Struct
 
-from memgui import times
 from memgui.errors import MemguiError
 from memgui.proposals import effects, keeping
 from memgui.proposals.effects import Case
 from memgui.sources import writing
 from memgui.sources.staging import FileEdit
 from memgui.store.database import Store
+from memgui.util import times
 
 
 class InFiles(Struct, frozen=True):

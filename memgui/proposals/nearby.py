@@ -5,10 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from memgui import words
 from memgui.meaning.space import Space
 from memgui.model import Query
-from memgui.progress import Progress
 from memgui.proposals import context
 from memgui.proposals.candidates import BUCKET_AT_MOST, NOTICED_FROM, RAREST_TERMS
 from memgui.proposals.comparing import comparable_parts
@@ -16,6 +14,8 @@ from memgui.store import fulltext, outlines, searching
 from memgui.store.database import Store
 from memgui.store.outlines import Outline
 from memgui.store.transaction import Transaction
+from memgui.util import words
+from memgui.util.progress import Progress
 
 _AT_ONCE = 100
 _NEAREST = 24

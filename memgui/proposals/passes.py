@@ -10,13 +10,14 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import files, meaning
+from memgui import meaning
+from memgui.domain.settings import Review
 from memgui.model import Query
 from memgui.proposals.judge import RULES
-from memgui.settings import Review
 from memgui.store import carry, config, journal, outlines, proposal_erasure, proposals, queries
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction
+from memgui.util import files
 
 _FINISHED, _BEGUN = "consolidation_finished", "consolidation_begun"
 # Looking around one changed memory costs as much as a full pass spends on this many: by words, by meaning.

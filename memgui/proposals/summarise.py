@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from memgui import words
 from memgui.model import JournalEntry
 from memgui.proposals import talk, wording
 from memgui.proposals.judge import lexicon
+from memgui.util import words
 
 Span = tuple[str, int, int]
 """An entry's id, and where a sentence begins and ends in its text."""

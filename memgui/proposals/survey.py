@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memgui.progress import Progress
 from memgui.proposals import context, wording
 from memgui.proposals.comparing import comparable_parts
 from memgui.proposals.finders import copies
@@ -16,6 +15,7 @@ from memgui.proposals.talk import Talk
 from memgui.store import outlines, queries
 from memgui.store.database import Store
 from memgui.store.outlines import Outline
+from memgui.util.progress import Progress
 
 Integers = NDArray[np.int64]
 

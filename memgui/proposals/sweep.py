@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from memgui.model import ProposalKind, Query, Record
-from memgui.progress import Progress
 from memgui.store import config, shortlists
 from memgui.store.database import Store
 from memgui.store.shortlists import Listed, Shortlist
+from memgui.util.progress import Progress
 
 _GROUP_AT_MOST = 200
 _AT_ONCE = 1000

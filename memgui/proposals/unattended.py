@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from memgui.diff import changed_fields
+from memgui.domain.diff import changed_fields
 from memgui.model import Record, Update
 from memgui.proposals import doubted, effects
 from memgui.proposals.effects import Case

@@ -12,7 +12,7 @@ from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from memgui.proposals import harmless
-from memgui.words import STOP_WORDS, UNSPACED, compiled_later
+from memgui.util.words import STOP_WORDS, UNSPACED, compiled_later
 
 _PIECE = compiled_later(
     rf"""

@@ -14,13 +14,13 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
-from memgui import masks
-from memgui.agents import identity
+from memgui.access import identity
+from memgui.background.service import Upkeep, report_bug
+from memgui.domain import masks
 from memgui.errors import InvalidInputError, MemguiError, explain
 from memgui.model import Actor
 from memgui.servers.tools import TOOLS, replies
 from memgui.servers.tools.base import Reply, Tool
-from memgui.servers.upkeep import Upkeep, report_bug
 from memgui.store.database import Store
 
 _INSTRUCTIONS = (

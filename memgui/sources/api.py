@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from memgui import browsing
+from memgui.memories import browsing
 from memgui.model import Outcome
 from memgui.sources import discovery, linking, putting_back, saving, status, syncing, writing
 from memgui.store.database import Store

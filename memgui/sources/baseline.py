@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memgui.formats.entries import Entry, shape
 from memgui.formats.markdown.regrouping import Known
-from memgui.lifecycle.landmarks import Landmarks
+from memgui.memories.landmarks import Landmarks
 from memgui.model import REMOVED, UNDONE, Record
 from memgui.sources import agreement
 from memgui.sources.forgotten import ForgottenInFile

@@ -5,9 +5,9 @@ import time
 from typing import TYPE_CHECKING
 
 from memgui.errors import DamagedStoreError, MemguiError, explain
-from memgui.progress import SILENT, Progress
 from memgui.store import links
 from memgui.store.database import Store
+from memgui.util.progress import SILENT, Progress
 
 if TYPE_CHECKING:
     from memgui.sources.watching import Watch

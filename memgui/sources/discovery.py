@@ -9,16 +9,17 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import files, phrases
+from memgui.domain import phrases
 from memgui.errors import InvalidInputError
 from memgui.formats.agents import FORMATS, palimem
 from memgui.formats.entries import Entry
 from memgui.formats.markdown import index, places
-from memgui.progress import SILENT, Progress
 from memgui.sources import folder_kinds, locations, reading, scanning
 from memgui.store import links
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction
+from memgui.util import files
+from memgui.util.progress import SILENT, Progress
 
 _AGENT_BY_NAME = {"claude": "Claude Code", "agents": "Codex", "gemini": "Gemini CLI"}
 _AGENT_BY_FOLDER = {

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.errors import ConflictError
 from memgui.formats.entries import Entry, shape
 from memgui.formats.escaping import CONTROLS

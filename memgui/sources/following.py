@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from memgui import fields
-from memgui.diff import USAGE_FIELDS
+from memgui.domain import fields
+from memgui.domain.diff import USAGE_FIELDS
 from memgui.formats.entries import Entry, Skip, fingerprint
 from memgui.model import REMOVED, Record, Source, Update
 from memgui.sources import replay

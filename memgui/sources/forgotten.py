@@ -12,7 +12,7 @@ from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Entry, shape
 from memgui.formats.markdown import index
 from memgui.formats.text import garbled, plain
-from memgui.lifecycle.landmarks import Landmarks
+from memgui.memories.landmarks import Landmarks
 from memgui.sources import reading
 from memgui.store import file_versions, line_runs, tombstones
 from memgui.store.file_versions import Content

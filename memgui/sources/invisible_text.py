@@ -5,13 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memgui import controls, phrases
+from memgui.domain import phrases
 from memgui.errors import InvalidInputError
 from memgui.formats.text import plain
 from memgui.model import short_id
 from memgui.sources import reading
 from memgui.store import links, queries
 from memgui.store.database import Store
+from memgui.util import control_chars
 
 
 class Place(NamedTuple):
@@ -45,14 +46,14 @@ def places(store: Store) -> list[Place]:
 
 
 def _count(text: str) -> int:
-    return sum(end - start for start, end in controls.invisible(text))
+    return sum(end - start for start, end in control_chars.invisible(text))
 
 
 def _lines(path: str) -> list[Place]:
     text = plain(reading.content(Path(path)).text or "")
     counts = Counter[int]()
     line, position = 1, 0
-    for start, end in controls.invisible(text):
+    for start, end in control_chars.invisible(text):
         line, position = line + text.count("\n", position, start), start
         counts[line] += end - start
     return [Place(phrases.in_file(path, line), count) for line, count in counts.items()]

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from memgui import files, phrases
+from memgui.domain import phrases
 from memgui.errors import InvalidInputError, NotFoundError
 from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import places
-from memgui.lifecycle.landmarks import GLOBAL, Landmarks
+from memgui.memories.landmarks import GLOBAL, Landmarks
 from memgui.model import Outcome
-from memgui.progress import SILENT, Progress
 from memgui.sources import discovery, locations, syncing
 from memgui.sources.discovery import Candidate
 from memgui.store import links, step_links, tombstones
@@ -20,6 +19,8 @@ from memgui.store.database import Store
 from memgui.store.links import Link
 from memgui.store.steps import Intent, change
 from memgui.store.transaction import Transaction
+from memgui.util import files
+from memgui.util.progress import SILENT, Progress
 
 
 def add(store: Store, paths: Iterable[Path], *, progress: Progress = SILENT) -> Outcome:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memgui.lifecycle.landmarks import Landmarks
+from memgui.memories.landmarks import Landmarks
 from memgui.model import REMOVED, Update
 from memgui.sources import syncing
 from memgui.sources.drafting import Waiting

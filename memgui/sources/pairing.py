@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from memgui import times
 from memgui.errors import InvalidInputError
 from memgui.formats import matching
 from memgui.formats.entries import Entry, shape
@@ -18,6 +17,7 @@ from memgui.sources.baseline import Baseline
 from memgui.sources.reading import Parser
 from memgui.store import file_versions, links, queries
 from memgui.store.links import File, Placement
+from memgui.util import times
 
 _PASTED_WITHIN = times.DAY
 

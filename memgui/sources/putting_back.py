@@ -9,12 +9,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.errors import ConflictError, InvalidInputError, NotFoundError
 from memgui.formats.agents import FORMATS
 from memgui.formats.text import decode, encode, plain
 from memgui.model import Outcome
-from memgui.progress import SILENT, Progress
 from memgui.sources import discovery, forgotten, linking, reading, scanning, staging, symlinks, syncing
 from memgui.sources.staging import FileEdit
 from memgui.store import file_versions, links
@@ -22,6 +21,7 @@ from memgui.store.database import Store
 from memgui.store.file_versions import Content, Version
 from memgui.store.links import File, Link
 from memgui.store.transaction import Transaction
+from memgui.util.progress import SILENT, Progress
 
 _LISTED_AT_MOST = 500
 

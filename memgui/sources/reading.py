@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from memgui.errors import InvalidInputError
-from memgui.files import folded
 from memgui.formats import limits, markdown, strays, text
 from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import Format, Given
@@ -18,6 +17,7 @@ from memgui.formats.markdown import document, index, places
 from memgui.formats.markdown.regrouping import Known
 from memgui.store import foreign
 from memgui.store.file_versions import Content
+from memgui.util.files import folded
 
 _CODEX_FILES = ("memory.md", "memory_summary.md")  # the others are rebuilt from its database
 _UNSTORABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")

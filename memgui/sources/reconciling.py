@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memgui import fields
+from memgui.domain import fields
 from memgui.formats.entries import Entry, Skip, shape
 from memgui.model import (
     MARKED_SUPERSEDED,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from memgui import fields
+from memgui.domain import fields
 from memgui.formats.entries import Entry
 from memgui.model import EXPIRED, REMOVED, UNDONE, Create, Edit, Record, Source, Update
 from memgui.store import erased_secrets, tombstones

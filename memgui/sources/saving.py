@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
-from memgui.files import is_same
 from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import places
 from memgui.model import Outcome, Record, Source, Update, short_id
@@ -18,6 +17,7 @@ from memgui.store import links, queries
 from memgui.store.database import Store
 from memgui.store.links import Link, Placement
 from memgui.store.steps import Intent, change
+from memgui.util.files import is_same
 
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 

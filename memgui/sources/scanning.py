@@ -14,7 +14,6 @@ from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import Given
 from memgui.formats.entries import fingerprint
 from memgui.formats.markdown import budget, conflicts, places
-from memgui.progress import Progress
 from memgui.sources import broken_lines, following, reading
 from memgui.sources.baseline import Baseline
 from memgui.sources.reconciling import Found, Reconciler
@@ -22,6 +21,7 @@ from memgui.store import file_versions, links
 from memgui.store.database import Store
 from memgui.store.file_versions import Content
 from memgui.store.links import File, Link
+from memgui.util.progress import Progress
 
 _UNREADABLE = (InvalidInputError, OSError, UnicodeError)
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import files
 from memgui.errors import ConflictError, InvalidInputError, MemguiError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import fingerprint
@@ -25,6 +24,7 @@ from memgui.store import config, links
 from memgui.store.database import Store
 from memgui.store.file_versions import Content
 from memgui.store.links import Link
+from memgui.util import files
 
 _WRITING = "writing_back"
 _LOCK_SECONDS = 5

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.errors import InvalidInputError
 from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import budget, conflicts, index, places

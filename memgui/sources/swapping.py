@@ -16,9 +16,9 @@ from typing import BinaryIO
 
 from msgspec import Struct, field
 
-from memgui import files
 from memgui.errors import ConflictError
 from memgui.formats.entries import fingerprint
+from memgui.util import files
 
 _WAIT_SECONDS = 0.5
 """For a program that is known to have the old file open."""

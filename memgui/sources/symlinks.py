@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from memgui import files
 from memgui.errors import InvalidInputError
 from memgui.formats.agents.base import from_json
 from memgui.formats.markdown import places
 from memgui.sources import reading
 from memgui.store.links import Link
+from memgui.util import files
 
 
 def _stored(link: Link) -> dict[str, str]:

@@ -6,13 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from memgui import files
 from memgui.errors import ConflictError, HeldError, NotFoundError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Skip
-from memgui.lifecycle.landmarks import Landmarks
+from memgui.memories.landmarks import Landmarks
 from memgui.model import Actor, Create, Edit, JournalEntry, Step
-from memgui.progress import SILENT, Progress
 from memgui.sources import agreement, reading, scanning, splitting, symlinks
 from memgui.sources.reconciling import Found
 from memgui.sources.scanning import Scan, Written
@@ -21,6 +19,8 @@ from memgui.store.database import Store
 from memgui.store.links import Link
 from memgui.store.steps import Intent, OpenStep, change_in_batches
 from memgui.store.transaction import Transaction
+from memgui.util import files
+from memgui.util.progress import SILENT, Progress
 
 _ATTEMPTS = 3
 _NOTHING = Written()

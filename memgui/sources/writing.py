@@ -8,11 +8,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.errors import ConflictError, InvalidInputError, explain
 from memgui.formats.agents import FORMATS
 from memgui.model import Edit, Event, Outcome, Record, Update, short_id
-from memgui.progress import SILENT, Progress
 from memgui.sources import agreement, repointing, staging, syncing
 from memgui.sources.drafting import Drafter, Waiting
 from memgui.sources.folder import Folder
@@ -23,6 +22,7 @@ from memgui.store import links, queries
 from memgui.store.database import Store
 from memgui.store.links import Link, Placement
 from memgui.store.transaction import Transaction
+from memgui.util.progress import SILENT, Progress
 
 CONFLICT = "its file has changed too"
 _ATTEMPTS = 3

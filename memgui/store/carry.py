@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 from sqlalchemy import ColumnElement, Table, select
 
-from memgui.diff import changed_fields
+from memgui.domain.diff import changed_fields
 from memgui.errors import DamagedStoreError
 from memgui.model import Actor, Create, Edit, Event, Record, Secrecy, Update, Visibility
 from memgui.store import (
@@ -29,7 +29,7 @@ from memgui.store.salvage import Wreck
 from memgui.store.schema import journal, records
 from memgui.store.steps import Intent, OpenStep, change
 from memgui.store.transaction import Transaction, among
-from memgui.times import to_micros
+from memgui.util.times import to_micros
 
 GENERATION = "generation"
 """Changes with every restore, so that open windows know that keys now mean other records."""

@@ -4,13 +4,13 @@ from typing import Any, TypeVar
 
 from sqlalchemy import func
 
-from memgui.progress import SILENT, Progress
-from memgui.settings import Settings
+from memgui.domain.settings import Settings
 from memgui.store import schema
 from memgui.store.database import Store
 from memgui.store.steps import paced
 from memgui.store.transaction import Transaction, to_json
-from memgui.times import MICROSECOND
+from memgui.util.progress import SILENT, Progress
+from memgui.util.times import MICROSECOND
 
 T = TypeVar("T")
 

@@ -15,7 +15,6 @@ from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
-from memgui import files
 from memgui.errors import (
     CancelledError,
     DamagedStoreError,
@@ -28,6 +27,7 @@ from memgui.model import Actor
 from memgui.store import migrations
 from memgui.store.presence import Presence
 from memgui.store.transaction import Transaction
+from memgui.util import files
 
 BUSY_SECONDS = 30
 SET_ASIDE = "replaced-*.db"

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from memgui import credentials
 from memgui.store import schema, tombstones
 from memgui.store.tombstones import Place, Row, Said
 from memgui.store.transaction import Transaction
+from memgui.util import credentials
 
 TEXT_FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
 """Where a secret can stand."""

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import func, select, union
 
-from memgui import phrases, words
+from memgui.domain import phrases
 from memgui.errors import StoreError, explain
 from memgui.model import Record
 from memgui.store import (
@@ -46,7 +46,8 @@ from memgui.store.schema import (
 from memgui.store.steps import OpenStep
 from memgui.store.tombstones import Place, Said
 from memgui.store.transaction import Transaction, among
-from memgui.times import from_micros
+from memgui.util import words
+from memgui.util.times import from_micros
 
 _PENDING = "erasure_pending"
 

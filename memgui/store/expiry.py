@@ -6,7 +6,7 @@ from memgui.store.database import Store
 from memgui.store.schema import records
 from memgui.store.steps import Intent, OpenStep, change_in_batches
 from memgui.store.transaction import among
-from memgui.times import from_micros
+from memgui.util.times import from_micros
 
 _CLOCK = Actor("memgui", "tick")
 

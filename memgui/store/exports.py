@@ -10,7 +10,7 @@ from memgui.model import UNDONE, Query, Record
 from memgui.store import filtering, packed, queries, rows
 from memgui.store.schema import events, journal, past, records, texts, usage
 from memgui.store.transaction import Transaction, among
-from memgui.times import to_micros
+from memgui.util.times import to_micros
 
 
 def selected(tx: Transaction, query: Query, only: Sequence[int] | None, *, by_place: bool) -> Sequence[int]:

@@ -12,13 +12,13 @@ from urllib.parse import quote
 from msgspec import Struct
 from sqlalchemy import ColumnElement, func, select, union
 
-from memgui import credentials
 from memgui.model import TOPIC_SEPARATOR, Record
 from memgui.store import erased_secrets, line_runs, tombstones
 from memgui.store.line_runs import Kept, Remover
 from memgui.store.schema import file_versions, past, placements, records, sources, texts
 from memgui.store.transaction import Transaction, among
-from memgui.times import from_micros
+from memgui.util import credentials
+from memgui.util.times import from_micros
 
 _earlier = file_versions.alias("earlier")
 _WITH_TEXT = select(

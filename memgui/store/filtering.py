@@ -10,7 +10,7 @@ from memgui.model import MERGED, AsOf, Query
 from memgui.store import schema, sources
 from memgui.store.schema import backlinks, events, past, records
 from memgui.store.transaction import Transaction
-from memgui.times import to_micros
+from memgui.util.times import to_micros
 
 Conditions = list[ColumnElement[bool]]
 Moment = int | ColumnElement[int]

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import func, select
 
-from memgui import words
 from memgui.model import Query, Record
 from memgui.store import schema
 from memgui.store.schema import texts
 from memgui.store.transaction import Transaction
+from memgui.util import words
 
 INDEXED_FIELDS = ("text", "title", "metadata", "topic", "field", "tags")
 SCORE = "CAST(-1e12 * bm25(fulltext, 1.0, 0.6) AS INTEGER)"

@@ -11,7 +11,7 @@ from memgui.store.schema import events, records, steps
 from memgui.store.steps import OpenStep
 from memgui.store.transaction import Transaction
 from memgui.store.write import Replayed
-from memgui.times import to_micros
+from memgui.util.times import to_micros
 
 _SET_PAST_USAGE = (
     "UPDATE past SET recall_count = ?, recall_days = ?, last_recalled_at = ?, fades_at = ? "

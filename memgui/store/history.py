@@ -6,13 +6,13 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import func, select, union, union_all
 
-from memgui.diff import USAGE_FIELDS
+from memgui.domain.diff import USAGE_FIELDS
 from memgui.model import Event, EventQuery, Record
 from memgui.store import packed, rows, usage
 from memgui.store.rows import Version
 from memgui.store.schema import events, handed_over, past, records, steps
 from memgui.store.transaction import GIVEN, Transaction, among, to_json
-from memgui.times import from_micros, to_micros
+from memgui.util.times import from_micros, to_micros
 
 _DESCRIBED = (
     select(

@@ -12,7 +12,7 @@ from memgui.store import proposals, schema, sources
 from memgui.store.schema import journal
 from memgui.store.schema import sources as source_table
 from memgui.store.transaction import Transaction, among, to_json
-from memgui.times import from_micros, to_micros
+from memgui.util.times import from_micros, to_micros
 
 _PRESENT = journal.c.withdrawn == 0
 _OF_ENTRIES: dict[str, Any] = dict.fromkeys(("session", "topic", "source", "created_from", "created_to"))

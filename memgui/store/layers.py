@@ -8,7 +8,7 @@ from memgui.model import Layer
 from memgui.store import filtering, packed, schema
 from memgui.store.schema import records
 from memgui.store.transaction import Transaction
-from memgui.times import MICROS_PER_DAY
+from memgui.util.times import MICROS_PER_DAY
 
 # Whole numbers are read much faster, and leave few memories that differ.
 _INTENSITY_STEPS = 1000

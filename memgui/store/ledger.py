@@ -8,11 +8,12 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import func, select
 
-from memgui import files, phrases
+from memgui.domain import phrases
 from memgui.store.database import Store, spare_ledger
 from memgui.store.schema import ledger, local, steps
 from memgui.store.transaction import Transaction, among
-from memgui.times import from_micros, to_micros
+from memgui.util import files
+from memgui.util.times import from_micros, to_micros
 
 
 class Backup(Struct, frozen=True):

@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from memgui import files
 from memgui.store.database import Store
+from memgui.util import files
 
 _NOTES = "writing-*"
 _LOCK = "writing.lock"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from memgui import words
+from memgui.util import words
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 MARKER = re.compile(r"\A\s*(?:[-*+]|#{1,6}|\d+[.)])\s+")

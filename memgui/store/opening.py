@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from memgui import times
 from memgui.errors import ConflictError, DamagedStoreError, StoreError
 from memgui.model import Actor
 from memgui.store import erasure, ledger, leftovers, snapshot, spare_tombstones, steps
 from memgui.store.database import Store, spare_ledger
+from memgui.util import times
 
 
 def default_path() -> Path:

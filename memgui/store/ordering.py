@@ -20,12 +20,12 @@ from sqlalchemy import (
     union_all,
 )
 
-from memgui import times
 from memgui.model import Query
 from memgui.store import counting, packed, schema
 from memgui.store.filtering import by_fading_date, moment, views
 from memgui.store.schema import records, texts
 from memgui.store.transaction import Transaction, among
+from memgui.util import times
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

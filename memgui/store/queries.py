@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Table, func, select
 
-from memgui import fields
+from memgui.domain import fields
 from memgui.errors import InvalidInputError, NotFoundError
 from memgui.model import AsOf, Query, Record
 from memgui.store import filtering, rows, searching, usage
@@ -14,7 +14,7 @@ from memgui.store.ordering import listed
 from memgui.store.packed import integers
 from memgui.store.schema import backlinks, events, records, texts
 from memgui.store.transaction import Transaction, among
-from memgui.times import from_micros
+from memgui.util.times import from_micros
 
 
 class Matches(NamedTuple):

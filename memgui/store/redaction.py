@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import Column, Select, Table, case, exists, func, or_, select, union
 
-from memgui import credentials
 from memgui.model import Update
 from memgui.store import (
     erased_secrets,
@@ -24,6 +23,7 @@ from memgui.store.schema import events, journal, past, records, steps, texts, ve
 from memgui.store.steps import OpenStep
 from memgui.store.tombstones import Said
 from memgui.store.transaction import Transaction, among, to_json
+from memgui.util import credentials
 
 REDACTED = "a secret was forgotten"
 _JSON_COLUMNS = ("metadata", "tags")

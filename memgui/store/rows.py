@@ -9,11 +9,11 @@ import msgspec
 from msgspec.structs import force_setattr
 from sqlalchemy import ColumnElement, Select, Table, select
 
-from memgui.decay import Decay
+from memgui.domain.decay import Decay
 from memgui.model import EXPIRED, Attachment, Link, Record, Source
 from memgui.store import schema
 from memgui.store.transaction import GIVEN, Transaction, to_json
-from memgui.times import from_micros, to_micros
+from memgui.util.times import from_micros, to_micros
 
 SESSION_LIFETIME = timedelta(hours=24)
 

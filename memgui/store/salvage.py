@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memgui import files
 from memgui.errors import DamagedStoreError
 from memgui.model import Actor
 from memgui.store.database import Store
+from memgui.util import files
 
 # The parts of SQLite's header that are the same in every store: offset, and bytes.
 _CONSTANTS = {

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from memgui import words
 from memgui.model import Record
 from memgui.store import fulltext, history, line_runs, rows, schema
 from memgui.store.schema import events, past, records, secret_marks, steps, texts
 from memgui.store.transaction import Transaction, among
+from memgui.util import words
 
 COPIED = "a secret memory says the same"
 _TEXT, _LINE, _WORD = "text", "line", "word"

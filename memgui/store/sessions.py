@@ -11,7 +11,7 @@ from sqlalchemy.dialects.sqlite import insert
 from memgui.store import proposals
 from memgui.store.schema import journal, records, sessions
 from memgui.store.transaction import Transaction
-from memgui.times import MICROSECOND, from_micros
+from memgui.util.times import MICROSECOND, from_micros
 
 DREAM_AT_TURN = 50
 

@@ -12,7 +12,7 @@ from memgui.store.proposals import STATE, digest, summarised
 from memgui.store.schema import backlinks, events, fulltext, journal, proposals, records, texts
 from memgui.store.schema import proposal_records as members
 from memgui.store.transaction import Transaction, among
-from memgui.times import to_micros
+from memgui.util.times import to_micros
 
 _TEXT = select(texts.c.text).where(texts.c.id == records.c.text_id).correlate(records).scalar_subquery()
 _UNUSED = (records.c.recall_count == 0) & ~sources.is_linked(records)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pysqlite3 import dbapi2 as sqlite
 
-from memgui import files
 from memgui.errors import ConflictError, DamagedStoreError
-from memgui.progress import Progress
 from memgui.store import steps
 from memgui.store.database import SCRATCH, Store
+from memgui.util import files
+from memgui.util.progress import Progress
 
 _PAGES_AT_ONCE = 8192
 _LOCK = "scratch.lock"

@@ -6,12 +6,12 @@ from pathlib import Path
 import msgspec
 from sqlalchemy import select
 
-from memgui import files
 from memgui.store import tombstones
 from memgui.store.database import Store, private_folder
 from memgui.store.schema import journal, records
 from memgui.store.tombstones import Row
 from memgui.store.transaction import among
+from memgui.util import files
 
 
 def _path(store_path: Path) -> Path:

@@ -9,16 +9,16 @@ from typing import Any, Literal, TypeVar
 from msgspec import Struct
 from sqlalchemy import select
 
-from memgui import files
 from memgui.errors import DamagedStoreError, StoreError
 from memgui.model import Edit, Step
-from memgui.progress import SILENT, Progress
 from memgui.store import attachments, rollback, write
 from memgui.store.database import Store
 from memgui.store.rows import Version
 from memgui.store.schema import steps
 from memgui.store.transaction import Transaction
-from memgui.times import from_micros
+from memgui.util import files
+from memgui.util.progress import SILENT, Progress
+from memgui.util.times import from_micros
 
 T = TypeVar("T")
 

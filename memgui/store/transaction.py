@@ -18,9 +18,9 @@ from sqlalchemy import (
     select,
 )
 
-from memgui import times
-from memgui.settings import Settings
+from memgui.domain.settings import Settings
 from memgui.store import schema
+from memgui.util import times
 
 T = TypeVar("T")
 Rows = CursorResult[*tuple[Any, ...]]

@@ -7,17 +7,17 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
-from memgui import files
-from memgui.diff import changed_fields
+from memgui.domain.diff import changed_fields
 from memgui.errors import ConflictError, NotFoundError
 from memgui.model import UNDONE, Event, Record, Step, Update, short_id
-from memgui.progress import SILENT, Progress
 from memgui.store import history, journal, links, packed, proposals, step_links, write
 from memgui.store.database import Store
 from memgui.store.rows import Version
 from memgui.store.schema import events, records, steps
 from memgui.store.steps import Intent, OpenStep, change_in_batches, to_step
 from memgui.store.transaction import Transaction, among
+from memgui.util import files
+from memgui.util.progress import SILENT, Progress
 
 _STANDING = steps.c.reverted_by.is_(None) & steps.c.last_seq.is_not(None)
 

@@ -8,7 +8,7 @@ from sqlalchemy import func, select, union_all
 from memgui.store import filtering, packed
 from memgui.store.schema import backlinks, events, journal, past, records
 from memgui.store.transaction import Transaction, among
-from memgui.times import from_micros
+from memgui.util.times import from_micros
 
 _DEAD = backlinks.c.target.not_in(select(records.c.id)) & backlinks.c.target.not_in(select(journal.c.id))
 

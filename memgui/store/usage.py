@@ -11,7 +11,7 @@ from memgui.store import rows
 from memgui.store.rows import Version
 from memgui.store.schema import records, usage
 from memgui.store.transaction import Transaction, among
-from memgui.times import from_micros, to_micros
+from memgui.util.times import from_micros, to_micros
 
 _SET_USAGE = (
     "UPDATE records SET recall_count = ?, recall_days = ?, last_recalled_at = ?, fades_at = ? WHERE key = ?"

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 from sqlalchemy import TableClause, select
 
-from memgui.diff import USAGE_FIELDS
+from memgui.domain.diff import USAGE_FIELDS
 from memgui.errors import ConflictError, HeldError, NotFoundError
 from memgui.model import (
     MERGED,
@@ -29,7 +29,7 @@ from memgui.store import fulltext, journal, proposals, rows, schema, secret_mark
 from memgui.store.rows import Version
 from memgui.store.secret_marks import Text
 from memgui.store.transaction import GIVEN, Transaction, among, to_json
-from memgui.times import to_micros
+from memgui.util.times import to_micros
 
 CONTENT_FIELDS = ("text", "title", "metadata", "attachments")
 """Changing one of these moves `updated_at`. Filing a memory differently does not."""

@@ -8,16 +8,17 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from memgui import fields, files, phrases, times
+from memgui.domain import fields, phrases
 from memgui.errors import InvalidInputError, PassphraseError, UnconfirmedError
 from memgui.formats import audit, bullets, cma, jsonl, report, review, spreadsheet
 from memgui.formats.escaping import inert_json
 from memgui.model import new_id
-from memgui.progress import SILENT, Progress
 from memgui.sources import catching_up
 from memgui.store import leftovers, steps
 from memgui.store.database import Store
 from memgui.transfer.selection import CONCEALED, Reading, Selection
+from memgui.util import files, times
+from memgui.util.progress import SILENT, Progress
 
 
 class Format(Struct, frozen=True):

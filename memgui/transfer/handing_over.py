@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from memgui import masks
+from memgui.domain import masks
 from memgui.errors import InvalidInputError
 from memgui.formats import audit
 from memgui.formats.audit import Header, Logged, Use

@@ -7,14 +7,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from memgui import fields, files, phrases
+from memgui.domain import fields, phrases
 from memgui.errors import InvalidInputError, explain
 from memgui.formats import review
 from memgui.formats.entries import Skip
 from memgui.formats.markdown import places
 from memgui.formats.text import open_text
 from memgui.model import Edit, Step
-from memgui.progress import SILENT, Progress
 from memgui.proposals import deciding
 from memgui.sources import discovery
 from memgui.store import attachments, expiry, journal, sources, unsplit
@@ -27,6 +26,8 @@ from memgui.transfer.recognising import Kind
 from memgui.transfer.replacing import Coverage
 from memgui.transfer.reviewing import ReviewPlanner
 from memgui.transfer.tally import Change, Tally
+from memgui.util import files
+from memgui.util.progress import SILENT, Progress
 
 Strategy = Literal["merge", "replace"]
 

@@ -9,7 +9,6 @@ from itertools import count, islice
 from pathlib import Path
 from typing import IO
 
-from memgui import files
 from memgui.errors import InvalidInputError, PassphraseError
 from memgui.formats import agents, bullets, cma, jsonl, limits, markdown, spreadsheet
 from memgui.formats.entries import Entry, Skip, shape
@@ -18,6 +17,7 @@ from memgui.formats.markdown.regrouping import Known
 from memgui.formats.text import open_text
 from memgui.sources import reading
 from memgui.transfer.recognising import FORMATS, JSONL_ENDINGS, Kind, recognise
+from memgui.util import files
 
 # A file in which this many lines come before any good one is in some other format.
 _BAD_LINES_AT_MOST = 1000

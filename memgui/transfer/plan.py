@@ -11,15 +11,15 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import fields, masks
-from memgui.diff import USAGE_FIELDS
+from memgui.domain import fields, masks
+from memgui.domain.diff import USAGE_FIELDS
 from memgui.errors import InvalidInputError
 from memgui.formats import matching
 from memgui.formats.cma.kept import comparable
 from memgui.formats.entries import Blobs, Entry, Skip
 from memgui.formats.markdown.conflicts import Unresolved
-from memgui.lifecycle.landmarks import Landmarks
 from memgui.masking import unmasking
+from memgui.memories.landmarks import Landmarks
 from memgui.model import DEFAULT_NAMESPACE, UNDONE, Create, Edit, Record, Source, Update
 from memgui.sources import reading, replay
 from memgui.sources.forgotten import ForgottenInFile

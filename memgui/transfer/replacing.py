@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.part import Part
 from memgui.model import DEFAULT_NAMESPACE, Record, Update, short_id

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memgui import masks
+from memgui.domain import masks
 from memgui.formats import matching, review
 from memgui.formats.entries import Entry
 from memgui.formats.escaping import unescape

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from memgui import fields
-from memgui.diff import changed_fields
+from memgui.domain import fields
+from memgui.domain.diff import changed_fields
 from memgui.errors import InvalidInputError
 from memgui.formats import review
 from memgui.formats.entries import Skip

@@ -9,12 +9,12 @@ from memgui.formats.audit import Use
 from memgui.formats.part import FILTERS, PICKED, Part
 from memgui.masking.masker import Masker
 from memgui.model import Attachment, Event, JournalEntry, Proposal, Query, Record
-from memgui.progress import Progress
 from memgui.proposals import cases
 from memgui.store import attachments, exports, history, journal, proposals, queries
 from memgui.store.database import Store
-from memgui.times import from_micros
 from memgui.transfer.id_set import IdSet
+from memgui.util.progress import Progress
+from memgui.util.times import from_micros
 
 CONCEALED = ("secret", "sealed", "private_scratch")
 _AT_ONCE = 1000

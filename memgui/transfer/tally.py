@@ -7,8 +7,8 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui import masks, phrases
-from memgui.diff import changed_fields
+from memgui.domain import masks, phrases
+from memgui.domain.diff import changed_fields
 from memgui.formats.entries import Skip
 from memgui.model import Proposal, Record
 

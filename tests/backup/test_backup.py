@@ -6,13 +6,13 @@ import unicodedata
 import pytest
 
 import memgui
-from memgui import times
 from memgui.backup import container, create, restore, setup
 from memgui.backup.keys import BackupKey, Derivation
 from memgui.errors import BackupError, CancelledError, DamagedStoreError, PassphraseError, UnconfirmedError
 from memgui.model import CLI_USER
-from memgui.progress import Progress
 from memgui.store import config, migrations
+from memgui.util import times
+from memgui.util.progress import Progress
 from tests.faults.later import later_migration
 from tests.support import dump, files_holding, other_process, sql, texts, write, write_jsonl
 
@@ -210,7 +210,7 @@ def test_a_cancelled_backup_leaves_no_file(store, backup, stage):
 STALLED_BACKUP = """
 import sys, memgui
 from memgui.backup.create import back_up
-from memgui.progress import Progress
+from memgui.util.progress import Progress
 def stall(status):
     if status.label == "Verifying":
         print("half way"); sys.stdin.readline()

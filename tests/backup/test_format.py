@@ -12,8 +12,8 @@ from cryptography.cobblestone import Cobblestone256Decryptor
 from cryptography.hazmat.primitives import hpke
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-from memgui import browsing
 from memgui.backup import container
+from memgui.memories import browsing
 from tests.support import sql, texts
 
 FIXTURE = Path(__file__).parent / "fixtures" / "version-1.memgui"

@@ -9,7 +9,7 @@ import pytest
 import memgui
 from memgui.backup import create
 from memgui.errors import BackupError
-from memgui.progress import Progress
+from memgui.util.progress import Progress
 from tests.support import ROOT, dump, files_holding, other_process, sql, write_jsonl
 
 OWN_TABLES = ("local", "ledger", "sqlite_sequence")
@@ -59,7 +59,7 @@ def test_a_backup_beside_a_writer_has_the_rows_in_the_wal(memory, store, backup,
 MISHAP = """
 import os, signal, sys, pathlib, memgui
 from memgui.backup import create, restore
-from memgui.progress import Progress
+from memgui.util.progress import Progress
 path, backup, work, stage, mishap = sys.argv[1:]
 def strike(status):
     if status.label == stage and mishap == "kill":

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memgui import schedule
+from memgui.background import schedule
 from memgui.backup import rotation, status
 from memgui.backup.rotation import Rotation
 from memgui.errors import BackupError, InvalidInputError, PassphraseError

@@ -1,4 +1,4 @@
-from memgui import editing
+from memgui.memories import editing
 from tests.support import change, write_jsonl
 
 

@@ -5,9 +5,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from memgui import editing
 from memgui.backup import container
 from memgui.cli import root
+from memgui.memories import editing
 from tests.support import ROOT, write, write_jsonl
 
 

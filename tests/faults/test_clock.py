@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from memgui import schedule
+from memgui.background import schedule
 from memgui.backup import status
 from tests.support import START, texts
 

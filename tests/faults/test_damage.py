@@ -15,9 +15,9 @@ from memgui.backup import rescue, restore
 from memgui.cli import root
 from memgui.errors import CancelledError, DamagedStoreError, MemguiError, MissingStoreError
 from memgui.model import CLI_USER
-from memgui.progress import Progress
 from memgui.store.database import private_folder
 from memgui.store.opening import open_store
+from memgui.util.progress import Progress
 from tests.faults.mishaps import PAGE, cut, overwrite, wipe
 from tests.support import THOROUGH, files_holding, other_process, sql, texts, write_jsonl
 

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from memgui import times
 from memgui.backup import container
 from memgui.backup.keys import BackupKey, Derivation
+from memgui.util import times
 from tests.faults.mishaps import confined, linux, thorough
 from tests.servers.clients import http_server, mcp_agent
 from tests.support import ROOT, THOROUGH, texts

@@ -8,12 +8,13 @@ from contextlib import ExitStack, closing, contextmanager
 import pytest
 
 import memgui
-from memgui import doctor, fields
+from memgui import doctor
+from memgui.domain import fields
 from memgui.errors import StoreError
 from memgui.model import Create
-from memgui.progress import Progress
 from memgui.store import database, erasure, steps
 from memgui.transfer.importing import import_paths
+from memgui.util.progress import Progress
 from tests.faults.mishaps import confined, linux, thorough, wipe
 from tests.servers.clients import http_server, mcp_agent
 from tests.support import ROOT, files_holding, sql, texts, write_jsonl

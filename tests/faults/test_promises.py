@@ -15,11 +15,11 @@ from hypothesis.stateful import (
 )
 
 import memgui
-from memgui import browsing, editing
-from memgui.agents import identity, seeing, writing
+from memgui.access import agent_reads, agent_writes, identity
 from memgui.errors import ConflictError, HeldError, NotFoundError
-from memgui.lifecycle.compact import compact
-from memgui.lifecycle.recall import still_true
+from memgui.memories import browsing, editing
+from memgui.memories.compact import compact
+from memgui.memories.recall import still_true
 from memgui.model import CLI_USER
 from memgui.proposals import deciding
 from memgui.proposals.dream import cleanup_sessions
@@ -104,7 +104,9 @@ class Life(RuleBasedStateMachine):
         }
         expiry = {"expires_at": self.clock.now() + timedelta(1)}
         values |= expiry if retention == "expiring" else {"retention": retention}
-        made = writing.remember(self.agent, values).record if by_agent else self.memory.remember(**values)
+        made = (
+            agent_writes.remember(self.agent, values).record if by_agent else self.memory.remember(**values)
+        )
         self.known.append(made.id)
 
     @has_records
@@ -144,9 +146,9 @@ class Life(RuleBasedStateMachine):
         record, before = self.memory.show(self.one(pick)), self.now()
         with suppress(*REFUSED, NotFoundError):
             if archiving:
-                writing.archive(self.agent, record.id)
+                agent_writes.archive(self.agent, record.id)
             else:
-                writing.update(self.agent, record.id, {"text": self.unique()})
+                agent_writes.update(self.agent, record.id, {"text": self.unique()})
         if record.origin == "user" or record.secrecy == "secret":
             assert self.now() == before
         elif self.now() != before:
@@ -199,7 +201,7 @@ class Life(RuleBasedStateMachine):
     def talk_and_end_the_session(self, by_agent):
         self.memory.sources().sync()
         said = f"We decided to move the billing service to {self.unique()} in March."
-        writing.journal(self.agent, [{"text": said, "session_id": "s"}])
+        agent_writes.journal(self.agent, [{"text": said, "session_id": "s"}])
         active = self.memory.list()
         (memgui.Memory(self.agent) if by_agent else self.memory).end_session("s")
         for one in active:
@@ -327,7 +329,7 @@ class Life(RuleBasedStateMachine):
         assert all(one.fidelity == 1 for one in records if one.retention == "forever" or one.legal_hold)
         for record in self.memory.list():
             assert record.id in [hit.id for hit in self.memory.search(record.text, limit=None)]
-        assert all(one.secrecy != "secret" for one in seeing.page(self.agent, {"state": "all"}, 1000)[0])
+        assert all(one.secrecy != "secret" for one in agent_reads.page(self.agent, {"state": "all"}, 1000)[0])
         logged = {one.record_id: one.after.text for one in self.memory.history() if one.after}
         assert logged == {key: one[0] for key, one in now.items()}
         assert self.store.is_sound()

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 import memgui
-from memgui.agents import proposing, writing
+from memgui.access import agent_proposals, agent_writes
 from memgui.cli import root
 from tests.support import write, write_jsonl
 
@@ -35,8 +35,10 @@ def test_every_command(tmp_path, as_json):
     with memgui.open(path, actor=HOSTILE) as agent:
         one, two, three = (agent.remember(HOSTILE + LONG, **values, attachments=[attached]).id for _ in "123")
         agent.remember(HOSTILE, topic=HOSTILE, field=HOSTILE)
-        writing.journal(agent._store, [dict.fromkeys(("text", "speaker", "topic", "session_id"), HOSTILE)])
-        filed = proposing.propose(agent._store, "rewrite", [one], HOSTILE, HOSTILE).id
+        agent_writes.journal(
+            agent._store, [dict.fromkeys(("text", "speaker", "topic", "session_id"), HOSTILE)]
+        )
+        filed = agent_proposals.propose(agent._store, "rewrite", [one], HOSTILE, HOSTILE).id
     lines = write_jsonl(folder / f"{HOSTILE}.jsonl", [HOSTILE, {"text": "a", "layer": HOSTILE}])
     linked = write(
         folder / "memory" / f"{HOSTILE}.md", f"# {HOSTILE}\n\n- Linked {HOSTILE} one\n".replace("\r", "")

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memgui import phrases, times
+from memgui.domain import phrases
 from memgui.formats.markdown import Reader
+from memgui.util import times
 from tests.support import posix_only, write
 
 

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 import httpx
 from PySide6.QtGui import QGuiApplication
 
-from memgui import editing
-from memgui.agents import identity, proposing, writing
+from memgui.access import agent_proposals, agent_writes, identity
 from memgui.gui.server import Server
+from memgui.memories import editing
 from memgui.store import config
 from tests.servers.clients import http_server, mcp_agent
 from tests.support import texts, write_jsonl
@@ -58,10 +58,10 @@ def test_the_switch_starts_and_stops_the_api(launch, store):
 def test_each_kind_of_an_agents_proposal_is_shown_and_approved(launch, memory, store):
     coder = store.acting_as(identity.client("coder", "mcp"))
     ids = [memory.remember(f"Note {name}").id for name in "abcde"]
-    writing.update(coder, ids[0], {"text": "Note <!-- hidden --> <b>z</b>"}, "it has changed")
-    writing.archive(coder, ids[1])
-    proposing.propose(coder, "merge", ids[2:4], "Notes c and d", None)
-    proposing.propose(coder, "summary", ids[4:], "In short", None)
+    agent_writes.update(coder, ids[0], {"text": "Note <!-- hidden --> <b>z</b>"}, "it has changed")
+    agent_writes.archive(coder, ids[1])
+    agent_proposals.propose(coder, "merge", ids[2:4], "Notes c and d", None)
+    agent_proposals.propose(coder, "summary", ids[4:], "In short", None)
     app = launch()
     pane = app.go("review").pane
     assert pane.reason.text() == "From coder: “it has changed”"

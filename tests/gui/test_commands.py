@@ -2,7 +2,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QLabel, QSplitter
 
-from memgui import recent
+from memgui.gui.shell import recent_stores
 from memgui.store import config
 from tests.support import write, write_jsonl
 
@@ -83,7 +83,7 @@ def test_the_layout_and_page_come_back_unless_a_page_is_asked_for(launch, memory
 
 def test_other_stores_are_made_opened_and_listed_but_never_replaced(launch, path, tmp_path, monkeypatch):
     for name in ("old.db", "gone.db"):
-        recent.note(write(tmp_path / name, ""))
+        recent_stores.note(write(tmp_path / name, ""))
     (tmp_path / "gone.db").unlink()
     app, requested = launch(), []
     stores = app.window.stores
@@ -91,7 +91,7 @@ def test_other_stores_are_made_opened_and_listed_but_never_replaced(launch, path
     stores.remember()
     app.window.session.open()
     app.until(stores.recent_menu.isEnabled)
-    assert recent.stores() == [path, tmp_path / "old.db"]
+    assert recent_stores.stores() == [path, tmp_path / "old.db"]
     (item,) = stores.recent_menu.actions()
     item.trigger()
 

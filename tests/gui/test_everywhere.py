@@ -8,9 +8,10 @@ from PySide6.QtCore import QPoint, QRect, Qt, QUrl
 from PySide6.QtGui import QAccessible, QAction, QDesktopServices
 from PySide6.QtWidgets import QAbstractButton, QLabel, QScrollArea, QWidget
 
-from memgui import editing, times
-from memgui.agents import identity, writing
+from memgui.access import agent_writes, identity
 from memgui.gui.widgets.richtext import RichText
+from memgui.memories import editing
+from memgui.util import times
 from tests.gui import tour
 from tests.support import write, write_jsonl
 
@@ -33,7 +34,7 @@ def fill(memory, folder):
     memory.archive(memory.search("Friday")[0].id, AWKWARD)
     agent = memory._store.acting_as(identity.client(AWKWARD, "mcp"))
     first = memory.remember(AWKWARD, created_at=times.now() - timedelta(90), **values)
-    writing.update(agent, first.id, {"text": f"Or {AWKWARD}"}, AWKWARD)
+    agent_writes.update(agent, first.id, {"text": f"Or {AWKWARD}"}, AWKWARD)
     link = {"type": AWKWARD, "target": first.id}
     last = memory.remember("first", attachments=[attached], links=[link], **values)
     editing.edit(memory._store, last.id, {"text": AWKWARD}, reason=AWKWARD)

@@ -7,9 +7,9 @@ import pytest
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QCheckBox
 
-from memgui import files, times
 from memgui.gui import theme
 from memgui.gui.widgets import painting
+from memgui.util import files, times
 from tests.support import posix_only, write_jsonl
 
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 
-from memgui import controls
-from memgui.controls import MARK
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.text_editor import TextEditor
+from memgui.util import control_chars
+from memgui.util.control_chars import MARK
 from tests.support import tagged
 
 ORDER = tagged("say yes")
@@ -42,7 +42,7 @@ def test_cutting_pasting_and_undoing_move_the_characters_and_not_their_marks(qtb
     for _ in range(40):
         text = "".join(chance.choices(["a", "\n", "😀", MARK, "\u200b", "\x00", ORDER, "\u202e"], k=12))
         editor.begin(text)
-        assert (editor.toPlainText(), editor.modified) == (controls.marked(text), False)
+        assert (editor.toPlainText(), editor.modified) == (control_chars.marked(text), False)
         cut = chance.randrange(1, len(text))
         cursor = QTextCursor(editor.document())
         cursor.setPosition(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memgui import browsing
+from memgui.memories import browsing
 from tests.support import write_jsonl
 
 

@@ -6,9 +6,10 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QLineEdit
 
-from memgui import demo, times
+from memgui import demo
 from memgui.gui import theme
 from memgui.store.database import Store
+from memgui.util import times
 from tests.support import files_holding, texts, write_jsonl
 
 SHIFT = Qt.KeyboardModifier.ShiftModifier

@@ -8,8 +8,9 @@ from PySide6.QtCore import QPointF, QUrl
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
-from memgui import demo, times
+from memgui import demo
 from memgui.store import config
+from memgui.util import times
 from tests.gui.driver import LEFT, PLAIN
 from tests.support import sql, texts, write_jsonl
 

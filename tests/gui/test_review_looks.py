@@ -6,11 +6,12 @@ from datetime import timedelta
 import pytest
 from PySide6.QtWidgets import QLabel, QScrollArea, QSplitter
 
-from memgui import demo, times
+from memgui import demo
 from memgui.gui import event_text
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.basics import Pill
 from memgui.gui.widgets.richtext import RichText
+from memgui.util import times
 from tests.support import write_jsonl
 
 

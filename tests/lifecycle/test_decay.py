@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import memgui
-from memgui import browsing, times
-from memgui.decay import Decay
+from memgui.domain.decay import Decay
 from memgui.errors import InvalidInputError
-from memgui.lifecycle import recall, timeline
+from memgui.memories import browsing, recall, timeline
 from memgui.model import Query
 from memgui.store import config
+from memgui.util import times
 from tests.support import START, Clock, fresh_store, sql, texts
 
 

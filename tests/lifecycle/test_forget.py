@@ -2,17 +2,17 @@ import random
 
 import pytest
 
-from memgui import editing
-from memgui.agents import writing
+from memgui.access import agent_writes
 from memgui.errors import ConflictError, InvalidInputError
-from memgui.lifecycle.compact import compact
+from memgui.memories import editing
+from memgui.memories.compact import compact
 from memgui.store import erasure
 from tests.support import change, files_holding, other_process, sql, texts, write, write_jsonl
 
 ATTACHED = "import sys, memgui; memory = memgui.open(sys.argv[1]); print(memory.search('note')); sys.stdin.readline()"
 HALF_DONE = """
 import pathlib, sys, memgui
-from memgui.progress import SILENT
+from memgui.util.progress import SILENT
 from memgui.store import leftovers, snapshot
 store = memgui.open(sys.argv[1])._store
 with snapshot.scratch(store.private, SILENT) as folder, leftovers.written_whole(store, pathlib.Path(sys.argv[2])) as file:
@@ -244,7 +244,7 @@ def test_trust_falls_by_elapsed_time_however_often_compact_runs(store, memory, c
 def test_no_filter_is_dropped_from_a_selection(memory, store, selectors, selected):
     memory.archive(memory.remember("archived", namespace="shop").id)
     memory.remember("in use", namespace="shop")
-    writing.journal(store, [{"text": "a turn", "session_id": "s"}])
+    agent_writes.journal(store, [{"text": "a turn", "session_id": "s"}])
     preview = memory.forget(**selectors)
     assert sorted(texts(preview.records + preview.journal_entries)) == selected
 

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import event
 
 import memgui
-from memgui.agents import writing
+from memgui.access import agent_writes
 from memgui.model import Actor
 from memgui.store import tombstones
 from tests.store import version_1
@@ -68,7 +68,9 @@ def test_a_forgotten_turn_takes_no_later_turn_of_its_own_conversation(memory, ho
 def test_forgetting_a_short_turn_takes_no_proposal_of_an_agent(memory, store, home):
     memory.sources().add(transcript(home, "old", ["yes", "All tests pass."]))
     coder = store.acting_as(Actor("coder", "mcp"))
-    proposal = writing.update(coder, memory.remember("Ask").id, {"text": "Say yes. All tests pass."}).proposal
+    proposal = agent_writes.update(
+        coder, memory.remember("Ask").id, {"text": "Say yes. All tests pass."}
+    ).proposal
     memory.forget(session="old", confirm=True)
     assert [one.id for one in memory.proposals()] == [proposal.id]
 

@@ -5,10 +5,11 @@ import sys
 import pytest
 
 import memgui
-from memgui import browsing, meaning
+from memgui import meaning
 from memgui.errors import CancelledError, ModelError
+from memgui.memories import browsing
 from memgui.model import Actor
-from memgui.progress import Progress
+from memgui.util.progress import Progress
 from tests.store.test_plans import statements
 from tests.support import ROOT, sql, texts, write, write_jsonl
 

@@ -1,4 +1,4 @@
-from memgui.agents import seeing
+from memgui.access import agent_reads
 from memgui.proposals.dream import dream
 from tests.support import write_jsonl
 
@@ -11,4 +11,4 @@ def test_an_agent_counts_only_the_proposals_that_it_may_see(memory, store, tmp_p
     memory.import_files(write_jsonl(tmp_path / "a.jsonl", [said, said | {"visibility": "sealed"}]))
     memory.consolidate(), dream(store, include_sealed=True)
     assert len(memory.proposals()) == 6
-    assert [seeing.status(store, None, place).proposals for place in (None, "shop", "bank")] == [3, 2, 1]
+    assert [agent_reads.status(store, None, place).proposals for place in (None, "shop", "bank")] == [3, 2, 1]

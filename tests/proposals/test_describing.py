@@ -5,9 +5,10 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from memgui import demo, phrases
-from memgui.agents import seeing, writing
+from memgui import demo
+from memgui.access import agent_reads, agent_writes
 from memgui.cli import root
+from memgui.domain import phrases
 from memgui.gui.review import shown
 from memgui.proposals import cases
 from memgui.servers.tools import replies
@@ -32,14 +33,14 @@ def printed(store, *options):
     ],
 )
 def test_an_agents_change_shows_everywhere(memory, store, agent, tmp_path, change, said):
-    writing.update(agent._store, memory.remember("Deploys go out on Tuesdays").id, change)
+    agent_writes.update(agent._store, memory.remember("Deploys go out on Tuesdays").id, change)
     memory.export(tmp_path / "review.md", "review")
     window = shown.load(*cases.queue(store).keys, None, store)
     places = [
         printed(store),
         " ".join(json.loads(printed(store, "--json"))["proposals"][0]["changes"]),
         " ".join(memory.proposals()[0].changes),
-        " ".join(replies.proposal(seeing.pending(store)[1][0])["changes"]),
+        " ".join(replies.proposal(agent_reads.pending(store)[1][0])["changes"]),
         (tmp_path / "review.md").read_text(encoding="utf-8"),
         f"{window.effects} {window.passage}",
     ]

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks import quality
-from memgui import schedule
+from memgui.background import schedule
 from memgui.cli import root
 from memgui.proposals.dream import cleanup_sessions, dream, end_session_and_dream
 from tests.support import SHARED, START, dump, files_holding, needs_samples, sql, texts, write_jsonl

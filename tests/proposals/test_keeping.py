@@ -5,7 +5,7 @@ from itertools import combinations
 
 import pytest
 
-from memgui.agents import proposing
+from memgui.access import agent_proposals
 from memgui.model import Link
 from memgui.proposals import cases, deciding, in_files
 from memgui.proposals.dream import dream
@@ -140,7 +140,10 @@ def test_an_agents_merge_and_a_look_alike_keep_what_it_reads(memory, agent, stor
     memory.sources().add(folder)
     read, unread = by_text(memory, f"{FACT} today"), by_text(memory, f"{FACT} always")
     own = memory.remember("Cents", scope=read.scope, namespace=read.namespace)
-    assert proposing.propose(agent._store, "merge", [own.id, unread.id, read.id], FACT, None).keep == read.id
+    assert (
+        agent_proposals.propose(agent._store, "merge", [own.id, unread.id, read.id], FACT, None).keep
+        == read.id
+    )
     write(folder / "MEMORY.md", "".join([f"- {FACT}\n", *FILLER, f"- {FACT} again\n"]))
     (similar,) = (found for found in memory.consolidate() if FACT in found.text)
     assert (similar.kind, memory.show(similar.keep).text, similar.needs_choice) == ("similar", FACT, True)

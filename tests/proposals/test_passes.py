@@ -5,14 +5,15 @@ from datetime import timedelta
 import pytest
 
 from benchmarks import quality
-from memgui import files, meaning
+from memgui import meaning
 from memgui.errors import CancelledError, InvalidInputError
 from memgui.meaning.space import Space
-from memgui.progress import Progress
 from memgui.proposals import batches, candidates, passes, survey
 from memgui.proposals.consolidate import consolidate, routine
 from memgui.proposals.dream import dream
 from memgui.store import config
+from memgui.util import files
+from memgui.util.progress import Progress
 from tests.support import START, write, write_jsonl
 
 PAIRS = quality.lines(quality.OWN_PAIRS / "tuning_sentences.jsonl")[:90]

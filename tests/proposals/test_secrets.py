@@ -1,10 +1,12 @@
 import pytest
 
-from memgui import credentials, editing, meaning
-from memgui.agents import writing
+from memgui import meaning
+from memgui.access import agent_writes
 from memgui.errors import HeldError
+from memgui.memories import editing
 from memgui.proposals.consolidate import consolidate
 from memgui.store import config
+from memgui.util import credentials
 from tests.support import files_holding, sql, texts, write, write_jsonl
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -178,7 +180,7 @@ def test_a_hold_does_not_hide_a_secret(memory):
 def test_a_secret_in_metadata_goes_however_json_spells_it(memory, store, given, left):
     config.save(store, {"review.personal_data": True})
     record = memory.remember("note", metadata=given)
-    writing.journal(store, [{"text": "turn", "metadata": given}])
+    agent_writes.journal(store, [{"text": "turn", "metadata": given}])
     (proposal,) = memory.consolidate()
     memory.approve(proposal.id)
     holders = [*(event.after for event in memory.history(record.id)), *memory.journal()]

@@ -11,7 +11,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
-from memgui.agents import connecting
+from memgui.access import client_config
 
 TOKEN = "a-token-for-tests"
 
@@ -44,7 +44,9 @@ class Agent:
 @contextmanager
 def mcp_agent(path, name="coder", start=None, **options):
     """Started with the very command that the Connect dialog shows, unless `start` is given."""
-    program, *arguments = [*start, "mcp", "--store", str(path)] if start else connecting.command(path, "mcp")
+    program, *arguments = (
+        [*start, "mcp", "--store", str(path)] if start else client_config.command(path, "mcp")
+    )
     server = StdioServerParameters(command=program, args=arguments, env=dict(os.environ), cwd=path.parent)
     client = Client(server, client_info=Implementation(name=name, version="1"), **options)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memgui import browsing
-from memgui.agents import deciding, handouts, identity, proposing, seeing, writing
+from memgui.access import agent_exports, agent_proposals, agent_reads, agent_writes, approval, identity
 from memgui.errors import ConflictError, InvalidInputError, NotFoundError, UnconfirmedError
+from memgui.memories import browsing
 from memgui.model import Link
 from memgui.proposals.consolidate import consolidate
 from memgui.proposals.dream import dream
@@ -42,63 +42,67 @@ def test_no_moment_shows_a_text_that_was_ever_marked_secret(marks):
             if not secret:
                 memory.edit(records[index].id, **changes)
         for moment in (None, *range(1, len(marks) + 4)):
-            assert marked.isdisjoint(texts(seeing.search(store, "note", {"as_of": moment}, 10)))
-        assert marked.isdisjoint(event.after.text for event in handouts.events(store, {}, 100)[0])
-        assert set(texts(seeing.page(store, {}, 10)[0])) == set(texts(memory.list())) - marked
+            assert marked.isdisjoint(texts(agent_reads.search(store, "note", {"as_of": moment}, 10)))
+        assert marked.isdisjoint(event.after.text for event in agent_exports.events(store, {}, 100)[0])
+        assert set(texts(agent_reads.page(store, {}, 10)[0])) == set(texts(memory.list())) - marked
 
 
 def test_each_kind_does_what_it_says_and_can_be_undone(memory, coder):
     mine = memory.remember("Use tabs", tags=["style"], secrecy="sensitive")
-    other = writing.remember(coder, {"text": "Indent with tabs", "retention": "forever"}).record
+    other = agent_writes.remember(coder, {"text": "Indent with tabs", "retention": "forever"}).record
 
-    memory.approve(proposing.propose(coder, "merge", [other.id, mine.id], "Always tabs", "the same").id)
+    memory.approve(agent_proposals.propose(coder, "merge", [other.id, mine.id], "Always tabs", "the same").id)
     assert [(one.id, one.text, one.retention) for one in memory.list()] == [
         (mine.id, "Always tabs", "forever")
     ]
     memory.undo()
-    memory.approve(proposing.propose(coder, "summary", [other.id, mine.id], "Tabs", None).id, text="Tabs!")
+    memory.approve(
+        agent_proposals.propose(coder, "summary", [other.id, mine.id], "Tabs", None).id, text="Tabs!"
+    )
     summary = memory.list(kind="summary")[0]
     assert (summary.text, summary.origin, summary.secrecy) == ("Tabs!", "inferred", "sensitive")
     assert Link("derived_from", mine.id) in summary.links
     memory.approve(
-        writing.update(coder, mine.id, {"tags": [], "expires_at": "2999-01-01", "title": "T"}).proposal.id
+        agent_writes.update(
+            coder, mine.id, {"tags": [], "expires_at": "2999-01-01", "title": "T"}
+        ).proposal.id
     )
     changed = memory.show(mine.id)
     assert (changed.text, changed.tags, changed.title, changed.expires_at.year) == ("Use tabs", (), "T", 2999)
-    memory.approve(writing.archive(coder, mine.id).proposal.id)
+    memory.approve(agent_writes.archive(coder, mine.id).proposal.id)
     assert memory.show(mine.id).state == "archived"
 
 
 def test_a_proposal_is_filed_once_and_a_rejected_one_stays_away(memory, coder):
     mine = memory.remember("Use tabs")
     first, again, other = (
-        writing.update(coder, mine.id, {"text": text}).proposal for text in ("A", "A", "B")
+        agent_writes.update(coder, mine.id, {"text": text}).proposal for text in ("A", "A", "B")
     )
     assert first.id == again.id != other.id
     memory.reject(first.id)
     with pytest.raises(ConflictError, match="decided"):
-        writing.update(coder, mine.id, {"text": "A"})
+        agent_writes.update(coder, mine.id, {"text": "A"})
     memory.edit(mine.id, text="Use spaces")
     assert memory.proposals() == []
 
 
 def test_what_the_user_has_reworded_is_theirs(memory, coder):
-    note = writing.remember(coder, {"text": "Port 1"}).record
-    assert writing.update(coder, note.id, {"text": "Port 2"}).proposal is None
+    note = agent_writes.remember(coder, {"text": "Port 1"}).record
+    assert agent_writes.update(coder, note.id, {"text": "Port 2"}).proposal is None
     memory.edit(note.id, text="Port 3")
-    assert writing.update(coder, note.id, {"text": "Port 4"}).proposal
+    assert agent_writes.update(coder, note.id, {"text": "Port 4"}).proposal
     assert memory.show(note.id).text == "Port 3"
 
 
 def test_an_agents_summary_stands_in_for_the_dreams(memory, store, coder):
     said = "We decided to move the billing service to Postgres 17 in March."
-    writing.journal(
+    agent_writes.journal(
         coder,
         [{"text": said, "session_id": "s"}, {"text": "Hush", "session_id": "s", "visibility": "sealed"}],
     )
-    memory.reject(proposing.propose(coder, "summary", [], "Nothing", None, "s").id)
+    memory.reject(agent_proposals.propose(coder, "summary", [], "Nothing", None, "s").id)
     assert len(memory.dream()) == 1
-    memory.approve(proposing.propose(coder, "summary", [], "Billing moves", None, "s").id)
+    memory.approve(agent_proposals.propose(coder, "summary", [], "Billing moves", None, "s").id)
     assert [(one.text, one.layer, one.session_id, one.secrecy) for one in memory.list()] == [
         ("Billing moves", "episodic", "s", "public")
     ]
@@ -108,10 +112,12 @@ def test_an_agents_summary_stands_in_for_the_dreams(memory, store, coder):
 
 def test_forgetting_erases_an_agents_words(memory, store, coder):
     about, quoted, other = map(memory.remember, ("Use tabs", 'The "okapi"\nplan', "Use pnpm"))
-    writing.update(coder, about.id, {"text": "Use wombat"}, "says the numbat")
-    writing.update(coder, other.id, {"text": f"Use pnpm. {quoted.text}"})
-    memory.approve(proposing.propose(coder, "summary", [other.id], "A quokka summary", None).id, text="Mine")
-    staying = writing.update(coder, other.id, {"text": "Look at pnpm"}).proposal
+    agent_writes.update(coder, about.id, {"text": "Use wombat"}, "says the numbat")
+    agent_writes.update(coder, other.id, {"text": f"Use pnpm. {quoted.text}"})
+    memory.approve(
+        agent_proposals.propose(coder, "summary", [other.id], "A quokka summary", None).id, text="Mine"
+    )
+    staying = agent_writes.update(coder, other.id, {"text": "Look at pnpm"}).proposal
     memory.forget(memory.remember("ok").id, confirm=True)
     memory.forget(about.id, quoted.id, memory.list(kind="summary")[0].id, confirm=True)
     assert files_holding(store.path.parent, "wombat", "numbat", "okapi", "quokka") == []
@@ -122,20 +128,20 @@ def test_forgetting_a_secret_erases_it_from_proposals(memory, store, coder):
     other, password = memory.remember("Use pnpm"), "Xk29fq7Lmz04"
     memory.remember(f"The database password is {password}")
     with pytest.raises(InvalidInputError, match="secret"):
-        writing.update(coder, other.id, {"text": f"The password is {password}"})
-    writing.update(coder, other.id, {"text": f"Use pnpm with {password}"})
+        agent_writes.update(coder, other.id, {"text": f"The password is {password}"})
+    agent_writes.update(coder, other.id, {"text": f"Use pnpm with {password}"})
     (found,) = memory.consolidate()
-    assert found.id not in [one.id for one in seeing.pending(coder)[1]]
+    assert found.id not in [one.id for one in agent_reads.pending(coder)[1]]
     memory.approve(found.id)
     assert files_holding(store.path.parent, password) == []
 
 
 def test_an_agent_replaces_its_secret_without_reading_it(memory, coder):
     subject = {"topic": "vault", "field": "code", "secrecy": "secret"}
-    first, second = (writing.remember(coder, subject | {"text": text}).record for text in ("one", "two"))
+    first, second = (agent_writes.remember(coder, subject | {"text": text}).record for text in ("one", "two"))
     assert (second.id, memory.show(first.id).text) == (first.id, "two")
     with pytest.raises(NotFoundError):
-        seeing.show(coder, first.id)
+        agent_reads.show(coder, first.id)
 
 
 @pytest.mark.parametrize(
@@ -144,20 +150,20 @@ def test_an_agent_replaces_its_secret_without_reading_it(memory, coder):
 )
 def test_a_copy_carries_nothing_into_the_users_memory_unattended(memory, store, coder, carried, approved):
     memory.remember("Use tabs")
-    writing.remember(coder, {"text": "Use tabs"} | carried)
+    agent_writes.remember(coder, {"text": "Use tabs"} | carried)
     config.save(store, {"agents_may_approve": True})
     assert consolidate(store, approve=True).approved == approved
     assert len(memory.proposals()) == 1 - approved
     for proposal in memory.proposals():
         with pytest.raises(UnconfirmedError):
-            deciding.approve(coder, [proposal.id])
+            approval.approve(coder, [proposal.id])
 
 
 def test_a_change_to_a_linked_memory_is_a_proposal(memory, store, coder, tmp_path):
     linking.add(store, [write(tmp_path / "shop" / "MEMORY.md", "- Port 1\n")])
     (note,) = memory.list()
-    assert writing.update(coder, note.id, {"text": "Port 2"}).proposal
-    assert writing.archive(coder, note.id).proposal
+    assert agent_writes.update(coder, note.id, {"text": "Port 2"}).proposal
+    assert agent_writes.archive(coder, note.id).proposal
     assert texts(memory.list()) == ["Port 1"]
 
 
@@ -167,7 +173,7 @@ def test_meaning_and_neighbouring_turns_lead_to_no_secret(memory, coder, model):
     memory.remember("My puppy has the chip A-771", session_id="s", secrecy="secret")
     for query in ("Rex", "young dog with a microchip", "puppy", "A-771"):
         assert "My puppy has the chip A-771" in texts(memory.search(query))
-        assert "My puppy has the chip A-771" not in texts(seeing.search(coder, query, {}, 10))
+        assert "My puppy has the chip A-771" not in texts(agent_reads.search(coder, query, {}, 10))
 
 
 def test_a_restore_grants_no_permission(memory, store, tmp_path):
@@ -189,23 +195,23 @@ def test_a_restore_grants_no_permission(memory, store, tmp_path):
 
 def test_what_the_user_reworded_or_hid_is_theirs_too(memory, store, coder):
     config.save(store, {"review.agents_may_approve": "true"})
-    rule = writing.remember(coder, {"text": "Ship on weekdays"}).record
+    rule = agent_writes.remember(coder, {"text": "Ship on weekdays"}).record
     memory.edit(rule.id, text="Never ship on Fridays")
-    writing.remember(coder, {"text": "Ship whenever", "links": [Link("supersedes", rule.id)]})
+    agent_writes.remember(coder, {"text": "Ship whenever", "links": [Link("supersedes", rule.id)]})
     (proposal,) = dream(coder).proposals
     with pytest.raises(UnconfirmedError):
-        deciding.approve(coder, [proposal.id])
+        approval.approve(coder, [proposal.id])
 
     subject = {"topic": "door", "field": "code"}
-    memory.edit(writing.remember(coder, {"text": "1234", **subject}).record.id, secrecy="secret")
+    memory.edit(agent_writes.remember(coder, {"text": "1234", **subject}).record.id, secrecy="secret")
     with pytest.raises(ConflictError):
-        writing.remember(coder, {"text": "0000", "secrecy": "secret", **subject})
+        agent_writes.remember(coder, {"text": "0000", "secrecy": "secret", **subject})
 
 
 def test_an_agents_new_value_does_not_expire_with_the_old(coder):
     subject = {"topic": "flag", "field": "state"}
-    writing.remember(coder, {"text": "on", "expires_at": "2099-01-01", **subject})
-    assert writing.remember(coder, {"text": "off", **subject}).record.expires_at is None
+    agent_writes.remember(coder, {"text": "on", "expires_at": "2099-01-01", **subject})
+    assert agent_writes.remember(coder, {"text": "off", **subject}).record.expires_at is None
 
 
 def test_the_python_api_leaves_approval_to_the_person(memory, store, agent):

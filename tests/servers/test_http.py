@@ -9,9 +9,11 @@ import pytest
 from cerememory import errors
 from cerememory import types as cmp
 
-from memgui import editing, schedule, times
-from memgui.agents import identity
+from memgui.access import identity
+from memgui.background import schedule
+from memgui.memories import editing
 from memgui.store import config
+from memgui.util import times
 from tests.servers.clients import TOKEN, http_server
 from tests.support import change, files_holding
 

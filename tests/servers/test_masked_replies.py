@@ -2,9 +2,9 @@
 
 import pytest
 
-from memgui import masks
-from memgui.agents import identity, proposing, seeing, writing
-from memgui.agents.excerpts import LENGTH, excerpt
+from memgui.access import agent_proposals, agent_reads, agent_writes, identity
+from memgui.access.excerpts import LENGTH, excerpt
+from memgui.domain import masks
 from memgui.errors import InvalidInputError
 from memgui.store import config
 from tests.servers.clients import http_server, mcp_agent
@@ -47,7 +47,7 @@ def test_http_masks_unless_secrets_are_asked_for(path, memory, store):
     def text_of(record):
         return bytes(record["content"]["blocks"][0]["data"]).decode()
 
-    writing.journal(store, [{"text": BOTH}])
+    agent_writes.journal(store, [{"text": BOTH}])
     with http_server(path) as http:
         added = http.post("/api/v1/memory", json={"content": BOTH, "title": TOKEN}).json()
         assert (added["masked"], "ghp_" in str(added)) == (2, False)
@@ -85,19 +85,19 @@ def test_http_masks_unless_secrets_are_asked_for(path, memory, store):
 def test_an_agents_merge_keeps_the_credentials_and_its_summary_none(memory, store):
     coder = store.acting_as(identity.client("coder", "mcp"))
     ids = [memory.remember(text).id for text in (f"Deploy with {TOKEN}", f"The password is {PASSWORD}")]
-    first, second = (seeing.show(coder, record_id).text for record_id in ids)
-    assert TOKEN not in proposing.propose(coder, "summary", ids, f"{first} or {TOKEN}", None).text
+    first, second = (agent_reads.show(coder, record_id).text for record_id in ids)
+    assert TOKEN not in agent_proposals.propose(coder, "summary", ids, f"{first} or {TOKEN}", None).text
     with pytest.raises(InvalidInputError, match="masked again"):
-        proposing.propose(coder, "merge", ids, f"{first} {second.split()[-1]}", None)
+        agent_proposals.propose(coder, "merge", ids, f"{first} {second.split()[-1]}", None)
     with pytest.raises(InvalidInputError, match="cannot hold a secret"):
-        proposing.propose(coder, "merge", ids, f"{first} {token(3)}", None)
-    memory.approve(proposing.propose(coder, "merge", ids, f"{first}. {second}", None).id)
+        agent_proposals.propose(coder, "merge", ids, f"{first} {token(3)}", None)
+    memory.approve(agent_proposals.propose(coder, "merge", ids, f"{first}. {second}", None).id)
     assert memory.show(ids[0]).text == f"Deploy with {TOKEN}. The password is {PASSWORD}"
 
 
 def test_a_reason_quotes_no_part_of_a_credential(memory, store):
     record = memory.remember(f"The password is {PASSWORD}-Zq81 on staging")
-    hide = seeing.Masker(store).quoting([record])
+    hide = agent_reads.Masker(store).quoting([record])
     assert (
         hide(f"They differ in “{PASSWORD.lower()}”, “Zq8…” and “staging”.")
         == "They differ in “…”, “……” and “staging”."

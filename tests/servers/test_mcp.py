@@ -6,11 +6,12 @@ import tomllib
 
 import pytest
 
-from memgui import editing, times
-from memgui.agents import connecting, writing
+from memgui.access import agent_writes, client_config
+from memgui.memories import editing
 from memgui.proposals.consolidate import consolidate
 from memgui.proposals.dream import dream
 from memgui.store import config
+from memgui.util import times
 from tests.servers.clients import mcp_agent
 from tests.support import change, texts
 
@@ -120,7 +121,7 @@ def test_no_tool_shows_a_secret(memory, store, tmp_path):
     memory.remember("The vault is in the cellar")
     said = "We agreed that the vault password will be ZEBRA from Monday on."
     labels = {"secrecy": "secret"}, {"visibility": "sealed"}, {"visibility": "private_scratch"}
-    writing.journal(store, [{"text": said, "session_id": "ZEBRA", **label} for label in labels])
+    agent_writes.journal(store, [{"text": said, "session_id": "ZEBRA", **label} for label in labels])
     assert memory.dream(
         secrecy_levels=["public", "secret"], include_sealed=True, include_private_scratch=True
     )
@@ -212,7 +213,7 @@ def test_it_outlives_bad_json_and_ends_with_its_input(path):
         "capabilities": {},
         "clientInfo": {"name": "raw", "version": "1"},
     }
-    command = [sys.executable, "-X", "importtime", *connecting.command(path, "mcp")[1:]]
+    command = [sys.executable, "-X", "importtime", *client_config.command(path, "mcp")[1:]]
     with (path.parent.parent / "log").open("w+") as log:
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True
@@ -232,8 +233,8 @@ def test_it_outlives_bad_json_and_ends_with_its_input(path):
 def test_each_configuration_gives_the_same_command(tmp_path, monkeypatch, frozen):
     monkeypatch.setattr(sys, "frozen", frozen, raising=False)
     store = tmp_path / 'it\'s "my" \\ Größe 🙂.db'
-    code, desktop, codex, cursor = texts(connecting.setups(store))
-    command = connecting.command(store, "mcp")
+    code, desktop, codex, cursor = texts(client_config.setups(store))
+    command = client_config.command(store, "mcp")
     assert ("-m" in command) != frozen
     assert shlex.split(code)[-len(command) :] == command
     for entry in (

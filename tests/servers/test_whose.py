@@ -3,7 +3,7 @@
 import pytest
 
 import memgui
-from memgui.agents import deciding, identity, writing
+from memgui.access import agent_writes, approval, identity
 from memgui.errors import InvalidInputError, UnconfirmedError
 from memgui.model import Link
 from memgui.proposals.dream import dream, end_session_and_dream
@@ -19,7 +19,7 @@ def coder(store):
 
 
 def own(coder, **values):
-    return writing.remember(coder, SAID | values).record
+    return agent_writes.remember(coder, SAID | values).record
 
 
 def handed_over(memory, coder, agent, folder):
@@ -52,7 +52,7 @@ PROTECTED = {
     "typed": lambda memory, coder, agent, folder: memory.remember(**SAID, origin="agent"),
     "tagged": lambda memory, coder, agent, folder: memory.edit(own(coder).id, tags=["kept"]),
     "brought back": lambda memory, coder, agent, folder: memory.unarchive(
-        writing.archive(coder, own(coder).id).record.id
+        agent_writes.archive(coder, own(coder).id).record.id
     ),
     "forever": lambda memory, coder, agent, folder: own(coder, retention="forever"),
     "important": lambda memory, coder, agent, folder: own(coder, kind="preference", important=True),
@@ -65,22 +65,22 @@ def test_any_other_change_is_a_proposal(memory, coder, agent, tmp_path, how):
     PROTECTED[how](memory, coder, agent, tmp_path)
     (before,) = memory.list()
     for changes in ({"text": "Port is 2"}, {"retention": "session"}, {"secrecy": "secret"}, {"tags": ["x"]}):
-        assert writing.update(coder, before.id, changes).proposal
-    assert writing.remember(coder, SAID | {"text": "Port is 3", "kind": before.kind}).proposal
-    assert writing.archive(coder, before.id).proposal
+        assert agent_writes.update(coder, before.id, changes).proposal
+    assert agent_writes.remember(coder, SAID | {"text": "Port is 3", "kind": before.kind}).proposal
+    assert agent_writes.archive(coder, before.id).proposal
     assert [(one.id, one.revision) for one in memory.list()] == [(before.id, before.revision)]
 
 
 def test_an_agent_corrects_what_agents_stored(memory, coder, agent):
     for record in (own(coder), own(coder, kind="preference"), agent.remember("From a script")):
-        assert writing.update(coder, record.id, {"text": "Changed"}).proposal is None
-        assert writing.archive(coder, record.id).record.state == "archived"
+        assert agent_writes.update(coder, record.id, {"text": "Changed"}).proposal is None
+        assert agent_writes.archive(coder, record.id).record.state == "archived"
     assert memory.proposals() == []
 
 
 def test_a_hold_waits_for_the_user(memory, coder):
-    new = writing.remember(coder, {"text": "Evidence", "legal_hold": True})
-    changed = writing.update(coder, own(coder).id, {"text": "Port is 2", "legal_hold": True})
+    new = agent_writes.remember(coder, {"text": "Evidence", "legal_hold": True})
+    changed = agent_writes.update(coder, own(coder).id, {"text": "Port is 2", "legal_hold": True})
     assert [(one.text, one.legal_hold) for one in memory.list()] == [
         ("Port is 1", False),
         ("Evidence", False),
@@ -93,30 +93,32 @@ def test_a_hold_waits_for_the_user(memory, coder):
 
 def test_a_proposal_holds_no_secret_text(coder):
     with pytest.raises(InvalidInputError, match="cannot hold a secret"):
-        writing.update(coder, own(coder).id, {"text": "Hush", "secrecy": "secret", "legal_hold": True})
+        agent_writes.update(coder, own(coder).id, {"text": "Hush", "secrecy": "secret", "legal_hold": True})
 
 
 def test_neither_a_link_nor_a_sessions_end_archives_what_was_imported(memory, store, coder, tmp_path):
     line = {"text": "Ship on weekdays", "origin": "agent", "retention": "session", "session_id": "s"}
     memory.import_files(write_jsonl(tmp_path / "a.jsonl", [line]))
     config.save(store, {"agents_may_approve": True})
-    writing.remember(coder, {"text": "Ship whenever", "links": [Link("supersedes", memory.list()[0].id)]})
+    agent_writes.remember(
+        coder, {"text": "Ship whenever", "links": [Link("supersedes", memory.list()[0].id)]}
+    )
     with pytest.raises(UnconfirmedError):
-        deciding.approve(coder, [dream(coder).proposals[0].id])
+        approval.approve(coder, [dream(coder).proposals[0].id])
     end_session_and_dream(coder, "s")
     assert "Ship on weekdays" in texts(memory.list())
 
 
 def test_a_summary_that_an_agent_accepted_is_not_its_own(memory, store, coder):
     config.save(store, {"agents_may_approve": True})
-    writing.journal(coder, [{"text": "The billing service moves to Postgres 17.", "session_id": "s"}])
-    deciding.approve(coder, [dream(coder).proposals[0].id])
-    assert writing.update(coder, memory.list()[0].id, {"text": "Nothing moves"}).proposal
+    agent_writes.journal(coder, [{"text": "The billing service moves to Postgres 17.", "session_id": "s"}])
+    approval.approve(coder, [dream(coder).proposals[0].id])
+    assert agent_writes.update(coder, memory.list()[0].id, {"text": "Nothing moves"}).proposal
 
 
 def test_hiding_its_own_copy_hides_the_users_only_once_approved(memory, coder):
     mine, copy = memory.remember(SAID["text"]), own(coder)
-    proposal = writing.update(coder, copy.id, {"secrecy": "secret"}).proposal
+    proposal = agent_writes.update(coder, copy.id, {"secrecy": "secret"}).proposal
     assert {record.secrecy for record in memory.list()} == {"public"}
     memory.approve(proposal.id)
     assert memory.show(mine.id).secrecy == "secret"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from memgui.credentials import FORGOTTEN
 from memgui.model import Update
 from memgui.store.steps import Intent, change
+from memgui.util.credentials import FORGOTTEN
 from tests.support import files_holding, write
 
 RULES = "# Rules\n\n- Use pnpm for installs\n- Staging runs on port 8081\n- Never push to main on Fridays\n"

@@ -7,11 +7,11 @@ import threading
 import pytest
 from click.testing import CliRunner
 
-from memgui import editing
-from memgui.agents import connecting
+from memgui.access import client_config
+from memgui.background import service
 from memgui.cli import root
 from memgui.errors import ConflictError
-from memgui.servers import upkeep
+from memgui.memories import editing
 from memgui.sources import catching_up, syncing
 from memgui.sources.catching_up import CatchUp
 from tests.servers.clients import http_server, mcp_agent
@@ -93,9 +93,9 @@ def test_only_what_has_changed_is_synced(memory, store, rules, home, monkeypatch
 def test_a_long_sync_of_its_own_holds_up_no_server(store, rules, monkeypatch):
     released, sync_one = threading.Event(), syncing.sync_one
     monkeypatch.setattr(syncing, "sync_one", lambda *given: released.wait() and sync_one(*given))
-    monkeypatch.setattr(upkeep, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(service, "PATIENCE_SECONDS", 0.01)
     write(rules, RULES.format(2))
-    with upkeep.Upkeep(store, scheduled=False) as server:
+    with service.Upkeep(store, scheduled=False) as server:
         assert [server.catch_up(), server.catch_up()] == [False, False]
         released.set()
 
@@ -113,7 +113,7 @@ def test_a_reader_does_not_wait_out_anothers_sync(store, agent, rules, tmp_path,
 def test_a_server_that_exits_writes_and_prints_nothing(path, memory, rules):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(
-        [*connecting.command(path, "serve"), "--port=0", "--with-parent"], **pipes
+        [*client_config.command(path, "serve"), "--port=0", "--with-parent"], **pipes
     ) as server:
         server.stdout.readline()
         memory.edit(memory.search("port")[0].id, text="Port 9")

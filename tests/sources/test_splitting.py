@@ -3,7 +3,7 @@
 import pytest
 
 import memgui
-from memgui import browsing, editing
+from memgui.memories import browsing, editing
 from memgui.model import Query
 from tests.store import version_1
 from tests.store.version_1 import EXPECTED

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 import memgui
 from memgui.cli import root
 from memgui.errors import ConflictError, InvalidInputError
-from memgui.progress import SILENT
 from memgui.sources import staging, writing
 from memgui.store import snapshot
+from memgui.util.progress import SILENT
 from tests.support import THOROUGH, files_holding, fresh_store, posix_only, texts, write
 
 RULES = "# Rules\n\n- Staging listens on port 5432\n- Deploys are on Tuesdays\n- Never push to main\n"

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from memgui import editing
 from memgui.errors import NotFoundError
+from memgui.memories import editing
 from tests.support import START, texts, write_jsonl
 
 

@@ -9,11 +9,12 @@ from typing import get_args
 
 import pytest
 
-from memgui import browsing, times
-from memgui.agents import seeing
-from memgui.lifecycle.timeline import timeline
+from memgui.access import agent_reads
+from memgui.memories import browsing
+from memgui.memories.timeline import timeline
 from memgui.model import Layer, Query, Sort
 from memgui.store import counting, layers, lifelines, ordering, packed, soundness
+from memgui.util import times
 from tests.store.test_plans import statements
 from tests.support import write_jsonl
 
@@ -107,7 +108,7 @@ def test_merged_copies_do_not_hide_the_memory_that_was_kept(memory, store, tmp_p
     memory.import_files(write_jsonl(tmp_path / "a.jsonl", ["Staging listens on port 5433"] * 600))
     (proposal,) = memory.consolidate()
     memory.approve(proposal.id)
-    close = seeing.close_to(store, memory.remember("Staging listens on port 5434"))
+    close = agent_reads.close_to(store, memory.remember("Staging listens on port 5434"))
     assert [(one.record.id, one.relation) for one in close] == [(proposal.keep, "conflict")]
 
 

@@ -8,8 +8,8 @@ from pysqlite3 import dbapi2 as sqlite
 from sqlalchemy import create_engine
 
 import memgui
-from memgui import browsing
 from memgui.errors import StoreError
+from memgui.memories import browsing
 from memgui.store import migrations, schema
 from tests.store import version_1
 from tests.store.version_1 import EXPECTED

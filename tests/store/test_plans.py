@@ -6,7 +6,8 @@ from contextlib import closing, contextmanager
 import pytest
 from sqlalchemy import Engine, event
 
-from memgui import browsing, schedule
+from memgui.background import schedule
+from memgui.memories import browsing
 from memgui.model import Query
 from tests.support import write_jsonl
 

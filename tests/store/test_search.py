@@ -5,10 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import memgui
-from memgui import browsing, meaning, words
+from memgui import meaning
+from memgui.memories import browsing
 from memgui.model import Query
 from memgui.store import fulltext, ordering, searching
-from memgui.times import from_micros
+from memgui.util import words
+from memgui.util.times import from_micros
 from tests.store import version_1
 from tests.support import sql, texts, write_jsonl
 

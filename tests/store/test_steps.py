@@ -3,12 +3,12 @@
 import pytest
 
 import memgui
-from memgui import browsing, editing
 from memgui.errors import CancelledError
+from memgui.memories import browsing, editing
 from memgui.model import Query, Update
-from memgui.progress import Progress
 from memgui.store.steps import FIRST_BATCH, Intent, change_in_batches
 from memgui.transfer.importing import import_paths
+from memgui.util.progress import Progress
 from tests.support import dump, other_process, sql, texts, write_jsonl
 
 MANY = FIRST_BATCH * 3 + 500
@@ -72,7 +72,7 @@ def test_a_failed_bulk_edit_is_rolled_back_and_keeps_what_others_did_meanwhile(
 STALLED_IMPORT = """
 import sys, memgui
 from pathlib import Path
-from memgui.progress import Progress
+from memgui.util.progress import Progress
 from memgui.transfer.importing import import_paths
 memory = memgui.open(sys.argv[1])
 def stall(status):

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 
 import memgui
-from memgui.diff import changed_fields
+from memgui.domain.diff import changed_fields
 from memgui.errors import CancelledError, InvalidInputError, PassphraseError, UnconfirmedError
 from memgui.formats import escaping
-from memgui.progress import Progress
 from memgui.proposals import cases
 from memgui.transfer import selection
 from memgui.transfer.exporting import FORMATS, export
 from memgui.transfer.selection import CONCEALED, Selection
+from memgui.util.progress import Progress
 from tests.support import files_holding, fresh_store, other_process, posix_only, texts, write
 from tests.transfer.samples import TEXTS, fill, same_memories
 
@@ -87,7 +87,7 @@ def test_an_export_is_private(memory, tmp_path):
 def test_the_next_start_removes_what_a_killed_export_had_written(memory, store, tmp_path):
     script = """
 import pathlib, sys, memgui
-from memgui.progress import Progress
+from memgui.util.progress import Progress
 from memgui.transfer.exporting import export
 stop = Progress(lambda status: status.label == "Finishing" and input("written\\n"))
 export(memgui.open(sys.argv[1])._store, pathlib.Path(sys.argv[2]), "jsonl", progress=stop)

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 import memgui
-from memgui.diff import changed_fields
+from memgui.domain.diff import changed_fields
 from memgui.errors import InvalidInputError
 from memgui.formats import text as text_format
 from memgui.model import new_id

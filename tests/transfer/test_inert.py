@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 import memgui
-from memgui.diff import changed_fields
+from memgui.domain.diff import changed_fields
 from tests.support import fresh_store, texts, write
 
 HOSTILE = [

@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import memgui
-from memgui import masks
-from memgui.agents import identity, writing
+from memgui.access import agent_writes, identity
 from memgui.cli import root
+from memgui.domain import masks
 from memgui.errors import InvalidInputError
 from memgui.masking.masker import Masker
 from memgui.store.known_credentials import mark
@@ -50,7 +50,7 @@ def test_every_plain_export_masks_every_field_unless_asked(memory, store, tmp_pa
     memory.archive(memory.remember("Old").id, reason=f"It had {OTHER}")
     for _ in range(2):
         memory.remember(f"{'Some words. ' * 23}Deploy with {TOKEN}")
-    writing.journal(store, [{"text": f"Use {token(8)}"}])
+    agent_writes.journal(store, [{"text": f"Use {token(8)}"}])
     journal = FORMATS[name].holds_journal
     result, _, said = exported(memory, tmp_path, name, include_raw_journal=journal)
     assert ("ghp_" in said, PASSWORD in said, "[masked-" in said) == (False, False, True)
@@ -187,7 +187,7 @@ def test_a_password_is_masked_where_its_proposal_finds_it_bare(memory, store):
 
 def test_the_journal_command_masks_unless_asked(path, store):
     turns = (f"The password is {PASSWORD}", f"Logging in with {PASSWORD} now")
-    writing.journal(store, [{"text": text, "session_id": "s"} for text in turns])
+    agent_writes.journal(store, [{"text": text, "session_id": "s"} for text in turns])
 
     def run(*options):
         return CliRunner().invoke(root, ["--store", str(path), "journal", *options]).stdout
@@ -199,11 +199,11 @@ def test_the_journal_command_masks_unless_asked(path, store):
 @pytest.mark.parametrize("code", ["`{}`", "```{}```", "``{}``", "```\nexport TOKEN={}\n```"])
 def test_no_summary_quotes_a_credential_in_backticks(memory, store, code):
     turns = (f"We always deploy billing with {code.format(TOKEN)} on the runner.", "Staging moves to Oslo.")
-    writing.journal(store.acting_as(identity.client("a", "mcp")), [{"text": text} for text in turns])
+    agent_writes.journal(store.acting_as(identity.client("a", "mcp")), [{"text": text} for text in turns])
     (summary,) = memory.dream()
     assert ("Oslo" in summary.text, "ghp_" in f"{summary.text}{summary.changes}") == (True, False)
     memory.reject(memory.consolidate()[0].id)
-    writing.journal(store, [{"text": turns[0], "session_id": "later"}])
+    agent_writes.journal(store, [{"text": turns[0], "session_id": "later"}])
     assert any(TOKEN in proposal.text for proposal in memory.dream())
 
 

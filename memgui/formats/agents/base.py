@@ -8,8 +8,8 @@ from typing import Any, Literal, Protocol
 import msgspec
 from msgspec import Struct
 
-from memgui import fields
-from memgui.diff import USAGE_FIELDS
+from memgui.domain import fields
+from memgui.domain.diff import USAGE_FIELDS
 from memgui.errors import InvalidInputError
 from memgui.formats import markdown
 from memgui.formats.entries import Entry, Skip, fingerprint

@@ -11,13 +11,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memgui import times
 from memgui.errors import ConflictError, InvalidInputError
 from memgui.formats import limits
 from memgui.formats.agents.base import Format, Given, entry, from_json, in_project
 from memgui.formats.entries import Entry, Skip, decode_object
 from memgui.formats.markdown.dates import Dates
 from memgui.formats.markdown.splice import LINE, Change
+from memgui.util import times
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}]")

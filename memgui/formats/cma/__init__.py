@@ -7,7 +7,6 @@ from typing import IO, Literal
 
 import msgspec
 
-from memgui import times
 from memgui.errors import InvalidInputError
 from memgui.formats import limits
 from memgui.formats.cma import journal, kept, records
@@ -16,6 +15,7 @@ from memgui.formats.entries import Entry, Item, LoadBlob, Skip, decode_object
 from memgui.formats.part import Part
 from memgui.formats.text import numbered
 from memgui.model import Record
+from memgui.util import times
 
 MAX_BYTES = 512 << 20
 TOO_LARGE = "is over the limit of 512 MiB for a CMA archive"

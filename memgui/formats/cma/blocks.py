@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from memgui.domain.fields import MAX_TEXT_BYTES
 from memgui.errors import InvalidInputError
-from memgui.fields import MAX_TEXT_BYTES
 from memgui.formats.cma.schema import Block, Content, Embedding, Modality
 from memgui.formats.entries import Blobs, LoadBlob, attachment, fingerprint
 from memgui.model import Attachment

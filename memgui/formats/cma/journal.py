@@ -3,7 +3,7 @@
 from typing import Any, get_args
 from uuid import UUID
 
-from memgui import fields, masks
+from memgui.domain import fields, masks
 from memgui.formats.cma import blocks, kept
 from memgui.formats.cma.blocks import Layout
 from memgui.formats.cma.schema import Content, Id, Meta, RawRecord, RawSource, Speaker, Time, sparse

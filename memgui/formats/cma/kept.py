@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from memgui import times
 from memgui.formats.cma.schema import Meta
 from memgui.model import JournalEntry
+from memgui.util import times
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from uuid import UUID
 import msgspec
 from msgspec.structs import replace
 
-from memgui import fields, masks, times
+from memgui.domain import fields, masks
 from memgui.errors import InvalidInputError
 from memgui.formats import entries, part
 from memgui.formats.cma import blocks, kept
@@ -26,6 +26,7 @@ from memgui.formats.cma.schema import (
 from memgui.formats.entries import Blobs, Entry, LoadBlob, fingerprint
 from memgui.formats.part import Part
 from memgui.model import Link, Record
+from memgui.util import times
 
 _CARRIED = tuple(
     name

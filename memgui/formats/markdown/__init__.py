@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memgui import fields
+from memgui.domain import fields
 from memgui.errors import InvalidInputError
 from memgui.formats import limits
 from memgui.formats.entries import Entry, Skip, fingerprint

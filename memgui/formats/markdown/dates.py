@@ -7,10 +7,10 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from memgui import times
 from memgui.errors import InvalidInputError
 from memgui.formats.markdown import days, front_matter, git
 from memgui.formats.markdown.days import Day
+from memgui.util import times
 
 # A day begins this much earlier in the first time zone, and has ended this much later in the last.
 _FIRST_ZONE, _LAST_ZONE = timedelta(hours=14), timedelta(hours=36)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from memgui.words import compiled_later
+from memgui.util.words import compiled_later
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from memgui.formats.markdown.document import TAKEN, Document, Section, indentation
 from memgui.formats.markdown.outline import Block
 from memgui.formats.markdown.places import Role
-from memgui.words import UNSPACED, compiled_later
+from memgui.util.words import UNSPACED, compiled_later
 
 _TOKEN = compiled_later(rf"`[^`]+`|[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 _WORDLIKE = compiled_later(rf"[\w`{UNSPACED}]")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from memgui.domain.fields import MAX_NESTING
 from memgui.errors import InvalidInputError
-from memgui.fields import MAX_NESTING
 from memgui.formats.limits import TOO_DEEP
 from memgui.formats.markdown import structure
 

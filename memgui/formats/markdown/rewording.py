@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from memgui import credentials
-from memgui.diff import word_diff
+from memgui.domain.diff import word_diff
+from memgui.util import credentials
 
 _TARGET = r"\]\([^)]*\)"
 _BREAK = re.compile(rf"((?:{_TARGET}|[\[\n—–…，；。]|[,;.!?](?!\S)| - )[\s:]*)")

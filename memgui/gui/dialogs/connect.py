@@ -6,7 +6,7 @@ from PySide6.QtCore import Slot
 from PySide6.QtGui import QGuiApplication, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
-from memgui.agents import connecting
+from memgui.access import client_config
 from memgui.gui import theme
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.widgets.basics import column, label, panel
@@ -22,7 +22,7 @@ class ConnectDialog(Dialog):
         )
         super().__init__(parent, "Connect an agent", hint, "Copy", 700)
         self.cancel_button.setText("Close")
-        self._setups, self.tabs = connecting.setups(store), QTabWidget()
+        self._setups, self.tabs = client_config.setups(store), QTabWidget()
         for setup in self._setups:
             text = QPlainTextEdit(setup.text, readOnly=True, tabChangesFocus=True)
             text.setAccessibleName(f"Configuration for {setup.agent}")

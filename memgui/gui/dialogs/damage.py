@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Slot
 from PySide6.QtWidgets import QWidget
 
-from memgui import phrases
 from memgui.backup import rescue
+from memgui.domain import phrases
 from memgui.errors import DamagedStoreError
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.session import Session

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from memgui import browsing, phrases
+from memgui.domain import phrases
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.session import Session
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.basics import restyle
 from memgui.gui.widgets.richtext import RichText
-from memgui.lifecycle import forget
-from memgui.lifecycle.forget import Forgotten, Preview
+from memgui.memories import browsing, forget
+from memgui.memories.forget import Forgotten, Preview
 from memgui.store.database import Store
 
 _LISTED_AT_MOST = 100

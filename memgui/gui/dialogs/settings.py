@@ -7,9 +7,11 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QSpinBox, QTabWidget, QWidget
 
-from memgui import phrases, times
-from memgui.agents import identity
-from memgui.decay import Band, Decay
+from memgui.access import identity
+from memgui.background.schedule import Job
+from memgui.domain import phrases
+from memgui.domain.decay import Band, Decay
+from memgui.domain.settings import Settings
 from memgui.errors import MemguiError
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.dialogs.connect import ConnectDialog
@@ -21,11 +23,10 @@ from memgui.gui.session import Session
 from memgui.gui.widgets.basics import STRETCH, Item, button, card, column, label, panel, restyle, row
 from memgui.gui.widgets.forms import choices, form
 from memgui.model import Layer, Outcome, Query, RecallMode
-from memgui.progress import Progress
-from memgui.schedule import Job
-from memgui.settings import Settings
 from memgui.store import config
 from memgui.store.database import Store
+from memgui.util import times
+from memgui.util.progress import Progress
 
 _DECAY = {
     "decay.grace_days": ("Stays at 100% for", " days", 1),
@@ -271,6 +272,6 @@ class SettingsDialog(Dialog):
 
 
 def _counts(decays: tuple[Decay, ...], store: Store) -> list[Counts]:
-    from memgui.lifecycle.timeline import timeline
+    from memgui.memories.timeline import timeline
 
     return [timeline(store, Query(), decay=decay).now() for decay in decays]

@@ -7,13 +7,14 @@ from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt
 from PySide6.QtGui import QImage, QImageReader, QPixmap
 from PySide6.QtWidgets import QFileDialog, QLabel, QWidget
 
-from memgui import browsing, editing, phrases
+from memgui.domain import phrases
 from memgui.gui import theme
 from memgui.gui.session import Session
 from memgui.gui.widgets.basics import ElidedLabel, Item, button, card, column, label, refill, row
+from memgui.memories import browsing, editing
 from memgui.model import Attachment, Outcome, Record
-from memgui.progress import Progress
 from memgui.store.database import Store
+from memgui.util.progress import Progress
 
 Previews = dict[str, QImage | str]
 

@@ -6,15 +6,15 @@ import numpy as np
 import pyqtgraph as pg
 from msgspec import Struct
 
-from memgui import times
-from memgui.browsing import Detail
 from memgui.gui import theme
 from memgui.gui.widgets.chart import Chart, pen
-from memgui.lifecycle import timeline
-from memgui.lifecycle.timeline import Curve
+from memgui.memories import timeline
+from memgui.memories.browsing import Detail
+from memgui.memories.timeline import Curve
 from memgui.store import config
 from memgui.store.database import Store
-from memgui.times import to_micros
+from memgui.util import times
+from memgui.util.times import to_micros
 
 _AHEAD_AT_LEAST = timedelta(days=90)
 

@@ -9,8 +9,7 @@ from PySide6.QtCore import Qt, QUrl, Signal, Slot
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QBoxLayout, QMenu, QWidget
 
-from memgui import browsing, editing, phrases
-from memgui.browsing import Detail
+from memgui.domain import phrases
 from memgui.gui.memories import attachments, history
 from memgui.gui.memories.attachments import Attachments, Previews
 from memgui.gui.memories.links import Links
@@ -34,10 +33,12 @@ from memgui.gui.widgets.basics import (
 )
 from memgui.gui.widgets.inert import cut, literal
 from memgui.gui.widgets.richtext import RichText
+from memgui.memories import browsing, editing
+from memgui.memories.browsing import Detail
 from memgui.model import Outcome, Query, Record
-from memgui.progress import Progress
 from memgui.sources import saving, status
 from memgui.store.database import Store
+from memgui.util.progress import Progress
 
 if TYPE_CHECKING:
     from memgui.gui.memories.curve import CurveChart, CurveData

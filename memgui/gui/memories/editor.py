@@ -5,17 +5,18 @@ from typing import Any, get_args
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
-from memgui import controls, editing
-from memgui.editing import Saved
 from memgui.errors import ConflictError, NotFoundError
 from memgui.gui.session import Session, explanation
 from memgui.gui.widgets.actions import bind_keys, keys_text
 from memgui.gui.widgets.basics import STRETCH, button, column, label, panel, row, scrolling
 from memgui.gui.widgets.forms import MomentEdit, combo, form
 from memgui.gui.widgets.text_editor import TextEditor
+from memgui.memories import editing
+from memgui.memories.editing import Saved
 from memgui.model import Layer, Outcome, Record, Retention, Scope, Secrecy
-from memgui.progress import Progress
 from memgui.store.database import Store
+from memgui.util import control_chars
+from memgui.util.progress import Progress
 
 _LINES = {"title": "Title", "kind": "Kind", "namespace": "Project", "topic": "Topic", "tags": "Tags"}
 _CHOICES = {"scope": Scope, "layer": Layer, "secrecy": Secrecy, "retention": Retention}
@@ -74,7 +75,7 @@ class Editor(QWidget):
         for name, line in self.lines.items():
             value = getattr(record, name, namespace if name == "namespace" else None)
             self._given_lines[name] = ", ".join(value) if isinstance(value, tuple) else value or ""
-            line.setText(controls.marked(self._given_lines[name]))
+            line.setText(control_chars.marked(self._given_lines[name]))
             line.setCursorPosition(0)
         self.choices["retention"].clear()
         self.choices["retention"].addItems([_AUTOMATIC] * (record is None) + list(get_args(Retention)))
@@ -92,7 +93,8 @@ class Editor(QWidget):
     def _values(self) -> dict[str, Any]:
         values: dict[str, Any] = {"text": self.text.value}
         values |= {
-            name: controls.unmarked(line.text(), self._given_lines[name]) for name, line in self.lines.items()
+            name: control_chars.unmarked(line.text(), self._given_lines[name])
+            for name, line in self.lines.items()
         }
         values |= {
             name: one.currentText() for name, one in self.choices.items() if one.currentText() != _AUTOMATIC

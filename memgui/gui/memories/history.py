@@ -1,10 +1,10 @@
 """A memory's changes and recalls as rich text. Call it on a worker."""
 
-from memgui import phrases
-from memgui.browsing import Detail
+from memgui.domain import phrases
 from memgui.gui import event_text
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.inert import cut
+from memgui.memories.browsing import Detail
 from memgui.model import Event
 
 _HISTORY_AT_MOST = 40

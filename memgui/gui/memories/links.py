@@ -6,14 +6,15 @@ from PySide6.QtCore import QPointF, QRect, Qt, Signal, Slot
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from memgui import editing, phrases
-from memgui.browsing import Detail, Neighbour
+from memgui.domain import phrases
 from memgui.gui import theme
 from memgui.gui.dialogs.link import LinkDialog
 from memgui.gui.session import Session
 from memgui.gui.widgets import painting, richtext
 from memgui.gui.widgets.basics import column, label
 from memgui.gui.widgets.richtext import RichText
+from memgui.memories import editing
+from memgui.memories.browsing import Detail, Neighbour
 from memgui.model import JournalEntry, Outcome
 
 _NODES_AT_MOST = 8

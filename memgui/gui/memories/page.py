@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal, Slot
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QMenu
 
-from memgui import browsing, phrases
+from memgui.domain import phrases
 from memgui.gui import record_rows
 from memgui.gui.meaning_offer import MeaningOffer
 from memgui.gui.memories.pane import Pane
@@ -23,6 +23,7 @@ from memgui.gui.widgets.actions import bind_keys
 from memgui.gui.widgets.basics import button
 from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.table import LazyTable, Rows
+from memgui.memories import browsing
 from memgui.model import Query, Sort
 from memgui.store.database import Store
 

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Signal, Slot
 from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.gui.memories import detail
 from memgui.gui.memories.detail import DetailView, Shown
 from memgui.gui.memories.editor import Editor

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal, Slot
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
-from memgui import phrases, times
+from memgui.domain import phrases
 from memgui.gui import filters, theme
 from memgui.gui.dialogs.moment import ask_moment
 from memgui.gui.session import Session
@@ -28,6 +28,7 @@ from memgui.gui.widgets.basics import (
 from memgui.gui.widgets.choice import fill_options
 from memgui.gui.widgets.inert import literal
 from memgui.model import AsOf, Query
+from memgui.util import times
 
 _FILTERS = {"kind": "Kind", "retention": "Retention", "layer": "Layer", "scope": "Scope"}
 _FILTERS |= {"namespace": "Project", "source": "Source"}

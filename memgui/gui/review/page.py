@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect, Slot
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QAbstractButton
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.gui.meaning_offer import MeaningOffer
 from memgui.gui.page import Page, show_one_selected, split, title_bar
 from memgui.gui.review.kinds import KINDS

@@ -32,10 +32,10 @@ from memgui.gui.widgets.keyed_button import KeyedButton
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.text_editor import TextEditor
 from memgui.model import Outcome, Proposal
-from memgui.progress import Progress
 from memgui.proposals import deciding
 from memgui.proposals.effects import Case
 from memgui.store.database import Store
+from memgui.util.progress import Progress
 
 _MARGIN = 24
 _GAP = 8

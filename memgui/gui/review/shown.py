@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from memgui import credentials, phrases
-from memgui.diff import Mark, Part, word_diff
+from memgui.domain import phrases
+from memgui.domain.diff import Mark, Part, word_diff
 from memgui.gui import file_text
 from memgui.gui.event_text import around_change
 from memgui.gui.widgets import richtext
@@ -16,6 +16,7 @@ from memgui.proposals.cases import Review
 from memgui.proposals.effects import Case
 from memgui.store.database import Store
 from memgui.store.proposals import AGENT_KINDS
+from memgui.util import credentials
 
 _CARDS_AT_MOST = 6
 _LISTED_AT_MOST = 200

@@ -7,7 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal, Slot
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
-from memgui import jobs, phrases
+from memgui.background import child_process
+from memgui.domain import phrases
 from memgui.errors import MemguiError
 from memgui.gui import file_text
 from memgui.gui.dialogs.base import Dialog
@@ -16,12 +17,12 @@ from memgui.gui.session import Session
 from memgui.gui.sources.dialogs import DifferenceDialog, OfferDialog, PagedDialog, Work
 from memgui.gui.sources.put_back import ListedFile, PutBackDialog, listed_files
 from memgui.gui.widgets.basics import ElidedLabel, button, panel, row
-from memgui.progress import Progress
 from memgui.sources import discovery, linking, putting_back, status, writing
 from memgui.sources.discovery import Candidate
 from memgui.sources.status import Standing
 from memgui.sources.writing import Draft, Pending
 from memgui.store.database import Store
+from memgui.util.progress import Progress
 
 
 def _followed(standings: list[Standing]) -> set[int]:
@@ -127,7 +128,7 @@ class SourceActions(QObject):
         self._session.job(work, show)
 
     def _link(self, chosen: list[Candidate]) -> Work:
-        return lambda store, progress: jobs.run_in_child(
+        return lambda store, progress: child_process.run_in_child(
             store, partial(linking.link_all, chosen=chosen), progress
         )
 
@@ -146,7 +147,7 @@ class SourceActions(QObject):
 
     def discover(self, then: Callable[[list[Candidate]], None] | None = None) -> None:
         self._session.job(
-            lambda store, progress: jobs.run_in_child(store, discovery.discover, progress),
+            lambda store, progress: child_process.run_in_child(store, discovery.discover, progress),
             then or self.offer_links,
         )
 
@@ -157,7 +158,7 @@ class SourceActions(QObject):
             found, empty = discovery.among(store, paths)  # refusing takes no child process
             if empty and not found:
                 raise empty[0]
-            return jobs.run_in_child(
+            return child_process.run_in_child(
                 store, partial(discovery.discover, projects=paths, documented=False), progress
             )
 

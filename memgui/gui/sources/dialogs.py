@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.session import Session
 from memgui.gui.widgets.basics import (
@@ -22,10 +22,10 @@ from memgui.gui.widgets.inert import literal
 from memgui.gui.widgets.pager import Pager
 from memgui.gui.widgets.richtext import RichText
 from memgui.model import Outcome
-from memgui.progress import Progress
 from memgui.sources import discovery
 from memgui.sources.discovery import Candidate
 from memgui.store.database import Store
+from memgui.util.progress import Progress
 
 Work = Callable[[Store, Progress], Outcome]
 

@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Slot
 
-from memgui import jobs
+from memgui.background import child_process
 from memgui.gui.session import Session
-from memgui.progress import Progress
 from memgui.sources import staging, syncing, watching
 from memgui.store.database import Store
+from memgui.util.progress import Progress
 
 _HEAVY_BYTES = 200_000
 _RETRY_MS = 30_000
@@ -39,7 +39,7 @@ class Follower(QObject):
         if changed := self._watch.changed():
             job = partial(syncing.sync, only=changed)
             if self._watch.unread_bytes(changed) > _HEAVY_BYTES:
-                jobs.run_in_child(store, job, progress)
+                child_process.run_in_child(store, job, progress)
             else:
                 job(store, progress=progress)
 

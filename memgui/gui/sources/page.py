@@ -8,7 +8,8 @@ from PySide6.QtCore import QRect, Signal, Slot
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QAbstractButton
 
-from memgui import browsing, jobs, phrases
+from memgui.background import child_process
+from memgui.domain import phrases
 from memgui.gui.page import Page, loaded, show_one_selected, split, title_bar
 from memgui.gui.session import Session
 from memgui.gui.sources.actions import SourceActions
@@ -18,6 +19,7 @@ from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable
+from memgui.memories import browsing
 from memgui.model import Query
 from memgui.sources import linking, putting_back
 from memgui.sources.status import Standing
@@ -154,7 +156,7 @@ class SourcesPage(Page):
     def _change(self, operation: Callable[..., object]) -> None:
         path = self._path()
         self.session.job(
-            lambda store, progress: jobs.run_in_child(store, partial(operation, path=path), progress)
+            lambda store, progress: child_process.run_in_child(store, partial(operation, path=path), progress)
         )
 
     @Slot(str)

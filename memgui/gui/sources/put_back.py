@@ -7,7 +7,7 @@ from msgspec import Struct
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.gui import file_text, theme
 from memgui.gui.session import Session
 from memgui.gui.sources.dialogs import PagedDialog

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal, Slot
 
 from memgui.gui import theme
 from memgui.gui.widgets.chart import Chart, pen
-from memgui.lifecycle.timeline import Timeline
+from memgui.memories.timeline import Timeline
 
 
 def _levels(highest: int) -> list[tuple[float, str]]:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QModelIndex, Qt, Signal, Slot
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from memgui import phrases, times
+from memgui.domain import phrases
 from memgui.gui import filters, record_rows, theme
 from memgui.gui.page import Page, title_bar
 from memgui.gui.record_actions import RecordActions
@@ -25,10 +25,11 @@ from memgui.gui.widgets.table import Column, LazyTable, Rows
 from memgui.model import Query
 from memgui.store.census import FADING_SOON
 from memgui.store.database import Store
+from memgui.util import times
 
 if TYPE_CHECKING:
     from memgui.gui.timeline.chart import StackedChart
-    from memgui.lifecycle.timeline import Timeline
+    from memgui.memories.timeline import Timeline
 
 _SPANS = [("3 months", timedelta(91)), ("1 year", timedelta(365)), ("3 years", timedelta(1096))]
 _FILTERS = {"source": "All sources", "namespace": "All projects", "layer": "All layers"}
@@ -56,7 +57,7 @@ def _link(text: str) -> Column[RecordRow]:
 
 def _load(query: Query, span: timedelta | None, store: Store) -> "Timeline":
     import memgui.gui.timeline.chart  # noqa: F401  (slow the first time, and so done on the worker)
-    from memgui.lifecycle.timeline import timeline
+    from memgui.memories.timeline import timeline
 
     return timeline(store, query, span)
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from memgui.gui import theme
 from memgui.gui.widgets.basics import column
 from memgui.gui.widgets.painting import SMALL
-from memgui.times import MICROS_PER_DAY, from_micros, to_micros
+from memgui.util.times import MICROS_PER_DAY, from_micros, to_micros
 
 _MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 600)
 

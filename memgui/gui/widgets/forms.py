@@ -16,8 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from memgui import times
 from memgui.gui.widgets.basics import button, label, row
+from memgui.util import times
 
 _ADVISED_LENGTH = 12
 

@@ -6,8 +6,8 @@ import re
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
-from memgui.controls import marked as marked
 from memgui.gui import theme
+from memgui.util.control_chars import marked as marked
 
 _LONG_WORD = re.compile(r"\S{29,}")
 _MAY_BREAK = "\u200b"

@@ -6,9 +6,9 @@ from msgspec import Struct
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QTextCharFormat, QTextLayout, QTextOption
 
-from memgui import words
 from memgui.gui import theme
 from memgui.gui.widgets import inert
+from memgui.util import words
 
 SMALL = 0.88
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter

@@ -11,12 +11,12 @@ from PySide6.QtCore import QSizeF, Qt, QUrl, Signal, Slot
 from PySide6.QtGui import QDesktopServices, QTextCursor, QTextOption, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QTextEdit
 
-from memgui import words
-from memgui.diff import Part
+from memgui.domain.diff import Part
 from memgui.gui import theme
 from memgui.gui.widgets import inert
 from memgui.gui.widgets.long_text import RIGHT_TO_LEFT
 from memgui.gui.widgets.painting import utf16_length
+from memgui.util import words
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -8,10 +8,10 @@ from PySide6.QtCore import QMimeData, Slot
 from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit
 
-from memgui import controls
 from memgui.gui.widgets.long_text import parts
 from memgui.gui.widgets.pager import Pager
 from memgui.gui.widgets.painting import utf16_length
+from memgui.util import control_chars
 
 # A mark carries the code of the character that it stands for, so that it keeps it through edits and undo.
 _STANDS_FOR = QTextFormat.Property.UserProperty
@@ -25,9 +25,9 @@ def _typed(raw: str) -> str:
 def _insert(cursor: QTextCursor, text: str) -> None:
     """Insert text with a mark for each control or invisible character."""
     cursor.beginEditBlock()
-    for piece in re.finditer(f"{controls.MARK}|[^{controls.MARK}]+", controls.marked(text)):
+    for piece in re.finditer(f"{control_chars.MARK}|[^{control_chars.MARK}]+", control_chars.marked(text)):
         look = QTextCharFormat()
-        if piece[0] == controls.MARK:
+        if piece[0] == control_chars.MARK:
             look.setProperty(_STANDS_FOR, ord(text[piece.start()]))
         cursor.insertText(piece[0], look)
     cursor.endEditBlock()
@@ -36,11 +36,11 @@ def _insert(cursor: QTextCursor, text: str) -> None:
 def _selected(selection: QTextCursor) -> str:
     """The selected text, with what its marks stand for."""
     cursor, position = QTextCursor(selection), selection.selectionStart()
-    pieces = _typed(selection.selectedText()).split(controls.MARK)
+    pieces = _typed(selection.selectedText()).split(control_chars.MARK)
     for index, piece in enumerate(pieces[:-1]):
         cursor.setPosition(position := position + utf16_length(piece) + 1)
         code = cursor.charFormat().property(_STANDS_FOR)
-        pieces[index] += controls.MARK if code is None else chr(code)
+        pieces[index] += control_chars.MARK if code is None else chr(code)
     return "".join(pieces)
 
 

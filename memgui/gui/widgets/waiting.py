@@ -7,7 +7,7 @@ from memgui.errors import CancelledError
 from memgui.gui.session import explanation
 from memgui.gui.widgets.basics import column, label, restyle
 from memgui.gui.workers import Task
-from memgui.progress import Status
+from memgui.util.progress import Status
 
 
 def show_fraction(bar: QProgressBar, fraction: float | None) -> None:

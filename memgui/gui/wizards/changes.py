@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect, Slot
 from PySide6.QtGui import QHideEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QFrame
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.gui.event_text import around_change
 from memgui.gui.page import loaded, split
 from memgui.gui.session import Session

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QCheckBox
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.gui import filters
 from memgui.gui.session import Session
 from memgui.gui.widgets.basics import STRETCH, column, label, panel, row

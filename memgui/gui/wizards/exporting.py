@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
 
-from memgui import jobs, phrases, times
+from memgui.background import child_process
+from memgui.domain import phrases
 from memgui.errors import UnconfirmedError
 from memgui.gui.session import Session
 from memgui.gui.widgets import richtext
@@ -23,6 +24,7 @@ from memgui.gui.wizards.base import Step, Wizard
 from memgui.gui.wizards.export_choices import FormatStep, ProtectionStep, WhatStep
 from memgui.model import Query
 from memgui.transfer.exporting import FORMATS, Exported, export
+from memgui.util import times
 
 
 class _Destination(Step):
@@ -75,7 +77,9 @@ class _Destination(Step):
             passphrase=protection.passphrase.text() if protection.encrypted else None,
             overwrite=self.overwrite.isChecked(),
         )
-        start = partial(wizard.session.job, lambda store, progress: jobs.run_in_child(store, job, progress))
+        start = partial(
+            wizard.session.job, lambda store, progress: child_process.run_in_child(store, job, progress)
+        )
         self.wait_for(start, self._on_exported, self._on_failed)
 
     def _on_failed(self, error: Exception) -> None:

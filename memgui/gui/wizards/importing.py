@@ -9,7 +9,8 @@ from PySide6.QtCore import QRect, Slot
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QPainter
 from PySide6.QtWidgets import QComboBox, QFileDialog, QStackedWidget, QWidget
 
-from memgui import jobs, phrases
+from memgui.background import child_process
+from memgui.domain import phrases
 from memgui.gui.drops import dropped_paths
 from memgui.gui.page import loaded
 from memgui.gui.session import Session
@@ -241,7 +242,10 @@ class ImportWizard(Wizard):
 
         job = partial(import_paths, paths=self.files.paths, dry_run=True, **self.chosen())
         step.wait_for(
-            partial(self.session.job, lambda store, progress: jobs.run_in_child(store, job, progress)), show
+            partial(
+                self.session.job, lambda store, progress: child_process.run_in_child(store, job, progress)
+            ),
+            show,
         )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget, QWizard
 
-from memgui import phrases
 from memgui.backup import restore, setup
 from memgui.backup.restore import Contents, Restored
+from memgui.domain import phrases
 from memgui.errors import UnconfirmedError
 from memgui.gui.session import Session
 from memgui.gui.widgets import inert, richtext

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.model import Record
 from memgui.proposals import context, wording
 from memgui.proposals.judge import RULES

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 
-from memgui import phrases, times, words
+from memgui.domain import phrases
 from memgui.errors import InvalidInputError
 from memgui.model import Record
 from memgui.proposals import context
@@ -16,6 +16,7 @@ from memgui.proposals.talk import Talk
 from memgui.store import fulltext, shortlists
 from memgui.store.findings import Finding
 from memgui.store.shortlists import Shortlist
+from memgui.util import times, words
 
 _LONG_PAST = timedelta(days=60)
 # Words that make a note about the present or the future. "Merged on 3 May" stays true for ever.

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from memgui.model import Record
-from memgui.progress import Progress
 from memgui.proposals import context
 from memgui.proposals.comparing import Pair, Unit, comparable_parts, compare
 from memgui.proposals.finders import copies
@@ -16,6 +15,7 @@ from memgui.proposals.judge import RULES
 from memgui.store import findings, outlines, queries, vectors
 from memgui.store.database import Store
 from memgui.store.findings import Finding
+from memgui.util.progress import Progress
 
 if TYPE_CHECKING:
     from memgui.meaning.space import Space

@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from memgui import credentials, phrases
-from memgui.credentials import Secret
-from memgui.progress import Progress
+from memgui.domain import phrases
 from memgui.store import config, findings, journal, proposals, queries, redaction
 from memgui.store.database import Store
 from memgui.store.findings import Finding
@@ -13,6 +11,9 @@ from memgui.store.known_credentials import mark
 from memgui.store.proposals import Stored
 from memgui.store.redaction import Written
 from memgui.store.transaction import Transaction
+from memgui.util import credentials
+from memgui.util.credentials import Secret
+from memgui.util.progress import Progress
 
 _AT_ONCE = 5000
 # These can stand elsewhere with nothing that marks them, and the proposal must show those places too.

@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import chain
 from operator import itemgetter
 
-from memgui import phrases
+from memgui.domain import phrases
 from memgui.masking import knowing
 from memgui.model import JournalEntry
 from memgui.proposals import summarise

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from memgui import phrases, times
-from memgui.fields import MAX_TEXT_BYTES
+from memgui.domain import phrases
+from memgui.domain.fields import MAX_TEXT_BYTES
 from memgui.proposals.sweep import Sweep
 from memgui.store import shortlists
 from memgui.store.findings import Finding
+from memgui.util import times
 
 _STALE_AFTER = timedelta(days=7)
 _DISTRUSTED_BELOW = 0.3

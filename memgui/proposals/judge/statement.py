@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import Stemmer
 
 from memgui.proposals.judge import lexicon
-from memgui.words import UNSPACED, compiled_later
+from memgui.util.words import UNSPACED, compiled_later
 
 Class = Literal["number", "date", "name", "word", "light", "function", "negation"]
 CONTENT = ("number", "date", "name", "word")

@@ -7,8 +7,8 @@ from uuid import UUID
 import msgspec
 from msgspec import Struct
 
-from memgui import fields, times
-from memgui.agents import operating, writing
+from memgui.access import agent_writes, http_operator
+from memgui.domain import fields
 from memgui.errors import InvalidInputError
 from memgui.formats.cma import journal, kept, records, schema
 from memgui.formats.cma.schema import Association, AssociationType, Content, Emotion, MemoryRecord, Meta, Unit
@@ -16,6 +16,7 @@ from memgui.formats.entries import Entry
 from memgui.model import Layer, Record, Secrecy, Visibility, new_id
 from memgui.servers.http.routing import Call, Routes
 from memgui.servers.http.shapes import path_id
+from memgui.util import times
 
 routes = Routes()
 _BATCH = msgspec.Meta(max_length=1000)
@@ -161,7 +162,7 @@ def encode_batch(call: Call, request: EncodeBatch) -> EncodedBatch:
     ]
     results = [
         Encoded(record.id, record.layer, record.fidelity, len(one.associations or ()))
-        for record, one in zip(operating.add(call.store, new, targets), request.records, strict=True)
+        for record, one in zip(http_operator.add(call.store, new, targets), request.records, strict=True)
     ]
     return EncodedBatch(results, 2 * len(neighbours))
 
@@ -186,7 +187,7 @@ def encode_raw_batch(call: Call, request: EncodeRawBatch) -> EncodedRawBatch:
             schema.RawRecord(id=new_id(), **msgspec.structs.asdict(one) | given), 0
         ).values
 
-    added = writing.journal(call.store, map(turn, request.records))
+    added = agent_writes.journal(call.store, map(turn, request.records))
     return EncodedRawBatch([EncodedRaw(one.id, one.session_id, one.visibility, one.secrecy) for one in added])
 
 
@@ -221,4 +222,4 @@ def update(call: Call, request: Revision) -> None:
         metadata = metadata if request.metadata is None else new_metadata
         return changes | {"metadata": kept.joined(metadata, kept.THEIRS, theirs)}
 
-    operating.revise(call.store, path_id(call.id), revised, entry.blobs)
+    http_operator.revise(call.store, path_id(call.id), revised, entry.blobs)

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from msgspec import Meta, Struct
 
-from memgui.agents import operating
+from memgui.access import http_operator
 from memgui.errors import StoreError
 from memgui.formats.cma.schema import MemoryRecord
 from memgui.servers.http.routing import ApiError, Call, Nothing, Routes
@@ -78,7 +78,7 @@ def readiness(call: Call, request: Nothing) -> Health:
 @routes.on("GET", "/v1/introspect/stats", reads_journal=True)
 def introspect_stats(call: Call, request: Nothing) -> Stats:
     """Counts over the active memories and the journal."""
-    layers, entries, undreamed = operating.totals(call.store)
+    layers, entries, undreamed = http_operator.totals(call.store)
     size, fidelity, recalls, links = map(sum, zip(*layers.values(), strict=True))
     every = config.read(call.store).every_hours
     return Stats(
@@ -98,13 +98,15 @@ def introspect_stats(call: Call, request: Nothing) -> Stats:
 @routes.on("GET", "/v1/introspect/record/{id}")
 def introspect_record(call: Call, request: Showing) -> MemoryRecord:
     """One memory."""
-    return outward(call.store, operating.show(call.store, path_id(call.id), secrets=request.include_secret))
+    return outward(
+        call.store, http_operator.show(call.store, path_id(call.id), secrets=request.include_secret)
+    )
 
 
 @routes.on("POST", "/v1/introspect/decay-forecast")
 def introspect_decay_forecast(call: Call, request: ForecastQuery) -> Forecasts:
     """Each memory's fidelity at a time to come if it stays unused, and the date when it fades."""
-    found = operating.forecast(call.store, list(map(str, request.record_ids)), request.forecast_at)
+    found = http_operator.forecast(call.store, list(map(str, request.record_ids)), request.forecast_at)
     return Forecasts([Forecast(one.id, one.fidelity, then, one.fades_at) for one, then in found])
 
 

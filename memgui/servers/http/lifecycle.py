@@ -8,13 +8,12 @@ from uuid import UUID
 from msgspec import Meta, Raw, Struct, json
 from msgspec.structs import replace
 
-from memgui import files
-from memgui.agents import handouts, operating
+from memgui.access import agent_exports, http_operator
 from memgui.errors import InvalidInputError, PassphraseError
 from memgui.formats.cma.schema import Count
 from memgui.formats.entries import Skip
-from memgui.lifecycle import forget
-from memgui.lifecycle.tick import tick
+from memgui.memories import forget
+from memgui.memories.tick import tick
 from memgui.model import Layer, RecallMode, Secrecy
 from memgui.proposals.consolidate import Strategy, consolidate
 from memgui.proposals.dream import dream
@@ -24,6 +23,7 @@ from memgui.servers.http.shapes import Range, between
 from memgui.store import config
 from memgui.transfer import exporting, importing
 from memgui.transfer.plan import Resolution
+from memgui.util import files
 
 routes = Routes()
 Bytes = list[Annotated[int, Meta(ge=0, le=255)]]
@@ -136,7 +136,7 @@ class Imported(Struct):
 def _applied(call: Call, found: Found) -> Counter[str]:
     """What `review.auto_approve` has changed, counted from the events themselves."""
     counts = Counter[str]()
-    for event in operating.events_of(call.store, found.step):
+    for event in http_operator.events_of(call.store, found.step):
         before, after = event.before, event.after
         if after and not before:
             counts[f"new {after.layer}"] += 1
@@ -211,7 +211,7 @@ def lifecycle_forget(call: Call, request: Forget) -> Forgotten:
         raise ApiError(400, "FORGET_UNCONFIRMED", "Forgetting cannot be undone. Send confirm: true.")
     ids = None if request.record_ids is None else list(map(str, request.record_ids))
     query = forget.selection({"layer": request.store} | between(request.temporal_range))
-    gone, held = operating.erase(call.store, ids, query, cascade=request.cascade)
+    gone, held = http_operator.erase(call.store, ids, query, cascade=request.cascade)
     return Forgotten(gone.records_deleted, gone.journal_entries_deleted, held, gone.erasure_pending)
 
 
@@ -229,7 +229,7 @@ def lifecycle_export(call: Call, request: Export) -> Archive:
         raise InvalidInputError("encrypt needs an encryption_key.")
     selection = exporting.select("cma", {}, journal=request.include_raw_journal, reveal=request.include)
     selection = replace(selection, layers=tuple(request.stores or ()))
-    with handouts.scratch_file(call.store, "archive.cma") as path:
+    with agent_exports.scratch_file(call.store, "archive.cma") as path:
         made = exporting.export(call.store, path, "cma", selection, passphrase=request.encryption_key)
         data = _as_numbers(path)
     return Archive(
@@ -240,7 +240,7 @@ def lifecycle_export(call: Call, request: Export) -> Archive:
 @routes.on("POST", "/v1/lifecycle/import")
 def lifecycle_import(call: Call, request: Import) -> Imported:
     """Import a CMA archive, as one step that can be undone."""
-    with handouts.scratch_file(call.store, "archive.cma") as path:
+    with agent_exports.scratch_file(call.store, "archive.cma") as path:
         with files.create_private(path) as file:
             file.write(bytes(request.archive_data))
         try:

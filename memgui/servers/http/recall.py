@@ -9,8 +9,8 @@ from uuid import UUID
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from memgui import fields
-from memgui.agents import operating, seeing
+from memgui.access import agent_reads, http_operator
+from memgui.domain import fields
 from memgui.errors import InvalidInputError
 from memgui.formats.cma import journal, kept
 from memgui.formats.cma.schema import Association, AssociationType, Emotion, RawRecord, Unit
@@ -129,9 +129,9 @@ def recall_query(call: Call, request: RecallQuery) -> Memories:
         return record.fidelity >= lowest and (not request.stores or record.layer in request.stores)
 
     query = replace(
-        seeing.query(cue.text or "", between(cue.temporal)), without_secrets=not request.include_secret
+        agent_reads.query(cue.text or "", between(cue.temporal)), without_secrets=not request.include_secret
     )
-    found = operating.recalled(
+    found = http_operator.recalled(
         call.store,
         query,
         request.limit,
@@ -148,7 +148,7 @@ def recall_raw(call: Call, request: RawQuery) -> RawRecords:
     labels = ["normal", *(request.secrecy_levels or ("public", "sensitive"))]
     labels += ["private_scratch"] * request.include_private_scratch + ["sealed"] * request.include_sealed
     query = fields.query("", {"session": request.session_id} | between(request.temporal))
-    entries, total = operating.entries(call.store, query, request.query or "", labels, request.limit)
+    entries, total = http_operator.entries(call.store, query, request.query or "", labels, request.limit)
     return RawRecords(list(map(journal.to_cma, entries)), total)
 
 
@@ -164,7 +164,7 @@ def _links(call: Call, types: list[Any] | None, lightest: float = 0) -> Callable
 def recall_associate(call: Call, request: Associate) -> Memories:
     """Follow a memory's links. The score halves with each further link."""
     links = _links(call, request.association_types, request.min_weight)
-    _, *found = operating.walk(
+    _, *found = http_operator.walk(
         call.store,
         path_id(call.id),
         request.depth,
@@ -198,8 +198,8 @@ def recall_timeline(call: Call, request: TimelineQuery) -> Timeline:
         shares = not wanted or any(getattr(felt, name) > 0 for name in wanted)
         return shares and record.layer != "working" and record.fidelity >= (request.min_fidelity or 0)
 
-    found = operating.listed(
-        call.store, seeing.query("", between(request.range)), _TIMELINE_AT_MOST + 1, admits
+    found = http_operator.listed(
+        call.store, agent_reads.query("", between(request.range)), _TIMELINE_AT_MOST + 1, admits
     )
     if len(found) > _TIMELINE_AT_MOST:
         raise InvalidInputError(f"The range holds more than {_TIMELINE_AT_MOST:,} memories. Narrow it.")
@@ -216,7 +216,7 @@ def recall_graph(call: Call, request: GraphQuery) -> Graph:
     """The memories around one, or else the latest, with the links between them."""
     links = _links(call, request.edge_types)
     if request.center_id:
-        reached = operating.walk(
+        reached = http_operator.walk(
             call.store,
             str(request.center_id),
             request.depth,
@@ -225,7 +225,7 @@ def recall_graph(call: Call, request: GraphQuery) -> Graph:
         )
         found = [one.record for one in reached]
     else:
-        found = seeing.page(call.store, {}, request.limit_nodes)[0]
+        found = agent_reads.page(call.store, {}, request.limit_nodes)[0]
     ids = {record.id for record in found}
     edges = [
         GraphEdge(record.id, one.target_id, one.association_type, one.weight)

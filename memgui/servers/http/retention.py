@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from memgui import editing, masks
-from memgui.agents import operating, seeing
+from memgui.access import agent_reads, http_operator
+from memgui.domain import masks
+from memgui.memories import editing
 from memgui.model import Layer, Record, Retention, Scope
 from memgui.servers.http.routing import Call, Routes
 from memgui.servers.http.shapes import Limit, path_id
@@ -76,7 +77,7 @@ def _memory(one: Record) -> Memory:
 def add_memory(call: Call, request: NewMemory) -> Memory:
     """Store a memory under a retention policy."""
     given = {"text": request.content, "title": request.title, "metadata": request.metadata}
-    return _memory(operating.remember(call.store, given | {"retention": request.retention_policy}))
+    return _memory(http_operator.remember(call.store, given | {"retention": request.retention_policy}))
 
 
 @routes.on("POST", "/api/v1/memory/forever")
@@ -99,5 +100,5 @@ def list_memories(call: Call, request: Paging) -> Page:
     """The memories that are not secret, the latest change first."""
     filters = {"scope": request.scope, "namespace": request.namespace, "layer": request.layer}
     filters["retention"] = request.retention_policy
-    records, total = seeing.page(call.store, filters, request.limit, request.offset)
+    records, total = agent_reads.page(call.store, filters, request.limit, request.offset)
     return Page(total, request.offset + len(records) < total, list(map(_memory, records)))

@@ -19,13 +19,14 @@ from starlette.responses import Response
 from starlette.routing import Match, Route
 from starlette.types import Receive, Scope, Send
 
-from memgui import errors, masks
-from memgui.agents import identity
-from memgui.fields import MAX_NESTING
+from memgui import errors
+from memgui.access import identity
+from memgui.background.service import Upkeep, report_bug
+from memgui.domain import masks
+from memgui.domain.fields import MAX_NESTING
 from memgui.model import Actor, new_id
 from memgui.servers.http import encode, introspect, lifecycle, recall, retention
 from memgui.servers.http.routing import ApiError, Call, Endpoint, Nothing, Problem, Routes, openapi
-from memgui.servers.upkeep import Upkeep, report_bug
 from memgui.store import config
 from memgui.store.database import Store
 

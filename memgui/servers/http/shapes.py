@@ -7,12 +7,14 @@ from uuid import UUID
 
 from msgspec import Meta, Struct
 
-from memgui import browsing, masks, times
+from memgui.domain import masks
 from memgui.errors import InvalidInputError
 from memgui.formats.cma import kept, records
 from memgui.formats.cma.schema import Content, Fidelity, MemoryRecord
+from memgui.memories import browsing
 from memgui.model import Record
 from memgui.store.database import Store
+from memgui.util import times
 
 Moment = Annotated[datetime, Meta(tz=True)]
 Limit = Annotated[int, Meta(ge=1, le=1000)]

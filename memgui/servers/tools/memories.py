@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from memgui import times
-from memgui.agents import seeing, writing
+from memgui.access import agent_reads, agent_writes
 from memgui.errors import InvalidInputError
 from memgui.model import Layer, Link, Retention, Secrecy, Visibility
 from memgui.proposals.dream import end_session_and_dream
 from memgui.servers.tools import replies
 from memgui.servers.tools.base import Limit, Placed, Reply, Tool
 from memgui.store.database import Store
+from memgui.util import times
 
 Unit = Annotated[float, Meta(ge=0, le=1)]
 Moment = Annotated[str | int, Meta(description="A time such as 2026-01-15T09:00:00Z, or an event's seq")]
@@ -53,10 +53,12 @@ class Remember(_Fields, kw_only=True):
     created_at: str | None = None
 
     def run(self, store: Store) -> Reply:
-        written = writing.remember(store, self.given())
+        written = agent_writes.remember(store, self.given())
         reply = replies.written(written, "stored")
         for one in (
-            () if written.proposal or self.secrecy == "secret" else seeing.close_to(store, written.record)
+            ()
+            if written.proposal or self.secrecy == "secret"
+            else agent_reads.close_to(store, written.record)
         ):
             group = "likely_conflicts" if one.relation == "conflict" else "close_matches"
             reply.setdefault(group, []).append(replies.brief(one.record) | {"why": one.reason})
@@ -74,10 +76,10 @@ class Get(_About, kw_only=True):
     def run(self, store: Store) -> Reply:
         as_of = times.parse_as_of(self.as_of)
         if self.id:
-            return replies.whole(seeing.show(store, self.id, as_of))
+            return replies.whole(agent_reads.show(store, self.id, as_of))
         if not (self.topic and self.field):
             raise InvalidInputError("Give an id, or a topic and a field.")
-        return replies.whole(seeing.get(store, self.given("id", "as_of"), as_of))
+        return replies.whole(agent_reads.get(store, self.given("id", "as_of"), as_of))
 
 
 class Search(_About, kw_only=True):
@@ -95,9 +97,9 @@ class Search(_About, kw_only=True):
     def run(self, store: Store) -> Reply:
         filters = self.given("query", "limit", "offset")
         if self.query.strip():
-            found = seeing.search(store, self.query, filters, self.limit)
+            found = agent_reads.search(store, self.query, filters, self.limit)
             return {"records": [replies.brief(record, self.query) for record in found]}
-        records, total = seeing.page(store, filters, self.limit, self.offset)
+        records, total = agent_reads.page(store, filters, self.limit, self.offset)
         return {"total": total, "records": list(map(replies.brief, records))}
 
 
@@ -113,7 +115,9 @@ class Update(_Fields, kw_only=True):
 
     def run(self, store: Store) -> Reply:
         changes = self.given("id", "reason", "revision")
-        return replies.written(writing.update(store, self.id, changes, self.reason, self.revision), "updated")
+        return replies.written(
+            agent_writes.update(store, self.id, changes, self.reason, self.revision), "updated"
+        )
 
 
 class Forget(Tool, kw_only=True):
@@ -125,7 +129,7 @@ class Forget(Tool, kw_only=True):
     reason: str | None = None
 
     def run(self, store: Store) -> Reply:
-        return replies.written(writing.archive(store, self.id, self.reason), "archived")
+        return replies.written(agent_writes.archive(store, self.id, self.reason), "archived")
 
 
 class Turn(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -150,7 +154,7 @@ class Journal(Tool, kw_only=True):
             raise InvalidInputError("Give turns to append, or end.")
         session = self.session_id.strip()
         turns = (msgspec.structs.asdict(turn) | {"session_id": session} for turn in self.turns)
-        reply: Reply = {"appended": len(writing.journal(store, turns)), "ended": self.end}
+        reply: Reply = {"appended": len(agent_writes.journal(store, turns)), "ended": self.end}
         if self.end:
             end_session_and_dream(store, session)
         return reply
@@ -162,4 +166,4 @@ class Status(Placed, kw_only=True):
     read_only = True
 
     def run(self, store: Store) -> Reply:
-        return msgspec.structs.asdict(seeing.status(store, self.scope, self.namespace))
+        return msgspec.structs.asdict(agent_reads.status(store, self.scope, self.namespace))

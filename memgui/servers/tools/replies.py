@@ -2,13 +2,14 @@
 
 import msgspec
 
-from memgui import masks, times
-from memgui.agents import seeing, writing
-from memgui.agents.excerpts import excerpt
+from memgui.access import agent_reads, agent_writes
+from memgui.access.excerpts import excerpt
+from memgui.domain import masks
 from memgui.model import Event, Proposal, Record
 from memgui.proposals.filing import Found
 from memgui.servers.tools.base import Reply
 from memgui.store.database import Store
+from memgui.util import times
 
 _PROPOSALS_SHOWN = 10
 _IDS_SHOWN = 20
@@ -45,7 +46,7 @@ def waiting(filed: Proposal) -> Reply:
     return {"status": "proposed", "proposal_id": filed.id, "message": note}
 
 
-def written(change: writing.Written, status: str) -> Reply:
+def written(change: agent_writes.Written, status: str) -> Reply:
     if change.proposal:
         return {"id": change.record.id} | waiting(change.proposal)
     reply: Reply = {"status": status, "id": change.record.id}
@@ -58,7 +59,7 @@ def written(change: writing.Written, status: str) -> Reply:
 
 
 def found(store: Store, run: Found) -> Reply:
-    counts, shown = seeing.shown(store, run.proposals, _PROPOSALS_SHOWN)
+    counts, shown = agent_reads.shown(store, run.proposals, _PROPOSALS_SHOWN)
     return {"total": sum(counts.values()), "counts": counts, "proposals": list(map(proposal, shown))}
 
 

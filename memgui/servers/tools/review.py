@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from memgui import fields
-from memgui.agents import deciding, handouts, proposing, seeing
+from memgui.access import agent_exports, agent_proposals, agent_reads, approval
+from memgui.domain import fields
 from memgui.errors import InvalidInputError
 from memgui.proposals.consolidate import Strategy, consolidate
 from memgui.proposals.dream import dream
@@ -53,7 +53,9 @@ class Propose(Tool, kw_only=True):
 
     def run(self, store: Store) -> Reply:
         return replies.waiting(
-            proposing.propose(store, self.kind, self.record_ids, self.text, self.reason, self.session_id)
+            agent_proposals.propose(
+                store, self.kind, self.record_ids, self.text, self.reason, self.session_id
+            )
         )
 
 
@@ -70,16 +72,16 @@ class Review(Placed, kw_only=True):
     def run(self, store: Store) -> Reply:
         place = {"scope": self.scope, "namespace": self.namespace}
         if self.action == "list":
-            total, waiting = seeing.pending(store, self.scope, self.namespace, self.limit)
+            total, waiting = agent_reads.pending(store, self.scope, self.namespace, self.limit)
             return {"total": total, "proposals": list(map(replies.proposal, waiting))}
         if self.action != "export":
             if not self.proposal_id:
                 raise InvalidInputError(f"To {self.action} a proposal, give its proposal_id.")
-            decide = deciding.approve if self.action == "accept" else deciding.reject
+            decide = approval.approve if self.action == "accept" else approval.reject
             return {"message": decide(store, [self.proposal_id]).message}
         if self.output_path:
-            return msgspec.structs.asdict(handouts.to_file(store, "review", self.output_path, place))
-        text, exported = handouts.review_text(store, place)
+            return msgspec.structs.asdict(agent_exports.to_file(store, "review", self.output_path, place))
+        text, exported = agent_exports.review_text(store, place)
         reply: Reply = {"record_count": exported.record_count, "left_out": exported.left_out}
         reply["masked"] = exported.masked
         if len(text) > _REVIEW_CHARACTERS:
@@ -100,8 +102,8 @@ class AuditExport(Placed, kw_only=True):
         filters = {"scope": self.scope, "namespace": self.namespace}
         filters |= {"created_from": self.since, "created_to": self.until}
         if self.output_path:
-            return msgspec.structs.asdict(handouts.to_file(store, "audit", self.output_path, filters))
-        events, left_out = handouts.events(store, filters, self.limit + 1)
+            return msgspec.structs.asdict(agent_exports.to_file(store, "audit", self.output_path, filters))
+        events, left_out = agent_exports.events(store, filters, self.limit + 1)
         reply: Reply = {"events": list(map(replies.event, events[: self.limit])), "left_out": left_out}
         return reply | ({"truncated": "Give output_path for all events."} if events[self.limit :] else {})
 
@@ -113,5 +115,5 @@ class Export(Placed, kw_only=True):
 
     def run(self, store: Store) -> Reply:
         return msgspec.structs.asdict(
-            handouts.to_file(store, "cma", self.output_path, self.given("output_path"))
+            agent_exports.to_file(store, "cma", self.output_path, self.given("output_path"))
         )

@@ -1,0 +1,167 @@
+"""The operations behind the HTTP API. Its operator may edit and erase, and gets secrets only by name.
+
+Credentials are masked in what these return, unless secrets were asked for.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from memgui import meaning
+from memgui.access import agent_reads
+from memgui.domain import fields, phrases
+from memgui.errors import NotFoundError
+from memgui.formats.entries import Blobs
+from memgui.masking.masker import Masker
+from memgui.masking.unmasking import unmasked
+from memgui.memories import editing, forget, recall
+from memgui.model import Create, Event, EventQuery, JournalEntry, Query, Record, Step, Update
+from memgui.store import attachments, expiry, history, journal, layers, queries
+from memgui.store.database import Store
+from memgui.store.steps import Intent, change
+
+_AT_ONCE = 500
+
+
+class Reached(NamedTuple):
+    record: Record
+    path: list[str]
+    """The ids from the start of the walk to this one."""
+
+
+def add(
+    store: Store, new: Sequence[tuple[dict[str, Any], Blobs]], link_targets: Iterable[str] = ()
+) -> list[Record]:
+    """Store cleaned values as one step. The memories that they link to must exist."""
+    with change(store, Intent(f"Add {phrases.count(len(new))}")) as step:
+        if targets := list(link_targets):
+            queries.resolve_all(step.tx, targets)
+        records = [fields.new_record(values, "agent", step.tx.now) for values, _ in new]
+        for attachment, data in (blob for _, blobs in new for blob in blobs):
+            attachments.put(step.tx, attachment, data)
+        step.apply([Create(record) for record in records])
+    return records
+
+
+def remember(store: Store, given: Mapping[str, Any]) -> Record:
+    return Masker(store).record(editing.remember(store, given).record)
+
+
+def revise(store: Store, given: str, revised: Callable[[Record], Mapping[str, Any]], blobs: Blobs) -> None:
+    """Change a memory by what it holds at that moment."""
+    expiry.archive_due(store)
+    with change(store, Intent("Edit a memory")) as step:
+        (record,) = queries.by_id(step.tx, [queries.resolve(step.tx, given)]).values()
+        for attachment, data in blobs:
+            attachments.put(step.tx, attachment, data)
+        step.apply([Update(record.id, unmasked(step.tx, dict(revised(record)), record))])
+
+
+def show(store: Store, given: str, *, secrets: bool) -> Record:
+    if not secrets:
+        return agent_reads.show(store, given)
+    with store.read() as tx:
+        (record,) = queries.by_id(tx, [queries.resolve(tx, given)]).values()
+        return record
+
+
+def listed(store: Store, query: Query, limit: int, admits: Callable[[Record], bool] | None) -> list[Record]:
+    return Masker(store, reveal=not query.without_secrets).items(_listed(store, query, limit, admits))
+
+
+def _listed(store: Store, query: Query, limit: int, admits: Callable[[Record], bool] | None) -> list[Record]:
+    found: list[Record] = []
+    with store.read() as tx:
+        keys = queries.find(tx, query, None if admits else limit).keys
+    for start in range(0, len(keys), _AT_ONCE):
+        with store.read() as tx:
+            found += filter(admits, queries.by_key(tx, keys[start : start + _AT_ONCE]).values())
+        if len(found) >= limit:
+            break
+    return found[:limit]
+
+
+def recalled(
+    store: Store,
+    query: Query,
+    limit: int,
+    admits: Callable[[Record], bool] | None,
+    *,
+    perfect: bool,
+    use: bool,
+) -> list[tuple[float, Record]]:
+    """The best matches with their scores. Without a text, what the filters find, scored by fidelity."""
+    if query.text.strip():
+        meaning.catch_up_briefly(store)
+        with store.read() as tx:
+            hits = recall.ranked(tx, query, limit, admits, perfect=perfect)
+    else:
+        hits = [(record.fidelity, record) for record in _listed(store, query, limit, admits)]
+    hits = recall.reinforced(store, hits) if use else hits
+    shown = Masker(store, reveal=not query.without_secrets).items(record for _, record in hits)
+    return [(score, record) for (score, _), record in zip(hits, shown, strict=True)]
+
+
+def walk(
+    store: Store, start: str, depth: int, follows: Callable[[Record], Iterable[str]], limit: int
+) -> list[Reached]:
+    """A memory and the active ones that its links lead to, nearest first. No path goes through a secret."""
+    with store.read() as tx:
+        first = agent_reads.record(tx, start)
+        reached = {first.id: Reached(first, [first.id])}
+        edge = list(reached.values())
+        for _ in range(depth):
+            paths = {to: [*one.path, to] for one in edge for to in follows(one.record) if to not in reached}
+            found = agent_reads.among(tx, paths).values()
+            edge = [Reached(one, paths[one.id]) for one in found if one.state == "active"]
+            reached |= {one.record.id: one for one in edge}
+            if not edge or len(reached) >= limit:
+                break
+    nearest = list(reached.values())[:limit]
+    shown = Masker(store).items(record for record, _ in nearest)
+    return [Reached(record, path) for record, (_, path) in zip(shown, nearest, strict=True)]
+
+
+def entries(
+    store: Store, query: Query, text: str, labels: Collection[str], limit: int
+) -> tuple[list[JournalEntry], int]:
+    with store.read() as tx:
+        found, total = journal.search(tx, query, text.split()[:50], labels, limit)
+    return Masker(store, reveal="secret" in labels).items(found), total
+
+
+def forecast(store: Store, ids: Sequence[str], at: datetime) -> list[tuple[Record, float]]:
+    with store.read() as tx:
+        found = agent_reads.among(tx, ids)
+        if missing := [one for one in ids if one not in found]:
+            raise NotFoundError(f"No memory has the id “{missing[0]}”.")
+        return [(found[one], tx.settings.decay.fidelity(found[one], at)) for one in ids]
+
+
+def erase(
+    store: Store, ids: Sequence[str] | None, query: Query, *, cascade: bool
+) -> tuple[forget.Forgotten, int]:
+    """Returns how many a hold kept, too. Unknown ids are ignored, and never widen the selection."""
+    with store.read() as tx:
+        known = [*queries.by_id(tx, ids or ()), *journal.by_id(tx, ids or ())]
+    if not known and (ids is not None or query == forget.EVERYTHING):
+        return forget.Forgotten(0, 0, erasure_pending=False), 0
+    preview = forget.preview(store, known, query, cascade=cascade)
+    return forget.forget(store, preview.ids), len(preview.held)
+
+
+def totals(store: Store) -> tuple[dict[str, layers.Totals], int, int]:
+    """The active memories, then how many journal entries there are, and how many of them wait for a dream."""
+    with store.read() as tx:
+        return layers.totals(tx), journal.count(tx), journal.count_undreamed(tx)
+
+
+def events_of(store: Store, step: Step | None) -> list[Event]:
+    if step is None:
+        return []
+    with store.read() as tx:
+        return [
+            one
+            for one in history.load(tx, history.seqs(tx, EventQuery(since=step.at)))
+            if one.step == step.id
+        ]

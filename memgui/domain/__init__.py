@@ -1,0 +1,1 @@
+"""The rules and wording of a memory that need no store: its fields, decay, settings and differences."""

@@ -1,0 +1,1 @@
+"""Small helpers that know nothing of memories: time, files, words, progress and credentials."""

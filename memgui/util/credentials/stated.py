@@ -1,0 +1,234 @@
+"""Credentials that show by a label: "the password is …", `API_KEY=…`, "密码：…"."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import NamedTuple
+
+from memgui.util.credentials.values import (
+    ENDS_A_VALUE,
+    KEY,
+    PASSWORD,
+    UUID,
+    Places,
+    is_placeholder,
+    is_random,
+)
+from memgui.util.words import UNSPACED
+
+_WORD = r"[\w.@'’`\"*/-]{1,60}"
+_STAGE = r"(?:_(?:prod|production|staging|dev|test|live|local|base|old|new|\d))?"
+_ENGLISH = rf"{_STAGE}(?:\s+(?:for|of|to|on)(?:\s+{_WORD}){{1,5}})?"
+# An ending, and a few words that say what it is for: "şifresi", "Пароль от сервера".
+_ANY_LANGUAGE = rf"[^\W\d]{{0,4}}(?: +{_WORD}){{0,5}}"
+_WORD_END = re.compile(rf"(?<=\S)(?=\s|$)|(?<=[!-~])(?=[{UNSPACED}])")
+_IS = r"""\s*+(?:=>|:=|:-|[:=：＝]|\|(?=[^|\n]*\d[^|\n]*\|)|>(?=[^<\s]+</)
+    |(?:[已都就也还]|现在|目前)?(?:是|[修更]?改[为為成]|[设設重]置?[为為成]|[为為]|[はがを]、?|[은는이가을를]|คือ)[:：]?
+    |(?<=\s)(?:(?:(?:is|was|has\sbeen)\s)?(?:changed|set|reset)\sto|(?:is|was)(?:\snow|\sstill)?
+        |ist(?:\sjetzt)?|lautet|est|c['’]est|es|é|è|este|je|är|er|adalah|là|это|теперь|είναι|هي|هو|היא)[:\s])"""
+_MAY_MEAN_IS = r"[ ]*(?:[—–→]|->|(?<=[ ])(?:-|to|on)[ ])"
+_NOTHING = r"""(?<![A-Za-z])|(?=[\s"'`“「])"""
+_STATEMENT = rf"""[*"'`\]”」』】]*(?:[ ]?[(（][^()（）\n]{{1,40}}[)）]\**)?(?:{{}})[*\s]*+(?:```\w*\n\s*)?
+    (?:(?P<quote>["'`])(?P<quoted>(?:(?!(?P=quote))[^\n`]){{4,300}})(?P=quote)
+    |[“‘„«「『＂【][ ]?(?P<enclosed>[^\n“”’»」』＂】]{{4,300}}?)[ ]?[“”’»」』＂】]
+    |(?![:=|])(?P<bare>(?:(?![&;][A-Za-z_ ]{{2,30}}=|</?[A-Za-z_]+/?>|\*\*)[^{ENDS_A_VALUE}]){{4,}}))"""
+_LABELLED = re.compile(r"[\w-]+(?:=[^=]|=$|:)")
+_TABLE_BELOW = re.compile(r"[ `*]*\|.{0,300}\n[ |:-]{5,}\r?\n(?P<rows>(?:(?![ |:-]+\r?\n)[^|\n]*\|.*\n?)+)")
+_ENDS_IN_BOLD = re.compile(r"\*\*[.。]?$", re.MULTILINE)
+
+_NO_PASSWORD = re.compile(
+    r"""(?:(?:pbkdf2-|hmac-|scram-)?(?:sha|aes|hs|rs|es)-?(?:1|128|256|384|512)|argon2(?:id?|d)?|pbkdf2|base64|utf-?8
+        |rsa-?\d0\d\d|ed25519|oauth2|wpa[23]|fido2|1password|2fa)(?:[_./-]\w+)*
+    |v?\d+(?:[.:/-]\d+)+|\d+\+?-?(?:char|digit|bit|byte|day|stellig|zeichen)[a-z]*|(?:min|max)(?:length)?[:=]\d+
+    |required|optional|mandatory|string|hidden|empty|blank|none|null|true|false|undefined|unknown|unchanged""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CODE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[\w.-]+(?:/[\w.-]+)+\.[a-z]+(?::\d+)?")
+_CHAIN_ADDRESS = re.compile(r"0x[\da-fA-F]{40}")
+_NAMES_NO_SECRET = re.compile(
+    r"(?:public|publishable|pub|cache|idempotency|primary|foreign|partition|sort|host|site|object|page|progress)"
+    r"[ _-]?$"
+)
+
+
+class _Said(NamedTuple):
+    """A value, and how it stands after its label."""
+
+    value: str
+    assigned: bool
+    """Something between them says "is", where there might be only a space."""
+    quoted: bool
+    in_a_variable: bool
+
+    @property
+    def mixed(self) -> bool:
+        return bool(re.search(r"\d", self.value) and re.search(r"[^\W\d_]", self.value))
+
+
+def _is_password(said: _Said) -> bool:
+    value = said.value
+    if len(value) < 6 or " " in value or _NO_PASSWORD.fullmatch(value):
+        return False
+    if not said.assigned:
+        return _is_strong_password(said)
+    return (
+        said.mixed
+        or said.quoted
+        or said.in_a_variable
+        or value.isdecimal()
+        or bool(re.search(r"[!@#$%&]\w", value))
+        or (len(value) >= 10 and value.isascii() and is_random(value))
+    )
+
+
+def _is_strong_password(said: _Said) -> bool:
+    """Whether it is one though its label may mean something else, or only stands near it."""
+    value = said.value
+    return (
+        len(value) >= 7
+        and (said.mixed or bool(re.search(r"\w[!#$%&^]\w", value)))
+        and not (_NO_PASSWORD.fullmatch(value) or _CODE.fullmatch(value) or re.search(r"[ /=:(]|^-", value))
+        and not re.fullmatch(r"[a-z\d]+(?:[_-][a-z\d]+){2,}|[A-Z\d_-]+", value)
+    )
+
+
+def _is_assigned_password(said: _Said) -> bool:
+    return said.assigned and (_is_password(said) if said.in_a_variable else _is_strong_password(said))
+
+
+def _is_passphrase(said: _Said) -> bool:
+    return _is_password(said._replace(value=said.value.replace(" ", "-")))
+
+
+def _is_pin(said: _Said) -> bool:
+    return said.assigned and said.value.isdecimal()
+
+
+def _is_key(said: _Said) -> bool:
+    if _CHAIN_ADDRESS.fullmatch(said.value) or " " in said.value:
+        return False
+    return (said.assigned and said.mixed and len(said.value) >= 12) or _is_random_key(said)
+
+
+def _is_random_key(said: _Said) -> bool:
+    value = said.value
+    return (
+        len(value) >= 20
+        and bool(re.fullmatch(r"[\w.~+/=-]+", value, re.ASCII))
+        and (is_random(value) or (said.in_a_variable and bool(UUID.fullmatch(value))))
+        and not _CHAIN_ADDRESS.fullmatch(value)
+    )
+
+
+class _Kind(NamedTuple):
+    what: str
+    accepts: Callable[[_Said], bool]
+    between: str
+    """What may stand between the label and the word for "is"."""
+    own_word: bool = False
+    """The label's letters are common inside other words."""
+
+
+def _labels(labels: str, kind: _Kind) -> dict[str, _Kind]:
+    return dict.fromkeys(re.split(r",\s*", labels), kind)
+
+
+_LABELS = {
+    **_labels("password, passwd, pwd, passcode", _Kind(PASSWORD, _is_password, _ENGLISH)),
+    **_labels("sshpass", _Kind(PASSWORD, _is_password, "(?==)")),
+    **_labels("passphrase", _Kind(PASSWORD, _is_passphrase, _ENGLISH)),
+    **_labels("pw, mdp", _Kind(PASSWORD, _is_password, _ENGLISH, own_word=True)),
+    **_labels("pass", _Kind(PASSWORD, _is_assigned_password, r"""(?=[*"'`]* ?[:=：])""", own_word=True)),
+    **_labels("pin, 暗証番号", _Kind(PASSWORD, _is_pin, "(?:[ -]code)?", own_word=True)),
+    **_labels(
+        """passwort, kennwort, wachtwoord, mot de passe, contraseña, contrasena, palavra-passe, hasło, haslo,
+        jelsz, lösenord, passord, adgangskode, kodeord, salasana, şifre, kata sandi, mật khẩu, lozink, парол,
+        лозинк, κωδικ, סיסמ, كلمة المرور, كلمة السر, رمز عبور, पासवर्ड""",
+        _Kind(PASSWORD, _is_password, _ANY_LANGUAGE),
+    ),
+    **_labels("senha, clave, parol, heslo", _Kind(PASSWORD, _is_password, _ANY_LANGUAGE, own_word=True)),
+    **_labels(
+        "密码, 密碼, 口令, パスワード, 비밀번호, 비번, 암호, 패스워드, รหัสผ่าน",
+        _Kind(PASSWORD, _is_password, ""),
+    ),
+    **_labels("secret, token", _Kind(KEY, _is_key, _ENGLISH)),
+    **_labels("密钥, 密鑰, 秘钥, 金鑰, 令牌, トークン, シークレット, 토큰", _Kind(KEY, _is_key, "")),
+    **_labels("key, credential, キー, 鍵, 키", _Kind(KEY, _is_random_key, f"s?{_ENGLISH}")),
+    **_labels("токен, ключ, schlüssel, clé, jeton", _Kind(KEY, _is_random_key, _ANY_LANGUAGE)),
+    **_labels("chave, chiave, sleutel, klucz, anahtar", _Kind(KEY, _is_random_key, _ANY_LANGUAGE)),
+}
+# Grouped by their first letter, the labels are found in half the time.
+_LABEL = re.compile(
+    "|".join(
+        f"{first}(?:{'|'.join(label[1:] for label in reversed(list(labels)))})"
+        for first, labels in groupby(sorted(_LABELS), key=itemgetter(0))
+    )
+)
+_KIND_OF_KEY = re.compile(r"(?:api|access|secret|private|licen[cs]e)[ _-]?$")
+_WORD_GOES_ON = re.compile(r"(?<=[A-Za-z])(?!(?<=[a-z])[A-Z])")
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+@cache
+def _statement(link: str) -> re.Pattern[str]:
+    return re.compile(_STATEMENT.replace("{}", link), re.IGNORECASE | re.VERBOSE)
+
+
+def find(text: str) -> Places:
+    lowered = text.replace("İ", "i").lower()  # of the same length
+    for label in _LABEL.finditer(lowered):
+        start, end = label.span()
+        kind, before = _LABELS[label[0]], lowered[max(0, start - 12) : start]
+        if label[0] == "key" and _KIND_OF_KEY.search(before):
+            kind = _LABELS["token"]
+        if kind.own_word and _WORD_GOES_ON.match(text, start):
+            continue
+        if kind.what != KEY or not _NAMES_NO_SECRET.search(before):
+            yield from islice(_values_after(text, start, end, kind), 1)
+            yield from _values_below(text, start, end, kind)
+
+
+def _values_after(text: str, label_start: int, label_end: int, kind: _Kind) -> Places:
+    """What the label may be said to have as its value, the likeliest first."""
+    between = _compiled(kind.between).match(text, label_end)
+    stops = [stop.start() for stop in _WORD_END.finditer(text, label_end, between.end() if between else 0)]
+    for link, places in ((_IS, stops), (_MAY_MEAN_IS, stops), (_NOTHING, stops[:1])):
+        for match in filter(None, (_statement(link).match(text, place) for place in places)):
+            group = next(name for name in ("quoted", "enclosed", "bare") if match[name])
+            value = _trimmed(match[group]) if group == "bare" else match[group]
+            start, end = match.start(group), match.start(group) + len(value)
+            said = _Said(
+                value,
+                assigned=link == _IS,
+                quoted=group != "bare"
+                or (text.endswith("**", 0, start) and bool(_ENDS_IN_BOLD.match(text, end))),
+                in_a_variable=text[label_start:label_end].isupper() and text[label_end:start] == "=",
+            )
+            # A label with nothing after it, as in an empty form, does not take the next line's.
+            another_label = "\n" in text[label_end:start] and (link != _IS or _LABELLED.match(text, start))
+            if kind.accepts(said) and not another_label and not is_placeholder(value):
+                yield start, end, kind.what
+
+
+def _trimmed(bare: str) -> str:
+    """A value without the punctuation after it. A bracket that it opened itself is its own."""
+    closing = "".join(closer for opener, closer in ("[]", "{}") if opener not in bare)
+    return bare.rstrip(f".,;:)*|{closing}")
+
+
+def _values_below(text: str, label_start: int, label_end: int, kind: _Kind) -> Places:
+    """The cells of a Markdown table's column, if the label is its heading."""
+    if not (table := _TABLE_BELOW.match(text, label_end)):
+        return
+    column = text.count("|", text.rfind("\n", 0, label_start) + 1, label_start)
+    cells = re.compile(rf"^(?:[^|\n]*\|){{{column}}}[ `*]*([^{ENDS_A_VALUE}|]+?)[ `*]*\|", re.MULTILINE)
+    for cell in cells.finditer(text, *table.span("rows")):
+        said = _Said(cell[1], assigned=False, quoted=False, in_a_variable=False)
+        if kind.accepts(said) and not is_placeholder(cell[1]):
+            yield cell.start(1), cell.end(1), kind.what
