@@ -13,9 +13,9 @@ from memgui.model import Actor, Event, EventQuery, JournalEntry, Outcome, Propos
 from memgui.proposals import cases
 from memgui.sources.catching_up import CatchUp
 from memgui.store import opening
-from memgui.store.census import Census
 from memgui.store.database import Store
 from memgui.store.opening import open_store
+from memgui.store.query.census import Census
 from memgui.util import times
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from memgui.domain import fields
 from memgui.model import WINDOW_USER, Actor, Create, Edit, Link, Record, Update
 from memgui.proposals.consolidate import consolidate
 from memgui.proposals.dream import dream
-from memgui.store import usage
 from memgui.store.database import Store
-from memgui.store.steps import Intent, OpenStep
+from memgui.store.records import usage
+from memgui.store.records.steps import Intent, OpenStep
 from memgui.util import times
 from memgui.util.files import resource
 

@@ -16,8 +16,10 @@ from memgui.errors import DamagedStoreError, NotFoundError, explain
 from memgui.model import Actor
 from memgui.sources import invisible_text
 from memgui.sources.status import standings
-from memgui.store import erasure, ledger, opening, soundness
+from memgui.store import integrity, opening
+from memgui.store.backup import ledger
 from memgui.store.database import Store, spare_ledger
+from memgui.store.erase import erasure
 from memgui.util import control_chars
 from memgui.util.progress import SILENT, Progress
 
@@ -76,14 +78,14 @@ def _contents(store: Store) -> tuple[Level, str]:
     if not store.is_sound():
         raise DamagedStoreError.at(store.path)
     with closing(store.connect()) as connection:
-        if not soundness.all_steps_ended(connection):
+        if not integrity.all_steps_ended(connection):
             return "warning", "A job is running, or was cut short; the next start with room takes it back."
     return "good", "Every page and row is sound."
 
 
 def _index(store: Store) -> tuple[Level, str]:
     with store.read() as tx:
-        if missing := soundness.count_unsearchable(tx):
+        if missing := integrity.count_unsearchable(tx):
             return "fault", f"Search cannot find {phrases.count(missing, 'text')}; restore a backup."
         state = meaning.state(tx)
     if state.waiting:

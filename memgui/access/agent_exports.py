@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from memgui.access import agent_reads
 from memgui.errors import InvalidInputError
 from memgui.model import Event
-from memgui.store import counting, snapshot
+from memgui.store.backup import snapshot
 from memgui.store.database import Store
+from memgui.store.query import counting
 from memgui.transfer import exporting
 from memgui.transfer.selection import Reading, Selection
 from memgui.util.progress import SILENT

@@ -13,9 +13,9 @@ from memgui.masking.masker import Masker
 from memgui.masking.unmasking import unmasked
 from memgui.model import JournalEntry, Proposal, ProposalKind, Record, short_id
 from memgui.proposals import filing
-from memgui.store import journal, write
 from memgui.store.database import Store
-from memgui.store.findings import Finding
+from memgui.store.records import journal, write
+from memgui.store.review.findings import Finding
 from memgui.util.progress import SILENT
 
 _REASON_AT_MOST = 400

@@ -20,8 +20,11 @@ from memgui.proposals import cases, context
 from memgui.proposals.effects import Case
 from memgui.proposals.judge import judge
 from memgui.proposals.judge.statement import Statement
-from memgui.store import counting, journal, proposals, queries, schema, searching
+from memgui.store import schema
 from memgui.store.database import Store
+from memgui.store.query import counting, queries, searching
+from memgui.store.records import journal
+from memgui.store.review import proposals
 from memgui.store.transaction import Transaction
 from memgui.util import words
 

@@ -9,9 +9,10 @@ from memgui.domain import fields, phrases
 from memgui.errors import ConflictError, HeldError, InvalidInputError
 from memgui.masking.unmasking import unmasked
 from memgui.model import Create, EventQuery, JournalEntry, Link, Proposal, Record, Update, secrecy_rank
-from memgui.store import authorship, expiry, history, queries, write
 from memgui.store.database import Store
-from memgui.store.steps import Intent, OpenStep, change
+from memgui.store.query import queries
+from memgui.store.records import authorship, expiry, history, write
+from memgui.store.records.steps import Intent, OpenStep, change
 from memgui.store.transaction import Transaction
 
 _GIVEN = {name: fields.RECORD[name] for name in (*fields.EDITABLE, "legal_hold", "created_at")}

@@ -16,9 +16,10 @@ from memgui.masking.masker import Masker
 from memgui.masking.unmasking import unmasked
 from memgui.memories import editing, forget, recall
 from memgui.model import Create, Event, EventQuery, JournalEntry, Query, Record, Step, Update
-from memgui.store import attachments, expiry, history, journal, layers, queries
 from memgui.store.database import Store
-from memgui.store.steps import Intent, change
+from memgui.store.query import layer_totals, queries
+from memgui.store.records import attachments, expiry, history, journal
+from memgui.store.records.steps import Intent, change
 
 _AT_ONCE = 500
 
@@ -150,10 +151,10 @@ def erase(
     return forget.forget(store, preview.ids), len(preview.held)
 
 
-def totals(store: Store) -> tuple[dict[str, layers.Totals], int, int]:
+def totals(store: Store) -> tuple[dict[str, layer_totals.Totals], int, int]:
     """The active memories, then how many journal entries there are, and how many of them wait for a dream."""
     with store.read() as tx:
-        return layers.totals(tx), journal.count(tx), journal.count_undreamed(tx)
+        return layer_totals.totals(tx), journal.count(tx), journal.count_undreamed(tx)
 
 
 def events_of(store: Store, step: Step | None) -> list[Event]:

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 
 from memgui.errors import MemguiError
 from memgui.model import Actor
-from memgui.store import steps
 from memgui.store.database import Store
+from memgui.store.records import steps
 from memgui.util.progress import Progress, Status
 
 if sys.platform == "win32":

@@ -11,8 +11,8 @@ from msgspec import Struct
 from memgui.backup import setup
 from memgui.domain import phrases
 from memgui.errors import CancelledError, MemguiError, explain
-from memgui.store import sessions
 from memgui.store.database import Store
+from memgui.store.records import sessions
 from memgui.store.transaction import Transaction
 from memgui.util import files
 from memgui.util.progress import SILENT, Progress

@@ -14,9 +14,10 @@ from memgui.backup.container import Header
 from memgui.backup.keys import BackupKey
 from memgui.errors import BackupError, CancelledError, MemguiError, PassphraseError, explain
 from memgui.sources import syncing
-from memgui.store import inspection, ledger, snapshot, spare_tombstones
+from memgui.store.backup import ledger, snapshot, verify_copy
+from memgui.store.backup.ledger import Backup
 from memgui.store.database import Store
-from memgui.store.ledger import Backup
+from memgui.store.erase import spare_tombstones
 from memgui.util import files, times
 from memgui.util.progress import SILENT, Progress
 
@@ -78,7 +79,7 @@ def back_up_through(
     partial = _claim_partial(store, folder)
     try:
         with ThreadPoolExecutor(1) as other_core:
-            checked = other_core.submit(inspection.check_own, copy)
+            checked = other_core.submit(verify_copy.check_own, copy)
             # Set-up ends by opening its first backup from the passphrase, as a restore will have to.
             _write_and_read_back(copy, partial, header, key, None if stored_key else passphrase, progress)
             records = checked.result()

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from memgui.backup import rotation
 from memgui.domain import phrases
-from memgui.store import ledger, spare_tombstones
-from memgui.store.ledger import Backup
+from memgui.store.backup import ledger
+from memgui.store.backup.ledger import Backup
+from memgui.store.erase import spare_tombstones
 from memgui.store.opening import is_there, locate
 
 

@@ -13,10 +13,12 @@ from memgui.backup import container, create, rescue, setup
 from memgui.domain import phrases
 from memgui.errors import BackupError, ConflictError, DamagedStoreError, StoreError, UnconfirmedError
 from memgui.model import Actor
-from memgui.store import carry, census, inspection, ledger, snapshot, spare_tombstones
+from memgui.store.backup import carry_over, ledger, snapshot, verify_copy
+from memgui.store.backup.salvage import Wreck, stand_in
 from memgui.store.database import SET_ASIDE, Store, is_store_file, private_folder, spare_ledger
+from memgui.store.erase import spare_tombstones
 from memgui.store.opening import open_store
-from memgui.store.salvage import Wreck, stand_in
+from memgui.store.query import census
 from memgui.util import files, times
 from memgui.util.progress import SILENT, Progress
 
@@ -120,11 +122,11 @@ def _unpacked(
                     source, header, file_key, lambda done: progress.report("Decrypting", done)
                 )
                 # A small file can unpack to anything, so the rest waits until the start is a store's.
-                if inspection.declared_size(start := next(body, b"")) != header.size:
-                    raise BackupError(inspection.NOT_A_STORE)
+                if verify_copy.declared_size(start := next(body, b"")) != header.size:
+                    raise BackupError(verify_copy.NOT_A_STORE)
                 plain.writelines(chain([start], body))
             progress.report("Checking the contents")
-            with inspection.open_untrusted(scratch / "staged.db", actor) as staged:
+            with verify_copy.open_untrusted(scratch / "staged.db", actor) as staged:
                 yield staged, header.created_at
 
 
@@ -155,7 +157,7 @@ def _replace(
     for _ in range(_ATTEMPTS):
         last_change = snapshot.last_change(store)
         kept_at = None if gone else _safety_copy(store, staged.path.parent, confirm, progress)
-        kept = carry.into(staged, store)
+        kept = carry_over.into(staged, store)
         with staged.write() as tx:
             ledger.mark_opened(tx, str(backup.resolve()))
         if snapshot.put_in_place(staged, store, last_change or snapshot.last_change(store), progress):
@@ -169,7 +171,7 @@ def _replace(
     )
 
 
-def _warning(kept: carry.Kept) -> str | None:
+def _warning(kept: carry_over.Kept) -> str | None:
     lost = ["forgot"] * (not kept.forgetting) + ["held or marked as secret"] * (not kept.holds_and_secrecy)
     if not lost:
         return None

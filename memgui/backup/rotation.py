@@ -11,9 +11,9 @@ import msgspec
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
-from memgui.store import ledger
+from memgui.store.backup import ledger
+from memgui.store.backup.ledger import Backup
 from memgui.store.database import Store
-from memgui.store.ledger import Backup
 from memgui.store.transaction import Transaction
 
 AT_MOST = 9999

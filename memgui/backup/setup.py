@@ -6,7 +6,8 @@ from pathlib import Path
 import platformdirs
 from msgspec import Struct
 
-from memgui.store import ledger, opening
+from memgui.store import opening
+from memgui.store.backup import ledger
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction
 

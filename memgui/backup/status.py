@@ -10,7 +10,7 @@ from msgspec import Struct
 from memgui.backup import rotation, setup
 from memgui.backup.rotation import Rotation
 from memgui.domain import phrases
-from memgui.store import ledger
+from memgui.store.backup import ledger
 from memgui.store.database import Store
 from memgui.store.transaction import Transaction
 

@@ -8,8 +8,9 @@ import click
 
 from memgui.cli.terminal import inert
 from memgui.errors import ConflictError
-from memgui.store import authorship, links
 from memgui.store.database import Store
+from memgui.store.records import authorship
+from memgui.store.sources import linked
 
 if TYPE_CHECKING:
     from memgui.sources.staging import FileEdit
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 def begin(store: Store) -> Callable[[], None] | None:
     """Returns what to call once the command has run. It writes only what this very command changed."""
     with store.read() as tx:
-        if not links.every(tx):
+        if not linked.every(tx):
             return None
         first_seq = tx.last_seq()
     from memgui.sources import staging

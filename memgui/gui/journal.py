@@ -26,7 +26,7 @@ from memgui.model import JournalEntry, Outcome
 from memgui.proposals import dream
 from memgui.proposals.filing import Found
 from memgui.store.database import Store
-from memgui.store.sessions import Conversation
+from memgui.store.records.sessions import Conversation
 from memgui.util.progress import Progress
 
 _NO_SESSION = "Without a session"

@@ -12,8 +12,8 @@ from memgui.background.schedule import Job, Run
 from memgui.errors import CancelledError
 from memgui.gui.session import Session
 from memgui.memories.browsing import Overview
-from memgui.store import erasure
 from memgui.store.database import Store
+from memgui.store.erase import erasure
 from memgui.util.progress import Progress
 
 # Timers stand still while a computer sleeps, so this asks the clock often instead of waiting long.

@@ -26,7 +26,7 @@ from memgui.gui.widgets.inert import tooltip
 from memgui.memories.browsing import Overview
 from memgui.model import DEFAULT_NAMESPACE, Query
 from memgui.sources.status import Standing
-from memgui.store.census import FADING_SOON
+from memgui.store.query.census import FADING_SOON
 from memgui.util import times
 
 PAGES = ("memories", "timeline", "review", "journal", "activity", "backups", "sources")

@@ -7,9 +7,9 @@ from itertools import chain
 
 from memgui.domain import masks
 from memgui.model import JournalEntry, Record
-from memgui.store import known_credentials
 from memgui.store.database import Store
-from memgui.store.known_credentials import Question, Said
+from memgui.store.review import known_credentials
+from memgui.store.review.known_credentials import Question, Said
 from memgui.store.transaction import Transaction
 from memgui.util import credentials
 

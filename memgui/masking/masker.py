@@ -15,8 +15,9 @@ from memgui.errors import StoreError
 from memgui.masking import knowing
 from memgui.masking.knowing import Item
 from memgui.model import Event, JournalEntry, Proposal, Record
-from memgui.store import journal, queries
 from memgui.store.database import Store
+from memgui.store.query import queries
+from memgui.store.records import journal
 
 AnItem = TypeVar("AnItem", Record, JournalEntry)
 

@@ -10,7 +10,7 @@ from memgui.errors import InvalidInputError
 from memgui.masking import knowing
 from memgui.masking.masker import masked
 from memgui.model import Record
-from memgui.store import exports
+from memgui.store.query import exports
 from memgui.store.transaction import Transaction
 
 _UNKNOWN = (

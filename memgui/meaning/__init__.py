@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from memgui.domain import phrases
 from memgui.errors import ModelError
-from memgui.store import searching, vectors
 from memgui.store.database import Store
+from memgui.store.query import searching, vectors
 from memgui.store.transaction import Transaction
 from memgui.util.progress import SILENT, Progress
 

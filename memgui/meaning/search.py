@@ -7,7 +7,7 @@ from itertools import islice
 from memgui.errors import ModelError
 from memgui.meaning.space import Space
 from memgui.model import Query
-from memgui.store import searching, vectors
+from memgui.store.query import searching, vectors
 from memgui.store.transaction import Transaction
 from memgui.util import words
 

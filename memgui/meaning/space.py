@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from memgui.meaning import embedding
 from memgui.meaning.embedding import DIMENSIONS, Model, Vectors
-from memgui.store import carry, vectors
+from memgui.store.backup import carry_over
+from memgui.store.query import vectors
 from memgui.store.transaction import Transaction
 from memgui.util import words
 
@@ -134,7 +135,7 @@ _cached: WeakKeyDictionary[object, _Cache] = WeakKeyDictionary()
 
 
 def of(tx: Transaction, folder: Path) -> Space:
-    generation = tx.local(carry.GENERATION, str)
+    generation = tx.local(carry_over.GENERATION, str)
     with _lock:
         cache = _cached.get(tx.connection.engine)
         if cache is None or cache.generation != generation:

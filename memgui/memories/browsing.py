@@ -24,27 +24,15 @@ from memgui.model import (
     Record,
     Step,
 )
-from memgui.store import (
-    attachments,
-    carry,
-    census,
-    counting,
-    erasure,
-    filtering,
-    history,
-    journal,
-    ledger,
-    leftovers,
-    queries,
-    sessions,
-    undo,
-    usage,
-)
-from memgui.store.census import Census
+from memgui.store.backup import carry_over, ledger
+from memgui.store.backup.ledger import Backup
 from memgui.store.database import Store
-from memgui.store.ledger import Backup
-from memgui.store.queries import Matches
-from memgui.store.sessions import Conversation
+from memgui.store.erase import erasure, temp_files
+from memgui.store.query import census, counting, filtering, queries
+from memgui.store.query.census import Census
+from memgui.store.query.queries import Matches
+from memgui.store.records import attachments, history, journal, sessions, undo, usage
+from memgui.store.records.sessions import Conversation
 from memgui.util.times import from_micros
 
 LONG_LIST = 50_000
@@ -217,7 +205,7 @@ def attachment_named(store: Store, given: str, name: str) -> Attachment:
 def save_attachment(store: Store, attachment: Attachment, path: Path, *, replace: bool = False) -> None:
     data = attachment_data(store, attachment)
     store.refuse_own_file(path)
-    with leftovers.written_whole(store, path, replace=replace) as target:
+    with temp_files.written_whole(store, path, replace=replace) as target:
         target.write(data)
 
 
@@ -278,7 +266,7 @@ def overview(store: Store) -> Overview:
             undo=undo.next_undo(tx, store.actor.name),
             redo=undo.next_redo(tx, store.actor.name),
             erasure_pending=erasure.pending(tx),
-            generation=tx.local(carry.GENERATION, str),
+            generation=tx.local(carry_over.GENERATION, str),
             last_seq=tx.last_seq(),
             meaning=meaning.state(tx),
         )

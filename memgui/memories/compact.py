@@ -7,9 +7,11 @@ from msgspec import Struct
 from memgui.domain import phrases
 from memgui.domain.decay import last_used
 from memgui.model import Actor, Update
-from memgui.store import attachments, erasure, queries, upkeep
 from memgui.store.database import Store
-from memgui.store.steps import Intent, OpenStep, change_in_batches
+from memgui.store.erase import erasure
+from memgui.store.query import compaction, queries
+from memgui.store.records import attachments
+from memgui.store.records.steps import Intent, OpenStep, change_in_batches
 from memgui.util.progress import SILENT, Progress
 
 TRUST_PERIOD = timedelta(days=30)
@@ -35,7 +37,7 @@ class Compacted(Struct, frozen=True):
 def compact(store: Store, progress: Progress = SILENT) -> Compacted:
     store, before = store.acting_as(Actor("memgui", "compact")), erasure.size_on_disk(store)
     with store.read() as tx:
-        linking, inferred = upkeep.with_dead_links(tx), upkeep.inferred(tx)
+        linking, inferred = compaction.with_dead_links(tx), compaction.inferred(tx)
     progress = progress.listener_only()
     unlinked = change_in_batches(
         store, Intent("Drop dead links"), linking, _unlink, progress, total=len(linking)
@@ -54,7 +56,7 @@ def compact(store: Store, progress: Progress = SILENT) -> Compacted:
 
 def _unlink(step: OpenStep, keys: list[int]) -> None:
     """A link to nothing is no part of a memory, so this tidies those that are kept forever too."""
-    dead = upkeep.dead_targets(step.tx, keys)
+    dead = compaction.dead_targets(step.tx, keys)
     step.apply(
         [
             Update(record.id, {"links": tuple(link for link in record.links if link.target not in dead)})
@@ -66,7 +68,7 @@ def _unlink(step: OpenStep, keys: list[int]) -> None:
 
 def _lower_trust(step: OpenStep, keys: list[int]) -> None:
     """Charge each idle period once, however often this runs."""
-    last_lowered = upkeep.last_event_with_reason(step.tx, keys, _UNUSED)
+    last_lowered = compaction.last_event_with_reason(step.tx, keys, _UNUSED)
     edits = []
     for key, record in queries.by_key(step.tx, keys).items():
         used = last_used(record)

@@ -13,10 +13,11 @@ from memgui.domain.diff import changed_fields
 from memgui.errors import ConflictError, HeldError, InvalidInputError, NotFoundError
 from memgui.masking.unmasking import unmasked
 from memgui.model import Attachment, Create, Link, Outcome, Record, Step, Update, short_id
-from memgui.store import attachments, expiry, history, queries, rows
-from memgui.store import undo as steps_back
 from memgui.store.database import Store
-from memgui.store.steps import Intent, OpenStep, change, change_in_batches
+from memgui.store.query import queries
+from memgui.store.records import attachments, expiry, history, rows
+from memgui.store.records import undo as steps_back
+from memgui.store.records.steps import Intent, OpenStep, change, change_in_batches
 from memgui.util.progress import SILENT, Progress
 
 MAX_ATTACHMENT_BYTES = 100 << 20

@@ -13,10 +13,15 @@ from memgui.domain import fields, phrases
 from memgui.errors import DamagedStoreError, InvalidInputError, StoreError, UnfinishedErasureError
 from memgui.memories.landmarks import GLOBAL, Landmarks
 from memgui.model import MERGED, MERGED_INTO, JournalEntry, Query, Record, short_id
-from memgui.store import erasure, journal, ledger, links, queries, schema, unsplit, write
+from memgui.store import schema
+from memgui.store.backup import ledger
 from memgui.store.database import SET_ASIDE, Store
-from memgui.store.steps import Intent, change, no_open_steps, paced
-from memgui.store.tombstones import Place
+from memgui.store.erase import erasure
+from memgui.store.erase.tombstones import Place
+from memgui.store.query import queries
+from memgui.store.records import journal, unsplit, write
+from memgui.store.records.steps import Intent, change, no_open_steps, paced
+from memgui.store.sources import linked
 from memgui.store.transaction import Transaction
 from memgui.util.progress import SILENT, Progress
 
@@ -217,7 +222,7 @@ def _place_of(tx: Transaction, landmarks: Landmarks, path: str) -> Place:
     """As the file is now, and as it was when last read: its project may have moved since."""
     place = landmarks.place_of(Path(path))
     # The namespaces of its revisions say whether it was global. A global file can hold a project's rows.
-    known_by = place.landmarks | links.landmarks_of(tx, path)
+    known_by = place.landmarks | linked.landmarks_of(tx, path)
     return Place(known_by - GLOBAL, place.files)
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from memgui.formats.markdown import places
 from memgui.model import DEFAULT_NAMESPACE
-from memgui.store import tombstones
-from memgui.store.tombstones import Place
+from memgui.store.erase import tombstones
+from memgui.store.erase.tombstones import Place
 
 GLOBAL = tombstones.in_namespace(DEFAULT_NAMESPACE).landmarks
 _OLDEST_ENTRIES = 2

@@ -7,9 +7,11 @@ from memgui import meaning
 from memgui.domain import fields, phrases
 from memgui.domain.settings import Modes
 from memgui.model import Layer, Outcome, Query, Record
-from memgui.store import config, queries, usage
+from memgui.store import config
 from memgui.store.database import Store
-from memgui.store.steps import paced
+from memgui.store.query import queries
+from memgui.store.records import usage
+from memgui.store.records.steps import paced
 from memgui.store.transaction import Transaction
 from memgui.util.progress import SILENT, Progress
 

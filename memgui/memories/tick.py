@@ -6,9 +6,12 @@ from msgspec import Struct
 
 from memgui.domain import phrases
 from memgui.model import Outcome, Query, Update
-from memgui.store import authorship, config, counting, erasure, expiry, queries, sessions
+from memgui.store import config
 from memgui.store.database import Store
-from memgui.store.steps import Intent, OpenStep, change_in_batches, recover
+from memgui.store.erase import erasure
+from memgui.store.query import counting, queries
+from memgui.store.records import authorship, expiry, sessions
+from memgui.store.records.steps import Intent, OpenStep, change_in_batches, recover
 from memgui.util.times import MICROSECOND
 
 _LAST_TICK = "last_tick"

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from memgui.domain.decay import Band, Decay
 from memgui.model import Query
-from memgui.store import lifelines
 from memgui.store.database import Store
-from memgui.store.lifelines import Array, Stretches
+from memgui.store.query import decay_spans
+from memgui.store.query.decay_spans import Array, Stretches
 from memgui.util.times import MICROS_PER_DAY, MICROSECOND, to_micros
 
 _SAMPLES = 360
@@ -43,11 +43,13 @@ def timeline(
     """The last `span` (by default all) and half as much ahead. `decay` tries other constants."""
     with store.read() as tx:
         now = tx.now_micros
-        back = span // MICROSECOND if span else max(_SHORTEST_PAST, now - lifelines.beginning(tx, query))
+        back = span // MICROSECOND if span else max(_SHORTEST_PAST, now - decay_spans.beginning(tx, query))
         ahead = back // 2 if span else max(back // 2, 6 * _SHORTEST_PAST)
         today = max(1, round(_SAMPLES * (back / (back + ahead))))
         times = now + (np.arange(_SAMPLES + 1) - today) * (back // today + 1)
-        counts = [_counts(part, decay or tx.settings.decay, times) for part in lifelines.stretches(tx, query)]
+        counts = [
+            _counts(part, decay or tx.settings.decay, times) for part in decay_spans.stretches(tx, query)
+        ]
     return Timeline(times, today, {band: np.sum([one[band] for one in counts], 0) for band in counts[0]})
 
 
@@ -83,7 +85,7 @@ def _counts(stretches: Stretches, decay: Decay, times: Array) -> dict[Band, Arra
 def curve(store: Store, key: int, until: datetime, known_until: datetime) -> Curve:
     """A memory's fidelity up to `until`, from what had happened by `known_until`."""
     with store.read() as tx:
-        (stretches,), decay = lifelines.stretches(tx, Query(), key), tx.settings.decay
+        (stretches,), decay = decay_spans.stretches(tx, Query(), key), tx.settings.decay
     known = to_micros(known_until)
     times: list[float] = []
     values: list[float] = []

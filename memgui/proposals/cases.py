@@ -8,9 +8,11 @@ from msgspec.structs import replace
 from memgui.model import Proposal
 from memgui.proposals import describing, keeping
 from memgui.proposals.effects import Case
-from memgui.store import journal, proposals, queries
 from memgui.store.database import Store
-from memgui.store.proposals import Stored
+from memgui.store.query import queries
+from memgui.store.records import journal
+from memgui.store.review import proposals
+from memgui.store.review.proposals import Stored
 from memgui.store.transaction import Transaction
 
 _AT_ONCE = 200

@@ -10,7 +10,7 @@ from memgui.proposals.finders.copies import Copies
 from memgui.proposals.finders.corrections import is_correction
 from memgui.proposals.judge import Verdict, judge
 from memgui.proposals.judge.statement import Statement
-from memgui.store.outlines import Outline
+from memgui.store.review.outlines import Outline
 from memgui.util import words
 
 if TYPE_CHECKING:

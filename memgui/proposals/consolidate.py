@@ -14,9 +14,10 @@ from memgui.proposals.finders import outdated, pairs, secrets, unused
 from memgui.proposals.sweep import Sweep
 from memgui.proposals.talk import Talk
 from memgui.sources import syncing
-from memgui.store import proposals, queries
 from memgui.store.database import Store
-from memgui.store.findings import Finding
+from memgui.store.query import queries
+from memgui.store.review import proposals
+from memgui.store.review.findings import Finding
 from memgui.util.progress import SILENT, Progress
 
 Strategy = Literal["incremental", "full", "selective"]

@@ -6,7 +6,7 @@ from typing import Literal
 from memgui.model import DEFAULT_NAMESPACE, TOPIC_SEPARATOR, Record
 from memgui.proposals import wording
 from memgui.proposals.judge import lexicon
-from memgui.store.outlines import Outline
+from memgui.store.review.outlines import Outline
 
 Relation = Literal["same", "unclear", "counterparts"]
 

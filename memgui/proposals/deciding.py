@@ -11,10 +11,14 @@ from memgui.model import Edit, Outcome, Proposal, Step, short_id
 from memgui.proposals import cases, doubted, effects, keeping
 from memgui.proposals.effects import Case
 from memgui.proposals.finders import secrets
-from memgui.store import expiry, proposal_erasure, proposals, queries, redaction, schema, undo, usage
+from memgui.store import schema
 from memgui.store.database import Store
-from memgui.store.proposals import Stored
-from memgui.store.steps import Intent, OpenStep, change, change_in_batches, no_open_steps
+from memgui.store.erase import redaction
+from memgui.store.query import queries
+from memgui.store.records import expiry, undo, usage
+from memgui.store.records.steps import Intent, OpenStep, change, change_in_batches, no_open_steps
+from memgui.store.review import proposal_erasure, proposals
+from memgui.store.review.proposals import Stored
 from memgui.util.progress import SILENT, Progress
 
 

@@ -5,8 +5,8 @@ from itertools import combinations
 from memgui.proposals import cases, context
 from memgui.proposals.effects import Case
 from memgui.proposals.judge import RULES, sameness
-from memgui.store import proposals
 from memgui.store.database import Store
+from memgui.store.review import proposals
 from memgui.util.progress import Progress
 
 

@@ -15,8 +15,8 @@ from memgui.proposals.filing import Found
 from memgui.proposals.finders import corrections, replaced, summaries, unused
 from memgui.proposals.sweep import Sweep
 from memgui.sources import catching_up
-from memgui.store import sessions
 from memgui.store.database import Store
+from memgui.store.records import sessions
 from memgui.util.progress import SILENT, Progress
 
 _ABANDONED_AFTER = timedelta(days=7)

@@ -9,10 +9,10 @@ from memgui.domain import phrases
 from memgui.model import AUTO_APPROVAL, Proposal, Step
 from memgui.proposals import cases, deciding, keeping, unattended
 from memgui.proposals.effects import Case
-from memgui.store import findings, proposals
 from memgui.store.database import Store
-from memgui.store.findings import Finding
-from memgui.store.steps import paced
+from memgui.store.records.steps import paced
+from memgui.store.review import findings, proposals
+from memgui.store.review.findings import Finding
 from memgui.util.progress import Progress
 
 _MEMBERS_IN_A_BUNDLE = 200

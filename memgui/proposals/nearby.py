@@ -10,9 +10,10 @@ from memgui.model import Query
 from memgui.proposals import context
 from memgui.proposals.candidates import BUCKET_AT_MOST, NOTICED_FROM, RAREST_TERMS
 from memgui.proposals.comparing import comparable_parts
-from memgui.store import fulltext, outlines, searching
 from memgui.store.database import Store
-from memgui.store.outlines import Outline
+from memgui.store.query import fulltext, searching
+from memgui.store.review import outlines
+from memgui.store.review.outlines import Outline
 from memgui.store.transaction import Transaction
 from memgui.util import words
 from memgui.util.progress import Progress

@@ -14,8 +14,12 @@ from memgui import meaning
 from memgui.domain.settings import Review
 from memgui.model import Query
 from memgui.proposals.judge import RULES
-from memgui.store import carry, config, journal, outlines, proposal_erasure, proposals, queries
+from memgui.store import config
+from memgui.store.backup import carry_over
 from memgui.store.database import Store
+from memgui.store.query import queries
+from memgui.store.records import journal
+from memgui.store.review import outlines, proposal_erasure, proposals
 from memgui.store.transaction import Transaction
 from memgui.util import files
 
@@ -89,7 +93,11 @@ def making(store: Store, query: Query, *, incremental: bool, dry_run: bool) -> I
 def _plan(tx: Transaction, query: Query, *, incremental: bool) -> tuple[Pass, _Mark]:
     by_meaning = meaning.state(tx).enabled
     conditions = _Conditions(
-        tx.local(carry.GENERATION, str), by_meaning, tx.settings.review, proposal_erasure.losses(tx), RULES
+        tx.local(carry_over.GENERATION, str),
+        by_meaning,
+        tx.settings.review,
+        proposal_erasure.losses(tx),
+        RULES,
     )
     position = tx.last_seq(), journal.last_key(tx), proposals.last_decision(tx)
     last = tx.local(_FINISHED, _Mark)

@@ -12,9 +12,10 @@ from memgui.proposals import context, wording
 from memgui.proposals.comparing import comparable_parts
 from memgui.proposals.finders import copies
 from memgui.proposals.talk import Talk
-from memgui.store import outlines, queries
 from memgui.store.database import Store
-from memgui.store.outlines import Outline
+from memgui.store.query import queries
+from memgui.store.review import outlines
+from memgui.store.review.outlines import Outline
 from memgui.util.progress import Progress
 
 Integers = NDArray[np.int64]

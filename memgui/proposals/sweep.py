@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from memgui.model import ProposalKind, Query, Record
-from memgui.store import config, shortlists
+from memgui.store import config
 from memgui.store.database import Store
-from memgui.store.shortlists import Listed, Shortlist
+from memgui.store.review import shortlists
+from memgui.store.review.shortlists import Listed, Shortlist
 from memgui.util.progress import Progress
 
 _GROUP_AT_MOST = 200

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 
 from memgui.model import Record
-from memgui.store import outlines
 from memgui.store.database import Store
-from memgui.store.outlines import Outline
+from memgui.store.review import outlines
+from memgui.store.review.outlines import Outline
 
 _SPEAKER = re.compile(r"([^\W\d_]{2,20}(?: [^\W\d_]{2,20})?): +(?=\S)")
 _PERSONAL = re.compile(r"[!?]|\b(?:I|[Mm]y|[Ww]e|[Yy]our?)\b")

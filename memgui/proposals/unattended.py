@@ -6,7 +6,7 @@ from memgui.domain.diff import changed_fields
 from memgui.model import Record, Update
 from memgui.proposals import doubted, effects
 from memgui.proposals.effects import Case
-from memgui.store import authorship
+from memgui.store.records import authorship
 from memgui.store.transaction import Transaction
 
 

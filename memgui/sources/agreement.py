@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from memgui.formats.entries import fingerprint
 from memgui.formats.markdown.regrouping import Known
 from memgui.model import EXPIRED, TOPIC_SEPARATOR, UNDONE, Actor, Event, Record
-from memgui.store import history
-from memgui.store.links import Placement
-from memgui.store.redaction import REDACTED
-from memgui.store.sources import REPLACED
+from memgui.store.erase.redaction import REDACTED
+from memgui.store.records import history
+from memgui.store.sources.linked import Placement
+from memgui.store.sources.source_files import REPLACED
 from memgui.store.transaction import Transaction
 
 ABSENT = 0

@@ -10,10 +10,12 @@ from memgui.memories.landmarks import Landmarks
 from memgui.model import REMOVED, UNDONE, Record
 from memgui.sources import agreement
 from memgui.sources.forgotten import ForgottenInFile
-from memgui.store import erased_secrets, links, queries, tombstones
 from memgui.store.database import Store
-from memgui.store.links import File, Link, Placement
-from memgui.store.sources import REPLACED
+from memgui.store.erase import erased_secrets, tombstones
+from memgui.store.query import queries
+from memgui.store.sources import linked
+from memgui.store.sources.linked import File, Link, Placement
+from memgui.store.sources.source_files import REPLACED
 from memgui.store.transaction import Transaction
 
 
@@ -30,11 +32,11 @@ class Baseline:
         self._landmarks = Landmarks()
         ids = {file.path: file.id for file in files}
         with store.read() as tx:
-            self.now, self.total = tx.now, links.count(tx, link.id)
+            self.now, self.total = tx.now, linked.count(tx, link.id)
             self._has_forgotten, self.secrets = tombstones.exist(tx), erased_secrets.load(tx)
-            self.paths = {one.id: one.path for one in links.files_of(tx, link.id).values()}
+            self.paths = {one.id: one.path for one in linked.files_of(tx, link.id).values()}
             self.own_files = set(self.paths)
-            placed, imported = links.placed_in(tx, ids.values()), links.unplaced_in(tx, ids.values())
+            placed, imported = linked.placed_in(tx, ids.values()), linked.unplaced_in(tx, ids.values())
             self.load(tx, [*(one.id for one in placed), *imported])
             self.waiting = {
                 one.id
@@ -47,7 +49,7 @@ class Baseline:
 
     def load(self, tx: Transaction, ids: Collection[str]) -> None:
         self.records |= queries.by_id(tx, ids)
-        self.seqs |= links.seqs(tx, ids)
+        self.seqs |= linked.seqs(tx, ids)
 
     def _taken_over(self, record: Record, file_ids: dict[str, int]) -> Placement:
         """What was done to a copy before its file was linked is not written into that file."""

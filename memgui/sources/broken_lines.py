@@ -7,8 +7,8 @@ from memgui.formats.agents import graph
 from memgui.formats.entries import shape
 from memgui.sources.baseline import Baseline
 from memgui.sources.reading import Parser
-from memgui.store import file_versions
-from memgui.store.links import File, Placement
+from memgui.store.sources import file_versions
+from memgui.store.sources.linked import File, Placement
 
 
 def set_aside(before: Baseline, parser: Parser, file: File, text: str) -> None:

@@ -5,8 +5,8 @@ import time
 from typing import TYPE_CHECKING
 
 from memgui.errors import DamagedStoreError, MemguiError, explain
-from memgui.store import links
 from memgui.store.database import Store
+from memgui.store.sources import linked
 from memgui.util.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class CatchUp:
     def _look(self, transcripts: bool) -> bool:
         if self._watch is None:
             with self._store.read() as tx:
-                if not links.every(tx):
+                if not linked.every(tx):
                     return False
             from memgui.sources.watching import Watch
 

@@ -15,8 +15,8 @@ from memgui.formats.agents import FORMATS, palimem
 from memgui.formats.entries import Entry
 from memgui.formats.markdown import index, places
 from memgui.sources import folder_kinds, locations, reading, scanning
-from memgui.store import links
 from memgui.store.database import Store
+from memgui.store.sources import linked
 from memgui.store.transaction import Transaction
 from memgui.util import files
 from memgui.util.progress import SILENT, Progress
@@ -108,7 +108,7 @@ def among(store: Store, paths: Iterable[Path]) -> tuple[list[Candidate], list[No
 
 def linked_files(tx: Transaction) -> set[object]:
     """The `files.identity` of every linked source and file, which holds under any of its names."""
-    paths = {*links.owners(tx), *(link.path for link in links.every(tx))}
+    paths = {*linked.owners(tx), *(link.path for link in linked.every(tx))}
     return set(filter(None, map(files.identity, paths)))
 
 

@@ -21,8 +21,8 @@ from memgui.model import Record
 from memgui.sources import agreement, reading, repointing
 from memgui.sources.folder import Folder
 from memgui.sources.staging import FileEdit, check
-from memgui.store.file_versions import Content
-from memgui.store.links import Placement
+from memgui.store.sources.file_versions import Content
+from memgui.store.sources.linked import Placement
 
 _HOOK_AT_MOST = 120
 _IMPORT_OR_TAG = re.compile(r"@\S+|<[^<>\n]*>")

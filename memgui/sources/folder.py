@@ -10,10 +10,11 @@ from memgui.formats.entries import Entry, shape
 from memgui.formats.markdown import conflicts
 from memgui.model import Record
 from memgui.sources import agreement, reading
-from memgui.store import file_versions, links, queries
 from memgui.store.database import Store
-from memgui.store.file_versions import Content, Version
-from memgui.store.links import Link, Placement
+from memgui.store.query import queries
+from memgui.store.sources import file_versions, linked
+from memgui.store.sources.file_versions import Content, Version
+from memgui.store.sources.linked import Link, Placement
 
 ByShape = defaultdict[int, list[Entry]]
 
@@ -24,7 +25,7 @@ class Folder:
         self._store, self._on_disk = store, on_disk
         self.path, self.form = path, FORMATS[link.format]
         with store.read() as tx:
-            every = {Path(name): one for name, one in links.files_of(tx, link.id).items()}
+            every = {Path(name): one for name, one in linked.files_of(tx, link.id).items()}
         self._ids = {file: one.id for file, one in every.items() if file.parent == path}
         self.present = {file for file in self._ids if every[file].stamp}
         self.index = next(filter(reading.is_index, self.present), None) if link.format == "markdown" else None
@@ -49,7 +50,7 @@ class Folder:
 
     def _placed(self, path: Path) -> list[Placement]:
         with self._store.read() as tx:
-            return links.placed_in(tx, [self._ids[path]])
+            return linked.placed_in(tx, [self._ids[path]])
 
     def _records(self, path: Path) -> dict[str, Record]:
         ids = [one.id for one in self.placed(path)]

@@ -8,9 +8,11 @@ from memgui.formats.entries import Entry, Skip, fingerprint
 from memgui.model import REMOVED, Record, Source, Update
 from memgui.sources import replay
 from memgui.sources.reconciling import Found
-from memgui.store import journal, links, queries
 from memgui.store.database import Store
-from memgui.store.links import File, Link, Placement
+from memgui.store.query import queries
+from memgui.store.records import journal
+from memgui.store.sources import linked
+from memgui.store.sources.linked import File, Link, Placement
 
 
 def follow(
@@ -28,7 +30,7 @@ def follow(
     with store.read() as tx:
         now = tx.now
         said = journal.withdrawn_by_id(tx, entries.keys() - current.keys())
-        placed = links.placed(tx, current) | {one.id: one for one in links.placed_in(tx, [file.id])}
+        placed = linked.placed(tx, current) | {one.id: one for one in linked.placed_in(tx, [file.id])}
         # A row that a copy of this database has brought in stays with that copy.
         changed = {
             key

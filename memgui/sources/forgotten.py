@@ -14,11 +14,12 @@ from memgui.formats.markdown import index
 from memgui.formats.text import garbled, plain
 from memgui.memories.landmarks import Landmarks
 from memgui.sources import reading
-from memgui.store import file_versions, line_runs, tombstones
-from memgui.store.file_versions import Content
-from memgui.store.line_runs import Finder
-from memgui.store.links import File, Link
-from memgui.store.tombstones import Place, Said
+from memgui.store.erase import tombstones
+from memgui.store.erase.tombstones import Place, Said
+from memgui.store.sources import file_versions, line_runs
+from memgui.store.sources.file_versions import Content
+from memgui.store.sources.line_runs import Finder
+from memgui.store.sources.linked import File, Link
 from memgui.store.transaction import Transaction
 
 _SHORT_WORDS = 3

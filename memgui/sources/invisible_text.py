@@ -10,8 +10,9 @@ from memgui.errors import InvalidInputError
 from memgui.formats.text import plain
 from memgui.model import short_id
 from memgui.sources import reading
-from memgui.store import links, queries
 from memgui.store.database import Store
+from memgui.store.query import queries
+from memgui.store.sources import linked
 from memgui.util import control_chars
 
 
@@ -26,9 +27,9 @@ def places(store: Store) -> list[Place]:
     with store.read() as tx:
         paths = [
             path
-            for link in links.every(tx)
+            for link in linked.every(tx)
             if link.format == "markdown"
-            for path, file in links.files_of(tx, link.id).items()
+            for path, file in linked.files_of(tx, link.id).items()
             if file.stamp
         ]
         counts = {key: count for key, text in queries.texts_beyond_ascii(tx) if (count := _count(text))}

@@ -14,10 +14,11 @@ from memgui.memories.landmarks import GLOBAL, Landmarks
 from memgui.model import Outcome
 from memgui.sources import discovery, locations, syncing
 from memgui.sources.discovery import Candidate
-from memgui.store import links, step_links, tombstones
 from memgui.store.database import Store
-from memgui.store.links import Link
-from memgui.store.steps import Intent, change
+from memgui.store.erase import tombstones
+from memgui.store.records.steps import Intent, change
+from memgui.store.sources import link_steps, linked
+from memgui.store.sources.linked import Link
 from memgui.store.transaction import Transaction
 from memgui.util import files
 from memgui.util.progress import SILENT, Progress
@@ -43,17 +44,17 @@ def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILE
                 if files.identity(candidate.path) not in taken:
                     added.append(_link(store, candidate, progress))
                     with store.read() as tx:
-                        own = links.files_of(tx, added[-1][0].id)
+                        own = linked.files_of(tx, added[-1][0].id)
                     taken.update(filter(None, map(files.identity, (candidate.path, *own))))
         finally:
             with change(store, Intent(f"Link {phrases.count(len(added), 'source')}")) as step:
-                step_links.note(step, added, linked=True)
+                link_steps.note(step, added, linked=True)
     if not added:
         return Outcome("That is linked already.")
     with store.read() as tx:
-        records = sum(links.count(tx, link.id) for link, _ in added)
+        records = sum(linked.count(tx, link.id) for link, _ in added)
         logs = (link for link, _ in added if FORMATS[link.format].medium == "log")
-        conversations = sum(len(links.files_of(tx, link.id)) for link in logs)
+        conversations = sum(len(linked.files_of(tx, link.id)) for link in logs)
     held = [phrases.count(records)] if records or not conversations else []
     held += [f"{phrases.count(conversations, 'conversation')} for the journal"] if conversations else []
     return Outcome(f"Linked {phrases.count(len(added), 'source')} with {' and '.join(held)}.", step.done)
@@ -62,17 +63,17 @@ def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILE
 def _link(store: Store, candidate: Candidate, progress: Progress) -> tuple[Link, int | None]:
     """The new link, and the step in which its memories came."""
     with store.write() as tx:
-        link = links.add(
+        link = linked.add(
             tx, path=candidate.path, format=candidate.format, agent=candidate.agent, project=candidate.project
         )
     try:
         first_sync = syncing.sync_one(store, link.id, progress)
         with store.read() as tx:
-            if (read := links.get(tx, link.id)) and read.problem:
+            if (read := linked.get(tx, link.id)) and read.problem:
                 raise InvalidInputError(f"{candidate.path} was not linked: {read.problem}.")
     except BaseException:
         with store.write() as tx:
-            links.remove(tx, link.id)
+            linked.remove(tx, link.id)
         raise
     return link, first_sync.id if first_sync else None
 
@@ -89,7 +90,7 @@ def find(store: Store, path: Path, *, paused_inside: bool = False) -> list[Link]
     """
     names = _spellings(path)
     with store.read() as tx:
-        every, owners = links.every(tx), {links.owner_of(tx, one) for one in names}
+        every, owners = linked.every(tx), {linked.owner_of(tx, one) for one in names}
 
     def waits(link: Link) -> bool:
         own = filter(None, (link.path, link.project))
@@ -110,11 +111,11 @@ def remove(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
     found = find(store, path)
     intent = Intent(f"Unlink {phrases.count(len(found), 'source')}")
     with syncing.exclusive(store, progress), change(store, intent) as step:
-        kept = sum(links.count(step.tx, link.id) for link in found)
+        kept = sum(linked.count(step.tx, link.id) for link in found)
         for link in found:
-            links.remove(step.tx, link.id)
+            linked.remove(step.tx, link.id)
         # Undo would follow a paused source, which only a resume may.
-        step_links.note(step, [(link, None) for link in found if not link.paused], linked=False)
+        link_steps.note(step, [(link, None) for link in found if not link.paused], linked=False)
     return Outcome(f"Unlinked it, and kept {phrases.count(kept)} as copies. No file was changed.", step.done)
 
 
@@ -123,7 +124,7 @@ def resume(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
     found = find(store, path, paused_inside=True)
     with syncing.exclusive(store, progress), store.write() as tx:
         for link in found:
-            links.change(tx, link.id, paused=0, lost=0, whole_at=None)
+            linked.change(tx, link.id, paused=0, lost=0, whole_at=None)
     ids = [one.id for one in found]
     offline = [one for one in syncing.sync(store, ids, progress=progress) if one.id in ids]
     return Outcome(f"It is offline: {offline[0].problem}." if offline else "It is in step.")
@@ -158,7 +159,7 @@ def move(store: Store, old: Path, new: Path, *, progress: Progress = SILENT) -> 
     """Say where a source, a project or a home folder is now. Ids and history stay, and no file moves."""
     names, new, waiting = _spellings(old), discovery.normal(new), []
     with syncing.exclusive(store, progress), store.write() as tx:
-        every = links.every(tx)
+        every = linked.every(tx)
         moves = [(link, *place) for link in every if (place := _moved(link, names, new))]
         if not moves:
             raise NotFoundError(f"No linked source is in {old}, or belongs to it.")
@@ -167,20 +168,20 @@ def move(store: Store, old: Path, new: Path, *, progress: Progress = SILENT) -> 
             if (
                 ".." in root.parts
                 or any(one.path == str(root) and one is not link for one in every)
-                or links.owner_of(tx, str(root)) not in (None, link.id)
+                or linked.owner_of(tx, str(root)) not in (None, link.id)
             ):
                 raise InvalidInputError(f"{root} is linked already. Remove that source first.")
-            own = (one.id for one in links.files_of(tx, link.id).values())
-            needed = {one.source_id for one in links.placed_in(tx, own) if one.present}
+            own = (one.id for one in linked.files_of(tx, link.id).values())
+            needed = {one.source_id for one in linked.placed_in(tx, own) if one.present}
             if project != link.project or project is None:
                 _take_tombstones_along(tx, link, root, project)
-            links.move(tx, link, root)
+            linked.move(tx, link, root)
             # Following a place that lacks the files would archive their memories.
             there = root.exists() and all(
-                Path(one.path).exists() for one in links.files_of(tx, link.id).values() if one.id in needed
+                Path(one.path).exists() for one in linked.files_of(tx, link.id).values() if one.id in needed
             )
             paused = bool(link.paused) or not there
-            links.change(tx, link.id, project=project, paused=paused)
+            linked.change(tx, link.id, project=project, paused=paused)
             waiting += [link] * paused
     syncing.sync(store, [link.id for link, *_ in moves], progress=progress)
     rest = f" {len(waiting):,} paused: put the files back, or resume." * bool(waiting)
@@ -188,9 +189,9 @@ def move(store: Store, old: Path, new: Path, *, progress: Progress = SILENT) -> 
 
 
 def _take_tombstones_along(tx: Transaction, link: Link, root: Path, project: str | None) -> None:
-    if tombstones.exist(tx) and (old := min(links.files_of(tx, link.id), default=None)):
+    if tombstones.exist(tx) and (old := min(linked.files_of(tx, link.id), default=None)):
         landmarks, new = Landmarks(), root.joinpath(*_below(old, link.path) or ())
-        before = landmarks.around(Path(old)) | links.landmarks_of(tx, old)
+        before = landmarks.around(Path(old)) | linked.landmarks_of(tx, old)
         after = landmarks.of_project(Path(project)) if project else landmarks.around(new)
         tombstones.follow(tx, before - GLOBAL, after - GLOBAL)
 

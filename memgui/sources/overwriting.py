@@ -8,10 +8,11 @@ from memgui.sources import syncing
 from memgui.sources.drafting import Waiting
 from memgui.sources.folder import Folder
 from memgui.sources.forgotten import ForgottenInFile
-from memgui.store import erased_secrets, queries
 from memgui.store.database import Store
-from memgui.store.links import Link
-from memgui.store.steps import Intent, OpenStep
+from memgui.store.erase import erased_secrets
+from memgui.store.query import queries
+from memgui.store.records.steps import Intent, OpenStep
+from memgui.store.sources.linked import Link
 
 
 def keep_overwritten(store: Store, link: Link, conflicts: list[Waiting]) -> None:

@@ -15,8 +15,9 @@ from memgui.model import REMOVED, Record, Source
 from memgui.sources import agreement, reading
 from memgui.sources.baseline import Baseline
 from memgui.sources.reading import Parser
-from memgui.store import file_versions, links, queries
-from memgui.store.links import File, Placement
+from memgui.store.query import queries
+from memgui.store.sources import file_versions, linked
+from memgui.store.sources.linked import File, Placement
 from memgui.util import times
 
 _PASTED_WITHIN = times.DAY
@@ -104,7 +105,7 @@ class Pairing:
     def _once_there(self) -> list[Placement]:
         read = {one.id for one in self._before.placed}
         with self._store.read() as tx:
-            found = links.absent(tx, self._before.link.id, (one.shape for one in self.new.values()))
+            found = linked.absent(tx, self._before.link.id, (one.shape for one in self.new.values()))
             others = {one.id: one for one in found if one.id not in read}
             self._before.load(tx, others)
         self.left |= others
@@ -131,8 +132,8 @@ class Pairing:
         """Pair what has come from another source of the project, whichever of the two is read first."""
         before = self._before
         with self._store.read() as tx:
-            others = links.of_same_project(tx, before.link)
-            found = links.with_shapes(tx, others, (one.shape for one in self.new.values()))
+            others = linked.of_same_project(tx, before.link)
+            found = linked.with_shapes(tx, others, (one.shape for one in self.new.values()))
             before.load(tx, [one.id for one, _ in found])
             free = [
                 (one, file)
@@ -154,7 +155,7 @@ class Pairing:
         if reading.stamp(file.path) == file.stamp:
             return set()
         with self._store.read() as tx:
-            shapes = {one.shape for one in links.placed_in(tx, [file.id])}
+            shapes = {one.shape for one in linked.placed_in(tx, [file.id])}
         try:
             text = reading.content(Path(file.path)).text
             entries = self._parser.entries(Path(file.path), text, agreement.known(shapes, ()))
@@ -224,8 +225,8 @@ class Pairing:
         if not leaving:
             return
         with self._store.read() as tx:
-            near = [before.link.id, *links.of_same_project(tx, before.link)]
-            found = links.with_shapes(tx, near, (mark for mark, _ in leaving))
+            near = [before.link.id, *linked.of_same_project(tx, before.link)]
+            found = linked.with_shapes(tx, near, (mark for mark, _ in leaving))
             copies = queries.by_id(tx, (one.id for one, _ in found))
             before.load(tx, copies.keys() - self._records.keys())
         for placed, file in found:

@@ -16,10 +16,10 @@ from memgui.formats.text import decode, encode, plain
 from memgui.model import Outcome
 from memgui.sources import discovery, forgotten, linking, reading, scanning, staging, symlinks, syncing
 from memgui.sources.staging import FileEdit
-from memgui.store import file_versions, links
 from memgui.store.database import Store
-from memgui.store.file_versions import Content, Version
-from memgui.store.links import File, Link
+from memgui.store.sources import file_versions, linked
+from memgui.store.sources.file_versions import Content, Version
+from memgui.store.sources.linked import File, Link
 from memgui.store.transaction import Transaction
 from memgui.util.progress import SILENT, Progress
 
@@ -63,7 +63,7 @@ def versions(store: Store, path: Path) -> list[Listed]:
 
 
 def _chosen(tx: Transaction, link: Link, path: Path) -> list[File]:
-    files = links.files_of(tx, link.id)
+    files = linked.files_of(tx, link.id)
     return [one] if (one := files.get(str(discovery.normal(path)))) else list(files.values())
 
 
@@ -206,11 +206,11 @@ def put_back(store: Store, shown: list[Return], *, progress: Progress = SILENT) 
             link, edits = planned.link, planned.files
             progress.report(f"Putting back {Path(link.path).name}")
             with store.write() as tx:
-                if (now := links.get(tx, link.id)) is None or now.path != link.path:
+                if (now := linked.get(tx, link.id)) is None or now.path != link.path:
                     raise ConflictError(
                         f"{link.path} was moved or unlinked meanwhile, so nothing was put back."
                     )
-                files, active = links.files_of(tx, link.id), links.active_ids(tx, link.id)
+                files, active = linked.files_of(tx, link.id), linked.active_ids(tx, link.id)
                 for edit in (edit for edit in edits if edit.before.text is not None):
                     forgotten.keep_unread(tx, link, files[edit.path], edit.before)
                 wanted = {
@@ -231,9 +231,9 @@ def _follow_again(store: Store, done: Return, active_before: set[str]) -> None:
     """A wipe stays on show while files of it are left. A newer file after a restore is no wipe."""
     link = done.link
     with store.write() as tx:
-        returned = len(links.active_ids(tx, link.id) - active_before)
+        returned = len(linked.active_ids(tx, link.id) - active_before)
         lost = max(0, link.lost - returned) if (done.left or done.unreadable) and not link.paused else 0
-        links.change(tx, link.id, paused=0, lost=lost, whole_at=link.whole_at if lost else None)
+        linked.change(tx, link.id, paused=0, lost=lost, whole_at=link.whole_at if lost else None)
 
 
 def _summary(shown: list[Return], relinked: int) -> str:

@@ -15,8 +15,8 @@ from memgui.formats.agents.base import Format, Given
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown import document, index, places
 from memgui.formats.markdown.regrouping import Known
-from memgui.store import foreign
-from memgui.store.file_versions import Content
+from memgui.store.sources import external_db
+from memgui.store.sources.file_versions import Content
 from memgui.util.files import folded
 
 _CODEX_FILES = ("memory.md", "memory_summary.md")  # the others are rebuilt from its database
@@ -28,10 +28,10 @@ def recognise(path: Path) -> Format | None:
     if places.is_markdown(path):
         return None
     with path.open("rb") as stream:
-        is_database = stream.read(len(foreign.SIGNATURE)) == foreign.SIGNATURE
+        is_database = stream.read(len(external_db.SIGNATURE)) == external_db.SIGNATURE
     with suppress(InvalidInputError, UnicodeError):
         if is_database:
-            with foreign.opened(path) as database:
+            with external_db.opened(path) as database:
                 return next(
                     (one for one in FORMATS.values() if one.tables and one.tables <= database.names), None
                 )
@@ -150,7 +150,7 @@ class Log:
 def whole(form: Format, path: Path) -> list[Entry | Skip]:
     """All that a file says now."""
     if form.medium == "database":
-        with foreign.opened(path) as database:
+        with external_db.opened(path) as database:
             try:
                 return list(form.read(Given(path, tables=database)))
             except (KeyError, TypeError):

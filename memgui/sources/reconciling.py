@@ -27,7 +27,7 @@ from memgui.sources import agreement, successors
 from memgui.sources.baseline import Baseline
 from memgui.sources.pairing import Pairing, Seen
 from memgui.sources.reading import Parser
-from memgui.store.links import File, Placement
+from memgui.store.sources.linked import File, Placement
 
 _AS_MARKED = (None, MARKED_SUPERSEDED)
 """A memory with one of these reasons follows the status marker in its file."""

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from memgui.domain import fields
 from memgui.formats.entries import Entry
 from memgui.model import EXPIRED, REMOVED, UNDONE, Create, Edit, Record, Source, Update
-from memgui.store import erased_secrets, tombstones
-from memgui.store.erased_secrets import ErasedSecrets
-from memgui.store.sources import REPLACED
-from memgui.store.tombstones import Said, said_in_row
+from memgui.store.erase import erased_secrets, tombstones
+from memgui.store.erase.erased_secrets import ErasedSecrets
+from memgui.store.erase.tombstones import Said, said_in_row
+from memgui.store.sources.source_files import REPLACED
 from memgui.store.transaction import Transaction
 
 _FOLLOWED = ("text", "title", "topic", "kind", "trust", "expires_at")

@@ -13,10 +13,11 @@ from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import places
 from memgui.model import Outcome, Record, Source, Update, short_id
 from memgui.sources import agreement, discovery, reading, staging, syncing
-from memgui.store import links, queries
 from memgui.store.database import Store
-from memgui.store.links import Link, Placement
-from memgui.store.steps import Intent, change
+from memgui.store.query import queries
+from memgui.store.records.steps import Intent, change
+from memgui.store.sources import linked
+from memgui.store.sources.linked import Link, Placement
 from memgui.util.files import is_same
 
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
@@ -39,8 +40,8 @@ def targets(store: Store) -> list[Target]:
     writable = [one for one in syncing.active(store) if FORMATS[one.format].rewrite and not one.problem]
     with store.read() as tx:
         for link in writable:
-            files = [one for one in links.files_of(tx, link.id).values() if one.stamp]
-            topics = {one.source_id for one in links.placed_in(tx, (one.id for one in files)) if one.whole}
+            files = [one for one in linked.files_of(tx, link.id).values() if one.stamp]
+            topics = {one.source_id for one in linked.placed_in(tx, (one.id for one in files)) if one.whole}
             if link.agent == "Claude Code" and any(
                 reading.is_index(Path(one.path)) and one.path != link.path for one in files
             ):
@@ -66,12 +67,12 @@ def save_to(store: Store, given_id: str, path: Path) -> Outcome:
         ):
             if refused:
                 raise InvalidInputError(f"Memory {short_id(record.id)} is {why}.")
-        file, files = target.path, links.files_of(tx, target.link.id)
+        file, files = target.path, linked.files_of(tx, target.link.id)
         if whole := file not in files:
             file = _new_topic_file(Path(target.path), record, files)
-            links.claim(tx, target.link.id, {file: False}, read_only=False)
-        seq, source_id = links.seqs(tx, [record.id])[record.id], links.files_of(tx, target.link.id)[file].id
-        links.place(tx, [Placement(record.id, source_id, 0, 0, 0, agreement.ABSENT, seq, False, whole)])
+            linked.claim(tx, target.link.id, {file: False}, read_only=False)
+        seq, source_id = linked.seqs(tx, [record.id])[record.id], linked.files_of(tx, target.link.id)[file].id
+        linked.place(tx, [Placement(record.id, source_id, 0, 0, 0, agreement.ABSENT, seq, False, whole)])
         step.apply([Update(record.id, {"source": Source(file, 0, 0)})])
     return Outcome(f"It belongs in {Path(file).name} now.", step.done)
 

@@ -17,10 +17,10 @@ from memgui.formats.markdown import budget, conflicts, places
 from memgui.sources import broken_lines, following, reading
 from memgui.sources.baseline import Baseline
 from memgui.sources.reconciling import Found, Reconciler
-from memgui.store import file_versions, links
 from memgui.store.database import Store
-from memgui.store.file_versions import Content
-from memgui.store.links import File, Link
+from memgui.store.sources import file_versions, linked
+from memgui.store.sources.file_versions import Content
+from memgui.store.sources.linked import File, Link
 from memgui.util.progress import Progress
 
 _UNREADABLE = (InvalidInputError, OSError, UnicodeError)
@@ -49,7 +49,7 @@ class Scan:
         self._store, self._link, self._progress, self._written = store, link, progress, written
         self._form = FORMATS[link.format]
         with store.read() as tx:
-            self.files = links.files_of(tx, link.id)
+            self.files = linked.files_of(tx, link.id)
         self.first = not any(one.stamp for one in self.files.values())
         self.stamps: dict[str, str | None] = {}
         self.problems: dict[int, str | None] = {}
@@ -76,7 +76,7 @@ class Scan:
         if not paths:
             return
         with self._store.read() as tx:
-            taken = set(links.owners(tx))
+            taken = set(linked.owners(tx))
         new = {}
         # CLAUDE.md is often a link to AGENTS.md. The real file comes first.
         for is_alias, path in sorted((Path(one).is_symlink(), one) for one in paths):
@@ -86,8 +86,8 @@ class Scan:
                 new[path] = places.role_of(Path(path)) == "instructions"
         if new:
             with self._store.write() as tx:
-                links.claim(tx, self._link.id, new, read_only=self._form.rewrite is None)
-                self.files = links.files_of(tx, self._link.id)
+                linked.claim(tx, self._link.id, new, read_only=self._form.rewrite is None)
+                self.files = linked.files_of(tx, self._link.id)
 
     def _attempt(self, file: File, read: Callable[[], None]) -> None:
         try:

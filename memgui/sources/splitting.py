@@ -11,10 +11,13 @@ from memgui.model import REMOVED, TOPIC_SEPARATOR, Actor, Create, Edit, Record, 
 from memgui.model import Link as RecordLink
 from memgui.sources import agreement
 from memgui.sources.folder import Folder
-from memgui.store import erased_secrets, links, queries, unsplit
 from memgui.store.database import Store
-from memgui.store.links import Link, Placement
-from memgui.store.steps import Intent, OpenStep, change
+from memgui.store.erase import erased_secrets
+from memgui.store.query import queries
+from memgui.store.records import unsplit
+from memgui.store.records.steps import Intent, OpenStep, change
+from memgui.store.sources import linked
+from memgui.store.sources.linked import Link, Placement
 from memgui.store.transaction import Transaction
 
 _REASON = "its blocks are memories of their own now"
@@ -26,12 +29,12 @@ def due(tx: Transaction, link: Link) -> list[Placement]:
     if not (ids := unsplit.in_link(tx, link.id)):
         return []
     paths, records = (
-        {file.id: file.path for file in links.files_of(tx, link.id).values()},
+        {file.id: file.path for file in linked.files_of(tx, link.id).values()},
         queries.by_id(tx, ids),
     )
     return [
         placed
-        for placed in links.placed(tx, ids).values()
+        for placed in linked.placed(tx, ids).values()
         if (record := agreement.wanted(records[placed.id], paths[placed.source_id]))
         and not placed.differs
         and shape(record.text) == placed.shape
@@ -44,7 +47,7 @@ def split(store: Store, link: Link) -> None:
     with store.read() as tx:
         if not (waiting := due(tx, link)):
             return
-        paths = {file.id: Path(file.path) for file in links.files_of(tx, link.id).values()}
+        paths = {file.id: Path(file.path) for file in linked.files_of(tx, link.id).values()}
     by_file = defaultdict(list)
     for placed in waiting:
         by_file[paths[placed.source_id]].append(placed)
@@ -60,7 +63,7 @@ def split(store: Store, link: Link) -> None:
         for record, placed, pieces in found:
             _store(step, record, placed, pieces)
         unsplit.settle(step.tx, (placed.id for placed in waiting))
-        links.read_again(step.tx, {placed.source_id for _, placed, _ in found})
+        linked.read_again(step.tx, {placed.source_id for _, placed, _ in found})
 
 
 def _pieces_of(
@@ -104,8 +107,8 @@ def _store(step: OpenStep, record: Record, placed: Placement, pieces: list[Entry
     assert record.source is not None
     if not pieces:  # it was only an import or a tag
         step.apply([Update(record.id, {"archived_reason": REMOVED}, record.revision)])
-        seq = links.seqs(step.tx, [record.id])[record.id]
-        links.place(step.tx, [replace(placed, present=False, agreed=agreement.ABSENT, seq=seq)])
+        seq = linked.seqs(step.tx, [record.id])[record.id]
+        linked.place(step.tx, [replace(placed, present=False, agreed=agreement.ABSENT, seq=seq)])
         return
     secrets = erased_secrets.load(step.tx)
     first, *others = (
@@ -119,12 +122,12 @@ def _store(step: OpenStep, record: Record, placed: Placement, pieces: list[Entry
         for piece in others
     ]
     step.apply([*edits, *map(Create, others)])
-    seqs, placements = links.seqs(step.tx, (piece.id for piece in (first, *others))), []
+    seqs, placements = linked.seqs(step.tx, (piece.id for piece in (first, *others))), []
     for piece, entry in zip((first, *others), pieces, strict=True):
         agreed = agreement.state(piece, record.source.path, whole=placed.whole)
         own = replace(placed, id=piece.id, line=entry.line, fingerprint=entry.fingerprint)
         placements.append(replace(own, shape=shape(entry.values["text"]), agreed=agreed, seq=seqs[piece.id]))
-    links.place(step.tx, placements)
+    linked.place(step.tx, placements)
 
 
 def _as_piece(record: Record, entry: Entry) -> Record:

@@ -20,10 +20,11 @@ from memgui.formats.text import decode, encode, plain
 from memgui.sources import forgotten, reading, swapping, syncing
 from memgui.sources.scanning import Written
 from memgui.sources.swapping import Extent, OvertakenError, Swap
-from memgui.store import config, links
+from memgui.store import config
 from memgui.store.database import Store
-from memgui.store.file_versions import Content
-from memgui.store.links import Link
+from memgui.store.sources import linked
+from memgui.store.sources.file_versions import Content
+from memgui.store.sources.linked import Link
 from memgui.util import files
 
 _WRITING = "writing_back"
@@ -155,7 +156,7 @@ def _finish(store: Store) -> None:
     if (writing := config.read_local(store, _WRITING, _Writing)) is None:
         return
     with store.read() as tx:
-        link = links.get(tx, writing.link)
+        link = linked.get(tx, writing.link)
     if link and writing.ready and not link.paused:
         with _agents_locks(link, writing.files):
             for one in writing.files:
@@ -179,10 +180,10 @@ def _clear(store: Store, writing: _Writing) -> None:
 def _keep_displaced(store: Store, link_id: int, real_path: str, data: bytes) -> None:
     """Where two programs rewrote a file at once, the text that lost becomes a version."""
     with suppress(InvalidInputError), store.write() as tx:
-        for path, file in links.files_of(tx, link_id).items():
-            if os.path.realpath(path) == real_path and (link := links.get(tx, link_id)):
+        for path, file in linked.files_of(tx, link_id).items():
+            if os.path.realpath(path) == real_path and (link := linked.get(tx, link_id)):
                 forgotten.keep_unread(tx, link, file, Content(*decode(data)))
-                links.read_again(tx, [file.id])
+                linked.read_again(tx, [file.id])
 
 
 def _stage(target: Path, temporary: Path, content: Content) -> None:

@@ -15,9 +15,9 @@ from memgui.formats.markdown.document import Document
 from memgui.formats.text import plain
 from memgui.model import Record
 from memgui.sources import agreement, discovery, linking, reading, writing
-from memgui.store import file_versions, links
 from memgui.store.database import Store
-from memgui.store.links import Link
+from memgui.store.sources import file_versions, linked
+from memgui.store.sources.linked import Link
 from memgui.store.transaction import Transaction
 
 State = Literal["in step", "paused", "offline", "wiped", "merge conflict"]
@@ -85,11 +85,11 @@ class Standing(Struct, frozen=True, kw_only=True):
 
 def standings(store: Store) -> list[Standing]:
     with store.read() as tx:
-        return [_standing(tx, link) for link in links.every(tx) if link.format in FORMATS]
+        return [_standing(tx, link) for link in linked.every(tx) if link.format in FORMATS]
 
 
 def _standing(tx: Transaction, link: Link) -> Standing:
-    every = links.files_of(tx, link.id).values()
+    every = linked.files_of(tx, link.id).values()
     files = {Path(one.path): one for one in every if one.stamp or link.paused}
     limited = {
         one.id: path
@@ -110,7 +110,7 @@ def _standing(tx: Transaction, link: Link) -> Standing:
         missing += [name for name in lines if name not in beside and "/" not in name]
         topics = {
             one.source_id
-            for one in links.placed_in(tx, (file.id for name, file in beside.items() if name not in lines))
+            for one in linked.placed_in(tx, (file.id for name, file in beside.items() if name not in lines))
             if one.whole and one.present
         }
         unlisted += [Path(one.path).name for one in beside.values() if one.id in topics]
@@ -127,16 +127,16 @@ def _standing(tx: Transaction, link: Link) -> Standing:
         usual_place=usual if (usual := str(linking.usual_place(link))) != link.path else None,
         problem=link.problem,
         writable=FORMATS[link.format].rewrite is not None,
-        records=links.count(tx, link.id),
+        records=linked.count(tx, link.id),
         files=len(files),
         lost=link.lost,
         unwritten=len(writing.pending(tx, link)),
-        differing=[one.id for one in links.in_conflict(tx, link.id)],
+        differing=[one.id for one in linked.in_conflict(tx, link.id)],
         unreadable={one.path: one.skipped for one in every if one.skipped and one.path not in unresolved}
         | {one.path: one.problem for one in every if one.problem and one.path != link.path},
         merge_conflicts=unresolved,
         budgets=[one for path, text in texts.items() if (one := budget.of(link.agent, path, text))],
-        past_cut=links.past_cut(tx, link.id),
+        past_cut=linked.past_cut(tx, link.id),
         missing_files=missing,
         unlisted_files=unlisted,
     )
@@ -167,8 +167,8 @@ def remarks(store: Store, record: Record) -> list[str]:
     path, name = record.source.path, Path(record.source.path).name
     with store.read() as tx:
         link, placed = (
-            links.get(tx, links.owner_of(tx, path) or 0),
-            links.placed(tx, [record.id]).get(record.id),
+            linked.get(tx, linked.owner_of(tx, path) or 0),
+            linked.placed(tx, [record.id]).get(record.id),
         )
         if link is None or placed is None:
             return []

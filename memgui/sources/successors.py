@@ -10,8 +10,10 @@ from memgui.model import Secrecy, secrecy_rank
 from memgui.sources import reading
 from memgui.sources.baseline import Baseline
 from memgui.sources.pairing import Seen
-from memgui.store import links, queries, secret_marks
-from memgui.store.links import Placement
+from memgui.store.query import queries
+from memgui.store.records import secret_marks
+from memgui.store.sources import linked
+from memgui.store.sources.linked import Placement
 from memgui.store.transaction import Transaction
 
 # Shares of key words in common: anywhere in the file, and where the memory stood until now.
@@ -60,5 +62,5 @@ def _of_topic_files(tx: Transaction, before: Baseline, seen: Seen) -> list[Secre
     listed = [
         file_id for file_id, file in beside if file.parent == path.parent and places.name_of(file) in names
     ]
-    topics = (placed.id for placed in links.placed_in(tx, listed) if placed.whole)
+    topics = (placed.id for placed in linked.placed_in(tx, listed) if placed.whole)
     return [record.secrecy for record in queries.by_id(tx, topics).values()]

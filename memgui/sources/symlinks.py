@@ -10,7 +10,7 @@ from memgui.errors import InvalidInputError
 from memgui.formats.agents.base import from_json
 from memgui.formats.markdown import places
 from memgui.sources import reading
-from memgui.store.links import Link
+from memgui.store.sources.linked import Link
 from memgui.util import files
 
 

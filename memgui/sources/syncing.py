@@ -14,10 +14,13 @@ from memgui.model import Actor, Create, Edit, JournalEntry, Step
 from memgui.sources import agreement, reading, scanning, splitting, symlinks
 from memgui.sources.reconciling import Found
 from memgui.sources.scanning import Scan, Written
-from memgui.store import file_versions, journal, links, queries, sources, tombstones, usage
 from memgui.store.database import Store
-from memgui.store.links import Link
-from memgui.store.steps import Intent, OpenStep, change_in_batches
+from memgui.store.erase import tombstones
+from memgui.store.query import queries
+from memgui.store.records import journal, usage
+from memgui.store.records.steps import Intent, OpenStep, change_in_batches
+from memgui.store.sources import file_versions, linked, source_files
+from memgui.store.sources.linked import Link
 from memgui.store.transaction import Transaction
 from memgui.util import files
 from memgui.util.progress import SILENT, Progress
@@ -29,12 +32,12 @@ _NOTHING = Written()
 def exclusive(
     store: Store, progress: Progress = SILENT, *, wait: bool = True
 ) -> AbstractContextManager[bool]:
-    return files.locked(store.private / links.LOCK, progress, wait=wait)
+    return files.locked(store.private / linked.LOCK, progress, wait=wait)
 
 
 def active(store: Store) -> list[Link]:
     with store.read() as tx:
-        return [one for one in links.every(tx) if not one.paused and one.format in FORMATS]
+        return [one for one in linked.every(tx) if not one.paused and one.format in FORMATS]
 
 
 def sync(store: Store, only: Iterable[int] | None = None, *, progress: Progress = SILENT) -> list[Link]:
@@ -66,9 +69,9 @@ def as_agent(store: Store, link: Link) -> Store:
 def released(store: Store, link: Link) -> set[int]:
     """The files with a change that a memory could not follow, and now can."""
     with store.read() as tx:
-        if not (differing := links.in_conflict(tx, link.id)):
+        if not (differing := linked.in_conflict(tx, link.id)):
             return set()
-        paths = {one.id: one.path for one in links.files_of(tx, link.id).values()}
+        paths = {one.id: one.path for one in linked.files_of(tx, link.id).values()}
         records, writable = queries.by_id(tx, (one.id for one in differing)), FORMATS[link.format].rewrite
         return {
             one.source_id
@@ -82,7 +85,7 @@ def released(store: Store, link: Link) -> set[int]:
 
 def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> Step | None:
     with store.read() as tx:
-        link = links.get(tx, link_id)
+        link = linked.get(tx, link_id)
     assert link is not None
     if not written.texts:
         splitting.split(store, link)
@@ -110,7 +113,7 @@ def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> S
 def _note(store: Store, link: Link, **values: str | None) -> None:
     if replace(link, **values) != link:
         with store.write() as tx:
-            links.change(tx, link.id, **values)
+            linked.change(tx, link.id, **values)
 
 
 def _store(
@@ -125,24 +128,24 @@ def _store(
             raise ConflictError("A memory was forgotten meanwhile.")
         step.apply(edits, may_release=form.medium == "database")
         if form.rewrite:
-            seqs.update(links.seqs(step.tx, set(map(_id, edits)) - found.behind))
+            seqs.update(linked.seqs(step.tx, set(map(_id, edits)) - found.behind))
 
     def finish(step: OpenStep) -> None:
         tx = step.tx
-        links.place(tx, (replace(one, seq=seqs.get(one.id, one.seq)) for one in found.placed))
-        links.unplace(tx, found.unplaced)
+        linked.place(tx, (replace(one, seq=seqs.get(one.id, one.seq)) for one in found.placed))
+        linked.unplace(tx, found.unplaced)
         if found.wordings:
             tombstones.add_wordings(tx, found.wordings)
         if known_by:
-            links.note_landmarks(tx, link.id, known_by)
+            linked.note_landmarks(tx, link.id, known_by)
         step.size += journal.bring_back(tx, found.returning, step.id) if found.returning else 0
-        sources.note_lines(tx, found.lines)
+        source_files.note_lines(tx, found.lines)
         usage.adopt(tx, found.recalls)
         if found.lost and not written.texts:
             whole_at = link.whole_at if link.lost else file_versions.last_id(tx)
-            links.change(tx, link.id, lost=link.lost + found.lost, whole_at=whole_at)
+            linked.change(tx, link.id, lost=link.lost + found.lost, whole_at=whole_at)
         elif link.lost and found.returned >= link.lost:  # the file was caught half written
-            links.change(tx, link.id, lost=0, whole_at=None)
+            linked.change(tx, link.id, lost=0, whole_at=None)
         _note_files(tx, scan, found)
 
     actor = store if written.label else as_agent(store, link)
@@ -156,11 +159,11 @@ def _note_files(tx: Transaction, scan: Scan, found: Found) -> None:
     contents = {file.id: one for file, one in scan.contents.items() if file.id not in found.withheld}
     file_versions.keep(tx, contents, scan.ours(), found.forgotten)
     stamps = {one.id: scan.stamps[path] for path, one in scan.files.items() if one.stamp != scan.stamps[path]}
-    links.note(tx, "stamp", stamps)
-    links.note(tx, "problem", scan.problems)
-    links.note(tx, "cut", scan.cuts)
-    links.note(tx, "read_to", scan.read_to)
-    links.note(tx, "skipped", {key: _summary(skipped) for key, skipped in found.skipped.items()})
+    linked.note(tx, "stamp", stamps)
+    linked.note(tx, "problem", scan.problems)
+    linked.note(tx, "cut", scan.cuts)
+    linked.note(tx, "read_to", scan.read_to)
+    linked.note(tx, "skipped", {key: _summary(skipped) for key, skipped in found.skipped.items()})
 
 
 def _summary(skipped: list[Skip]) -> str | None:

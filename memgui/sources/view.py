@@ -10,8 +10,8 @@ from memgui.formats.markdown.splice import LINE
 from memgui.model import Record
 from memgui.sources import reading
 from memgui.sources.sight import Reach, Sight
-from memgui.store import file_versions, links
-from memgui.store.links import Link
+from memgui.store.sources import file_versions, linked
+from memgui.store.sources.linked import Link
 from memgui.store.transaction import Transaction
 
 
@@ -23,9 +23,9 @@ def of(tx: Transaction, records: Iterable[Record]) -> dict[str, Sight]:
             by_path[record.source.path].append(record)
     if not by_path:
         return {}
-    placed = links.placed(tx, (record.id for own in by_path.values() for record in own))
-    owners = links.owners(tx)
-    sources = {link.id: link for link in links.every(tx)}
+    placed = linked.placed(tx, (record.id for own in by_path.values() for record in own))
+    owners = linked.owners(tx)
+    sources = {link.id: link for link in linked.every(tx)}
     files = cache(lambda link_id: _Files(tx, sources[link_id]))
     return {
         record.id: files(owners[path]).sight(record, whole=record.id in placed and placed[record.id].whole)
@@ -40,7 +40,7 @@ class _Files:
 
     def __init__(self, tx: Transaction, link: Link) -> None:
         self._tx, self._link = tx, link
-        self._ids = {Path(path): file.id for path, file in links.files_of(tx, link.id).items()}
+        self._ids = {Path(path): file.id for path, file in linked.files_of(tx, link.id).items()}
         self._indexes = {path.parent: path for path in self._ids if reading.is_index(path)}
         self._text, self._cut = cache(self._stored_text), cache(self._last_line_read)
         self._listed, self._mentioned = cache(self._index_lines), cache(self._links_in)

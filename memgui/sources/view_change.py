@@ -11,9 +11,10 @@ from memgui.model import Record
 from memgui.sources import agreement, reading, view
 from memgui.sources.drafting import Waiting
 from memgui.sources.staging import FileEdit
-from memgui.store import links, queries
 from memgui.store.database import Store
-from memgui.store.links import Link
+from memgui.store.query import queries
+from memgui.store.sources import linked
+from memgui.store.sources.linked import Link
 from memgui.store.transaction import Transaction
 
 Fact = int | Path
@@ -58,12 +59,12 @@ def _on_each_side(
     tx: Transaction, link: Link, path: Path, text: str, cut: int | None
 ) -> tuple[set[Fact], set[Fact]]:
     """What the agent reads of a file, and what it does not."""
-    files = {Path(name): file for name, file in links.files_of(tx, link.id).items()}
+    files = {Path(name): file for name, file in linked.files_of(tx, link.id).items()}
     parser = reading.Parser(FORMATS[link.format])
     if reading.is_index(path):
         siblings = (other for other, file in files.items() if other.parent == path.parent and file.stamp)
         parser.assume_index(path.parent, text, siblings)
-    known = agreement.known((placed.shape for placed in links.placed_in(tx, [files[path].id])), ())
+    known = agreement.known((placed.shape for placed in linked.placed_in(tx, [files[path].id])), ())
     lines: list[tuple[Fact, int]] = [
         *((shape(entry.values["text"]), entry.line) for entry in parser.entries(path, text, known)),
         *((topic, line.number + 1) for topic, line in parser.lines.get(path.parent, {}).items()),

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from memgui.formats.agents import FORMATS
 from memgui.sources import reading, splitting, syncing
-from memgui.store import links, stamps
 from memgui.store.database import Store
-from memgui.store.links import Link
+from memgui.store.sources import linked, stamps
+from memgui.store.sources.linked import Link
 
 EVERY_SECONDS = 1.0
 
@@ -24,7 +24,7 @@ class Watch:
     def changed(self, *, transcripts: bool = True) -> list[int]:
         """The sources to sync. They count as seen from here on, so sync them after this call."""
         with self._store.read() as tx:
-            active = [link for link in links.every(tx) if not link.paused and link.format in FORMATS]
+            active = [link for link in linked.every(tx) if not link.paused and link.format in FORMATS]
             # Only a change in the store can free a memory to follow its file.
             earlier_seq, self._last_seq = self._last_seq, tx.last_seq()
             held_up = stamps.links_held_up(tx) if earlier_seq != self._last_seq else set()

@@ -18,9 +18,10 @@ from memgui.sources.folder import Folder
 from memgui.sources.overwriting import keep_overwritten
 from memgui.sources.staging import FileEdit
 from memgui.sources.swapping import OvertakenError
-from memgui.store import links, queries
 from memgui.store.database import Store
-from memgui.store.links import Link, Placement
+from memgui.store.query import queries
+from memgui.store.sources import linked
+from memgui.store.sources.linked import Link, Placement
 from memgui.store.transaction import Transaction
 from memgui.util.progress import SILENT, Progress
 
@@ -66,10 +67,10 @@ def pending(tx: Transaction, link: Link) -> list[Pending]:
     if (
         link.format not in FORMATS
         or FORMATS[link.format].rewrite is None
-        or not (placed := links.changed(tx, link.id))
+        or not (placed := linked.changed(tx, link.id))
     ):
         return []
-    paths = {one.id: one.path for one in links.files_of(tx, link.id).values()}
+    paths = {one.id: one.path for one in linked.files_of(tx, link.id).values()}
     records, found = queries.by_id(tx, (one.id for one in placed)), []
     for one in placed:
         if cause := agreement.waiting(tx, one, records.get(one.id), paths[one.source_id]):
@@ -89,7 +90,7 @@ def _waiting(placed: Placement, record: Record | None, path: str) -> Waiting:
 
 def pending_everywhere(store: Store) -> list[Pending]:
     with store.read() as tx:
-        return [one for link in links.every(tx) if not link.paused for one in pending(tx, link)]
+        return [one for link in linked.every(tx) if not link.paused for one in pending(tx, link)]
 
 
 def preview(
@@ -97,7 +98,7 @@ def preview(
 ) -> list[Draft]:
     """What writing would do, for these memories or all. With `overwrite` the user wins conflicts."""
     with store.read() as tx:
-        concerned = [one.id for one in links.every(tx) if not one.paused and pending(tx, one)]
+        concerned = [one.id for one in linked.every(tx) if not one.paused and pending(tx, one)]
     syncing.sync(store, concerned, progress=progress)
     return [draft for link in syncing.active(store) if (draft := _draft(store, link, ids, overwrite))]
 
@@ -159,8 +160,8 @@ def foresee(store: Store, edits: Iterable[Edit]) -> list[Draft]:
     """What these edits would mean for linked files, going by their stored versions."""
     updates = {one.record_id: one.changes for one in edits if isinstance(one, Update)}
     with store.read() as tx:
-        placed, records = links.placed(tx, updates), queries.by_id(tx, updates)
-        owners = links.owners(tx) if placed else {}
+        placed, records = linked.placed(tx, updates), queries.by_id(tx, updates)
+        owners = linked.owners(tx) if placed else {}
     waiting = defaultdict(list)
     for one in placed.values():
         if (
@@ -219,8 +220,8 @@ def _write_once(store: Store, seen: Draft, overwrite: bool, progress: Progress) 
         staging.write(store, link, draft.files, draft.states)
     else:  # the files have no place for what changed
         with store.write() as tx:
-            found = links.placed(tx, draft.states).values()
-            links.place(tx, (replace(one, agreed=draft.states[one.id], differs=False) for one in found))
+            found = linked.placed(tx, draft.states).values()
+            linked.place(tx, (replace(one, agreed=draft.states[one.id], differs=False) for one in found))
     return draft
 
 
@@ -247,14 +248,14 @@ def discard(store: Store, ids: Collection[str] | None = None, *, progress: Progr
     """Keep the files as they are, and make their memories say the same again."""
     staging.refuse_unless_person(store)
     with syncing.exclusive(store, progress), store.write() as tx:
-        found = [one.waiting for link in links.every(tx) for one in pending(tx, link)]
+        found = [one.waiting for link in linked.every(tx) for one in pending(tx, link)]
         found = [one for one in found if ids is None or one.placed.id in ids]
-        seqs = links.seqs(tx, (one.placed.id for one in found))
+        seqs = linked.seqs(tx, (one.placed.id for one in found))
         forgotten = [one.placed for one in found if one.placed.id not in seqs]
-        links.unplace(tx, (one.id for one in forgotten))
-        links.read_again(tx, (one.source_id for one in forgotten))
+        linked.unplace(tx, (one.id for one in forgotten))
+        linked.read_again(tx, (one.source_id for one in forgotten))
         # One that was to be saved to a file, and never got there, has nothing there to follow.
-        links.place(
+        linked.place(
             tx,
             (
                 replace(one.placed, seq=seqs[one.placed.id], differs=bool(one.placed.shape))

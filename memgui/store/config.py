@@ -7,7 +7,7 @@ from sqlalchemy import func
 from memgui.domain.settings import Settings
 from memgui.store import schema
 from memgui.store.database import Store
-from memgui.store.steps import paced
+from memgui.store.records.steps import paced
 from memgui.store.transaction import Transaction, to_json
 from memgui.util.progress import SILENT, Progress
 from memgui.util.times import MICROSECOND

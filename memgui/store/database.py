@@ -25,7 +25,7 @@ from memgui.errors import (
 )
 from memgui.model import Actor
 from memgui.store import migrations
-from memgui.store.presence import Presence
+from memgui.store.file_locks import Presence
 from memgui.store.transaction import Transaction
 from memgui.util import files
 
@@ -187,13 +187,13 @@ class Store:
 
     def is_sound(self) -> bool:
         """Check every page and row."""
-        from memgui.store import soundness
+        from memgui.store import integrity
 
         try:
             with closing(self.connect()) as connection:
                 connection.set_progress_handler(getattr(_thread, "cancelled", None), _STEPS_BETWEEN_LOOKS)
-                return soundness.is_sound(connection)
-        except soundness.UNREADABLE as error:
+                return integrity.is_sound(connection)
+        except integrity.UNREADABLE as error:
             if (problem := self._named(error)) and not isinstance(problem, DamagedStoreError):
                 raise problem from None
             return False

@@ -2,7 +2,8 @@
 
 import zlib
 
-from memgui.store import fulltext, secret_marks
+from memgui.store.query import fulltext
+from memgui.store.records import secret_marks
 from memgui.store.transaction import Transaction
 
 _STATEMENTS = (

@@ -14,8 +14,9 @@ from memgui.formats import audit, bullets, cma, jsonl, report, review, spreadshe
 from memgui.formats.escaping import inert_json
 from memgui.model import new_id
 from memgui.sources import catching_up
-from memgui.store import leftovers, steps
 from memgui.store.database import Store
+from memgui.store.erase import temp_files
+from memgui.store.records import steps
 from memgui.transfer.selection import CONCEALED, Reading, Selection
 from memgui.util import files, times
 from memgui.util.progress import SILENT, Progress
@@ -98,7 +99,7 @@ def export(
         selection = structs.replace(selection, reveal=CONCEALED)
     reading, digest, checksum = Reading(store, selection, progress), hashlib.sha256(), None
     with steps.no_open_steps(store, progress), ExitStack() as stack:  # half an import may yet be rolled back
-        target = stack.enter_context(leftovers.written_whole(store, path, replace=overwrite))
+        target = stack.enter_context(temp_files.written_whole(store, path, replace=overwrite))
         if file_format == "cma":
             spool = stack.enter_context(files.nameless(store.private))
             chunks, checksum = cma.write(

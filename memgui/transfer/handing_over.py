@@ -12,12 +12,14 @@ from memgui.formats.audit import Header, Logged, Use
 from memgui.formats.entries import Blobs, Skip
 from memgui.formats.text import open_text
 from memgui.model import Record
-from memgui.store import attachments, erased_secrets, handover, queries, tombstones
 from memgui.store.database import Store
-from memgui.store.erased_secrets import TEXT_FIELDS
-from memgui.store.steps import OpenStep
-from memgui.store.tombstones import Said
-from memgui.store.write import Replayed
+from memgui.store.erase import erased_secrets, tombstones
+from memgui.store.erase.erased_secrets import TEXT_FIELDS
+from memgui.store.erase.tombstones import Said
+from memgui.store.query import queries
+from memgui.store.records import attachments, audit_import
+from memgui.store.records.steps import OpenStep
+from memgui.store.records.write import Replayed
 from memgui.transfer.inputs import ticker
 from memgui.transfer.tally import DESCRIBED_AT_MOST, Tally
 
@@ -37,7 +39,7 @@ class Handover:
         self._last_seq = 0
         with store.read() as tx:
             secrets, has_forgotten = erased_secrets.load(tx), tombstones.exist(tx)
-            used = handover.has_history(tx)
+            used = audit_import.has_history(tx)
         firsts: dict[str, int] = {}
         shown: dict[str, dict[str, Any]] = {}
         stopped: set[str] = set()
@@ -110,16 +112,16 @@ class Handover:
 
     def write(self, step: OpenStep, batch: list[tuple[Replayed, Blobs]]) -> None:
         if not self._begun and (batch or self._emptied):
-            handover.begin(step, self._last_seq)
+            audit_import.begin(step, self._last_seq)
             self._begun = True
         for attachment, data in (blob for _, blobs in batch for blob in blobs):
             attachments.put(step.tx, attachment, data)
-        handover.replay(step, [event for event, _ in batch])
+        audit_import.replay(step, [event for event, _ in batch])
 
     def finish(self, step: OpenStep) -> None:
         self._report(1)  # the last moment at which Cancel leaves nothing
         emptied = list(map(_provenance, self._emptied))
-        handover.finish(step, self._provenance + emptied, self._emptied, self._uses)
+        audit_import.finish(step, self._provenance + emptied, self._emptied, self._uses)
 
 
 def _forgotten(store: Store, said: list[Said]) -> set[str]:

@@ -16,9 +16,10 @@ from memgui.formats.text import open_text
 from memgui.model import Edit, Step
 from memgui.proposals import deciding
 from memgui.sources import discovery
-from memgui.store import attachments, expiry, journal, sources, unsplit
 from memgui.store.database import Store
-from memgui.store.steps import Intent, OpenStep, change_in_batches
+from memgui.store.records import attachments, expiry, journal, unsplit
+from memgui.store.records.steps import Intent, OpenStep, change_in_batches
+from memgui.store.sources import source_files
 from memgui.transfer.handing_over import Handover
 from memgui.transfer.inputs import Inputs
 from memgui.transfer.plan import Action, Moved, Planner, Resolution, Returning, WithFiles, WithPast
@@ -224,7 +225,7 @@ class _Import:
             if files.identity(path) in self._linked:
                 raise InvalidInputError("it is linked, so its memories are here already")
             with self._store.read() as tx:
-                known_as = sources.known_path(tx, real, digest) or real
+                known_as = source_files.known_path(tx, real, digest) or real
                 stored = unsplit.texts_from(tx, known_as) if kind.format == "markdown" else []
             entries = self._inputs.read(path, kind, self._store.private, report, stored)
             is_markdown = kind.format == "markdown" and places.is_markdown(path)
@@ -238,7 +239,7 @@ class _Import:
     def _finish(self, step: OpenStep) -> None:
         self._progress.report("Finishing")  # the last moment at which Cancel leaves nothing
         for source in self._sources:
-            sources.note_import(step.tx, *source)
+            source_files.note_import(step.tx, *source)
         if self._approvals:
             self._tally.counts["approved"] = deciding.approve_within(step, self._approvals)
 
@@ -254,6 +255,6 @@ def _write(step: OpenStep, actions: list[Action]) -> None:
             edits.append(action)
     step.apply(edits)
     step.apply([edit for one in actions if isinstance(one, WithPast) for edit in one.edits], may_release=True)
-    sources.note_lines(step.tx, [(one.line, one.id) for one in actions if isinstance(one, Moved)])
+    source_files.note_lines(step.tx, [(one.line, one.id) for one in actions if isinstance(one, Moved)])
     if returning := [action.id for action in actions if isinstance(action, Returning)]:
         step.size += journal.bring_back(step.tx, returning, step.id)

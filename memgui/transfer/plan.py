@@ -23,9 +23,12 @@ from memgui.memories.landmarks import Landmarks
 from memgui.model import DEFAULT_NAMESPACE, UNDONE, Create, Edit, Record, Source, Update
 from memgui.sources import reading, replay
 from memgui.sources.forgotten import ForgottenInFile
-from memgui.store import erased_secrets, history, journal, queries, sources, tombstones
 from memgui.store.database import Store
-from memgui.store.earlier import Earlier, Made
+from memgui.store.erase import erased_secrets, tombstones
+from memgui.store.query import queries
+from memgui.store.records import history, journal
+from memgui.store.sources import source_files
+from memgui.store.sources.import_index import Earlier, Made
 from memgui.store.transaction import Transaction
 from memgui.transfer.id_set import IdSet
 from memgui.transfer.tally import HELD, Tally
@@ -274,7 +277,7 @@ class Planner:
     def _is_news(self, entry: Entry, base: Record, record: Record) -> bool:
         """An entry that resembles an earlier one, and is a memory of its own all the same."""
         if (
-            record.archived_reason not in (None, UNDONE, sources.REPLACED)
+            record.archived_reason not in (None, UNDONE, source_files.REPLACED)
             and entry.values["text"] != base.text
         ):
             return True  # what was archived was the old wording
@@ -300,7 +303,7 @@ class Planner:
         written_at: datetime | None = entry.values.get("updated_at") or entry.values.get("created_at")
         if entry.values.get("date_estimated") or entry.undated:
             written_at = None
-        only_gone = record.archived_reason == sources.REPLACED and changes.keys() <= {"archived_reason"}
+        only_gone = record.archived_reason == source_files.REPLACED and changes.keys() <= {"archived_reason"}
         returns = record.archived_reason == UNDONE or (only_gone and not entry.values.get("archived_reason"))
         if returns and record.legal_hold:
             self._tally.conflict(self._where(entry), record, changes, HELD)

@@ -7,9 +7,10 @@ from memgui.domain import phrases
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.part import Part
 from memgui.model import DEFAULT_NAMESPACE, Record, Update, short_id
-from memgui.store import exports, queries, sources
 from memgui.store.database import Store
-from memgui.store.earlier import Earlier
+from memgui.store.query import exports, queries
+from memgui.store.sources import source_files
+from memgui.store.sources.import_index import Earlier
 from memgui.transfer.id_set import IdSet
 from memgui.transfer.tally import HELD, Tally
 
@@ -19,7 +20,7 @@ def archiving(record: Record, where: str, reason: str, tally: Tally) -> Iterator
         tally.skip(Skip(where, f"{reason}, but {HELD}"), record.text)
     else:
         tally.archive(where, record, reason)
-        yield Update(record.id, {"archived_reason": sources.REPLACED}, record.revision)
+        yield Update(record.id, {"archived_reason": source_files.REPLACED}, record.revision)
 
 
 class Coverage:

@@ -14,8 +14,8 @@ from memgui.formats.escaping import unescape
 from memgui.formats.review import Document, Line
 from memgui.masking import unmasking
 from memgui.model import Record, Source, short_id
-from memgui.store import exports
 from memgui.store.database import Store
+from memgui.store.query import exports
 
 
 def _key(*parts: str | None) -> int:

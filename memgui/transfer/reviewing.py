@@ -12,9 +12,11 @@ from memgui.formats.review import Document, Line
 from memgui.masking.unmasking import unmasked
 from memgui.model import DEFAULT_NAMESPACE, Create, Edit, Record, Update
 from memgui.proposals import cases
-from memgui.store import erased_secrets, proposals, queries, tombstones
 from memgui.store.database import Store
-from memgui.store.tombstones import Said
+from memgui.store.erase import erased_secrets, tombstones
+from memgui.store.erase.tombstones import Said
+from memgui.store.query import queries
+from memgui.store.review import proposals
 from memgui.transfer.plan import Resolution
 from memgui.transfer.replacing import archiving
 from memgui.transfer.review_lines import Lines

@@ -10,8 +10,10 @@ from memgui.formats.part import FILTERS, PICKED, Part
 from memgui.masking.masker import Masker
 from memgui.model import Attachment, Event, JournalEntry, Proposal, Query, Record
 from memgui.proposals import cases
-from memgui.store import attachments, exports, history, journal, proposals, queries
 from memgui.store.database import Store
+from memgui.store.query import exports, queries
+from memgui.store.records import attachments, history, journal
+from memgui.store.review import proposals
 from memgui.transfer.id_set import IdSet
 from memgui.util.progress import Progress
 from memgui.util.times import from_micros

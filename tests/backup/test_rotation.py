@@ -10,7 +10,7 @@ from memgui.background import schedule
 from memgui.backup import rotation, status
 from memgui.backup.rotation import Rotation
 from memgui.errors import BackupError, InvalidInputError, PassphraseError
-from memgui.store.ledger import Backup
+from memgui.store.backup.ledger import Backup
 from tests.support import START, texts, write
 
 NOTHING = {"recent": 1, "daily": 0, "weekly": 0, "monthly": 0}

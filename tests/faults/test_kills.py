@@ -13,7 +13,7 @@ from tests.support import THOROUGH, other_process, sql, texts, write, write_json
 WORKER = """
 import itertools, pathlib, sys, memgui
 from memgui.backup import keys
-from memgui.store import steps
+from memgui.store.records import steps
 keys.MEMORY_KIB = 1024
 steps.FIRST_BATCH, steps._BATCH_SECONDS, steps._PAUSE_SECONDS = 100, 0.005, 0.001  # many small batches
 path, work, lines = pathlib.Path(sys.argv[1]), sys.argv[2], sys.argv[3]

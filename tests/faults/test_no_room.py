@@ -12,7 +12,9 @@ from memgui import doctor
 from memgui.domain import fields
 from memgui.errors import StoreError
 from memgui.model import Create
-from memgui.store import database, erasure, steps
+from memgui.store import database
+from memgui.store.erase import erasure
+from memgui.store.records import steps
 from memgui.transfer.importing import import_paths
 from memgui.util.progress import Progress
 from tests.faults.mishaps import confined, linux, thorough, wipe

@@ -6,16 +6,17 @@ from memgui.access import agent_writes
 from memgui.errors import ConflictError, InvalidInputError
 from memgui.memories import editing
 from memgui.memories.compact import compact
-from memgui.store import erasure
+from memgui.store.erase import erasure
 from tests.support import change, files_holding, other_process, sql, texts, write, write_jsonl
 
 ATTACHED = "import sys, memgui; memory = memgui.open(sys.argv[1]); print(memory.search('note')); sys.stdin.readline()"
 HALF_DONE = """
 import pathlib, sys, memgui
 from memgui.util.progress import SILENT
-from memgui.store import leftovers, snapshot
+from memgui.store.erase import temp_files
+from memgui.store.backup import snapshot
 store = memgui.open(sys.argv[1])._store
-with snapshot.scratch(store.private, SILENT) as folder, leftovers.written_whole(store, pathlib.Path(sys.argv[2])) as file:
+with snapshot.scratch(store.private, SILENT) as folder, temp_files.written_whole(store, pathlib.Path(sys.argv[2])) as file:
     snapshot.take(store, folder / "snapshot.db", SILENT)
     file.write(b"qzjxkvbwpf")
     file.flush()

@@ -10,7 +10,7 @@ from sqlalchemy import event
 import memgui
 from memgui.access import agent_writes
 from memgui.model import Actor
-from memgui.store import tombstones
+from memgui.store.erase import tombstones
 from tests.store import version_1
 from tests.support import files_holding, sql, texts, write, write_jsonl
 

@@ -16,8 +16,8 @@ from memgui.proposals.dream import dream
 from memgui.proposals.judge import judge
 from memgui.proposals.judge.sameness import same
 from memgui.proposals.judge.statement import Statement
-from memgui.store import findings
-from memgui.store.findings import Finding
+from memgui.store.review import findings
+from memgui.store.review.findings import Finding
 from tests.support import sql, write, write_jsonl
 
 SECTIONS = {

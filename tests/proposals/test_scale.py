@@ -13,7 +13,7 @@ from memgui.proposals import cases, deciding
 from memgui.proposals.consolidate import consolidate, routine
 from memgui.proposals.dream import dream
 from memgui.proposals.needles import Needles
-from memgui.store import rows
+from memgui.store.records import rows
 from tests.store.test_plans import statements
 from tests.support import write_jsonl
 

@@ -3,7 +3,7 @@
 import pytest
 
 from memgui.model import Update
-from memgui.store.steps import Intent, change
+from memgui.store.records.steps import Intent, change
 from memgui.util.credentials import FORGOTTEN
 from tests.support import files_holding, write
 

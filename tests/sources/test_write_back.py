@@ -10,7 +10,7 @@ import memgui
 from memgui.cli import root
 from memgui.errors import ConflictError, InvalidInputError
 from memgui.sources import staging, writing
-from memgui.store import snapshot
+from memgui.store.backup import snapshot
 from memgui.util.progress import SILENT
 from tests.support import THOROUGH, files_holding, fresh_store, posix_only, texts, write
 

@@ -13,7 +13,8 @@ from memgui.access import agent_reads
 from memgui.memories import browsing
 from memgui.memories.timeline import timeline
 from memgui.model import Layer, Query, Sort
-from memgui.store import counting, layers, lifelines, ordering, packed, soundness
+from memgui.store import integrity
+from memgui.store.query import counting, decay_spans, layer_totals, ordering, packed
 from memgui.util import times
 from tests.store.test_plans import statements
 from tests.support import write_jsonl
@@ -79,17 +80,17 @@ def test_counts_agree_with_the_records_and_keep_nothing_of_a_forgotten_one(varie
             assert counting.count(tx, query) == len(found)
             assert counting.tally(tx, query, "kind") == Counter(one.kind for one in found)
     with closing(varied.connect()) as connection:
-        assert soundness.is_sound(connection)
+        assert integrity.is_sound(connection)
         assert {name for (name,) in connection.execute("SELECT namespace FROM tallies")} == {"shop", "blog"}
         connection.execute(
             "UPDATE tallies SET size = size + 1 WHERE rowid = (SELECT min(rowid) FROM tallies)"
         )
-        assert not soundness.is_sound(connection)
+        assert not integrity.is_sound(connection)
 
 
 def test_the_timeline_is_the_same_in_parts(varied, monkeypatch):
     whole = timeline(varied, Query())
-    monkeypatch.setattr(lifelines, "_RECORDS_AT_ONCE", 7)
+    monkeypatch.setattr(decay_spans, "_RECORDS_AT_ONCE", 7)
     parts = timeline(varied, Query())
     assert [parts.at(index) for index in range(361)] == [whole.at(index) for index in range(361)]
     assert sum(whole.now().values()) == browsing.stats(varied).records
@@ -117,7 +118,7 @@ def test_the_totals_of_each_layer_are_those_of_its_memories(varied, memory, cloc
     memory.remember("felt", layer="emotional", intensity=0.37, recall_count=3, links=[link])
     clock.advance(60.5)
     with varied.read() as tx:
-        totals = layers.totals(tx)
+        totals = layer_totals.totals(tx)
     for layer in get_args(Layer):
         own = [(1, one.fidelity, one.recall_count, len(one.links)) for one in memory.list(layer=layer)]
         assert totals[layer] == pytest.approx(list(map(sum, zip((0,) * 4, *own, strict=True))), rel=0.01)

@@ -8,7 +8,7 @@ import memgui
 from memgui import meaning
 from memgui.memories import browsing
 from memgui.model import Query
-from memgui.store import fulltext, ordering, searching
+from memgui.store.query import fulltext, ordering, searching
 from memgui.util import words
 from memgui.util.times import from_micros
 from tests.store import version_1

@@ -6,7 +6,7 @@ import memgui
 from memgui.errors import CancelledError
 from memgui.memories import browsing, editing
 from memgui.model import Query, Update
-from memgui.store.steps import FIRST_BATCH, Intent, change_in_batches
+from memgui.store.records.steps import FIRST_BATCH, Intent, change_in_batches
 from memgui.transfer.importing import import_paths
 from memgui.util.progress import Progress
 from tests.support import dump, other_process, sql, texts, write_jsonl

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 import memgui
 from memgui.errors import CancelledError, InvalidInputError
 from memgui.model import Actor
-from memgui.store import steps
+from memgui.store.records import steps
 from memgui.transfer.importing import import_paths
 from memgui.util.progress import Progress
 from tests.support import dump, fresh_store, texts, write

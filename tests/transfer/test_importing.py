@@ -12,7 +12,7 @@ from memgui.domain.diff import changed_fields
 from memgui.errors import InvalidInputError
 from memgui.formats import text as text_format
 from memgui.model import new_id
-from memgui.store.earlier import Earlier
+from memgui.store.sources.import_index import Earlier
 from memgui.transfer import plan
 from memgui.transfer.id_set import IdSet
 from tests.support import dump, posix_only, texts, write, write_jsonl

@@ -17,7 +17,7 @@ from memgui.cli import root
 from memgui.domain import masks
 from memgui.errors import InvalidInputError
 from memgui.masking.masker import Masker
-from memgui.store.known_credentials import mark
+from memgui.store.review.known_credentials import mark
 from memgui.transfer.exporting import FORMATS
 from tests.support import fresh_store, texts, write
 

@@ -11,7 +11,7 @@ from memgui.gui.dialogs.base import Dialog
 from memgui.gui.session import Session
 from memgui.gui.widgets.forms import form, new_passphrase_advice, passphrase_field, with_browse
 from memgui.model import WINDOW_USER
-from memgui.store.ledger import Backup
+from memgui.store.backup.ledger import Backup
 
 _FIRST = (
     "Backups are encrypted. You type the passphrase now, and again only to restore. "

@@ -13,7 +13,7 @@ from memgui.gui.session import Session
 from memgui.gui.widgets.basics import button
 from memgui.model import WINDOW_USER
 from memgui.store import opening
-from memgui.store.ledger import Backup
+from memgui.store.backup.ledger import Backup
 
 _KEPT = "Restoring keeps the damaged file, so that nothing in it is lost."
 _GONE = "If you moved the file, you can move it back. Starting afresh leaves the backups where they are."

@@ -15,7 +15,7 @@ from memgui.proposals import cases, in_files, keeping, summarise
 from memgui.proposals.cases import Review
 from memgui.proposals.effects import Case
 from memgui.store.database import Store
-from memgui.store.proposals import AGENT_KINDS
+from memgui.store.review.proposals import AGENT_KINDS
 from memgui.util import credentials
 
 _CARDS_AT_MOST = 6

@@ -23,8 +23,8 @@ from memgui.gui.widgets.choice import ChoiceButton
 from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.table import Column, LazyTable, Rows
 from memgui.model import Query
-from memgui.store.census import FADING_SOON
 from memgui.store.database import Store
+from memgui.store.query.census import FADING_SOON
 from memgui.util import times
 
 if TYPE_CHECKING:

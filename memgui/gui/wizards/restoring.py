@@ -16,7 +16,7 @@ from memgui.gui.widgets.forms import form, passphrase_field, with_browse
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.wizards.base import Button, Step, Wizard
 from memgui.model import DEFAULT_NAMESPACE, WINDOW_USER
-from memgui.store.census import Census
+from memgui.store.query.census import Census
 
 _PROJECTS_AT_MOST = 6
 

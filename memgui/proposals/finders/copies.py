@@ -10,7 +10,7 @@ from memgui.domain import phrases
 from memgui.model import Record
 from memgui.proposals import context, wording
 from memgui.proposals.judge import RULES
-from memgui.store.findings import Finding
+from memgui.store.review.findings import Finding
 
 # Fewer words than this lean on their heading, so under another one they are another statement.
 _STANDS_ALONE_WORDS = 4

@@ -7,10 +7,11 @@ from memgui.model import Query, Record
 from memgui.proposals import wording
 from memgui.proposals.judge import judge
 from memgui.proposals.judge.statement import Statement
-from memgui.store import queries, shortlists
-from memgui.store.findings import Finding
-from memgui.store.outlines import Outline
-from memgui.store.shortlists import Shortlist
+from memgui.store.query import queries
+from memgui.store.review import shortlists
+from memgui.store.review.findings import Finding
+from memgui.store.review.outlines import Outline
+from memgui.store.review.shortlists import Shortlist
 from memgui.store.transaction import Transaction
 
 _PREFIX = re.compile(r"\W{0,4}correction\W{0,2}:[*\s]*", re.IGNORECASE)

@@ -13,9 +13,10 @@ from memgui.model import Record
 from memgui.proposals import context
 from memgui.proposals.sweep import Sweep
 from memgui.proposals.talk import Talk
-from memgui.store import fulltext, shortlists
-from memgui.store.findings import Finding
-from memgui.store.shortlists import Shortlist
+from memgui.store.query import fulltext
+from memgui.store.review import shortlists
+from memgui.store.review.findings import Finding
+from memgui.store.review.shortlists import Shortlist
 from memgui.util import times, words
 
 _LONG_PAST = timedelta(days=60)

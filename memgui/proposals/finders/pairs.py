@@ -12,9 +12,10 @@ from memgui.proposals.comparing import Pair, Unit, comparable_parts, compare
 from memgui.proposals.finders import copies
 from memgui.proposals.finders.copies import Copies
 from memgui.proposals.judge import RULES
-from memgui.store import findings, outlines, queries, vectors
 from memgui.store.database import Store
-from memgui.store.findings import Finding
+from memgui.store.query import queries, vectors
+from memgui.store.review import findings, outlines
+from memgui.store.review.findings import Finding
 from memgui.util.progress import Progress
 
 if TYPE_CHECKING:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from memgui.model import Record
 from memgui.proposals.judge import sameness
-from memgui.store import queries, shortlists
-from memgui.store.findings import Finding
+from memgui.store.query import queries
+from memgui.store.review import shortlists
+from memgui.store.review.findings import Finding
 from memgui.store.transaction import Transaction
 
 _SETUP = re.compile(r"\b(?:set[ -]?up|config(?:ured|uration)?)\b", re.IGNORECASE)

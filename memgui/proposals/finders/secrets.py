@@ -4,12 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from memgui.domain import phrases
-from memgui.store import config, findings, journal, proposals, queries, redaction
+from memgui.store import config
 from memgui.store.database import Store
-from memgui.store.findings import Finding
-from memgui.store.known_credentials import mark
-from memgui.store.proposals import Stored
-from memgui.store.redaction import Written
+from memgui.store.erase import redaction
+from memgui.store.erase.redaction import Written
+from memgui.store.query import queries
+from memgui.store.records import journal
+from memgui.store.review import findings, proposals
+from memgui.store.review.findings import Finding
+from memgui.store.review.known_credentials import mark
+from memgui.store.review.proposals import Stored
 from memgui.store.transaction import Transaction
 from memgui.util import credentials
 from memgui.util.credentials import Secret

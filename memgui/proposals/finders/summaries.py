@@ -11,8 +11,9 @@ from memgui.masking import knowing
 from memgui.model import JournalEntry
 from memgui.proposals import summarise
 from memgui.proposals.sweep import Sweep
-from memgui.store import journal, shortlists
-from memgui.store.findings import Finding
+from memgui.store.records import journal
+from memgui.store.review import shortlists
+from memgui.store.review.findings import Finding
 
 _PAUSE = timedelta(minutes=45)
 _TURNS_AT_MOST = 200

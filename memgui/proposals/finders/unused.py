@@ -6,8 +6,8 @@ from datetime import timedelta
 from memgui.domain import phrases
 from memgui.domain.fields import MAX_TEXT_BYTES
 from memgui.proposals.sweep import Sweep
-from memgui.store import shortlists
-from memgui.store.findings import Finding
+from memgui.store.review import shortlists
+from memgui.store.review.findings import Finding
 from memgui.util import times
 
 _STALE_AFTER = timedelta(days=7)

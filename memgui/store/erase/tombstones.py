@@ -1,0 +1,259 @@
+"""What is left of a forgotten memory, so that it does not come back to the place where it lived.
+
+A tombstone has the id, and keyed hashes of a text and of the landmarks of that place. Every question is
+answered from an index, so that its cost does not depend on how much has been forgotten.
+"""
+
+import hmac
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import ColumnElement, func, select
+
+from memgui.model import DEFAULT_NAMESPACE, JournalEntry, short_id
+from memgui.store.schema import tombstones, wordings
+from memgui.store.sources import line_runs
+from memgui.store.transaction import Transaction, among, to_json
+
+_SALT = "tombstone_salt"
+_COMMON_WORDS = 5
+"""Anyone may say a text of up to so many words again."""
+_HEAD_BYTES = 3  # too few to confirm a guess at the line
+
+
+class Place(NamedTuple):
+    """Where a text stands. Two places are one if they have a landmark in common."""
+
+    landmarks: frozenset[str]
+    files: frozenset[str] = frozenset()
+    """The files that it stands in, by their paths within the project."""
+
+    def and_also(self, other: "Place") -> "Place":
+        return Place(self.landmarks | other.landmarks, self.files | other.files)
+
+
+@lru_cache(maxsize=256)
+def in_namespace(namespace: str) -> Place:
+    return Place(frozenset([f"namespace {namespace}"]))
+
+
+def in_file(path: str) -> Place:
+    return Place(frozenset([f"path {path}"]))
+
+
+def in_conversation(session: str | None, path: str | None) -> Place:
+    return Place(frozenset([f"session {session}"])) if session else in_file(path or "")
+
+
+class Said(NamedTuple):
+    """A text in its place, with the id of the memory or journal entry where that is known."""
+
+    id: str | None
+    text: str
+    place: Place
+    is_own_turn: bool = False
+    """Its id shows that it is another turn than an earlier "yes" in the same conversation."""
+
+
+def said_in_row(values: Mapping[str, Any], path: str | None = None, *, is_journal: bool = False) -> Said:
+    """What a row of an export or a database says. Its place is its namespace or its conversation."""
+    if is_journal:
+        place = in_conversation(values.get("session_id"), path)
+        return Said(values.get("id"), values["text"], place, is_own_turn="id" in values)
+    return Said(values.get("id"), values["text"], in_namespace(values.get("namespace", DEFAULT_NAMESPACE)))
+
+
+def said_in_turn(entry: JournalEntry) -> Said:
+    return Said(
+        entry.id, entry.text, in_conversation(entry.session_id, entry.source.path if entry.source else None)
+    )
+
+
+class Row(NamedTuple):
+    id: str
+    digest: bytes
+    salt: bytes
+    lines: int
+    head: int | None = None
+    places: str | None = None
+    """None for a tombstone of release 0.1.0, which knows no place."""
+
+
+def spelled(text: str) -> list[str]:
+    """The lines that are hashed. Line ends, spacing and list markers change when a file is saved again."""
+    found = (
+        " ".join(line.split()).removeprefix("- ") for line in unicodedata.normalize("NFC", text).splitlines()
+    )
+    return [line for line in found if line]
+
+
+def digest(salt: bytes, lines: list[str]) -> bytes:
+    return hmac.digest(salt, " ".join(lines).encode(), "sha256")
+
+
+def _head(salt: bytes, line: str) -> int:
+    return int.from_bytes(digest(salt, ["first line", line_runs.bare(line)])[:_HEAD_BYTES])
+
+
+@lru_cache(maxsize=1024)
+def _keys(salt: bytes, kind: str, names: frozenset[str]) -> frozenset[int]:
+    spellings = (f"{kind} {name}".encode(errors="backslashreplace") for name in names)
+    return frozenset(int.from_bytes(hmac.digest(salt, spelling, "sha256")[:6]) for spelling in spellings)
+
+
+def _lived_in(row: Row, kind: str, names: frozenset[str]) -> bool:
+    return not _keys(row.salt, kind, names).isdisjoint(msgspec.json.decode(row.places or "[]"))
+
+
+def _own_salt(tx: Transaction) -> bytes:
+    if (salt := tx.local(_SALT, bytes)) is None:
+        tx.set_local(_SALT, salt := os.urandom(32))
+    return salt
+
+
+def _salts(tx: Transaction) -> list[bytes]:
+    """A restore can bring another store's along."""
+    found, salt = [], b""
+    while salt := tx.sql("SELECT min(salt) FROM tombstones WHERE salt > ?", (salt,)).scalar_one():
+        found.append(salt)
+    return found
+
+
+def exist(tx: Transaction) -> bool:
+    return tx.scalar(select(tombstones.c.lines).limit(1)) is not None
+
+
+def stored(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Row]:
+    return [Row(*row) for row in tx.execute(select(tombstones).where(*conditions))]
+
+
+def of_any_version(tx: Transaction) -> list[Row]:
+    """All tombstones, also of a damaged store that could not be upgraded."""
+    return [Row(*row) for row in tx.sql("SELECT * FROM tombstones")]
+
+
+def add(tx: Transaction, forgotten: Iterable[Said]) -> None:
+    salt, new_rows = _own_salt(tx), []
+    for said in forgotten:
+        lines, (landmarks, files) = spelled(said.text), said.place
+        places = to_json(sorted(_keys(salt, "landmark", landmarks) | _keys(salt, "file", files)))
+        head = _head(salt, lines[0]) if lines and files else None
+        new_rows.append(Row(said.id or "", digest(salt, lines), salt, len(lines), head, places))
+    tx.insert(tombstones, new_rows, verb="INSERT OR IGNORE")
+
+
+def add_wordings(tx: Transaction, said: Iterable[tuple[str, str]]) -> None:
+    """Note texts that are in no revision of the memory with that id, and are to be forgotten with it."""
+    salt = _own_salt(tx)
+    split = ((memory_id, spelled(text)) for memory_id, text in said)
+    new_rows = [(memory_id, digest(salt, lines), salt, len(lines)) for memory_id, lines in split]
+    tx.insert(wordings, new_rows, verb="INSERT OR IGNORE")
+    bury_wordings(tx)
+
+
+def bury_wordings(tx: Transaction) -> list[Row]:
+    """Turn the wordings of forgotten memories into tombstones, in those memories' places."""
+    is_forgotten = select(tombstones.c.id).where(tombstones.c.id == wordings.c.id).exists()
+    theirs = tx.execute(wordings.delete().where(is_forgotten).returning(wordings)).all()
+    beside = stored(tx, among(tombstones.c.id, {row.id for row in theirs})) if theirs else []
+    places = {(row.id, row.salt): row.places for row in beside}
+    buried = [Row(*row)._replace(places=places.get((row.id, row.salt))) for row in theirs]
+    tx.insert(tombstones, buried, verb="INSERT OR IGNORE")
+    return buried
+
+
+def follow(tx: Transaction, old: frozenset[str], new: frozenset[str]) -> None:
+    """Give the tombstones of a place the landmarks of the place that it has moved to."""
+    for salt in _salts(tx):
+        moved = [row for row in stored(tx, tombstones.c.salt == salt) if _lived_in(row, "landmark", old)]
+        added = _keys(salt, "landmark", new)
+        places = (to_json(sorted(added.union(msgspec.json.decode(row.places or "[]")))) for row in moved)
+        changed = [row._replace(places=own) for row, own in zip(moved, places, strict=True)]
+        tx.insert(tombstones, changed, verb="REPLACE")
+
+
+def buried(tx: Transaction, ids: Iterable[str]) -> set[str]:
+    """Those of these ids that were forgotten."""
+    return set(tx.column(select(tombstones.c.id).where(among(tombstones.c.id, ids))))
+
+
+def ids_ending_in(tx: Transaction, short_ids: Iterable[str]) -> set[str]:
+    """Those of these short ids that end a forgotten id."""
+    return set(map(short_id, tx.column(select(tombstones.c.id)))).intersection(short_ids)
+
+
+def stopping(
+    tx: Transaction, candidates: Iterable[Said], only: Container[tuple[str, bytes]] | None = None
+) -> set[Said]:
+    """Those that were forgotten: by their id, or as a whole text in the same place.
+
+    `only` has the id and digest of the tombstones whose texts count, if not all do.
+    """
+    if not (salts := _salts(tx)):
+        return set()
+    candidates = list(candidates)
+    ids = buried(tx, (said.id for said in candidates if said.id))
+    found = {said for said in candidates if said.id in ids}
+    for salt in salts:
+        by_digest = defaultdict(list)
+        for said in candidates:
+            by_digest[digest(salt, spelled(said.text))].append(said)
+        given = func.json_each(to_json([known.hex() for known in by_digest])).table_valued("value")
+        same_text = tombstones.c.digest.in_(select(func.unhex(given.c.value)))
+        for row in stored(tx, tombstones.c.salt == salt, same_text):
+            if only is None or (row.id, row.digest) in only:
+                found.update(said for said in by_digest[row.digest] if _stops(row, said))
+    return found
+
+
+def _stops(row: Row, said: Said) -> bool:
+    if (row.places is None or said.is_own_turn) and line_runs.count_words(said.text) <= _COMMON_WORDS:
+        return False
+    return row.places is None or _lived_in(row, "landmark", said.place.landmarks)
+
+
+def placeless_lengths(tx: Transaction) -> set[int]:
+    """The numbers of lines that the texts had which release 0.1.0 forgot."""
+    return set(tx.column(select(tombstones.c.lines).where(tombstones.c.places.is_(None)).distinct()))
+
+
+def from_file(tx: Transaction, text: str, place: Place) -> list[Row]:
+    """The tombstones of this very file that may be for some of this text's lines."""
+    lines = set(_lines_of(text))
+    heads = {_head(salt, line) for salt in _salts(tx) for line in lines}
+    return [
+        row
+        for row in stored(tx, among(tombstones.c.head, heads))
+        if _lived_in(row, "landmark", place.landmarks) and _lived_in(row, "file", place.files)
+    ]
+
+
+def of(tx: Transaction, ids: Iterable[str]) -> list[Row]:
+    return stored(tx, among(tombstones.c.id, ids))
+
+
+def _lines_of(text: str) -> list[str]:
+    said = "\n".join(line_runs.listed_strings(text)) if line_runs.is_json(text) else text
+    return spelled(said.removeprefix("\ufeff"))
+
+
+def found_in(text: str, rows: Iterable[Row]) -> Iterator[tuple[str, str]]:
+    """Each run of a file's lines that one of these tombstones is for: its id, and the lines."""
+    lengths: dict[bytes, dict[int | None, set[int]]] = defaultdict(lambda: defaultdict(set))
+    ids = defaultdict(set)
+    for row in rows:
+        lengths[row.salt][row.head].add(row.lines)
+        ids[row.digest].add(row.id)
+    lines = _lines_of(text) if ids else []
+    for salt, by_head in lengths.items():
+        for start, line in enumerate(lines):
+            for length in (by_head[None] | by_head[_head(salt, line)]) - {0}:
+                run = lines[start : start + length]
+                unmarked = [line_runs.MARKER.sub("", line), *run[1:]]
+                for memory_id in {one for said in (run, unmarked) for one in ids.get(digest(salt, said), ())}:
+                    yield memory_id, "\n".join(run)

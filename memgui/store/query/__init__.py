@@ -1,0 +1,1 @@
+"""Reading many memories at once: filters, order, search, counts and totals."""

@@ -1,0 +1,1 @@
+"""Memories and the journal as rows: the one write path, its steps, their history and undo."""

@@ -1,0 +1,77 @@
+"""Taking over another store's history, with its sequence numbers, times and provenance."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from memgui.errors import ConflictError
+from memgui.store import schema
+from memgui.store.records import usage, write
+from memgui.store.records.steps import OpenStep
+from memgui.store.records.write import Replayed
+from memgui.store.schema import events, records, steps
+from memgui.store.transaction import Transaction
+from memgui.util.times import to_micros
+
+_SET_PAST_USAGE = (
+    "UPDATE past SET recall_count = ?, recall_days = ?, last_recalled_at = ?, fades_at = ? "
+    "WHERE seq = (SELECT previous FROM events WHERE seq = ?)"
+)
+
+
+def has_history(tx: Transaction) -> bool:
+    return tx.scalar(select(events.c.seq).limit(1)) is not None
+
+
+def begin(step: OpenStep, last_seq: int) -> None:
+    """Reserve the numbers, so that whoever writes between two batches takes a later one."""
+    tx = step.tx
+    if has_history(tx):
+        raise ConflictError("Something wrote to the store meanwhile, so the history was not taken over.")
+    reserved = max(last_seq, tx.last_seq())
+    tx.sql("DELETE FROM sqlite_sequence WHERE name = 'events'")
+    tx.sql("INSERT INTO sqlite_sequence VALUES ('events', ?)", (reserved,))
+    tx.execute(steps.update().where(steps.c.id == step.id).values(first_seq=0))
+
+
+def replay(step: OpenStep, batch: Sequence[Replayed]) -> None:
+    write.replay(step.tx, step.id, batch)
+    step.size += len(batch)
+    figures = [(*usage.figures(step.tx, one.recalled), one.seq) for one in batch if one.recalled]
+    if figures:
+        step.tx.sql(_SET_PAST_USAGE, figures)
+
+
+def finish(
+    step: OpenStep, provenance: Sequence[tuple[Any, ...]], forgotten: Sequence[Any], uses: Sequence[Any]
+) -> None:
+    """Write what a rollback could not take out again: who did what, events without values, and recalls."""
+    tx = step.tx
+    tx.insert(schema.handed_over, provenance)
+    emptied = [
+        (
+            one.seq,
+            step.id,
+            one.seq,
+            None,
+            one.action,
+            to_micros(one.at),
+            to_micros(one.effective_at),
+            one.reason,
+        )
+        for one in forgotten
+    ]
+    tx.insert(events, emptied)
+    step.size += len(emptied)
+    keys = {row.id: row.key for row in tx.execute(select(records.c.id, records.c.key))} if uses else {}
+    used = [
+        (
+            *(None, keys[one.record_id], to_micros(one.at), one.recall_count, one.recall_days),
+            *(one.last_recalled_at and to_micros(one.last_recalled_at), one.seq, one.actor),
+        )
+        for one in uses
+        if one.record_id in keys
+    ]
+    tx.insert(schema.usage, used)
+    usage.reapply_latest(tx, {row[1] for row in used})

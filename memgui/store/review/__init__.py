@@ -1,0 +1,1 @@
+"""Proposals as rows, and the shortlists that their finders read."""
