@@ -8,7 +8,8 @@ from pathlib import Path
 from benchmarks import timing
 from benchmarks.timing import report, seconds
 from memgui.model import CLI_USER
-from memgui.sources import linking, syncing, watching
+from memgui.sources import linking, watching
+from memgui.sources.sync import syncing
 from memgui.store.opening import open_store
 
 FILES = 2000

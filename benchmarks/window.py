@@ -14,7 +14,7 @@ from PySide6.QtTest import QTest
 from benchmarks import bare
 from benchmarks.timing import arguments, megabytes, peak_memory, report, seconds
 from memgui.gui import app
-from memgui.gui.window import MainWindow
+from memgui.gui.shell.window import MainWindow
 
 _IDLE_SECONDS = 10
 _LAUNCH = "-m", "benchmarks.launch", "--store"

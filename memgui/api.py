@@ -10,8 +10,8 @@ from memgui import meaning
 from memgui.domain import fields
 from memgui.memories import browsing, editing, forget, recall, tick
 from memgui.model import Actor, Event, EventQuery, JournalEntry, Outcome, Proposal, Record
-from memgui.proposals import cases
-from memgui.sources.catching_up import CatchUp
+from memgui.proposals.review import cases
+from memgui.sources.sync.catch_up import CatchUp
 from memgui.store import opening
 from memgui.store.database import Store
 from memgui.store.opening import open_store
@@ -37,9 +37,9 @@ def open(path: PathLike | None = None, *, actor: str = "agent") -> "Memory":
     """Open a store, creating it if need be. `actor` is the name that history gives to your changes."""
     store = open_store(path, Actor(actor, "api"))
     if store.actor.is_person:
-        from memgui.sources import staging
+        from memgui.sources.writeback import atomic_write
 
-        staging.repair(store)
+        atomic_write.repair(store)
     return Memory(store)
 
 

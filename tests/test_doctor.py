@@ -1,5 +1,6 @@
 from memgui.doctor import examine
-from memgui.sources import linking, syncing
+from memgui.sources import linking
+from memgui.sources.sync import syncing
 from tests.support import posix_only, sql, write
 
 

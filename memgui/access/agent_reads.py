@@ -16,10 +16,10 @@ from memgui.errors import NotFoundError
 from memgui.masking.masker import Masker
 from memgui.memories import recall
 from memgui.model import AsOf, Proposal, Query, Record
-from memgui.proposals import cases, context
-from memgui.proposals.effects import Case
-from memgui.proposals.judge import judge
+from memgui.proposals.judge import context, judge
 from memgui.proposals.judge.statement import Statement
+from memgui.proposals.review import cases
+from memgui.proposals.review.effects import Case
 from memgui.store import schema
 from memgui.store.database import Store
 from memgui.store.query import counting, queries, searching

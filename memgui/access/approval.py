@@ -6,7 +6,7 @@ from memgui.access import agent_reads
 from memgui.errors import ConflictError, UnconfirmedError
 from memgui.masking.masker import Masker
 from memgui.model import Outcome, short_id
-from memgui.proposals import deciding, unattended
+from memgui.proposals.review import auto_approval, deciding
 from memgui.store import config
 from memgui.store.database import Store
 
@@ -28,7 +28,7 @@ def approve(store: Store, ids: Sequence[str], keep: str | None = None, text: str
             name = short_id(case.proposal.id)
             if case.proposal.state != "pending":
                 raise ConflictError(f"Proposal {name} is {case.proposal.state}.")
-            if any(one.linked for one in case.records) or not unattended.may_approve(tx, case):
+            if any(one.linked for one in case.records) or not auto_approval.may_approve(tx, case):
                 raise UnconfirmedError(
                     f"Proposal {name} waits for the user: it comes from an agent, needs a choice, "
                     "touches a forever or linked memory, or removes knowledge."

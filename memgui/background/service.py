@@ -11,7 +11,7 @@ from typing import Self
 from memgui import meaning
 from memgui.background import child_process, schedule
 from memgui.errors import CancelledError, MemguiError, explain, whereabouts
-from memgui.sources.catching_up import PATIENCE_SECONDS, CatchUp
+from memgui.sources.sync.catch_up import PATIENCE_SECONDS, CatchUp
 from memgui.store.database import Store
 from memgui.util import files
 from memgui.util.progress import Progress

@@ -13,7 +13,7 @@ from memgui.backup import container, rotation, setup
 from memgui.backup.container import Header
 from memgui.backup.keys import BackupKey
 from memgui.errors import BackupError, CancelledError, MemguiError, PassphraseError, explain
-from memgui.sources import syncing
+from memgui.sources.sync import syncing
 from memgui.store.backup import ledger, snapshot, verify_copy
 from memgui.store.backup.ledger import Backup
 from memgui.store.database import Store

@@ -78,7 +78,7 @@ class Run:
         """The store as the person uses it. What they change through it is written back afterwards."""
         from memgui.cli import write_back
         from memgui.model import CLI_USER, Actor, new_id
-        from memgui.sources.catching_up import CatchUp
+        from memgui.sources.sync.catch_up import CatchUp
 
         store = self.store_for(Actor(CLI_USER.name, CLI_USER.tool, request_id=new_id()))
         self._write_back = write_back.begin(store) or self._write_back

@@ -94,7 +94,7 @@ def cleanup_sessions(run: Run, **arguments: Any) -> None:
 def proposals(run: Run, decided: bool) -> None:
     """List the clean-ups that wait for review, the most harmful first."""
     from memgui.cli import render
-    from memgui.proposals import cases
+    from memgui.proposals.review import cases
 
     found = (cases.decided if decided else cases.pending)(run.store)
     run.emit({"proposals": found}, lambda: render.proposals(found) or "Nothing to review.")
@@ -108,7 +108,7 @@ def proposals(run: Run, decided: bool) -> None:
 @click.option("--text", help="Your own wording for the result.")
 def approve(run: Run, ids: tuple[str, ...], keep: str | None, text: str | None) -> None:
     """Approve proposals, as one step. A secret is approved alone, and that cannot be undone."""
-    from memgui.proposals import deciding
+    from memgui.proposals.review import deciding
 
     run.emit_outcome(deciding.approve(run.store, ids, keep, text))
 
@@ -117,7 +117,7 @@ def approve(run: Run, ids: tuple[str, ...], keep: str | None, text: str | None) 
 @_ids_argument
 def reject(run: Run, ids: tuple[str, ...]) -> None:
     """Reject proposals. They stay away while the texts stay the same."""
-    from memgui.proposals import deciding
+    from memgui.proposals.review import deciding
 
     run.emit_outcome(deciding.reject(run.store, ids))
 
@@ -126,7 +126,7 @@ def reject(run: Run, ids: tuple[str, ...]) -> None:
 @click.argument("proposal_id", metavar="ID")
 def reopen(run: Run, proposal_id: str) -> None:
     """Put a decided proposal back in the queue, undoing its approval."""
-    from memgui.proposals import deciding
+    from memgui.proposals.review import deciding
 
     run.emit_outcome(deciding.reopen(run.store, proposal_id))
 

@@ -9,7 +9,7 @@ from memgui.cli.base import Run, command
 def mcp(run: Run) -> None:
     """Serve an agent over MCP, on standard input and output."""
     from memgui.access import identity
-    from memgui.servers.mcp import serve
+    from memgui.servers.mcp.server import serve
 
     serve(run.store_for(identity.client(None, "mcp")))
 

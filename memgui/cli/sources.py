@@ -10,9 +10,9 @@ import click
 from memgui.cli.base import PATH, Run, command, root
 
 if TYPE_CHECKING:
-    from memgui.sources.putting_back import Return
-    from memgui.sources.staging import FileEdit
     from memgui.sources.status import Standing
+    from memgui.sources.writeback.atomic_write import FileEdit
+    from memgui.sources.writeback.put_back import Return
 
 _path = click.argument("path", type=PATH)
 _ids = click.argument("ids", metavar="[ID]...", nargs=-1)
@@ -69,7 +69,7 @@ def discover(run: Run, /, projects: tuple[Path, ...]) -> None:
 @command("sync", sources)
 def sync(run: Run, /) -> None:
     """Read what has changed in the linked sources."""
-    from memgui.sources import syncing
+    from memgui.sources.sync import syncing
 
     with run.progress() as progress:
         syncing.sync(run.store, progress=progress)
@@ -126,10 +126,10 @@ def move(run: Run, /, old: Path, new: Path) -> None:
 def versions(run: Run, /, path: Path) -> None:
     """List the stored versions of a source's files."""
     from memgui.domain import phrases
-    from memgui.sources import putting_back
+    from memgui.sources.writeback import put_back
 
     found, lines = [], []
-    for one in putting_back.versions(run.store, path):
+    for one in put_back.versions(run.store, path):
         version, deleted = one.version, one.version.content.text is None
         found.append({"version": version.id, "path": one.path, "at": version.at, "deleted": deleted})
         lines.append(
@@ -154,9 +154,9 @@ def put_back(
 ) -> None:
     """Put a source's missing or wiped files back on disk, after showing the difference."""
     from memgui.cli import write_back
-    from memgui.sources import putting_back
+    from memgui.sources.writeback import put_back
 
-    found = putting_back.preview(run.store, path, version, overwrite)
+    found = put_back.preview(run.store, path, version, overwrite)
     if dry_run or (sys.stdin.isatty() and not overwrite):
         found = [_picked(planned, ask=not dry_run) for planned in found]
     edits = [edit for planned in found for edit in planned.files]
@@ -166,7 +166,7 @@ def put_back(
         f"{alias} (a symbolic link to {target})" for one in found for alias, target in one.symlinks.items()
     ]
     lines = [
-        putting_back.put_back(run.store, found).message
+        put_back.put_back(run.store, found).message
         if write_back.agreed(edits, aliases, dry_run=dry_run)
         else "Nothing was written."
     ]
@@ -208,7 +208,7 @@ def _whole(run: Run, ids: tuple[str, ...]) -> set[str] | None:
 def write(run: Run, /, ids: tuple[str, ...], overwrite: bool, dry_run: bool) -> None:
     """Write back the changes that are still waiting."""
     from memgui.cli import write_back
-    from memgui.sources import writing
+    from memgui.sources.writeback import writing
 
     drafts = writing.preview(run.store, _whole(run, ids), overwrite=overwrite)
     write_back.write(run.store, drafts, overwrite=overwrite, dry_run=dry_run)
@@ -220,7 +220,7 @@ def write(run: Run, /, ids: tuple[str, ...], overwrite: bool, dry_run: bool) -> 
 @_ids
 def discard(run: Run, /, ids: tuple[str, ...]) -> None:
     """Drop waiting changes, and take the files' version."""
-    from memgui.sources import writing
+    from memgui.sources.writeback import writing
 
     _emit(run, writing.discard(run.store, _whole(run, ids)).message)
 
@@ -230,6 +230,6 @@ def discard(run: Run, /, ids: tuple[str, ...]) -> None:
 @_path
 def save(run: Run, /, record_id: str, path: Path) -> None:
     """Add a memory to a linked file or memory folder."""
-    from memgui.sources import saving
+    from memgui.sources.writeback import save_to
 
-    _emit(run, saving.save_to(run.store, record_id, path).message)
+    _emit(run, save_to.save_to(run.store, record_id, path).message)

@@ -13,8 +13,8 @@ from memgui.store.records import authorship
 from memgui.store.sources import linked
 
 if TYPE_CHECKING:
-    from memgui.sources.staging import FileEdit
-    from memgui.sources.writing import Draft
+    from memgui.sources.writeback.atomic_write import FileEdit
+    from memgui.sources.writeback.writing import Draft
 
 
 def begin(store: Store) -> Callable[[], None] | None:
@@ -23,16 +23,16 @@ def begin(store: Store) -> Callable[[], None] | None:
         if not linked.every(tx):
             return None
         first_seq = tx.last_seq()
-    from memgui.sources import staging
+    from memgui.sources.writeback import atomic_write
 
-    staging.repair(store)
+    atomic_write.repair(store)
 
     def finish() -> None:
         with store.read() as tx:
             own = authorship.linked_changes(tx, store.actor.request_id, first_seq)
         if not own:
             return
-        from memgui.sources import writing
+        from memgui.sources.writeback import writing
 
         waiting = {(change.waiting.placed.id, change.seq) for change in writing.pending_everywhere(store)}
         if ids := {record_id for record_id, _ in waiting & own}:
@@ -52,7 +52,7 @@ def agreed(edits: Iterable["FileEdit"], others: Iterable[str] = (), *, dry_run: 
 
 
 def write(store: Store, drafts: list["Draft"], *, overwrite: bool = False, dry_run: bool = False) -> None:
-    from memgui.sources import writing
+    from memgui.sources.writeback import writing
 
     edits = [one for draft in drafts for one in draft.files]
     if agreed(edits, dry_run=dry_run):

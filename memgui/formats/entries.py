@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from memgui.domain import fields
 from memgui.errors import InvalidInputError
-from memgui.formats.part import Part
+from memgui.formats.export_filter import Part
 from memgui.model import Attachment, JournalEntry, Record, Source
 
 Item = Record | JournalEntry

@@ -8,10 +8,10 @@ import msgspec
 
 from memgui.domain import fields, masks
 from memgui.errors import InvalidInputError
-from memgui.formats import entries, part
+from memgui.formats import entries, export_filter
 from memgui.formats.date_order import DateOrder
 from memgui.formats.entries import Blobs, Entry, Item, LoadBlob, Skip, fingerprint
-from memgui.formats.part import Part
+from memgui.formats.export_filter import Part
 from memgui.model import JournalEntry
 
 NO_TEXT = "has no “text”"
@@ -22,7 +22,7 @@ _SAYING_NOTHING = ("type", "journal"), ("type", "record"), ("state", "active")
 
 def write(items: Iterable[Item], load: LoadBlob, only: Part | None) -> Iterator[bytes]:
     # On every line, since lines get sorted, deleted and joined with those of other files.
-    mark = {part.KEY: only} if only else {}
+    mark = {export_filter.KEY: only} if only else {}
     for item in items:
         yield msgspec.json.encode(to_object(item, load) | mark) + b"\n"
 
@@ -68,7 +68,7 @@ def to_entry(given: dict[str, Any], number: int) -> Entry:
     is_journal = given.get("type") == "journal"
     cleaners = fields.JOURNAL if is_journal else fields.RECORD
     own = {}
-    only = part.load(given.pop(part.KEY, None))
+    only = export_filter.load(given.pop(export_filter.KEY, None))
     blobs: Blobs = ()
     if masks.KEY in given and (is_journal or given.keys() >= _DERIVED):
         del given[masks.KEY]

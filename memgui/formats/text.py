@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from memgui.errors import InvalidInputError
-from memgui.formats import strays
+from memgui.formats import stray_bytes
 
 _SAMPLE_BYTES = 4 << 20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -37,17 +37,17 @@ def decode(data: bytes) -> tuple[str, str]:
     try:
         return data.decode(encoding), encoding
     except UnicodeDecodeError:
-        return strays.decode(data)
+        return stray_bytes.decode(data)
 
 
 def encode(text: str, encoding: str) -> bytes:
-    return strays.encode(text, encoding) if strays.are_noted_in(encoding) else text.encode(encoding)
+    return stray_bytes.encode(text, encoding) if stray_bytes.are_noted_in(encoding) else text.encode(encoding)
 
 
 def healed(text: str) -> str:
     """The real text, where release 0.1.0 has read UTF-8 as Windows-1252."""
     try:
-        return text if text.isascii() else strays.readable(strays.escaped(text.encode("cp1252")))
+        return text if text.isascii() else stray_bytes.readable(stray_bytes.escaped(text.encode("cp1252")))
     except UnicodeEncodeError:
         return text
 
@@ -84,10 +84,12 @@ def _encoding(data: bytes) -> str:
     """Nearly any bytes decode as Windows-1252, so that alone does not show that they are."""
     if (fitting := _fitting(data)) in ("utf_8", "utf_16"):
         return fitting
-    sure = strays.escaped(_VALID_BY_CHANCE.sub(b"", data))
-    stray = len(strays.STRAY.findall(sure))
+    sure = stray_bytes.escaped(_VALID_BY_CHANCE.sub(b"", data))
+    stray = len(stray_bytes.STRAY.findall(sure))
     proper = len(sure) - len(sure.encode("ascii", "ignore")) - stray
-    odd = b"\n".join(line for line in data.splitlines() if strays.STRAY.search(strays.escaped(line)))
+    odd = b"\n".join(
+        line for line in data.splitlines() if stray_bytes.STRAY.search(stray_bytes.escaped(line))
+    )
     western = odd.decode("cp1252", "replace")
     is_foreign = "\ufffd" in western or 3 * sum(len(set(run)) for run in _MISREAD.findall(western)) > stray
     if is_foreign and stray > max(proper, 2):

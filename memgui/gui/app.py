@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QApplication
 
 from memgui.errors import MemguiError
 from memgui.gui import theme
-from memgui.gui.collector import Collector
 from memgui.gui.dialogs.bug import BugHook
 from memgui.gui.dialogs.damage import DamageOffer
-from memgui.gui.server import Server
-from memgui.gui.window import MainWindow
+from memgui.gui.runtime.gc_timer import Collector
+from memgui.gui.runtime.http_process import Server
+from memgui.gui.shell.window import MainWindow
 from memgui.store.database import Store
 from memgui.store.opening import locate
 from memgui.util import files

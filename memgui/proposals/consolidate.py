@@ -8,12 +8,13 @@ from typing import Literal
 from memgui import meaning
 from memgui.domain import fields
 from memgui.model import Query
-from memgui.proposals import doubted, filing, passes
+from memgui.proposals import filing
 from memgui.proposals.filing import Found
-from memgui.proposals.finders import outdated, pairs, secrets, unused
-from memgui.proposals.sweep import Sweep
-from memgui.proposals.talk import Talk
-from memgui.sources import syncing
+from memgui.proposals.finders import old_duplicates, outdated, pairs, secrets, unused
+from memgui.proposals.finders.sweep import Sweep
+from memgui.proposals.judge.turns import Talk
+from memgui.proposals.matching import passes
+from memgui.sources.sync import syncing
 from memgui.store.database import Store
 from memgui.store.query import queries
 from memgui.store.review import proposals
@@ -41,7 +42,7 @@ def consolidate(
     meaning.catch_up(store, progress)
     with passes.making(store, query, incremental=strategy == "incremental", dry_run=dry_run) as this:
         if not (this.incremental or dry_run):
-            doubted.withdraw(store, progress)
+            old_duplicates.withdraw(store, progress)
         exposed = secrets.find(store, this.after, this.keys if query != Query() else None, progress)
         # Other proposals quote their memories, so one that holds a secret waits until that is settled.
         hidden = secrets.in_question(store, exposed)
@@ -66,8 +67,8 @@ def _paired(
 ) -> tuple[int, Iterator[Finding]]:
     """How many memories were compared, and what that found."""
     # These load numpy, which a window or a server that only imports this module has no need of.
-    from memgui.proposals import batches, candidates, nearby, survey
-    from memgui.proposals.checkpoint import Checkpoint
+    from memgui.proposals.matching import batches, candidates, nearby, survey
+    from memgui.proposals.matching.checkpoint import Checkpoint
 
     with store.read() as tx:
         space = meaning.space_of(tx) if this.keys else None

@@ -13,8 +13,8 @@ from memgui.model import Outcome, Query
 from memgui.proposals import filing
 from memgui.proposals.filing import Found
 from memgui.proposals.finders import corrections, replaced, summaries, unused
-from memgui.proposals.sweep import Sweep
-from memgui.sources import catching_up
+from memgui.proposals.finders.sweep import Sweep
+from memgui.sources.sync import catch_up
 from memgui.store.database import Store
 from memgui.store.records import sessions
 from memgui.util.progress import SILENT, Progress
@@ -41,7 +41,7 @@ def dream(
 
     With `only_new`, what is in the queue already need not be found again.
     """
-    catching_up.before_a_job(store, progress)
+    catch_up.before_a_job(store, progress)
     levels = {fields.clean({"secrecy": level}).get("secrecy") for level in secrecy_levels}
     visible = {"normal": True, "private_scratch": include_private_scratch, "sealed": include_sealed}
     sweep = Sweep(store, Query(), progress, only_new=only_new)

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from memgui.domain import phrases
 from memgui.model import AUTO_APPROVAL, Proposal, Step
-from memgui.proposals import cases, deciding, keeping, unattended
-from memgui.proposals.effects import Case
+from memgui.proposals.review import auto_approval, cases, deciding, kept_copy
+from memgui.proposals.review.effects import Case
 from memgui.store.database import Store
 from memgui.store.records.steps import paced
 from memgui.store.review import findings, proposals
@@ -70,10 +70,10 @@ def file(
             entries = {entry.id: entry for entry in finding.entries}
             drafted.append(Case(proposal, details, finding.records, entries, proposal.keep))
         with store.read() as tx:
-            for case in keeping.in_view(tx, drafted):
+            for case in kept_copy.in_view(tx, drafted):
                 found.append(cases.presented(case))
                 wanted = not dry_run and (approve or case.proposal.kind in tx.settings.review.auto_approve)
-                if wanted and unattended.may_approve(tx, case):
+                if wanted and auto_approval.may_approve(tx, case):
                     to_approve.append(case.proposal.id)
     step, approved = None, 0
     if to_approve:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from memgui.memories import browsing
 from memgui.model import Outcome
-from memgui.sources import discovery, linking, putting_back, saving, status, syncing, writing
+from memgui.sources import discovery, linking, status
+from memgui.sources.sync import syncing
+from memgui.sources.writeback import put_back, save_to, writing
 from memgui.store.database import Store
 
 PathLike = str | os.PathLike[str]
@@ -50,10 +52,10 @@ class Sources:
         return writing.discard(self._store, self._whole(ids))
 
     def save_to(self, record_id: str, path: PathLike) -> Outcome:
-        return saving.save_to(self._store, record_id, Path(path))
+        return save_to.save_to(self._store, record_id, Path(path))
 
-    def versions(self, path: PathLike) -> Sequence[putting_back.Listed]:
-        return putting_back.versions(self._store, Path(path))
+    def versions(self, path: PathLike) -> Sequence[put_back.Listed]:
+        return put_back.versions(self._store, Path(path))
 
     def put_back(
         self,
@@ -62,12 +64,12 @@ class Sources:
         *,
         overwrite: PathLike | Iterable[PathLike] = (),
         dry_run: bool = False,
-    ) -> Sequence[putting_back.Return]:
+    ) -> Sequence[put_back.Return]:
         """Make missing and wiped files again. Others that differ are `left`, unless `overwrite` has them."""
         named = [overwrite] if isinstance(overwrite, str | os.PathLike) else overwrite
-        found = putting_back.preview(self._store, Path(path), version, map(Path, named))
+        found = put_back.preview(self._store, Path(path), version, map(Path, named))
         if not dry_run:
-            putting_back.put_back(self._store, found)
+            put_back.put_back(self._store, found)
         return found
 
     def _whole(self, ids: Sequence[str]) -> set[str] | None:

@@ -14,7 +14,8 @@ from memgui.errors import InvalidInputError
 from memgui.formats.agents import FORMATS, palimem
 from memgui.formats.entries import Entry
 from memgui.formats.markdown import index, places
-from memgui.sources import folder_kinds, locations, reading, scanning
+from memgui.sources import folder_kinds, locations
+from memgui.sources.sync import reading, scanning
 from memgui.store.database import Store
 from memgui.store.sources import linked
 from memgui.store.transaction import Transaction

@@ -9,7 +9,7 @@ from memgui.domain import phrases
 from memgui.errors import InvalidInputError
 from memgui.formats.text import plain
 from memgui.model import short_id
-from memgui.sources import reading
+from memgui.sources.sync import reading
 from memgui.store.database import Store
 from memgui.store.query import queries
 from memgui.store.sources import linked

@@ -12,8 +12,9 @@ from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import places
 from memgui.memories.landmarks import GLOBAL, Landmarks
 from memgui.model import Outcome
-from memgui.sources import discovery, locations, syncing
+from memgui.sources import discovery, locations
 from memgui.sources.discovery import Candidate
+from memgui.sources.sync import syncing
 from memgui.store.database import Store
 from memgui.store.erase import tombstones
 from memgui.store.records.steps import Intent, change

@@ -14,7 +14,9 @@ from memgui.formats.markdown.budget import Budget
 from memgui.formats.markdown.document import Document
 from memgui.formats.text import plain
 from memgui.model import Record
-from memgui.sources import agreement, discovery, linking, reading, writing
+from memgui.sources import discovery, linking
+from memgui.sources.sync import divergence, reading
+from memgui.sources.writeback import writing
 from memgui.store.database import Store
 from memgui.store.sources import file_versions, linked
 from memgui.store.sources.linked import Link
@@ -185,9 +187,10 @@ def remarks(store: Store, record: Record) -> list[str]:
                 f"{name} now {'says something else' if placed.present else 'lacks this memory'}. {why}"
             )
         elif (
-            not record.source.read_only and agreement.state(record, path, whole=placed.whole) != placed.agreed
+            not record.source.read_only
+            and divergence.state(record, path, whole=placed.whole) != placed.agreed
         ):
-            waiting = agreement.waiting(tx, placed, record, path)
+            waiting = divergence.waiting(tx, placed, record, path)
             found.append(
                 f"Your change is not in {name} yet."
                 if waiting

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from memgui.formats.agents import FORMATS
-from memgui.sources import reading, splitting, syncing
+from memgui.sources.sync import reading, splitting, syncing
 from memgui.store.database import Store
 from memgui.store.sources import linked, stamps
 from memgui.store.sources.linked import Link

@@ -10,10 +10,10 @@ from msgspec import Struct, structs
 
 from memgui.domain import fields, phrases
 from memgui.errors import InvalidInputError, PassphraseError, UnconfirmedError
-from memgui.formats import audit, bullets, cma, jsonl, report, review, spreadsheet
+from memgui.formats import audit, cma, csv_file, html_report, jsonl, markdown_export, review_file
 from memgui.formats.escaping import inert_json
 from memgui.model import new_id
-from memgui.sources import catching_up
+from memgui.sources.sync import catch_up
 from memgui.store.database import Store
 from memgui.store.erase import temp_files
 from memgui.store.records import steps
@@ -94,7 +94,7 @@ def export(
     """With a passphrase the file is encrypted and has the secrets too, or the export is refused."""
     path = path.expanduser().resolve()
     _check(store, path, file_format, selection, passphrase, overwrite)
-    catching_up.before_a_job(store, progress)
+    catch_up.before_a_job(store, progress)
     if passphrase is not None:
         selection = structs.replace(selection, reveal=CONCEALED)
     reading, digest, checksum = Reading(store, selection, progress), hashlib.sha256(), None
@@ -136,7 +136,7 @@ def check_refresh(store: Store, path: Path, passphrase: str | None) -> None:
     """Refuse what `refresh_review` would, so that a job can ask before it does its work."""
     path = path.expanduser().resolve()
     _check(store, path, "review", _EVERYTHING, passphrase, overwrite=True)
-    if path.exists() and not review.is_unedited(path):
+    if path.exists() and not review_file.is_unedited(path):
         raise UnconfirmedError(
             f"{path} exists already, and is not an unedited review file. Move it, or give another name."
         )
@@ -179,7 +179,7 @@ def _chunks(name: str, reading: Reading, selection: Selection) -> Iterator[bytes
         case "jsonl":
             return map(inert_json, jsonl.write(reading.items(), reading.blob, selection.part))
         case "csv":
-            return spreadsheet.write(reading.records(), selection.part)
+            return csv_file.write(reading.records(), selection.part)
         case "audit":
             query = selection.query
             header = audit.Header(
@@ -191,9 +191,9 @@ def _chunks(name: str, reading: Reading, selection: Selection) -> Iterator[bytes
             )
             return map(inert_json, audit.write(header, reading.events(), reading.uses(), reading.blob))
         case "review":
-            return review.write(reading.versions(by_place=True), reading.proposals())
+            return review_file.write(reading.versions(by_place=True), reading.proposals())
         case "html":
-            text = report.page(reading.records(by_place=True), reading.proposals())
+            text = html_report.page(reading.records(by_place=True), reading.proposals())
         case _:
-            text = bullets.write(reading.records(by_place=True), selection.part)
+            text = markdown_export.write(reading.records(by_place=True), selection.part)
     return map(str.encode, text)

@@ -9,23 +9,23 @@ from msgspec import Struct
 
 from memgui.domain import fields, phrases
 from memgui.errors import InvalidInputError, explain
-from memgui.formats import review
+from memgui.formats import review_file
 from memgui.formats.entries import Skip
 from memgui.formats.markdown import places
 from memgui.formats.text import open_text
 from memgui.model import Edit, Step
-from memgui.proposals import deciding
+from memgui.proposals.review import deciding
 from memgui.sources import discovery
 from memgui.store.database import Store
 from memgui.store.records import attachments, expiry, journal, unsplit
 from memgui.store.records.steps import Intent, OpenStep, change_in_batches
 from memgui.store.sources import source_files
-from memgui.transfer.handing_over import Handover
+from memgui.transfer.audit_import import Handover
+from memgui.transfer.detect import Kind
 from memgui.transfer.inputs import Inputs
 from memgui.transfer.plan import Action, Moved, Planner, Resolution, Returning, WithFiles, WithPast
-from memgui.transfer.recognising import Kind
 from memgui.transfer.replacing import Coverage
-from memgui.transfer.reviewing import ReviewPlanner
+from memgui.transfer.review_import import ReviewPlanner
 from memgui.transfer.tally import Change, Tally
 from memgui.util import files
 from memgui.util.progress import SILENT, Progress
@@ -216,7 +216,7 @@ class _Import:
         elif kind.format == "review":
             with open_text(path) as stream:
                 planner = ReviewPlanner(
-                    self._store, review.read(stream, name), name, self._resolution, self._tally
+                    self._store, review_file.read(stream, name), name, self._resolution, self._tally
                 )
             yield from planner.edits(report, archive_deleted=self._coverage is not None)
             self._approvals += planner.approvals()

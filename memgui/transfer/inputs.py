@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import IO
 
 from memgui.errors import InvalidInputError, PassphraseError
-from memgui.formats import agents, bullets, cma, jsonl, limits, markdown, spreadsheet
+from memgui.formats import agents, cma, csv_file, jsonl, limits, markdown, markdown_export
 from memgui.formats.entries import Entry, Skip, shape
 from memgui.formats.markdown import dates, document, places
 from memgui.formats.markdown.regrouping import Known
 from memgui.formats.text import open_text
-from memgui.sources import reading
-from memgui.transfer.recognising import FORMATS, JSONL_ENDINGS, Kind, recognise
+from memgui.sources.sync import reading
+from memgui.transfer.detect import FORMATS, JSONL_ENDINGS, Kind, recognise
 from memgui.util import files
 
 # A file in which this many lines come before any good one is in some other format.
@@ -90,7 +90,7 @@ class Inputs:
             if kind.format == "cma":  # it is read twice, the first time only for its checksum
                 entries = cma.read(stream, name, ticker(stream, lambda done: report(done / 10)))
             elif kind.format == "csv":
-                entries = spreadsheet.read(stream, name)
+                entries = csv_file.read(stream, name)
             else:
                 entries = _unless_foreign(jsonl.read(stream, name))
             tick = ticker(stream, report)
@@ -103,7 +103,7 @@ class Inputs:
         if kind.format != "markdown":
             return kind.format in agents.FORMATS and agents.FORMATS[kind.format].rewrite is not None
         with open_text(path) as stream:
-            return not bullets.is_export(islice(stream, 5))
+            return not markdown_export.is_export(islice(stream, 5))
 
     @contextmanager
     def _unsealed(
@@ -138,9 +138,9 @@ def _own_export(path: Path, name: str) -> Iterator[Entry | Skip] | None:
     """The entries of a Markdown export, or None for any other file."""
     with open_text(path) as stream:
         head = list(islice(stream, 5))
-        if not bullets.is_export(head):
+        if not markdown_export.is_export(head):
             return None
-        return bullets.read([*head, *stream], name, dates.Dates(path, {}, None).of(""))
+        return markdown_export.read([*head, *stream], name, dates.Dates(path, {}, None).of(""))
 
 
 def ticker(stream: IO[str], report: Callable[[float], None]) -> Callable[[], None]:

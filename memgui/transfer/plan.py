@@ -21,8 +21,8 @@ from memgui.formats.markdown.conflicts import Unresolved
 from memgui.masking import unmasking
 from memgui.memories.landmarks import Landmarks
 from memgui.model import DEFAULT_NAMESPACE, UNDONE, Create, Edit, Record, Source, Update
-from memgui.sources import reading, replay
-from memgui.sources.forgotten import ForgottenInFile
+from memgui.sources.sync import reading, replay
+from memgui.sources.sync.forgotten import ForgottenInFile
 from memgui.store.database import Store
 from memgui.store.erase import erased_secrets, tombstones
 from memgui.store.query import queries

@@ -5,7 +5,7 @@ from itertools import islice
 
 from memgui.domain import phrases
 from memgui.formats.entries import Entry, Skip
-from memgui.formats.part import Part
+from memgui.formats.export_filter import Part
 from memgui.model import DEFAULT_NAMESPACE, Record, Update, short_id
 from memgui.store.database import Store
 from memgui.store.query import exports, queries

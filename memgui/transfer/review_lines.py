@@ -8,10 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from memgui.domain import masks
-from memgui.formats import matching, review
+from memgui.formats import matching, review_file
 from memgui.formats.entries import Entry
 from memgui.formats.escaping import unescape
-from memgui.formats.review import Document, Line
+from memgui.formats.review_file import Document, Line
 from memgui.masking import unmasking
 from memgui.model import Record, Source, short_id
 from memgui.store.database import Store
@@ -19,7 +19,7 @@ from memgui.store.query import exports
 
 
 def _key(*parts: str | None) -> int:
-    return hash(tuple(" ".join(review.words(part)) for part in parts))
+    return hash(tuple(" ".join(review_file.words(part)) for part in parts))
 
 
 def _said(field: str | None, text: str) -> str:
@@ -60,7 +60,9 @@ class Lines:
     def values(self, line: Line) -> dict[str, Any]:
         """The fields of a line that has no base."""
         seq = line.seq or 0
-        return review.values(line, at_colon=None if seq in self.shown else self._document.colons.get(seq))
+        return review_file.values(
+            line, at_colon=None if seq in self.shown else self._document.colons.get(seq)
+        )
 
     def stored_as(self, line: Line) -> list[str]:
         """The active memories that say what the line does, in the same place."""
@@ -78,7 +80,7 @@ class Lines:
     @cached_property
     def _stored(self) -> tuple[dict[int, list[str]], dict[int, list[str]]]:
         by_saying, by_field = defaultdict(list), defaultdict(list)
-        namespaces = {review.values(line)["namespace"] for line in self._document.lines}
+        namespaces = {review_file.values(line)["namespace"] for line in self._document.lines}
         with self._store.read() as tx:
             masked = unmasking.masked_subjects(tx, namespaces) if self._masks else []
             for record_id, *place, field, text in chain(exports.subjects(tx, namespaces), masked):
@@ -99,21 +101,21 @@ class Lines:
         for seq, base in self.shown.items():
             # Of a line that was copied to start a new one, the least edited is the original.
             if seq in by_seq:
-                self._claim(min(by_seq[seq], key=lambda line: len(review.values(line, base))), base)
+                self._claim(min(by_seq[seq], key=lambda line: len(review_file.values(line, base))), base)
 
     def _by_unlisted_seq(self, lines: list[Line]) -> None:
         """With the list gone, the unedited lines show whether the numbers are this store's."""
         edited, agreed, contradicted = [], False, False
         for line in (line for line in lines if line.seq and not self._document.listed):
             base = self._numbered.get(line.seq or 0)
-            if base and not review.values(line, base):
+            if base and not review_file.values(line, base):
                 self._claim(line, base)
                 agreed = True
             elif (stored := self.stored_as(line)) and not (base and base.id in stored):
                 contradicted = True
             elif base:
                 edited.append((line, base))
-        for line, base in sorted(edited, key=lambda pair: len(review.values(*pair))):
+        for line, base in sorted(edited, key=lambda pair: len(review_file.values(*pair))):
             if (agreed and not contradicted) or self._paired([line], [base]):
                 self._claim(line, base)
 

@@ -6,10 +6,10 @@ from itertools import islice
 from msgspec import Struct
 
 from memgui.formats.audit import Use
-from memgui.formats.part import FILTERS, PICKED, Part
+from memgui.formats.export_filter import FILTERS, PICKED, Part
 from memgui.masking.masker import Masker
 from memgui.model import Attachment, Event, JournalEntry, Proposal, Query, Record
-from memgui.proposals import cases
+from memgui.proposals.review import cases
 from memgui.store.database import Store
 from memgui.store.query import exports, queries
 from memgui.store.records import attachments, history, journal

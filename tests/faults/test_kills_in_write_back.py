@@ -8,7 +8,7 @@ import time
 import pytest
 
 import memgui
-from memgui.sources import staging
+from memgui.sources.writeback import atomic_write
 from tests.support import THOROUGH, other_process, sql, write
 
 WORKER = """
@@ -79,7 +79,7 @@ def test_a_file_with_two_names_is_cut_to_its_length_at_the_next_start(path, home
 
     with memgui.open(path, actor="user") as memory, monkeypatch.context() as patched:
         memory.archive(memory.search("lunch")[0].id)
-        patched.setattr(staging.os, "fsync", crash)
+        patched.setattr(atomic_write.os, "fsync", crash)
         with pytest.raises(SystemExit):
             memory.sources().write_back()
     new = f"# With two names\n\n- {port(0)}\n"

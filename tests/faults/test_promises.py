@@ -21,8 +21,8 @@ from memgui.memories import browsing, editing
 from memgui.memories.compact import compact
 from memgui.memories.recall import still_true
 from memgui.model import CLI_USER
-from memgui.proposals import deciding
 from memgui.proposals.dream import cleanup_sessions
+from memgui.proposals.review import deciding
 from memgui.store.opening import open_store
 from tests.support import THOROUGH, change, files_holding, write
 

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent
 
 from memgui.gui import theme
-from memgui.gui.window import MainWindow
+from memgui.gui.shell.window import MainWindow
 from tests.gui.driver import Driver
 
 

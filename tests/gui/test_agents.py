@@ -6,7 +6,7 @@ import httpx
 from PySide6.QtGui import QGuiApplication
 
 from memgui.access import agent_proposals, agent_writes, identity
-from memgui.gui.server import Server
+from memgui.gui.runtime.http_process import Server
 from memgui.memories import editing
 from memgui.store import config
 from tests.servers.clients import http_server, mcp_agent

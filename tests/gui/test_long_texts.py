@@ -6,8 +6,8 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from memgui.gui.file_text import LINES_IN_A_PAGE
 from memgui.gui.widgets import richtext
+from memgui.gui.widgets.file_text import LINES_IN_A_PAGE
 from memgui.gui.widgets.long_text import LINE_AT_MOST, MIXED_LINE_AT_MOST, PART_AT_MOST, parts
 from memgui.memories import editing
 from tests.support import texts, write

@@ -7,8 +7,7 @@ import pytest
 from PySide6.QtWidgets import QLabel, QScrollArea, QSplitter
 
 from memgui import demo
-from memgui.gui import event_text
-from memgui.gui.widgets import richtext
+from memgui.gui.widgets import event_text, richtext
 from memgui.gui.widgets.basics import Pill
 from memgui.gui.widgets.richtext import RichText
 from memgui.util import times

@@ -10,9 +10,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 import memgui
-from memgui.gui import workers
 from memgui.gui.dialogs.bug import BugHook
 from memgui.gui.dialogs.damage import DamageOffer
+from memgui.gui.runtime import workers
 from memgui.memories import editing
 from tests.faults.mishaps import cut, wipe
 from tests.support import sql, texts, write_jsonl

@@ -8,10 +8,10 @@ from benchmarks import quality
 from memgui import meaning
 from memgui.errors import InvalidInputError
 from memgui.model import Query
-from memgui.proposals import cases
 from memgui.proposals.consolidate import consolidate
 from memgui.proposals.judge import judge
 from memgui.proposals.judge.statement import Statement
+from memgui.proposals.review import cases
 from tests.support import SHARED, START, needs_samples, texts, write, write_jsonl
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from memgui.errors import ConflictError, InvalidInputError
-from memgui.proposals import cases, deciding
 from memgui.proposals.consolidate import consolidate
+from memgui.proposals.review import cases, deciding
 from memgui.store import config
 from tests.support import START, dump, texts
 

@@ -9,9 +9,9 @@ from memgui import demo
 from memgui.access import agent_reads, agent_writes
 from memgui.cli import root
 from memgui.domain import phrases
-from memgui.gui.review import shown
-from memgui.proposals import cases
-from memgui.servers.tools import replies
+from memgui.gui.pages.review import shown
+from memgui.proposals.review import cases
+from memgui.servers.mcp.tools import replies
 from memgui.store import config
 from tests.support import texts, write_jsonl
 

@@ -5,8 +5,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from memgui.proposals.judge import judge
+from memgui.proposals.judge.normalise import reduced, rough
 from memgui.proposals.judge.statement import Statement
-from memgui.proposals.wording import reduced, rough
 from tests.support import SHARED, needs_samples, write_jsonl
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from memgui.sources import linking, syncing
+from memgui.sources import linking
+from memgui.sources.sync import syncing
 from tests.support import files_holding, texts, write, write_jsonl
 
 SECRET = "Xk29!fjq0Zebra77"

@@ -7,9 +7,9 @@ import pytest
 
 from memgui.access import agent_proposals
 from memgui.model import Link
-from memgui.proposals import cases, deciding, in_files
 from memgui.proposals.dream import dream
-from memgui.sources import writing
+from memgui.proposals.review import cases, deciding, file_preview
+from memgui.sources.writeback import writing
 from tests.support import write
 
 FACT = "Invoices are rounded to whole cents"
@@ -101,7 +101,7 @@ def test_the_index_line_passes_to_the_kept_file_and_back(memory, store, folder, 
     (other,) = set(proposal.record_ids) - {proposal.keep}
     review = cases.review(store, cases.queue(store).keys[0], other)
     assert "The index line of first.md then points to second note.md." in review.effects
-    foreseen = {edit.path: edit.after.text for edit in in_files.foresee(store, review.case).edits}
+    foreseen = {edit.path: edit.after.text for edit in file_preview.foresee(store, review.case).edits}
     assert foreseen[str(folder / "MEMORY.md")] == f"# Index\n\n{then}"
     memory.approve(proposal.id, keep=other)
     for _ in range(2):

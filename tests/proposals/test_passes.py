@@ -8,9 +8,9 @@ from benchmarks import quality
 from memgui import meaning
 from memgui.errors import CancelledError, InvalidInputError
 from memgui.meaning.space import Space
-from memgui.proposals import batches, candidates, passes, survey
 from memgui.proposals.consolidate import consolidate, routine
 from memgui.proposals.dream import dream
+from memgui.proposals.matching import batches, candidates, passes, survey
 from memgui.store import config
 from memgui.util import files
 from memgui.util.progress import Progress

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from memgui import meaning
 from memgui.errors import InvalidInputError
 from memgui.model import Link
-from memgui.proposals import cases
 from memgui.proposals.consolidate import consolidate
 from memgui.proposals.dream import dream
 from memgui.proposals.judge import judge
 from memgui.proposals.judge.sameness import same
 from memgui.proposals.judge.statement import Statement
+from memgui.proposals.review import cases
 from memgui.store.review import findings
 from memgui.store.review.findings import Finding
 from tests.support import sql, write, write_jsonl

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from benchmarks import data
 from memgui.meaning import space
-from memgui.proposals import cases, deciding
 from memgui.proposals.consolidate import consolidate, routine
 from memgui.proposals.dream import dream
-from memgui.proposals.needles import Needles
+from memgui.proposals.finders.multi_search import Needles
+from memgui.proposals.review import cases, deciding
 from memgui.store.records import rows
 from tests.store.test_plans import statements
 from tests.support import write_jsonl

@@ -12,8 +12,8 @@ from memgui.background import service
 from memgui.cli import root
 from memgui.errors import ConflictError
 from memgui.memories import editing
-from memgui.sources import catching_up, syncing
-from memgui.sources.catching_up import CatchUp
+from memgui.sources.sync import catch_up, syncing
+from memgui.sources.sync.catch_up import CatchUp
 from tests.servers.clients import http_server, mcp_agent
 from tests.support import texts, write
 
@@ -101,7 +101,7 @@ def test_a_long_sync_of_its_own_holds_up_no_server(store, rules, monkeypatch):
 
 
 def test_a_reader_does_not_wait_out_anothers_sync(store, agent, rules, tmp_path, monkeypatch):
-    monkeypatch.setattr(catching_up, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(catch_up, "PATIENCE_SECONDS", 0.01)
     write(rules, RULES.format(2))
     with syncing.exclusive(store):
         assert texts(agent.search("port")) == ["Staging listens on port 1."]

@@ -7,7 +7,8 @@ import memgui
 from memgui.errors import InvalidInputError, NotFoundError
 from memgui.formats.markdown.places import slug_of
 from memgui.model import REMOVED
-from memgui.sources import discovery, linking, reading
+from memgui.sources import discovery, linking
+from memgui.sources.sync import reading
 from tests.sources.test_write_back import INDEX, RULES, TOPIC, named
 from tests.support import ROOT, files_holding, posix_only, sql, texts, write, write_jsonl
 

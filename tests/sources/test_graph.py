@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memgui.formats.agents import graph
+from memgui.formats.agents import mcp_memory
 from tests.sources.test_write_back import named
 from tests.support import files_holding, sql, texts, write
 
@@ -123,8 +123,8 @@ def test_memories_from_before_dates_were_read_stay_as_they_are(memory, store, tm
     take = memory.sources().add if linked else memory.import_files
     again = memory.sources().sync if linked else lambda: memory.import_files(file)
     with monkeypatch.context() as earlier:
-        earlier.setattr(graph, "_project", lambda given: None)
-        earlier.setattr(graph, "_stated_dates", lambda entity: {"date_estimated": False})
+        earlier.setattr(mcp_memory, "_project", lambda given: None)
+        earlier.setattr(mcp_memory, "_stated_dates", lambda entity: {"date_estimated": False})
         take(file)
     before = memory.list(state="all")
     sql(store.path, "UPDATE sources SET stamp = 'unread' WHERE stamp IS NOT NULL")

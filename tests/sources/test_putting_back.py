@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from memgui.cli import root
 from memgui.errors import NotFoundError
-from memgui.sources import putting_back
+from memgui.sources.writeback import put_back
 from tests.sources.test_following import claude_memory
 from tests.sources.test_write_back import INDEX, RULES, TOPIC, named
 from tests.support import posix_only, sql, texts, write
@@ -104,7 +104,7 @@ def test_no_symbolic_link_is_made_to_a_file_that_stays_missing(memory, store, tm
     file.with_name("CLAUDE.md").symlink_to(file.name)
     memory.sources().add(file.parent)
     shutil.rmtree(file.parent)
-    putting_back.put_back(store, [shown.picking([]) for shown in putting_back.preview(store, file.parent)])
+    put_back.put_back(store, [shown.picking([]) for shown in put_back.preview(store, file.parent)])
     assert not file.parent.exists()
 
 

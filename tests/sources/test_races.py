@@ -10,7 +10,7 @@ import pytest
 
 import memgui
 from memgui.errors import ConflictError
-from memgui.sources import swapping
+from memgui.sources.writeback import file_swap
 from tests.sources.test_write_back import INDEX, RULES, TOPIC, named
 from tests.support import posix_only, sql, texts, write
 
@@ -30,7 +30,7 @@ def names(folder):
 
 @pytest.fixture
 def file(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr(swapping, "_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(file_swap, "_WAIT_SECONDS", 0.05)
     memory.sources().add(file := write(tmp_path / "shop/CLAUDE.md", RULES))
     memory.edit(named(memory, "Staging").id, text="Staging listens on port 6000")
     return file
@@ -84,7 +84,7 @@ def test_an_append_after_the_last_check_is_carried_over(memory, file, at_rename,
 
 
 def test_an_append_a_little_after_the_rename_is_carried_over(memory, file, at_rename, any_disk, monkeypatch):
-    monkeypatch.setattr(swapping, "_WAIT_SECONDS", 30)
+    monkeypatch.setattr(file_swap, "_WAIT_SECONDS", 30)
     with file.open("a") as agent:
         late = threading.Timer(0.02, lambda: (agent.write(NOTE), agent.close()))
         at_rename(file, after=late.start)
@@ -138,8 +138,8 @@ def test_a_topic_file_that_gains_a_line_as_it_is_deleted_stays_with_its_index_li
 
 def test_a_file_that_appears_as_memgui_creates_it_is_spared(memory, file, monkeypatch):
     file.unlink()
-    put_in_place = swapping.put_in_place
-    monkeypatch.setattr(swapping, "put_in_place", lambda swap: (write(file, NOTE), put_in_place(swap)))
+    put_in_place = file_swap.put_in_place
+    monkeypatch.setattr(file_swap, "put_in_place", lambda swap: (write(file, NOTE), put_in_place(swap)))
     with pytest.raises(ConflictError, match="another program"):
         memory.sources().put_back(file)
     assert (file.read_text(), names(file.parent)) == (NOTE, ["CLAUDE.md"])
@@ -158,7 +158,7 @@ def test_an_entity_that_is_appended_to_a_graph_is_carried_over(memory, tmp_path,
 def test_a_file_with_two_names_keeps_an_append(memory, file, tmp_path, monkeypatch, moment):
     (other := tmp_path / "other").hardlink_to(file)
     memory.archive(named(memory, "Deploys").id)
-    put_in_place, sync, waiting = swapping.put_in_place, os.fsync, [True]
+    put_in_place, sync, waiting = file_swap.put_in_place, os.fsync, [True]
 
     def racing_sync(descriptor):
         if os.path.samestat(os.fstat(descriptor), file.stat()) and waiting and waiting.pop():
@@ -166,7 +166,7 @@ def test_a_file_with_two_names_keeps_an_append(memory, file, tmp_path, monkeypat
         sync(descriptor)
 
     if moment == "before":
-        monkeypatch.setattr(swapping, "put_in_place", lambda swap: (append(other), put_in_place(swap)))
+        monkeypatch.setattr(file_swap, "put_in_place", lambda swap: (append(other), put_in_place(swap)))
     else:
         monkeypatch.setattr(os, "fsync", racing_sync)
     memory.sources().write_back()
@@ -179,14 +179,14 @@ def test_an_append_outlives_a_crash_once(memory, store, file, at_rename, monkeyp
     def crash():
         raise SystemExit
 
-    carry = swapping._append
+    carry = file_swap._append
     if moment == "before":
         at_rename(file, before=lambda: (append(file), crash()))
     elif moment == "after":
         at_rename(file, before=lambda: append(file), after=crash)
     else:
         at_rename(file, before=lambda: append(file))
-        monkeypatch.setattr(swapping, "_append", lambda *arguments: (carry(*arguments), crash()))
+        monkeypatch.setattr(file_swap, "_append", lambda *arguments: (carry(*arguments), crash()))
     with pytest.raises(SystemExit):
         memory.sources().write_back()
     memgui.open(store.path, actor="user").close()
@@ -198,7 +198,7 @@ def test_where_an_open_file_cannot_be_replaced_nothing_is_written(memory, tmp_pa
     def refuse():
         raise PermissionError
 
-    monkeypatch.setattr(swapping, "_REPLACES_OPEN_FILES", False)
+    monkeypatch.setattr(file_swap, "_REPLACES_OPEN_FILES", False)
     topic, index = write(tmp_path / "memory/port.md", TOPIC), write(tmp_path / "memory/MEMORY.md", INDEX)
     memory.sources().add(index)
     memory.archive(named(memory, "Staging").id)

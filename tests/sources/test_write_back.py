@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import memgui
 from memgui.cli import root
 from memgui.errors import ConflictError, InvalidInputError
-from memgui.sources import staging, writing
+from memgui.sources.writeback import atomic_write, writing
 from memgui.store.backup import snapshot
 from memgui.util.progress import SILENT
 from tests.support import THOROUGH, files_holding, fresh_store, posix_only, texts, write
@@ -197,7 +197,7 @@ def test_the_command_line_writes_through_a_symlink_and_keeps_the_mode(store, mem
 @pytest.mark.parametrize("done", [0, 1])
 def test_a_crash_between_files_is_repaired_at_the_next_start(memory, store, folder, monkeypatch, done):
     memory.archive(named(memory, "Staging").id)
-    real, calls = staging._put_in_place, []
+    real, calls = atomic_write._put_in_place, []
 
     def crash(one):
         if len(calls) == done:
@@ -205,7 +205,7 @@ def test_a_crash_between_files_is_repaired_at_the_next_start(memory, store, fold
         calls.append(real(one))
 
     with monkeypatch.context() as patched, pytest.raises(SystemExit):
-        patched.setattr(staging, "_put_in_place", crash)
+        patched.setattr(atomic_write, "_put_in_place", crash)
         memory.sources().write_back()
     memgui.open(store.path, actor="user").close()
     assert {one.name: "port" in one.read_text() for one in folder.iterdir()} == {"MEMORY.md": False}
@@ -265,7 +265,7 @@ def test_hermes_lock_is_respected(memory, home, monkeypatch):
     fcntl = pytest.importorskip("fcntl")
     memory.sources().add(file := write(home / ".hermes/memories/MEMORY.md", "Uses Debian"))
     memory.edit(named(memory, "Uses").id, text="Uses Fedora")
-    monkeypatch.setattr(staging, "_LOCK_SECONDS", 0)
+    monkeypatch.setattr(atomic_write, "_LOCK_SECONDS", 0)
     with file.with_suffix(".md.lock").open("w") as lock, pytest.raises(ConflictError, match="holding"):
         fcntl.flock(lock, fcntl.LOCK_EX)
         memory.sources().write_back()

@@ -71,7 +71,7 @@ def assert_whole(memory):
 @pytest.fixture
 def no_sync(monkeypatch):
     """The linked files of the fixture are not here."""
-    monkeypatch.setattr("memgui.sources.syncing.active", lambda store: [])
+    monkeypatch.setattr("memgui.sources.sync.syncing.active", lambda store: [])
 
 
 def test_a_version_1_store_opens_whole(path, no_sync):

@@ -8,7 +8,7 @@ import memgui
 from memgui.domain.diff import changed_fields
 from memgui.errors import CancelledError, InvalidInputError, PassphraseError, UnconfirmedError
 from memgui.formats import escaping
-from memgui.proposals import cases
+from memgui.proposals.review import cases
 from memgui.transfer import selection
 from memgui.transfer.exporting import FORMATS, export
 from memgui.transfer.selection import CONCEALED, Selection

@@ -3,18 +3,25 @@
 from memgui.formats.agents import (
     claude_export,
     claude_mem,
-    graph,
+    claude_transcripts,
     lapis,
+    mcp_memory,
     memory_service,
     notes,
     palimem,
-    transcripts,
 )
 
 FORMATS = {
     one.name: one
     for one in (
-        *(notes.MARKDOWN, notes.HERMES, notes.CODEX, graph.FORMAT, transcripts.FORMAT, claude_export.FORMAT),
+        *(
+            notes.MARKDOWN,
+            notes.HERMES,
+            notes.CODEX,
+            mcp_memory.FORMAT,
+            claude_transcripts.FORMAT,
+            claude_export.FORMAT,
+        ),
         *(palimem.FORMAT, lapis.FORMAT, claude_mem.FORMAT, memory_service.FORMAT),
     )
 }

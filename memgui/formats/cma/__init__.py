@@ -12,7 +12,7 @@ from memgui.formats import limits
 from memgui.formats.cma import journal, kept, records
 from memgui.formats.cma.schema import Header, MemoryRecord, RawRecord
 from memgui.formats.entries import Entry, Item, LoadBlob, Skip, decode_object
-from memgui.formats.part import Part
+from memgui.formats.export_filter import Part
 from memgui.formats.text import numbered
 from memgui.model import Record
 from memgui.util import times

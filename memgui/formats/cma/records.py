@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from memgui.domain import fields, masks
 from memgui.errors import InvalidInputError
-from memgui.formats import entries, part
+from memgui.formats import entries, export_filter
 from memgui.formats.cma import blocks, kept
 from memgui.formats.cma.blocks import Layout
 from memgui.formats.cma.schema import (
@@ -24,7 +24,7 @@ from memgui.formats.cma.schema import (
     sparse,
 )
 from memgui.formats.entries import Blobs, Entry, LoadBlob, fingerprint
-from memgui.formats.part import Part
+from memgui.formats.export_filter import Part
 from memgui.model import Link, Record
 from memgui.util import times
 
@@ -107,7 +107,7 @@ def to_cma(record: Record, load: LoadBlob, only: Part | None = None) -> MemoryRe
     raw.metadata = metadata | {
         kept.OURS: msgspec.to_builtins(ours)
         | masks.note(record)
-        | ({part.KEY: part.dump(only)} if only else {})
+        | ({export_filter.KEY: export_filter.dump(only)} if only else {})
     }
     return raw
 
@@ -173,7 +173,7 @@ def from_cma(raw: MemoryRecord, line: int) -> Entry:
     values |= fields.clean(given) | {"attachments": tuple(one for one, _ in blobs)}
     values |= entries.bookkeeping(ours.record) if ours.record else {}
     undated = "content" in changed and _last_touched_without_an_edit(raw)
-    only = part.load(carried.get(part.KEY))
+    only = export_filter.load(carried.get(export_filter.KEY))
     return Entry(
         values, line, fingerprint(values), blobs=blobs, whole=bool(ours.record), undated=undated, part=only
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
-from memgui.formats import strays
+from memgui.formats import stray_bytes
 from memgui.formats.entries import Skip
 from memgui.formats.markdown import conflicts, front_matter, structure
 from memgui.formats.markdown.outline import Block, Heading, Outline
@@ -189,4 +189,4 @@ def read(path: Path, name: str = "") -> tuple[Document, list[Skip]]:
     """The file, and a notice of each line with a stray byte."""
     check_size(path)
     text, encoding = decode(path.read_bytes())
-    return Document(plain(text), path), strays.notices(text, encoding, name)
+    return Document(plain(text), path), stray_bytes.notices(text, encoding, name)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 from memgui.backup import create, restore
 from memgui.backup.restore import Contents
 from memgui.gui.dialogs.base import Dialog
-from memgui.gui.session import Session
+from memgui.gui.runtime.session import Session
 from memgui.gui.widgets.forms import form, new_passphrase_advice, passphrase_field, with_browse
 from memgui.model import WINDOW_USER
 from memgui.store.backup.ledger import Backup

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QLineEdit, QScrollArea, QWidget
 
+from memgui.gui.runtime.workers import Task
 from memgui.gui.widgets import tabbing
 from memgui.gui.widgets.basics import STRETCH, Item, button, column, label, panel, row, scrolling
 from memgui.gui.widgets.forms import form
 from memgui.gui.widgets.waiting import Waiting
-from memgui.gui.workers import Task
 
 
 class Dialog(QDialog):

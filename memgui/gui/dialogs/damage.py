@@ -9,7 +9,7 @@ from memgui.backup import rescue
 from memgui.domain import phrases
 from memgui.errors import DamagedStoreError
 from memgui.gui.dialogs.base import Dialog
-from memgui.gui.session import Session
+from memgui.gui.runtime.session import Session
 from memgui.gui.widgets.basics import button
 from memgui.model import WINDOW_USER
 from memgui.store import opening

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from memgui import doctor
 from memgui.gui.dialogs.base import Dialog
-from memgui.gui.session import Session
+from memgui.gui.runtime.session import Session
 from memgui.gui.widgets.basics import column, label, panel
 from memgui.gui.widgets.forms import form
 

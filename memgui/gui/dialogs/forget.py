@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from memgui.domain import phrases
 from memgui.gui.dialogs.base import Dialog
-from memgui.gui.session import Session
+from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.basics import restyle
 from memgui.gui.widgets.richtext import RichText

@@ -3,12 +3,12 @@
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from memgui.gui import record_rows
 from memgui.gui.dialogs.base import Dialog
-from memgui.gui.record_rows import RecordRow
-from memgui.gui.session import Session
+from memgui.gui.runtime.session import Session
+from memgui.gui.widgets import record_rows
 from memgui.gui.widgets.basics import column, panel
 from memgui.gui.widgets.forms import combo, form
+from memgui.gui.widgets.record_rows import RecordRow
 from memgui.gui.widgets.table import LazyTable, Rows
 from memgui.memories import editing
 from memgui.model import Outcome, Query

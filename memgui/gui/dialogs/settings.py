@@ -15,13 +15,13 @@ from memgui.domain.settings import Settings
 from memgui.errors import MemguiError
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.dialogs.connect import ConnectDialog
-from memgui.gui.meaning_offer import MeaningOffer
-from memgui.gui.review.kinds import KINDS
-from memgui.gui.scheduler import Scheduler
-from memgui.gui.server import Server
-from memgui.gui.session import Session
+from memgui.gui.pages.review.kinds import KINDS
+from memgui.gui.runtime.http_process import Server
+from memgui.gui.runtime.scheduler import Scheduler
+from memgui.gui.runtime.session import Session
 from memgui.gui.widgets.basics import STRETCH, Item, button, card, column, label, panel, restyle, row
 from memgui.gui.widgets.forms import choices, form
+from memgui.gui.widgets.meaning_offer import MeaningOffer
 from memgui.model import Layer, Outcome, Query, RecallMode
 from memgui.store import config
 from memgui.store.database import Store

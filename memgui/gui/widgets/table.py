@@ -21,7 +21,7 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from memgui.gui import theme
-from memgui.gui.session import Session
+from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import painting
 from memgui.store.database import Store
 

@@ -5,7 +5,7 @@ from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from memgui.gui import theme
-from memgui.gui.session import Session
+from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import inert
 from memgui.gui.widgets.basics import button, label, restyle, row
 from memgui.model import Outcome, Step

@@ -4,9 +4,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from memgui.errors import CancelledError
-from memgui.gui.session import explanation
+from memgui.gui.runtime.session import explanation
+from memgui.gui.runtime.workers import Task
 from memgui.gui.widgets.basics import column, label, restyle
-from memgui.gui.workers import Task
 from memgui.util.progress import Status
 
 

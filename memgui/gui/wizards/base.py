@@ -8,12 +8,12 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget, QWizard, QWizardPage
 
 from memgui.gui import theme
-from memgui.gui.session import OnError, Session
+from memgui.gui.runtime.session import OnError, Session
+from memgui.gui.runtime.workers import Task
 from memgui.gui.widgets import tabbing
 from memgui.gui.widgets.basics import STRETCH, Item, column, label, panel, restyle, row
 from memgui.gui.widgets.inert import literal
 from memgui.gui.widgets.waiting import Waiting
-from memgui.gui.workers import Task
 
 T = TypeVar("T")
 Button = QWizard.WizardButton

@@ -8,11 +8,11 @@ from PySide6.QtGui import QHideEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from memgui.domain import phrases
-from memgui.gui.event_text import around_change
-from memgui.gui.page import loaded, split
-from memgui.gui.session import Session
+from memgui.gui.pages.base import loaded, split
+from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import painting, richtext, widths
 from memgui.gui.widgets.basics import STRETCH, column, panel, scrolling
+from memgui.gui.widgets.event_text import around_change
 from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable

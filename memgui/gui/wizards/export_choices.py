@@ -10,8 +10,8 @@ from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QCheckBox
 
 from memgui.domain import phrases
-from memgui.gui import filters
-from memgui.gui.session import Session
+from memgui.gui.runtime.session import Session
+from memgui.gui.widgets import filters
 from memgui.gui.widgets.basics import STRETCH, column, label, panel, row
 from memgui.gui.widgets.choice import ChoiceButton
 from memgui.gui.widgets.forms import (

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
 from memgui.background import child_process
 from memgui.domain import phrases
 from memgui.errors import UnconfirmedError
-from memgui.gui.session import Session
+from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.basics import STRETCH, card
 from memgui.gui.widgets.forms import (

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QStackedWidget, QWidget
 
 from memgui.background import child_process
 from memgui.domain import phrases
-from memgui.gui.drops import dropped_paths
-from memgui.gui.page import loaded
-from memgui.gui.session import Session
+from memgui.gui.pages.base import loaded
+from memgui.gui.runtime.session import Session
+from memgui.gui.runtime.workers import Task
+from memgui.gui.shell.drops import dropped_paths
 from memgui.gui.widgets import painting, widths
 from memgui.gui.widgets.basics import STRETCH, Count, button, column, label, panel, refill, row
 from memgui.gui.widgets.empty import EmptyState
@@ -22,7 +23,6 @@ from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.table import Column, LazyTable
 from memgui.gui.wizards.base import Step, Wizard
 from memgui.gui.wizards.changes import FATES, ChangeList
-from memgui.gui.workers import Task
 from memgui.transfer.importing import Found, Imported, import_paths, survey
 from memgui.transfer.tally import DESCRIBED_AT_MOST, Change
 

@@ -9,7 +9,7 @@ from memgui.backup import restore, setup
 from memgui.backup.restore import Contents, Restored
 from memgui.domain import phrases
 from memgui.errors import UnconfirmedError
-from memgui.gui.session import Session
+from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import inert, richtext
 from memgui.gui.widgets.basics import STRETCH, card, label, restyle, row
 from memgui.gui.widgets.forms import form, passphrase_field, with_browse

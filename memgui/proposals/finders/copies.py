@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from memgui.domain import phrases
 from memgui.model import Record
-from memgui.proposals import context, wording
-from memgui.proposals.judge import RULES
+from memgui.proposals.judge import RULES, context, normalise
 from memgui.store.review.findings import Finding
 
 # Fewer words than this lean on their heading, so under another one they are another statement.
@@ -42,7 +41,7 @@ def collection(record: Record) -> object:
 
 def groups(records: Iterable[Record]) -> Iterator[Copies]:
     same: dict[tuple[str, object, object], list[Record]] = defaultdict(list)
-    reduced = cache(wording.reduced)
+    reduced = cache(normalise.reduced)
     for record in records:
         same[reduced(record.text), collection(record), record.attachments].append(record)
     for (said, *_), alike in same.items():
@@ -99,7 +98,7 @@ def finding(copies: Copies) -> Finding:
 def best_copy(records: list[Record]) -> Record:
     """The user's own, else the fullest, else the first."""
     texts = {record.text for record in records}
-    lengths = {text: len(wording.reduced(text)) if len(texts) > 1 else 0 for text in texts}
+    lengths = {text: len(normalise.reduced(text)) if len(texts) > 1 else 0 for text in texts}
     return max(
         records,
         key=lambda one: (one.origin == "user", lengths[one.text] + len(one.title or ""), bool(one.topic)),

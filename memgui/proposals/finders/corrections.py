@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memgui.model import Query, Record
-from memgui.proposals import wording
-from memgui.proposals.judge import judge
+from memgui.proposals.judge import judge, normalise
 from memgui.proposals.judge.statement import Statement
 from memgui.store.query import queries
 from memgui.store.review import shortlists
@@ -57,12 +56,12 @@ def _may_be_corrected(record: Record, correction: Record) -> bool:
 
 def _likeliest(tx: Transaction, correction: Record) -> Record | None:
     said = _said(correction)
-    wanted = wording.terms(said)
+    wanted = normalise.terms(said)
     keys = queries.find(
         tx, Query(text=said[:500], scope=correction.scope, namespace=correction.namespace), 8
     ).keys
     for record in queries.by_key(tx, keys).values():
-        shared = len(wanted & (own := wording.terms(f"{record.title or ''} {record.text}")))
+        shared = len(wanted & (own := normalise.terms(f"{record.title or ''} {record.text}")))
         if _may_be_corrected(record, correction) and shared >= max(
             2, _SHARED_AT_LEAST * min(len(wanted), len(own))
         ):

@@ -10,9 +10,9 @@ from pathlib import Path
 from memgui.domain import phrases
 from memgui.errors import InvalidInputError
 from memgui.model import Record
-from memgui.proposals import context
-from memgui.proposals.sweep import Sweep
-from memgui.proposals.talk import Talk
+from memgui.proposals.finders.sweep import Sweep
+from memgui.proposals.judge import context
+from memgui.proposals.judge.turns import Talk
 from memgui.store.query import fulltext
 from memgui.store.review import shortlists
 from memgui.store.review.findings import Finding

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from memgui.model import Record
-from memgui.proposals import context
-from memgui.proposals.comparing import Pair, Unit, comparable_parts, compare
 from memgui.proposals.finders import copies
 from memgui.proposals.finders.copies import Copies
-from memgui.proposals.judge import RULES
+from memgui.proposals.judge import RULES, context
+from memgui.proposals.judge.comparing import Pair, Unit, comparable_parts, compare
 from memgui.store.database import Store
 from memgui.store.query import queries, vectors
 from memgui.store.review import findings, outlines

@@ -88,7 +88,7 @@ def _waiting(store: Store) -> list[Secret]:
 
 def _mentions(store: Store, wanted: list[Secret], after: tuple[int, int], progress: Progress) -> Holders:
     """Where the letters of each stand. One reading of the store serves any number of them."""
-    from memgui.proposals.needles import Needles
+    from memgui.proposals.finders.multi_search import Needles
 
     spelled: dict[str, list[Secret]] = defaultdict(list)
     for secret in wanted:

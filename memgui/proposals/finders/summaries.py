@@ -9,8 +9,8 @@ from operator import itemgetter
 from memgui.domain import phrases
 from memgui.masking import knowing
 from memgui.model import JournalEntry
-from memgui.proposals import summarise
-from memgui.proposals.sweep import Sweep
+from memgui.proposals.finders import summarise
+from memgui.proposals.finders.sweep import Sweep
 from memgui.store.records import journal
 from memgui.store.review import shortlists
 from memgui.store.review.findings import Finding

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from memgui.domain import phrases
 from memgui.domain.fields import MAX_TEXT_BYTES
-from memgui.proposals.sweep import Sweep
+from memgui.proposals.finders.sweep import Sweep
 from memgui.store.review import shortlists
 from memgui.store.review.findings import Finding
 from memgui.util import times

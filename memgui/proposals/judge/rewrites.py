@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Set
 from itertools import chain, groupby, pairwise, takewhile
 
-from memgui.proposals import harmless
+from memgui.proposals.judge import harmless
 
 Words = tuple[str, ...]
 Bound = dict[str, Words]

@@ -9,11 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 from itertools import islice, pairwise
 
-from memgui.proposals import harmless, wording
-from memgui.proposals.judge import lexicon, rewrites
+from memgui.proposals.judge import harmless, lexicon, normalise, rewrites
+from memgui.proposals.judge.normalise import Token
 from memgui.proposals.judge.rewrites import PAUSES, Words
 from memgui.proposals.judge.statement import root
-from memgui.proposals.wording import Token
 
 _REARRANGED_WORDS_AT_MOST = 40
 _REWRITES_AT_MOST = 3
@@ -41,9 +40,9 @@ _GRAMMAR = (
 
 def same(first: str, second: str) -> bool:
     """Whether every difference between two texts is known to be harmless."""
-    if first == second or wording.reduced(first) == wording.reduced(second):
+    if first == second or normalise.reduced(first) == normalise.reduced(second):
         return True
-    ours, theirs = (wording.tokens(_ASIDE.sub(r", \1", text)) for text in (first, second))
+    ours, theirs = (normalise.tokens(_ASIDE.sub(r", \1", text)) for text in (first, second))
     english = any(token.text.lower() in harmless.ENGLISH for token in (*ours, *theirs))
     literal = _literal_words(ours) | _literal_words(theirs)
     old, new = (_spelled_alike(tokens, literal, english=english) for tokens in (ours, theirs))
@@ -60,7 +59,7 @@ def same(first: str, second: str) -> bool:
 
 def differing(first: str, second: str) -> list[str]:
     """The words and signs that one text has more often than the other, as they are written."""
-    ours, theirs = (Counter(wording.reduced(text).split()) for text in (first, second))
+    ours, theirs = (Counter(normalise.reduced(text).split()) for text in (first, second))
     return [word for word in (ours - theirs) + (theirs - ours) if word not in PAUSES]
 
 

@@ -1,0 +1,1 @@
+"""What runs behind the window: its link to the store, its threads, timers and child processes."""

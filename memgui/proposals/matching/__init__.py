@@ -1,0 +1,1 @@
+"""Picks the pairs of memories that are worth judging, without comparing each with all."""

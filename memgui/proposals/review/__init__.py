@@ -1,0 +1,1 @@
+"""Showing a proposal, and approving or rejecting it."""

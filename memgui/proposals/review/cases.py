@@ -1,0 +1,104 @@
+"""Reading proposals: the queue, and exactly what approving one would change."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memgui.model import Proposal
+from memgui.proposals.review import describing, kept_copy
+from memgui.proposals.review.effects import Case
+from memgui.store.database import Store
+from memgui.store.query import queries
+from memgui.store.records import journal
+from memgui.store.review import proposals
+from memgui.store.review.proposals import Stored
+from memgui.store.transaction import Transaction
+
+_AT_ONCE = 200
+
+
+class Queue(Struct, frozen=True):
+    keys: list[int]
+    together: list[str]
+    """What one click may approve: of one kind all that need no pick, and otherwise the exact duplicates."""
+    counts: dict[str, int]
+
+
+class Review(Struct, frozen=True):
+    case: Case
+    effects: list[str]
+    """What approving would do, in words. Empty until a needed choice has been made."""
+    lost: dict[str, list[str]]
+    """By record: the names, numbers and dates that only it has, and that a merge would take out of use."""
+
+
+def of(tx: Transaction, stored: Iterable[Stored]) -> list[Case]:
+    stored = list(stored)
+    records = queries.by_id(tx, (one for proposal, _ in stored for one in proposal.record_ids))
+    entries = journal.by_id(tx, (one for proposal, _ in stored for one in proposal.entry_ids))
+    position = {entry_id: index for index, entry_id in enumerate(entries)}
+    found = [
+        Case(
+            proposal,
+            details,
+            [records[one] for one in proposal.record_ids],
+            {one: entries[one] for one in sorted(proposal.entry_ids, key=position.__getitem__)},
+            proposal.keep,
+        )
+        for proposal, details in stored
+    ]
+    return kept_copy.in_view(tx, found)
+
+
+def presented(case: Case, *, quoting: bool = True) -> Proposal:
+    changes = tuple(describing.changes(case, quoting=quoting))
+    return replace(case.proposal, text=case.suggested, changes=changes)
+
+
+def pending(store: Store) -> list[Proposal]:
+    """The most harmful first."""
+    with store.read() as tx:
+        keys = proposals.pending_keys(tx)
+    return [presented(case) for case in each(store, keys)]
+
+
+def decided(store: Store) -> list[Proposal]:
+    """The latest decision first."""
+    return [presented(case) for case in each(store, queue(store, decided=True).keys)]
+
+
+def each(store: Store, keys: Sequence[int]) -> Iterator[Case]:
+    """In the order given, and never all in memory."""
+    for start in range(0, len(keys), _AT_ONCE):
+        found = load(store, some := keys[start : start + _AT_ONCE])
+        yield from (found[key] for key in some if key in found)
+
+
+def queue(store: Store, kind: str | None = None, *, decided: bool = False) -> Queue:
+    with store.read() as tx:
+        keys = proposals.decided_keys(tx) if decided else proposals.pending_keys(tx, kind)
+        return Queue(
+            keys, [] if decided else proposals.needing_no_pick(tx, kind), proposals.count_by_kind(tx)
+        )
+
+
+def load(store: Store, keys: Iterable[int]) -> dict[int, Case]:
+    with store.read() as tx:
+        stored = proposals.by_key(tx, keys)
+        return dict(zip(stored, of(tx, stored.values()), strict=True))
+
+
+def review(store: Store, key: int, keep: str | None = None) -> Review | None:
+    if (case := load(store, [key]).get(key)) is None:
+        return None
+    case = replace(case, keep=keep or case.keep)
+    if case.proposal.state != "pending" or describing.awaits_a_pick(case):
+        return Review(case, [], {})
+    lost = {}
+    if case.proposal.kind in ("duplicate", "similar"):
+        from memgui.proposals.judge import lost_facts
+
+        lost = {one.id: lost_facts(case.kept.text[:5000], case.part(one)[:5000]) for one in case.others[:20]}
+    effects = describing.changes(case, quoting=False)
+    return Review(case, effects, {key: found for key, found in lost.items() if found})

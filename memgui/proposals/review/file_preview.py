@@ -1,0 +1,32 @@
+"""What approving a proposal would mean for linked files."""
+
+from msgspec import Struct
+
+from memgui.errors import MemguiError
+from memgui.proposals.review import effects, kept_copy
+from memgui.proposals.review.effects import Case
+from memgui.sources.writeback import writing
+from memgui.sources.writeback.atomic_write import FileEdit
+from memgui.store.database import Store
+from memgui.util import times
+
+
+class InFiles(Struct, frozen=True):
+    edits: list[FileEdit] = []
+    notes: list[str] = []
+
+
+def foresee(store: Store, case: Case) -> InFiles:
+    if case.proposal.state != "pending" or not any(one.linked for one in case.records):
+        return InFiles()
+    try:
+        edits = [] if case.proposal.kind == "secret" else effects.edits(case, times.now())
+        drafts = writing.foresee(store, edits)
+    except MemguiError:  # there is a choice to make first
+        return InFiles()
+    notes = [one.message for draft in drafts for one in draft.stuck]
+    if not kept_copy.loss(case):  # else the preview says that, and what it makes room for is no gain
+        notes.append(writing.view_note(drafts))
+    if any(one.source and one.source.read_only for one in case.records):
+        notes.append("A change to a read-only source's memory stays in memgui.")
+    return InFiles([one for draft in drafts for one in draft.files], list(filter(None, notes)))

@@ -1,0 +1,1 @@
+"""Reading linked sources into the store. Nothing here writes to a source."""

@@ -1,0 +1,1 @@
+"""Writing a person's changes to agents' files."""

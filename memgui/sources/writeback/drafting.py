@@ -1,0 +1,308 @@
+"""Works out the new text of one folder's files, and checks that it reads back as it should."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import quote
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memgui.domain import phrases
+from memgui.errors import ConflictError
+from memgui.formats.entries import Entry, shape
+from memgui.formats.escaping import CONTROLS
+from memgui.formats.markdown import front_matter, index, places, rewording
+from memgui.formats.markdown.splice import Change, Earlier
+from memgui.model import Record
+from memgui.sources.sync import divergence, reading
+from memgui.sources.writeback import index_handover
+from memgui.sources.writeback.atomic_write import FileEdit, check
+from memgui.sources.writeback.folder import Folder
+from memgui.store.sources.file_versions import Content
+from memgui.store.sources.linked import Placement
+
+_HOOK_AT_MOST = 120
+_IMPORT_OR_TAG = re.compile(r"@\S+|<[^<>\n]*>")
+
+
+class Waiting(Struct, frozen=True):
+    """A memory as its file should have it."""
+
+    path: Path
+    placed: Placement
+    record: Record | None
+    """None if the file should not have it."""
+    merged_into: str | None = None
+    """The id of the memory that stands for it now."""
+
+
+class Drafter:
+    def __init__(self, folder: Folder) -> None:
+        assert folder.form.rewrite is not None
+        self._rewrite, self._folder, self._index = folder.form.rewrite, folder, folder.index
+        self._entries, self._old, self._new = folder.entries, folder.parser(), reading.Parser(folder.form)
+
+    def edits(self, waiting: list[Waiting]) -> list[FileEdit]:
+        """Raises a `ConflictError` unless all of them can be written."""
+        folder, changes, taken = self._folder, defaultdict[Path, list[Change]](list), set[int]()
+        texts: dict[Path, str | None] = {}
+        topics: list[tuple[Waiting, Entry | None]] = []
+        for one in waiting:
+            entry = self._entry(one, taken) if one.placed.present else None
+            record = one.record
+            if one.placed.whole:
+                texts[one.path] = self._topic_file(one, entry)
+                topics.append((one, entry))
+            elif record:
+                earlier = None if entry else self._earlier(one)
+                changes[one.path].append(Change(entry, record.text, None, record.topic, earlier, folder.path))
+            elif entry:
+                changes[one.path].append(Change(entry, None, folder=folder.path))
+        lines = list(self._index_lines(self._index, topics)) if self._index else []
+        if lines and self._index:
+            changes.setdefault(self._index, [])
+        present = (folder.present | texts.keys()) - {path for path, text in texts.items() if text is None}
+        for path, own in changes.items():
+            text = self._rewrite(folder.content(path).text or "", [*own, *lines * (path == self._index)])
+            texts[path] = self._checked(path, text, own, present)
+        if self._index:
+            self._new.assume_index(
+                folder.path, texts.get(self._index, folder.content(self._index).text), present
+            )
+        for one in waiting:
+            if one.placed.whole and one.record:
+                own = [Change(next(iter(self._entries(one.path)), None), one.record.text, one.record.title)]
+                texts[one.path] = self._checked(one.path, texts[one.path] or "", own, present)
+        found = [self._edit(path, text) for path, text in texts.items() if text != folder.content(path).text]
+        for edit in found:
+            check(edit)
+            self._refuse_new_controls(edit)
+        return found
+
+    def _refuse_new_controls(self, edit: FileEdit) -> None:
+        """A terminal would obey them, and with a NUL in it the file would no longer count as text."""
+        new = set(CONTROLS.findall(edit.after.text or ""))
+        for version in self._folder.versions(Path(edit.path)) if new else ():
+            new.difference_update(version.content.text or "")
+        if new:
+            raise ConflictError(f"it has the control character U+{ord(min(new)):04X}; take that out first")
+
+    def _edit(self, path: Path, text: str | None) -> FileEdit:
+        before = self._folder.content(path)
+        for earlier in self._before_our_writes(path) if before.text is not None else ():
+            if earlier.text == text:  # with the stray bytes that it had
+                return FileEdit(str(path), before, replace(earlier, mode=before.mode))
+        if before.text is not None and before.text.isascii() and before.encoding == "utf_8":
+            # ASCII alone does not show that a file was Windows-1252 before its last accent went.
+            same = (one.content.encoding for one in self._folder.versions(path) if one.content.text == text)
+            if "cp1252" in same:
+                return FileEdit(str(path), before, Content(text, "cp1252", before.mode))
+        kept = (one.content for one in self._folder.versions(path) if one.content.text is not None)
+        return FileEdit(
+            str(path), before, replace(before if before.text is not None else next(kept, before), text=text)
+        )
+
+    def _entry(self, one: Waiting, taken: set[int]) -> Entry:
+        same = [
+            entry for entry in self._folder.by_shape(one.path)[one.placed.shape] if id(entry) not in taken
+        ]
+        if not same:
+            raise ConflictError(f"{one.path.name} no longer has it as it was")
+        entry = min(same, key=lambda entry: abs(entry.line - one.placed.line))
+        taken.add(id(entry))
+        return entry
+
+    def _earlier(self, one: Waiting) -> Earlier | None:
+        """Where it stood in the last version that had it."""
+        mark, path = one.placed.shape, one.path
+        staying = sum(each.present for each in self._folder.placed(path) if each.shape == mark)
+        for version in self._folder.versions(path) if mark else ():
+            same = [
+                each for each in self._folder.once_by_shape(path, version)[mark] if each.form != "interleaved"
+            ]
+            if len(same) > staying:
+                nearest = min(same, key=lambda entry: abs(entry.line - one.placed.line))
+                return Earlier(version.content.text or "", nearest)
+        return None
+
+    def _topic_file(self, one: Waiting, entry: Entry | None) -> str | None:
+        if (record := one.record) is None:
+            return None if entry else self._folder.content(one.path).text
+        text = self._folder.content(one.path).text
+        if entry is None:
+            if text and text.strip():
+                raise ConflictError(f"there is another {one.path.name} now")
+            text = next(
+                filter(None, (version.content.text for version in self._folder.versions(one.path))), None
+            )
+            entries = self._old.entries(one.path, text, divergence.known([one.placed.shape], ()))
+            entry = next((each for each in entries if each.form == "whole"), None)
+        if text is None:
+            kind = "feedback" if record.kind == "preference" else "project"
+            front = f"name: {one.path.stem}\ndescription: {front_matter.scalar(_label(record))}\ntype: {kind}"
+            return f"---\n{front}\n---\n\n{record.text.strip()}\n"
+        return self._rewrite(text, [Change(entry, record.text, record.title)]) if entry else text
+
+    def _index_lines(self, path: Path, topics: list[tuple[Waiting, Entry | None]]) -> Iterator[Change]:
+        """One change for each line, which several topic files may share."""
+        text = self._folder.content(path).text
+        listed = reading.index_lines(text, self._folder.present | {one.path for one, _ in topics})
+        leaving = {places.name_of(one.path) for one, _ in topics if not one.record}
+        unlisted = {places.name_of(one) for one in self._folder.present - listed.keys()} - leaving
+        lines = {line.number: line for line in listed.values()}
+        texts = {number: line.whole for number, line in lines.items()}
+        returning = [one for one, entry in topics if one.record and not (entry or one.path in listed)]
+        yield from self._returning_lines(path, returning, listed, texts)
+        unlisted -= self._pass_lines_on(topics, listed, texts)
+        for one, entry in topics:
+            if (line := listed.get(one.path)) and one.record and entry:
+                change = partial(_reworded_line, entry=entry, record=one.record)
+                texts[line.number] = index.replaced(texts[line.number], line.name, change)
+        for number, line in lines.items():
+            own = {one.name for one in listed.values() if one.number == number}
+            new = index.without(texts[number], own & leaving, unlisted) if own & leaving else texts[number]
+            if new != line.whole:
+                yield Change(_as_entry(line), new)
+
+    def _pass_lines_on(
+        self,
+        topics: list[tuple[Waiting, Entry | None]],
+        listed: dict[Path, index.Line],
+        texts: dict[int, str],
+    ) -> set[str]:
+        """Repoints the lines of merged files, in `texts`. Returns the names of the files that gain one."""
+        folder, gaining = self._folder, set[str]()
+        merges = {topic.placed.id: topic.merged_into for topic, _ in topics if topic.merged_into}
+        going = {topic.path: (topic.placed.id, entry) for topic, entry in topics if not topic.record}
+        changed = {topic.placed.id: topic.record for topic, _ in topics}
+        leaving = [(path, going[path][0]) for path in listed if path in going]
+        unlisted = sorted(folder.present - listed.keys() - going.keys())
+        for path, heir, kept_id in index_handover.heirs(folder, merges, leaving, unlisted):
+            line, entry = listed[path], going[path][1]
+            text = (changed.get(kept_id) or folder.records(heir)[kept_id]).text
+            old_text = entry.values["text"] if entry else text
+            change = partial(index_handover.repointed, old=path, new=heir, old_text=old_text, new_text=text)
+            texts[line.number] = index.replaced(texts[line.number], line.name, change)
+            gaining.add(places.name_of(heir))
+        return gaining
+
+    def _returning_lines(
+        self, path: Path, returning: list[Waiting], listed: dict[Path, index.Line], texts: dict[int, str]
+    ) -> Iterator[Change]:
+        """New lines. A file that shared a line goes back into its text, if nobody has changed that since."""
+        earlier: dict[tuple[str, int], list[index.Line]] = defaultdict(list)
+        for one in returning:
+            if passed := index_handover.given_back(self._folder, one.path, listed):
+                line, part = passed
+                texts[line.number] = index.replaced(texts[line.number], line.name, partial(_instead, part))
+                continue
+            for version in self._folder.versions(path):
+                if old := reading.index_lines(version.content.text, [one.path]).get(one.path):
+                    earlier[version.content.text or "", old.number].append(old)
+                    break
+            else:
+                if one.record and not one.placed.shape:  # else it never had a line
+                    hook = phrases.one_line(one.record.text, _HOOK_AT_MOST)
+                    label = re.sub(r"[\[\]]", "", _label(one.record))
+                    yield Change(None, f"[{label}]({quote(one.path.name)})" + f" — {hook}" * (hook != label))
+        for (text, _), own in earlier.items():
+            whole, back = own[0].whole, {one.name for one in own}
+            others = index.mentioned(whole) - back
+            elsewhere = {
+                one.name for one in reading.index_lines(text, listed).values() if one.number != own[0].number
+            }
+            for line in (one for one in listed.values() if one.name not in elsewhere):
+                staying = others & index.mentioned(line.whole)
+                if texts[line.number] == index.without(whole, (others - staying) | back, staying):
+                    texts[line.number] = index.without(whole, others - staying, set()) or whole
+                    break
+            else:
+                yield Change(
+                    None, index.without(whole, others, set()), earlier=Earlier(text, _as_entry(own[0]))
+                )
+
+    def _checked(self, path: Path, text: str, changes: list[Change], present: set[Path]) -> str:
+        """This text, or the earlier version that says the same, which makes undo exact."""
+        replaced = {id(one.entry) for one in changes}
+        others = [one for one in self._entries(path) if id(one) not in replaced]
+        staying = [one.values["text"] for one in others]
+        new = [one.text for one in changes if one.text is not None]
+        wanted = Counter(map(shape, [*staying, *new]))
+        known = divergence.known(wanted, self._folder.records(path).values())
+
+        def read(candidate: str) -> list[Entry]:
+            if path == self._index:
+                self._new.assume_index(path.parent, candidate, present)
+            return self._new.entries(path, candidate, known)
+
+        # An import or tag that an edit drops is left on a line of its own, and undo takes that line back.
+        touched = [*new, *(change.entry.values["text"] for change in changes if change.entry)]
+        loose = _words(" ".join(_IMPORT_OR_TAG.findall("\n".join(touched)))).keys()
+        words = _words(text, loose)
+        for earlier in (content.text or "" for content in self._before_our_writes(path)):
+            if _words(earlier, loose) == words and _stand_among(others, entries := read(earlier)):
+                said = [(one.values["text"], one.values.get("title")) for one in entries]
+                if _trimmed(one for one, _ in said) == _trimmed([*staying, *new]) and all(
+                    one.title in (None, said[0][1]) for one in changes
+                ):
+                    return earlier
+        if changes and wanted - Counter(shape(one.values["text"]) for one in read(text)):
+            raise ConflictError(
+                f"in {path.name} it would run into other text, or fall apart; check its fences and headings"
+                if new
+                else f"taking it out would change another memory in {path.name}; take it out in an editor"
+            )
+        return text
+
+    def _before_our_writes(self, path: Path) -> Iterator[Content]:
+        versions = self._folder.versions(path)
+        if versions and versions[0].content.text == self._folder.content(path).text:
+            for later, earlier in pairwise(versions):
+                if not later.ours:
+                    break
+                if earlier.content.text is not None:
+                    yield earlier.content
+
+
+def _stand_among(some: list[Entry], entries: list[Entry]) -> bool:
+    """In the same order and under the same headings, since a file may have one text in several places."""
+    wanted, there = (
+        ((entry.values.get("topic"), entry.values["text"].split()) for entry in each)
+        for each in (some, entries)
+    )
+    return all(place in there for place in wanted)
+
+
+def _trimmed(texts: Iterable[str]) -> list[str]:
+    """A line keeps the spaces at its end in the file, where a memory's last line does not."""
+    return sorted(re.sub(r"[^\S\n]+$", "", text.strip(), flags=re.MULTILINE) for text in texts)
+
+
+def _words(text: str, but: Container[str] = ()) -> Counter[str]:
+    return Counter(
+        {word: count for word, count in Counter(re.findall(r"\w+", text)).items() if word not in but}
+    )
+
+
+def _label(record: Record) -> str:
+    return phrases.one_line(record.title or record.text, 60)
+
+
+def _as_entry(line: index.Line) -> Entry:
+    return Entry({"text": line.whole}, line.number + 1, 0, end=line.end, form="item")
+
+
+def _instead(new: str, old: str) -> str:
+    return new
+
+
+def _reworded_line(line: str, entry: Entry, record: Record) -> str:
+    title = entry.values.get("title")
+    line = rewording.reworded(line, entry.values["text"], record.text)
+    if title and record.title and record.title != title:
+        return rewording.retitled(line, title, record.title)
+    return line

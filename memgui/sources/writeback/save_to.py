@@ -1,0 +1,89 @@
+"""Giving a memory to an agent: which of its files can take one, and under what name."""
+
+import os
+import re
+from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
+
+from msgspec import Struct
+
+from memgui.errors import InvalidInputError
+from memgui.formats.agents import FORMATS
+from memgui.formats.markdown import places
+from memgui.model import Outcome, Record, Source, Update, short_id
+from memgui.sources import discovery
+from memgui.sources.sync import divergence, reading, syncing
+from memgui.sources.writeback import atomic_write
+from memgui.store.database import Store
+from memgui.store.query import queries
+from memgui.store.records.steps import Intent, change
+from memgui.store.sources import linked
+from memgui.store.sources.linked import Link, Placement
+from memgui.util.files import is_same
+
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+
+
+class Target(Struct, frozen=True):
+    """A place that takes new memories."""
+
+    link: Link
+    path: str
+
+    @property
+    def name(self) -> str:
+        return discovery.name(self.link.agent, self.path, self.link.project, self.link.format)
+
+
+def targets(store: Store) -> list[Target]:
+    """Memory folders, and the files that hold many memories."""
+    found = []
+    writable = [one for one in syncing.active(store) if FORMATS[one.format].rewrite and not one.problem]
+    with store.read() as tx:
+        for link in writable:
+            files = [one for one in linked.files_of(tx, link.id).values() if one.stamp]
+            topics = {one.source_id for one in linked.placed_in(tx, (one.id for one in files)) if one.whole}
+            if link.agent == "Claude Code" and any(
+                reading.is_index(Path(one.path)) and one.path != link.path for one in files
+            ):
+                found.append(Target(link, link.path))
+            else:
+                found += [Target(link, one.path) for one in files if one.id not in topics]
+    return found
+
+
+def save_to(store: Store, given_id: str, path: Path) -> Outcome:
+    """Give a memory to an agent. Like any change, it is in the file once it has been written back."""
+    atomic_write.refuse_unless_person(store)
+    target = next((one for one in targets(store) if is_same(Path(one.path), path.expanduser())), None)
+    if target is None:
+        raise InvalidInputError(f"{path} is not a linked file or memory folder that memgui can add to.")
+    with syncing.exclusive(store), change(store, Intent("Save to a linked source")) as step:
+        tx = step.tx
+        (record,) = queries.by_id(tx, [queries.resolve(tx, given_id)]).values()
+        for refused, why in (
+            (record.linked, "in a linked source already"),
+            (record.secrecy == "secret", "secret, and stays in memgui"),
+            (record.archived_reason, "archived"),
+        ):
+            if refused:
+                raise InvalidInputError(f"Memory {short_id(record.id)} is {why}.")
+        file, files = target.path, linked.files_of(tx, target.link.id)
+        if whole := file not in files:
+            file = _new_topic_file(Path(target.path), record, files)
+            linked.claim(tx, target.link.id, {file: False}, read_only=False)
+        seq, source_id = linked.seqs(tx, [record.id])[record.id], linked.files_of(tx, target.link.id)[file].id
+        linked.place(tx, [Placement(record.id, source_id, 0, 0, 0, divergence.ABSENT, seq, False, whole)])
+        step.apply([Update(record.id, {"source": Source(file, 0, 0)})])
+    return Outcome(f"It belongs in {Path(file).name} now.", step.done)
+
+
+def _new_topic_file(folder: Path, record: Record, taken: Iterable[str]) -> str:
+    stem = "-".join(re.findall(r"[a-z0-9]+", (record.title or record.text[:200]).lower())[:6])[:60] or "note"
+    plain = folder / f"{stem}.md"
+    if places.role_of(plain) != "notes" or reading.is_index(plain) or _RESERVED_ON_WINDOWS.fullmatch(stem):
+        stem = f"note-{stem}"
+    used = {one.lower() for one in taken}  # many file systems ignore case
+    names = (folder / f"{stem}{f'-{number}' * (number > 1)}.md" for number in count(1))
+    return next(str(one) for one in names if str(one).lower() not in used and not os.path.lexists(one))

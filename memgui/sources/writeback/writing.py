@@ -1,0 +1,269 @@
+"""Writing a person's changes back: first the difference, then the files."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memgui.domain import phrases
+from memgui.errors import ConflictError, InvalidInputError, explain
+from memgui.formats.agents import FORMATS
+from memgui.model import Edit, Event, Outcome, Record, Update, short_id
+from memgui.sources.sync import divergence, syncing
+from memgui.sources.writeback import atomic_write, index_handover
+from memgui.sources.writeback.atomic_write import FileEdit
+from memgui.sources.writeback.drafting import Drafter, Waiting
+from memgui.sources.writeback.file_swap import OvertakenError
+from memgui.sources.writeback.folder import Folder
+from memgui.sources.writeback.overwriting import keep_overwritten
+from memgui.store.database import Store
+from memgui.store.query import queries
+from memgui.store.sources import linked
+from memgui.store.sources.linked import Link, Placement
+from memgui.store.transaction import Transaction
+from memgui.util.progress import SILENT, Progress
+
+CONFLICT = "its file has changed too"
+_ATTEMPTS = 3
+
+
+class Stuck(Struct, frozen=True):
+    """A change that cannot be written as things stand."""
+
+    record_id: str
+    path: str
+    reason: str
+
+    @property
+    def message(self) -> str:
+        return f"Memory {short_id(self.record_id)} is not written to {self.path}: {self.reason}."
+
+
+class Draft(Struct, frozen=True):
+    """What writing back would do to one source."""
+
+    link: Link
+    files: list[FileEdit]
+    states: dict[str, int]
+    stuck: list[Stuck]
+    brought_back: int
+    """How many memories come before the point at which the agent stops reading, and did not."""
+    pushed_out: int
+    """How many come after it, and did not."""
+
+
+class Pending(Struct, frozen=True):
+    waiting: Waiting
+    seq: int | None
+    """The event that made it; None for a forgotten memory."""
+    undoes: bool = False
+    tool: str | None = None
+
+
+def pending(tx: Transaction, link: Link) -> list[Pending]:
+    """The changes that a person has made, and that the source does not have yet."""
+    if (
+        link.format not in FORMATS
+        or FORMATS[link.format].rewrite is None
+        or not (placed := linked.changed(tx, link.id))
+    ):
+        return []
+    paths = {one.id: one.path for one in linked.files_of(tx, link.id).values()}
+    records, found = queries.by_id(tx, (one.id for one in placed)), []
+    for one in placed:
+        if cause := divergence.waiting(tx, one, records.get(one.id), paths[one.source_id]):
+            waiting = _waiting(one, records.get(one.id), paths[one.source_id])
+            if isinstance(cause, Event):
+                found.append(
+                    Pending(waiting, cause.seq, cause.step_label.startswith(("Undo", "Redo")), cause.tool)
+                )
+            else:
+                found.append(Pending(waiting, None))
+    return found
+
+
+def _waiting(placed: Placement, record: Record | None, path: str) -> Waiting:
+    return Waiting(Path(path), placed, divergence.wanted(record, path), index_handover.merged_into(record))
+
+
+def pending_everywhere(store: Store) -> list[Pending]:
+    with store.read() as tx:
+        return [one for link in linked.every(tx) if not link.paused for one in pending(tx, link)]
+
+
+def preview(
+    store: Store, ids: Collection[str] | None = None, *, overwrite: bool = False, progress: Progress = SILENT
+) -> list[Draft]:
+    """What writing would do, for these memories or all. With `overwrite` the user wins conflicts."""
+    with store.read() as tx:
+        concerned = [one.id for one in linked.every(tx) if not one.paused and pending(tx, one)]
+    syncing.sync(store, concerned, progress=progress)
+    return [draft for link in syncing.active(store) if (draft := _draft(store, link, ids, overwrite))]
+
+
+def _waiting_in(store: Store, link: Link, ids: Collection[str] | None) -> list[Waiting]:
+    with store.read() as tx:
+        return [one.waiting for one in pending(tx, link) if ids is None or one.waiting.placed.id in ids]
+
+
+def _draft(store: Store, link: Link, ids: Collection[str] | None, overwrite: bool) -> Draft | None:
+    if not (waiting := _waiting_in(store, link, ids)):
+        return None
+    stuck = [
+        Stuck(one.placed.id, str(one.path), f"it is offline, as {link.problem}" if link.problem else CONFLICT)
+        for one in waiting
+        if link.problem or (one.placed.differs and not overwrite)
+    ]
+    free = [one for one in waiting if not (link.problem or (one.placed.differs and not overwrite))]
+    draft = _drafted(store, link, free, on_disk=True)
+    return replace(draft, stuck=stuck + draft.stuck)
+
+
+def _drafted(store: Store, link: Link, waiting: list[Waiting], *, on_disk: bool) -> Draft:
+    from memgui.sources.writeback import view_change  # the window's launch has no need of it
+
+    by_folder: dict[Path, list[Waiting]] = defaultdict(list)
+    for one in waiting:
+        by_folder[one.path.parent].append(one)
+    edits, states, stuck = list[FileEdit](), dict[str, int](), list[Stuck]()
+    for path, own in by_folder.items():
+        taken, found = _feasible(Folder(store, link, path, on_disk=on_disk), own, stuck)
+        edits += found
+        states |= {
+            one.placed.id: divergence.state(one.record, str(one.path), whole=one.placed.whole)
+            for one in taken
+        }
+    written = [change for change in waiting if change.placed.id in states]
+    return Draft(link, edits, states, stuck, *view_change.of(store, link, edits, written))
+
+
+def _feasible(
+    folder: Folder, waiting: list[Waiting], stuck: list[Stuck]
+) -> tuple[list[Waiting], list[FileEdit]]:
+    """One change that cannot be written does not hold up the others."""
+    taken, edits, tries = list[Waiting](), list[FileEdit](), [waiting]
+    while tries:
+        more = tries.pop()
+        try:
+            edits = Drafter(folder).edits([*taken, *more])
+            taken += more
+        except (ConflictError, InvalidInputError, OSError) as error:
+            if len(more) > 1:
+                tries += [more[len(more) // 2 :], more[: len(more) // 2]]
+            else:
+                stuck.append(Stuck(more[0].placed.id, str(more[0].path), explain(error)))
+    return taken, edits
+
+
+def foresee(store: Store, edits: Iterable[Edit]) -> list[Draft]:
+    """What these edits would mean for linked files, going by their stored versions."""
+    updates = {one.record_id: one.changes for one in edits if isinstance(one, Update)}
+    with store.read() as tx:
+        placed, records = linked.placed(tx, updates), queries.by_id(tx, updates)
+        owners = linked.owners(tx) if placed else {}
+    waiting = defaultdict(list)
+    for one in placed.values():
+        if (
+            (record := records.get(one.id))
+            and record.source
+            and record.linked
+            and not record.source.read_only
+        ):
+            waiting[owners[record.source.path]].append(
+                _waiting(one, replace(record, **updates[one.id]), record.source.path)
+            )
+    return [
+        _drafted(store, link, waiting[link.id], on_disk=False)
+        for link in syncing.active(store)
+        if link.id in waiting
+    ]
+
+
+def write(
+    store: Store, shown: list[Draft], *, overwrite: bool = False, progress: Progress = SILENT
+) -> Outcome:
+    """Write what a preview showed. An agent's change to other lines since then is kept."""
+    atomic_write.refuse_unless_person(store)
+    written: list[Draft] = []
+    with syncing.exclusive(store, progress):
+        for seen in (one for one in shown if one.states):
+            progress.report(f"Writing to {Path(seen.link.path).name}")
+            if not any(one.id == seen.link.id for one in syncing.active(store)):
+                raise ConflictError(f"{seen.link.path} is no longer linked, so nothing was written to it.")
+            if draft := _write_source(store, seen, overwrite, progress):
+                written.append(draft)
+    files = sum(len(draft.files) for draft in written)
+    return Outcome(f"Wrote {phrases.count(files, 'file')}. {view_note(written)}".strip())
+
+
+def _write_source(store: Store, seen: Draft, overwrite: bool, progress: Progress) -> Draft | None:
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(OvertakenError):  # its agent's change stands, and ours is drafted again on top of it
+            return _write_once(store, seen, overwrite, progress)
+    return _write_once(store, seen, overwrite, progress)
+
+
+def _write_once(store: Store, seen: Draft, overwrite: bool, progress: Progress) -> Draft | None:
+    syncing.sync_one(store, seen.link.id, progress)
+    link = next(one for one in syncing.active(store) if one.id == seen.link.id)
+    if (draft := _draft(store, link, seen.states, overwrite)) is None:
+        return None
+    if _essence(draft) != _essence(seen):
+        raise ConflictError(
+            f"{link.path} has changed since the difference was shown, so nothing was written to it."
+        )
+    if overwrite:
+        conflicts = [one for one in _waiting_in(store, link, draft.states) if one.placed.differs]
+        keep_overwritten(store, link, conflicts)
+    if draft.files:
+        atomic_write.write(store, link, draft.files, draft.states)
+    else:  # the files have no place for what changed
+        with store.write() as tx:
+            found = linked.placed(tx, draft.states).values()
+            linked.place(tx, (replace(one, agreed=draft.states[one.id], differs=False) for one in found))
+    return draft
+
+
+def view_note(drafts: Collection[Draft]) -> str:
+    """Says what crosses the point at which the agent stops reading, if anything does."""
+    back, out = sum(draft.brought_back for draft in drafts), sum(draft.pushed_out for draft in drafts)
+    sentences = (
+        (back, f"That brings {phrases.count(back)} back into the agent's view."),
+        (out, f"That pushes {phrases.count(out)} past the point where the agent stops reading."),
+    )
+    return " ".join(sentence for number, sentence in sentences if number)
+
+
+def _essence(draft: Draft) -> object:
+    lines = {
+        one.path: sorted(line for line in one.difference(0) if line[0] != "@" and line[1:].strip())
+        for one in draft.files
+    }
+    # An entity's other observations share its line, and are not ours to compare.
+    return draft.states, None if draft.link.format == "mcp-memory" else lines
+
+
+def discard(store: Store, ids: Collection[str] | None = None, *, progress: Progress = SILENT) -> Outcome:
+    """Keep the files as they are, and make their memories say the same again."""
+    atomic_write.refuse_unless_person(store)
+    with syncing.exclusive(store, progress), store.write() as tx:
+        found = [one.waiting for link in linked.every(tx) for one in pending(tx, link)]
+        found = [one for one in found if ids is None or one.placed.id in ids]
+        seqs = linked.seqs(tx, (one.placed.id for one in found))
+        forgotten = [one.placed for one in found if one.placed.id not in seqs]
+        linked.unplace(tx, (one.id for one in forgotten))
+        linked.read_again(tx, (one.source_id for one in forgotten))
+        # One that was to be saved to a file, and never got there, has nothing there to follow.
+        linked.place(
+            tx,
+            (
+                replace(one.placed, seq=seqs[one.placed.id], differs=bool(one.placed.shape))
+                for one in found
+                if one.placed.id in seqs
+            ),
+        )
+    syncing.sync(store, progress=progress)
+    return Outcome(f"Left the files as they are, and dropped {phrases.count(len(found), 'change')}.")
