@@ -10,7 +10,7 @@ from memgui.errors import CancelledError, ModelError
 from memgui.memories import browsing
 from memgui.model import Actor
 from memgui.util.progress import Progress
-from tests.store.test_plans import statements
+from tests.store.query.test_plans import statements
 from tests.support import ROOT, sql, texts, write, write_jsonl
 
 NOTES = [

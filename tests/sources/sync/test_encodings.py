@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from memgui.errors import InvalidInputError
 from memgui.formats import text
 from memgui.sources.sync import reading
-from tests.sources.test_write_back import named
+from tests.sources.writeback.test_write_back import named
 from tests.support import files_holding, sql, texts
 
 SOUND = (

@@ -16,7 +16,7 @@ from memgui.model import Layer, Query, Sort
 from memgui.store import integrity
 from memgui.store.query import counting, decay_spans, layer_totals, ordering, packed
 from memgui.util import times
-from tests.store.test_plans import statements
+from tests.store.query.test_plans import statements
 from tests.support import write_jsonl
 
 

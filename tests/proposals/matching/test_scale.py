@@ -14,7 +14,7 @@ from memgui.proposals.dream import dream
 from memgui.proposals.finders.multi_search import Needles
 from memgui.proposals.review import cases, deciding
 from memgui.store.records import rows
-from tests.store.test_plans import statements
+from tests.store.query.test_plans import statements
 from tests.support import write_jsonl
 
 WHOLE_TABLE = re.compile(

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memgui.formats.agents import mcp_memory
-from tests.sources.test_write_back import named
+from tests.sources.writeback.test_write_back import named
 from tests.support import files_holding, sql, texts, write
 
 MARCH = datetime(2025, 3, 4, 9, 30, tzinfo=UTC)

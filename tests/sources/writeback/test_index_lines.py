@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.sources.test_write_back import RULES, named
+from tests.sources.writeback.test_write_back import RULES, named
 from tests.support import files_holding, texts, write
 
 BODIES = {"port": "Staging runs on port 8081.", "db": "The database is Postgres.", "k": "Keep it simple."}

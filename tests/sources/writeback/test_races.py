@@ -11,7 +11,7 @@ import pytest
 import memgui
 from memgui.errors import ConflictError
 from memgui.sources.writeback import file_swap
-from tests.sources.test_write_back import INDEX, RULES, TOPIC, named
+from tests.sources.writeback.test_write_back import INDEX, RULES, TOPIC, named
 from tests.support import posix_only, sql, texts, write
 
 pytestmark = posix_only

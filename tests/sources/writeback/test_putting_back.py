@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from memgui.cli import root
 from memgui.errors import NotFoundError
 from memgui.sources.writeback import put_back
-from tests.sources.test_following import claude_memory
-from tests.sources.test_write_back import INDEX, RULES, TOPIC, named
+from tests.sources.sync.test_following import claude_memory
+from tests.sources.writeback.test_write_back import INDEX, RULES, TOPIC, named
 from tests.support import posix_only, sql, texts, write
 
 NEWER = RULES.replace("5432", "6000")

@@ -9,7 +9,7 @@ from memgui.formats.markdown.places import slug_of
 from memgui.model import REMOVED
 from memgui.sources import discovery, linking
 from memgui.sources.sync import reading
-from tests.sources.test_write_back import INDEX, RULES, TOPIC, named
+from tests.sources.writeback.test_write_back import INDEX, RULES, TOPIC, named
 from tests.support import ROOT, files_holding, posix_only, sql, texts, write, write_jsonl
 
 PALIMEM = ROOT.parent / "shared/samples/palimem"

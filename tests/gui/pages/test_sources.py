@@ -5,7 +5,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 
 from memgui.sources import linking
-from tests.sources.test_write_back import RULES
+from tests.sources.writeback.test_write_back import RULES
 from tests.support import sql, write
 
 
