@@ -15,7 +15,7 @@ from memgui.masking.unmasking import unmasked
 from memgui.model import Attachment, Create, Link, Outcome, Record, Step, Update, short_id
 from memgui.store.database import Store
 from memgui.store.query import queries
-from memgui.store.records import attachments, expiry, history, rows
+from memgui.store.records import attachments, expiry, history, rows, unsplit
 from memgui.store.records import undo as steps_back
 from memgui.store.records.steps import Intent, OpenStep, change, change_in_batches
 from memgui.util.progress import SILENT, Progress
@@ -94,6 +94,11 @@ def restore_revision(store: Store, given_id: str, revision: int) -> Saved:
     def old_values(step: OpenStep, record: Record) -> dict[str, Any]:
         for event in history.of_record(step.tx, record.id):
             if event.after and event.after.revision == revision:
+                if unsplit.was_split_after(step.tx, record.id, event):
+                    raise ConflictError(
+                        f"Revision {revision} is from before memory {short_id(record.id)} was split into "
+                        "several. Edit each of them instead."
+                    )
                 # How it is kept is a later decision, and secrecy is never lowered by the way.
                 kept = ("legal_hold", "archived_reason", "retention", "expires_at", "secrecy", "links")
                 return {

@@ -12,6 +12,7 @@ from memgui.store.erase.tombstones import Place
 
 GLOBAL = tombstones.in_namespace(DEFAULT_NAMESPACE).landmarks
 _OLDEST_ENTRIES = 2
+_PATH = "project "
 
 
 class Landmarks:
@@ -44,10 +45,14 @@ class Landmarks:
         return next((folder for folder in folders if folder.name == name), path.parent)
 
 
+def paths_among(landmarks: frozenset[str]) -> frozenset[str]:
+    return frozenset(landmark for landmark in landmarks if landmark.startswith(_PATH))
+
+
 def _of_project(project: Path) -> frozenset[str]:
     """Its path, and its oldest entries: a move keeps their inodes and times, and nothing else has both."""
     git = _git_folder(project)
-    found = {f"project {git.parent if git and git.name == '.git' else git or project}"}
+    found = {f"{_PATH}{git.parent if git and git.name == '.git' else git or project}"}
     with suppress(OSError), os.scandir(folder := git or project) as entries:
         statuses = [os.lstat(entry.path) for entry in entries] or [folder.lstat()]
         found.update(map(_stamp, sorted(statuses, key=lambda status: status.st_mtime_ns)[:_OLDEST_ENTRIES]))

@@ -10,7 +10,7 @@ from memgui.domain import phrases
 from memgui.errors import InvalidInputError, NotFoundError
 from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import places
-from memgui.memories.landmarks import GLOBAL, Landmarks
+from memgui.memories.landmarks import GLOBAL, Landmarks, paths_among
 from memgui.model import Outcome
 from memgui.sources import discovery, locations
 from memgui.sources.discovery import Candidate
@@ -114,7 +114,7 @@ def remove(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
     with syncing.exclusive(store, progress), change(store, intent) as step:
         kept = sum(linked.count(step.tx, link.id) for link in found)
         for link in found:
-            linked.remove(step.tx, link.id)
+            link_steps.unlink(step.tx, step.id, link)
         # Undo would follow a paused source, which only a resume may.
         link_steps.note(step, [(link, None) for link in found if not link.paused], linked=False)
     return Outcome(f"Unlinked it, and kept {phrases.count(kept)} as copies. No file was changed.", step.done)
@@ -194,7 +194,8 @@ def _take_tombstones_along(tx: Transaction, link: Link, root: Path, project: str
         landmarks, new = Landmarks(), root.joinpath(*_below(old, link.path) or ())
         before = landmarks.around(Path(old)) | linked.landmarks_of(tx, old)
         after = landmarks.of_project(Path(project)) if project else landmarks.around(new)
-        tombstones.follow(tx, before - GLOBAL, after - GLOBAL)
+        # Another project may be started where this one was.
+        tombstones.follow(tx, before - GLOBAL, after - GLOBAL, vacated=paths_among(before))
 
 
 def _moved(link: Link, names: set[str], new: Path) -> tuple[Path, str | None] | None:

@@ -8,7 +8,7 @@ from memgui.model import Actor
 from memgui.store.backup import ledger, snapshot
 from memgui.store.database import Store, spare_ledger
 from memgui.store.erase import erasure, spare_tombstones, temp_files
-from memgui.store.records import steps
+from memgui.store.records import steps, upgraded_marks
 from memgui.util import times
 
 
@@ -49,7 +49,14 @@ def start_afresh(path: Path, actor: Actor) -> None:
 def _tidy_up(store: Store) -> None:
     """What cannot be done now, as on a full disk, waits for the next start. The memories can be read."""
     spares = ledger.mend_spare, spare_tombstones.mend
-    for chore in (snapshot.sweep, temp_files.sweep, steps.recover, erasure.finish, *spares):
+    for chore in (
+        snapshot.sweep,
+        temp_files.sweep,
+        steps.recover,
+        upgraded_marks.apply,
+        erasure.finish,
+        *spares,
+    ):
         try:
             chore(store)
         except DamagedStoreError:

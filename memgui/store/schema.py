@@ -170,6 +170,15 @@ step_links = _table(
     *_required(Integer, "linked"),
     *_optional(Integer, "first_sync"),
 )
+# How memories stood in their files when a step unlinked those, so that undo loses no waiting change.
+unlinked_placements = _table(
+    "unlinked_placements",
+    _key("id", Text),
+    *_required(Integer, "step"),
+    *_required(Text, "link", "file"),
+    *_required(Integer, "read_only", "alone"),
+    *_required(Text, "placement"),  # JSON
+)
 # The memories that still have the bounds which release 0.1.0 gave them in their Markdown file.
 unsplit = _table("unsplit", _key("id", Text))
 # Hashes of what secret memories say, by which their copies are known. A restore adds to them.

@@ -34,6 +34,9 @@ _STATEMENTS = (
     "CREATE TABLE step_links (step INTEGER NOT NULL, path TEXT NOT NULL, format TEXT NOT NULL, "
     "agent TEXT NOT NULL, project TEXT, linked INTEGER NOT NULL, first_sync INTEGER, "
     "PRIMARY KEY (step, path)) STRICT",
+    "CREATE TABLE unlinked_placements (id TEXT NOT NULL, step INTEGER NOT NULL, link TEXT NOT NULL, "
+    "file TEXT NOT NULL, read_only INTEGER NOT NULL, alone INTEGER NOT NULL, placement TEXT NOT NULL, "
+    "PRIMARY KEY (id)) STRICT",
 )
 
 
@@ -42,4 +45,6 @@ def migrate(tx: Transaction) -> None:
     for statement in _STATEMENTS:
         tx.sql(statement)
     secret_marks.rebuild(tx, list(tx.sql("SELECT id FROM records WHERE secrecy = 'secret'").scalars()))
+    if secret_marks.exist(tx):
+        tx.set_local(secret_marks.UNAPPLIED, True)
     fulltext.index_folded_letters(tx)

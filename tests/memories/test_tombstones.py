@@ -10,7 +10,7 @@ from sqlalchemy import event
 import memgui
 from memgui.access import agent_writes
 from memgui.model import Actor
-from memgui.store.erase import tombstones
+from memgui.store.erase import spare_tombstones, tombstones
 from tests.store import version_1
 from tests.support import files_holding, sql, texts, write, write_jsonl
 
@@ -264,7 +264,7 @@ def test_the_tombstones_of_0_1_0_stop_only_a_whole_memory_of_more_than_five_word
         memory.sources().add(transcript(home, "new", ["yes", tax, f"{tax}\nAnd the new one?"]))
         assert set(texts(memory.list(namespace="blog"))) == {"npm test", around}
         assert texts(memory.journal("new")) == ["yes", f"{tax}\nAnd the new one?"]
-        rows = json.loads((path.parent / "memory.db-private/tombstones.json").read_text())
+        rows = spare_tombstones.read(path)
         lines = [{"id": row[0], "text": "reworded"} for row in rows if len(row[0]) == 36]
         assert memory.import_files(write_jsonl(home / "ids.jsonl", lines)).imported == 0
         memory.import_files(write_jsonl(home / "token.jsonl", [f"Try {version_1.TOKEN} there"]))
@@ -299,3 +299,123 @@ def test_forgetting_reaches_what_a_restore_replaced_and_leaves_the_rest(path, tm
         memory.approve(memory.consolidate()[0].id)
     assert files_holding(path.parent, "quokka", token) == []
     assert len(files_holding(path.parent, "Only the replaced store has this")) == 1
+
+
+def test_a_rule_that_is_kept_in_a_sibling_file_stays_when_that_file_moves(memory, home):
+    project(home / "mono", OTHERS)
+    web, api = (write(home / f"mono/{part}/AGENTS.md", f"- {LAWYER}\n") for part in ("web", "api"))
+    memory.sources().add(home / "mono")
+    memory.forget(memory.list(source=str(web))[0].id, confirm=True)
+    memory.sources().add(moved := api.parent.rename(home / "mono/server") / api.name)
+    assert (texts(memory.list(source=str(moved))), memory.list(source=str(web))) == ([LAWYER], [])
+    assert stored_versions(memory, moved) == [f"- {LAWYER}\n"]
+
+
+@pytest.mark.parametrize(
+    ("line", "later", "kept"),
+    [
+        ("Is vegetarian", "## Bob\n\n- {}\n", True),
+        ("Is vegetarian", "## Ann\n\n- {}\n", False),
+        ("Must be asked before anything is booked", "## Bob\n\n- Travels a lot.\n  - {}\n", True),
+        ("Must be asked before anything is booked", "## Ann\n\n- Travels a lot.\n  - {}\n", False),
+        ("Must be asked before anything is booked", "## People\n\n- {}\n", False),
+    ],
+)
+def test_words_that_take_their_meaning_from_another_heading_are_another_memory(
+    memory, home, line, later, kept
+):
+    memory.sources().add(file := write(home / "shop/notes.md", f"## Ann\n\n- {line}\n\n{OTHERS}"))
+    forget(memory, line)
+    memory.sources().write_back()
+    write(file, f"{later.format(line)}\n{OTHERS}")
+    assert any(line in text for text in texts(memory.list())) == kept
+    assert (line in stored_versions(memory, file)[0]) == kept
+
+
+def test_one_entitys_forgotten_observation_is_not_anothers(memory, home):
+    def graph(ann, bob):
+        lines = [
+            {"type": "entity", "name": name, "entityType": "person", "observations": said}
+            for name, said in (("Ann", ann), ("Bob", bob))
+        ]
+        return write_jsonl(home / "memory.jsonl", lines)
+
+    said = "Works in the harbour office on Mondays and Fridays"
+    memory.sources().add(graph([said, "Likes tea"], ["Likes golf"]))
+    forget(memory, said)
+    memory.sources().write_back()
+    graph([said, "Likes tea"], ["Likes golf", said])
+    assert [record.topic for record in memory.list() if record.text == said] == ["Bob"]
+
+
+def test_a_new_topic_file_under_a_forgotten_name_keeps_its_other_facts(memory, home):
+    front, rule = "---\nname: Git\ntype: project\n---\n", "Never push to main."
+    write(home / "memory/tea.md", "---\nname: Tea\ntype: project\n---\nAt four.\n")
+    memory.sources().add((file := write(home / "memory/git.md", front + rule)).parent)
+    forget(memory, rule)
+    memory.sources().write_back()
+    write(file, f"{front}- {rule}\n- Sign each commit with the key on the ring.\n")
+    assert texts(memory.search("sign")) == ["- Sign each commit with the key on the ring."]
+    assert stored_versions(memory, file) == [f"{front}- Sign each commit with the key on the ring.\n"]
+
+
+def test_a_new_project_in_the_place_of_a_moved_one_has_none_of_its_tombstones(memory, home):
+    memory.sources().add(project(home / "app", f"{OTHERS}- npm test\n"))
+    forget(memory, "npm test")
+    memory.sources().move(home / "app", (home / "app").rename(home / "app-old"))
+    memory.sources().add(new := project(home / "app", "- npm test\n"))
+    assert [record.source.path for record in memory.search("npm")] == [str(new)]
+
+
+def test_a_text_that_was_commented_out_is_erased_and_one_in_a_heading_is_named(memory, path, home):
+    memory.sources().add(
+        file := project(home / "shop", f"{OTHERS}- {LAWYER}\n- The safe is behind the map\n")
+    )
+    for text in (
+        f"{OTHERS}\n<!-- {LAWYER} -->\n",
+        f"{OTHERS}\n## The safe is behind the map\n\n- It is green.\n",
+    ):
+        write(file, text)
+        memory.sources().sync()
+    forget(memory, LAWYER)
+    assert files_holding(path.parent, "Vexley") == []
+    (safe,) = (record for record in memory.list(state="all") if record.text.startswith("The safe"))
+    assert texts(memory.forget(safe.id).remains.records) == ["It is green."]
+
+
+def test_an_erased_credential_is_not_stored_again_by_hand(path):
+    with memgui.open(version_1.unpack(path), actor="user") as memory:
+        record = memory.remember(f"Try {version_1.TOKEN} there", tags=[version_1.TOKEN])
+        assert (record.text, record.tags) == ("Try [forgotten] there", ("[forgotten]",))
+        assert memory.edit(record.id, text=f"Or {version_1.TOKEN}").text == "Or [forgotten]"
+        assert files_holding(path.parent, version_1.TOKEN) == []
+
+
+def test_the_spare_list_only_grows_by_what_is_new_and_is_mended_if_cut(memory, store):
+    spare, ids = (
+        store.private / "tombstones.json",
+        [memory.remember(word).id for word in ("ash", "elm", "oak")],
+    )
+    memory.forget(ids[0], confirm=True)
+    first = spare.read_bytes()
+    memory.forget(ids[1], confirm=True)
+    assert [[row[0] for row in json.loads(line)] for line in spare.read_bytes().splitlines()] == [
+        ids[:1],
+        ids[1:2],
+    ]
+    spare.write_bytes(spare.read_bytes()[: len(first) + 9])
+    memory.forget(ids[2], confirm=True)
+    assert sorted(row.id for row in spare_tombstones.read(store.path)) == sorted(ids)
+
+
+def test_forgetting_leaves_the_words_of_a_memory_that_only_a_damaged_copy_has(path, tmp_path):
+    only_there = "Postgres upgrade is planned: rotation of replicas."
+    with memgui.open(path) as memory:
+        memory.remember("The Postgres keyring rotation is quokkaitis.")
+        backup = memory.backup(tmp_path / "backups", "passphrase")
+        memory.remember(only_there)
+    path.write_bytes(bytes(16) + path.read_bytes()[16:])
+    memgui.restore(path, backup, "passphrase", confirm=True)
+    with memgui.open(path, actor="user") as memory:
+        memory.forget(memory.list()[0].id, confirm=True)
+    assert (files_holding(path.parent, "quokka"), len(files_holding(path.parent, only_there))) == ([], 1)

@@ -44,14 +44,10 @@ def test_undo_links_an_unlinked_source_again(memory, home):
     assert {one.id for one in memory.list()} == before
 
 
-def test_it_refuses_once_the_agent_has_changed_a_memory_or_the_source_has_moved(memory, home):
-    memory.sources().add(file := write(home / "shop/CLAUDE.md", RULES))
+def test_it_refuses_once_the_source_has_moved(memory, home):
+    memory.sources().add(write(home / "shop/CLAUDE.md", RULES))
     memory.sources().move(home / "shop", (home / "shop").rename(home / "store"))
     with pytest.raises(ConflictError, match="has been moved or unlinked since"):
-        memory.undo()
-    write(home / "store" / file.name, RULES.replace("Tuesdays", "Fridays"))
-    memory.sources().sync()
-    with pytest.raises(ConflictError, match="“Link 1 source” cannot be undone"):
         memory.undo()
     assert len(memory.list()) == 2
 
@@ -62,3 +58,26 @@ def test_undo_links_nothing_that_a_backup_names(memory, home):
     memory.restore(memory.backup(passphrase="sesame"), "sesame", confirm=True)
     with pytest.raises(ConflictError, match="cannot be undone"):
         memory.undo(unlinking.id)
+
+
+def test_undo_takes_back_what_was_read_since_too(memory, home):
+    memory.sources().add(file := write(home / "shop/CLAUDE.md", RULES))
+    for day in ("Fridays", "Sundays"):
+        write(file, text := RULES.replace("Tuesdays", day) + f"- Nobody works on {day}.\n")
+        said = set(texts(memory.list()))
+        memory.undo()
+        assert (memory.list(), linked(memory)) == ([], [])
+        memory.redo()
+        assert (set(texts(memory.list())), memory.sources().list()[0].records) == (said, 3)
+        assert (memory.sources().write_back(), file.read_text()) == ([], text)
+
+
+def test_changes_that_were_waiting_wait_again_when_an_unlink_is_undone(memory, home):
+    memory.sources().add(file := write(home / "shop/CLAUDE.md", f"{RULES}- The lawyer is at Vexley.\n"))
+    memory.edit(memory.search("Tuesdays")[0].id, text="Deploys happen on Fridays.")
+    memory.archive(memory.search("Redis")[0].id)
+    memory.forget(memory.search("Vexley")[0].id, confirm=True)
+    memory.sources().remove(file)
+    memory.undo()
+    memory.sources().write_back()
+    assert file.read_text() == "- Deploys happen on Fridays.\n"

@@ -22,7 +22,7 @@ FATES = {
         *("events", "steps", "proposals", "proposal_records", "proposal_entries", "sources", "secret_marks"),
     },
     "erased with its record, and written only as a step ends": {
-        *("file_versions", "placements", "wordings", "sessions", "unsplit"),
+        *("file_versions", "placements", "wordings", "sessions", "unsplit", "unlinked_placements"),
     },
     "kept by a restore": {"local", "tombstones", "ledger"},
     "free of memories' text": {"settings", "links", "landmarks", "step_links", "handed_over"},

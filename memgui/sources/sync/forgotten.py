@@ -14,8 +14,8 @@ from memgui.formats.markdown import index
 from memgui.formats.text import garbled, plain
 from memgui.memories.landmarks import Landmarks
 from memgui.sources.sync import reading
-from memgui.store.erase import tombstones
-from memgui.store.erase.tombstones import Place, Said
+from memgui.store.erase import erasure, tombstones
+from memgui.store.erase.tombstones import Place, Row, Said
 from memgui.store.sources import file_versions, line_runs
 from memgui.store.sources.file_versions import Content
 from memgui.store.sources.line_runs import Finder
@@ -43,13 +43,16 @@ class ForgottenInFile:
         waiting: Iterable[str] = (),
         known: Set[int] = frozenset(),
     ) -> None:
+        self._place, self._waiting = place, set(waiting)
         self._by_id: dict[str, set[str]] = defaultdict(set)
-        rows = [*tombstones.from_file(tx, text, place), *tombstones.of(tx, waiting)]
+        rows = {*tombstones.from_file(tx, text, place), *tombstones.of(tx, self._waiting)}
+        row_of, self._rows = {row.id: row for row in rows}, defaultdict[tuple[str, ...], set[Row]](set)
         for memory_id, lines in tombstones.found_in(text, rows):
             self._by_id[memory_id].add(lines)
+            self._rows[tuple(line_runs.bare_lines(lines))].add(row_of[memory_id])
         parts = {lines for found in self._by_id.values() for lines in found}
 
-        candidates = {Said(None, entry.values["text"], place): [entry] for entry in entries}
+        candidates = {self._said(entry): [entry] for entry in entries}
         if reading.is_index(path):
             listed = (
                 part.text for line in plain(text).split("\n") for part in index.parts(line_runs.bare(line))
@@ -59,9 +62,13 @@ class ForgottenInFile:
             for block, pieces in _earlier_blocks(plain(text), entries, known, lengths):
                 for spelling in {block, garbled(block)}:
                     candidates.setdefault(Said(None, spelling, Place(frozenset())), []).extend(pieces)
-        stopped = tombstones.stopping(tx, candidates)
-        self._whole = {entry.values["text"] for said in stopped for entry in candidates[said]}
-        self.texts = parts | self._whole | {said.text for said in stopped}
+        stopped = {
+            said
+            for said in tombstones.stopping(tx, candidates)
+            if tuple(line_runs.bare_lines(said.text)) in self._rows or not _is_kept_elsewhere(tx, said, path)
+        }
+        self._whole = {self._said(entry) for said in stopped for entry in candidates[said]}
+        self.texts = parts | {said.text for said in stopped | self._whole}
         """All that is to stay out of the file's versions."""
 
         # A memory that the person has kept has a right to its lines.
@@ -69,18 +76,33 @@ class ForgottenInFile:
         holding = list(filter(Finder(parts).is_in, kept))
         self._parts = Finder(part for part in parts if not any(map(Finder([part]).is_in, holding)))
 
+    def _said(self, entry: Entry) -> Said:
+        return Said(None, entry.values["text"], self._place.under(entry.values.get("topic")))
+
     def shown(self, entry: Entry) -> str | None:
         """An entry's text without what was forgotten. None if nothing is left."""
         text: str = entry.values["text"]
-        if text in self._whole:
+        if self._said(entry) in self._whole:
             return None
         lines = text.split("\n") if self._parts else []
-        if not (hidden := {position for run in _runs(self._parts, lines) for position in run}):
+        runs = [(run, rows) for run in _runs(self._parts, lines) if (rows := self._hiding(entry, lines, run))]
+        if not (hidden := {position for run, _ in runs for position in run}):
             return text
-        if entry.form == "whole":  # its title and index line say what its text did
-            return None
         rest = "\n".join(line for position, line in enumerate(lines) if position not in hidden)
+        is_waiting = any(row.id in self._waiting for _, rows in runs for row in rows)
+        if entry.form == "whole" and (is_waiting or 2 * len(rest) <= len(text)):
+            return None  # its title and index line say what the forgotten text did
         return textwrap.dedent(rest).strip() or None
+
+    def _hiding(self, entry: Entry, lines: list[str], run: list[int]) -> list[Row]:
+        """The tombstones that hold for these lines of an entry."""
+        said = self._said(entry)._replace(text="\n".join(lines[position] for position in run))
+        return [
+            row
+            for row in self._rows[tuple(line_runs.bare_lines(said.text))]
+            if row.id in self._waiting
+            or not tombstones.is_about_another(row, said, is_inside_a_memory=run[0] > 0)
+        ]
 
     def is_inside(self, memory_id: str, entry: Entry) -> bool:
         return any(self._own_runs(memory_id, entry))
@@ -94,6 +116,16 @@ class ForgottenInFile:
             return iter(())
         own = Finder(filter(self._parts.is_all_of, self._by_id[memory_id]))
         return _runs(own, entry.values["text"].split("\n"))
+
+
+def _is_kept_elsewhere(tx: Transaction, said: Said, path: Path) -> bool:
+    """Whether the person has kept a memory with this text in another file of the same project."""
+    lines, landmarks = line_runs.bare_lines(said.text), Landmarks()
+    return any(
+        record.source.path != str(path) and landmarks.around(Path(record.source.path)) & said.place.landmarks
+        for record in erasure.records_holding(tx, lines[0] if lines else said.text, thorough=False)
+        if record.source and line_runs.bare_lines(record.text) == lines
+    )
 
 
 def keep_unread(tx: Transaction, link: Link, file: File, content: Content) -> None:

@@ -93,9 +93,9 @@ class Reconciler:
         text, shown = seen.entry.values["text"], self._before.shown(seen.file, seen.entry)
         if shown != text:
             self._hiding.append(seen)
-        if shown is None:
             where = f"{Path(seen.file.path).name}, line {seen.entry.line}"
-            self._found.skipped[seen.file.id].append(Skip(where, "it has a forgotten text, and is not shown"))
+            reason = f"it has a forgotten text, {'and' if shown is None else 'which'} is not shown"
+            self._found.skipped[seen.file.id].append(Skip(where, reason))
         return shown
 
     def _add(self, seen: Seen, secrecy: Secrecy) -> None:

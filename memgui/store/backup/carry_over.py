@@ -14,10 +14,10 @@ from memgui.store.backup import ledger
 from memgui.store.backup.salvage import Wreck
 from memgui.store.database import Store
 from memgui.store.erase import erasure, spare_tombstones, store_copies
-from memgui.store.records import attachments, history, rows, secret_marks
+from memgui.store.records import attachments, history, rows, secret_marks, unsplit, upgraded_marks
 from memgui.store.records.steps import Intent, OpenStep, change
 from memgui.store.review import proposals
-from memgui.store.schema import journal, records
+from memgui.store.schema import backlinks, journal, records
 from memgui.store.sources import link_steps, linked
 from memgui.store.transaction import Transaction, among
 from memgui.util.times import to_micros
@@ -38,6 +38,7 @@ class Kept(NamedTuple):
 
 
 def into(staged: Store, current: Store) -> Kept:
+    upgraded_marks.apply(staged)
     with staged.write() as tx:
         tx.execute(schema.local.delete())
         tx.execute(schema.ledger.delete())
@@ -52,7 +53,7 @@ def into(staged: Store, current: Store) -> Kept:
     spare = spare_tombstones.read(current.path)
 
     def keep_forgotten(source: Transaction | None, staged: Store) -> None:
-        store_copies.apply(staged, source, spare or ())
+        store_copies.apply_to_backup(staged, source, spare or ())
 
     if not (readable := _tried(keep_forgotten, current, staged)):
         keep_forgotten(None, staged)
@@ -110,6 +111,10 @@ def _keep_secrecy(source: Transaction, staged: Store) -> None:
         levels = get_args(Secrecy)
         for rank, level in enumerate(levels[1:], 1):
             ids = source.column(select(records.c.id).where(records.c.secrecy == level))
+            pieces = rows.load(
+                source, records.c.secrecy == level, records.c.key.in_(select(backlinks.c.record))
+            )
+            ids += unsplit.wholes_of(step.tx, (version.record for version in pieces))
             lower = rows.load(step.tx, among(records.c.id, ids) & records.c.secrecy.in_(levels[:rank]))
             _raise(step, [version.record for version in lower], level)
         if secret_marks.carry(source, step.tx):

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from memgui.store import schema
+from msgspec.structs import replace
+
+from memgui.model import Create, Edit, JournalEntry, Record, Update
 from memgui.store.erase import tombstones
 from memgui.store.erase.tombstones import Place, Row, Said
 from memgui.store.transaction import Transaction
@@ -15,7 +17,6 @@ TEXT_FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
 # In place of an id: a secret that shows only by what stands around it, and one that is a word of a length.
 _IN_CONTEXT = "(secret)"
 _AS_A_WORD = "(secret) of "
-_AFTER_ALL_OF_THESE = "(secret*"
 
 
 def add(tx: Transaction, secret: str, holders: Iterable[Said]) -> None:
@@ -25,9 +26,12 @@ def add(tx: Transaction, secret: str, holders: Iterable[Said]) -> None:
     tombstones.add(tx, [Said(name, secret, Place(frozenset())), *earlier_texts])
 
 
+def stored(tx: Transaction) -> list[Row]:
+    return tombstones.named(tx, _IN_CONTEXT)
+
+
 def load(tx: Transaction) -> "ErasedSecrets":
-    named = schema.tombstones.c.id.between(_IN_CONTEXT, _AFTER_ALL_OF_THESE)
-    return ErasedSecrets(tombstones.stored(tx, named))
+    return ErasedSecrets(stored(tx))
 
 
 class ErasedSecrets:
@@ -62,6 +66,16 @@ class ErasedSecrets:
         if not self:
             return values
         return values | {name: self._cleaned(values[name]) for name in TEXT_FIELDS if name in values}
+
+    def cleaned_edit(self, edit: Edit) -> Edit:
+        if isinstance(edit, Update):
+            return replace(edit, changes=self.cleaned(edit.changes))
+        if isinstance(edit, Create):
+            return Create(replace(edit.record, **self._cleaned_fields(edit.record)))
+        return replace(edit, **self._cleaned_fields(edit))
+
+    def _cleaned_fields(self, item: Record | JournalEntry) -> dict[str, Any]:
+        return self.cleaned({name: getattr(item, name) for name in TEXT_FIELDS if hasattr(item, name)})
 
     def _cleaned(self, value: Any) -> Any:
         if isinstance(value, dict):

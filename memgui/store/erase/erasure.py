@@ -7,7 +7,7 @@ from functools import cache, reduce
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import func, select, union
+from sqlalchemy import ColumnElement, func, select, union
 
 from memgui.domain import phrases
 from memgui.errors import StoreError, explain
@@ -31,6 +31,7 @@ from memgui.store.schema import (
     records,
     steps,
     texts,
+    unlinked_placements,
     usage,
     vectors,
 )
@@ -83,6 +84,7 @@ def erase(
     for column in (records.c.key, past.c.key, usage.c.record, backlinks.c.record):
         tx.execute(column.table.delete().where(among(column, doomed)))
     unsplit.settle(tx, ids)
+    tx.execute(unlinked_placements.delete().where(among(unlinked_placements.c.id, ids)))
     unsplit.erase_from_history(tx, versions)
     sessions.delete_empty(tx)
     file_versions.forget(tx, versions, from_files_too=step.actor.is_person)
@@ -104,8 +106,9 @@ def erase(
 
 def _where_they_lived(versions: Sequence[Record], place_of: Callable[[str], Place]) -> Iterator[Said]:
     """Each text that a memory had, in every place that the memory has been in."""
-    homes = defaultdict(set)
+    homes, topics = defaultdict(set), defaultdict(set)
     for record in versions:
+        topics[record.id].add(record.topic)
         homes[record.id].add((record.namespace, record.source.path if record.source else None))
 
     @cache
@@ -115,9 +118,11 @@ def _where_they_lived(versions: Sequence[Record], place_of: Callable[[str], Plac
         return reduce(Place.and_also, places)
 
     for record in versions:
+        has_subject = bool(record.field) or "entity_type" in record.metadata
+        place = joined(frozenset(homes[record.id])).under(*topics[record.id], as_subject=has_subject)
         for text in (record.text, record.metadata.get("index_line")):
             if isinstance(text, str):
-                yield Said(record.id, text, joined(frozenset(homes[record.id])))
+                yield Said(record.id, text, place)
 
 
 def mark_pending(step: OpenStep) -> None:
@@ -245,7 +250,7 @@ def first_stored(tx: Transaction, ids: Sequence[str]) -> datetime | None:
 
 
 def records_holding(tx: Transaction, text: str, *, thorough: bool) -> list[Record]:
-    """The records that have this text in any revision. Only a `thorough` search reads metadata too."""
+    """The records that have this text in any revision. A `thorough` search reads metadata and topics too."""
     holding = select(events.c.record).join_from(texts, events, events.c.seq == texts.c.id)
     holding = holding.where(
         func.instr(
@@ -259,7 +264,10 @@ def records_holding(tx: Transaction, text: str, *, thorough: bool) -> list[Recor
         holding = holding.where(
             texts.c.id.in_(select(fulltext.c.rowid).where(fulltext.c.fulltext.match(phrase)))
         )
-    return [version.seen_at(tx.now_micros) for version in rows.load(tx, records.c.key.in_(holding))]
+    has_it: ColumnElement[bool] = records.c.key.in_(holding)
+    if thorough:
+        has_it |= func.instr(func.lower(records.c.topic), func.lower(text.strip())) > 0
+    return [version.seen_at(tx.now_micros) for version in rows.load(tx, has_it)]
 
 
 def entries_holding(tx: Transaction, wanted: Iterable[str]) -> set[str]:

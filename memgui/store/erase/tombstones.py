@@ -24,6 +24,17 @@ _SALT = "tombstone_salt"
 _COMMON_WORDS = 5
 """Anyone may say a text of up to so many words again."""
 _HEAD_BYTES = 3  # too few to confirm a guess at the line
+_AS_HEADING, _AS_SUBJECT = frozenset(["heading"]), frozenset(["subject"])
+SPARE = "spare_tombstones"
+_LACKING_AT_MOST = 1000
+
+
+class Spare(msgspec.Struct, frozen=True):
+    """How the spare copy beside the store stands. Where that is not known, it is written anew."""
+
+    size: int
+    lacking: frozenset[str] = frozenset()
+    """The ids whose tombstones have changed since it was written."""
 
 
 class Place(NamedTuple):
@@ -32,9 +43,15 @@ class Place(NamedTuple):
     landmarks: frozenset[str]
     files: frozenset[str] = frozenset()
     """The files that it stands in, by their paths within the project."""
+    topics: frozenset[str] = frozenset()
+    topic_is_subject: bool = False
+    """The text says nothing without its topic, as for an entity's observation or a field's value."""
 
     def and_also(self, other: "Place") -> "Place":
-        return Place(self.landmarks | other.landmarks, self.files | other.files)
+        return self._replace(landmarks=self.landmarks | other.landmarks, files=self.files | other.files)
+
+    def under(self, *topics: str | None, as_subject: bool = False) -> "Place":
+        return self._replace(topics=frozenset(filter(None, topics)), topic_is_subject=as_subject)
 
 
 @lru_cache(maxsize=256)
@@ -65,7 +82,8 @@ def said_in_row(values: Mapping[str, Any], path: str | None = None, *, is_journa
     if is_journal:
         place = in_conversation(values.get("session_id"), path)
         return Said(values.get("id"), values["text"], place, is_own_turn="id" in values)
-    return Said(values.get("id"), values["text"], in_namespace(values.get("namespace", DEFAULT_NAMESPACE)))
+    place = in_namespace(values.get("namespace", DEFAULT_NAMESPACE))
+    return Said(values.get("id"), values["text"], place.under(values.get("topic")))
 
 
 def said_in_turn(entry: JournalEntry) -> Said:
@@ -140,11 +158,25 @@ def of_any_version(tx: Transaction) -> list[Row]:
 def add(tx: Transaction, forgotten: Iterable[Said]) -> None:
     salt, new_rows = _own_salt(tx), []
     for said in forgotten:
-        lines, (landmarks, files) = spelled(said.text), said.place
-        places = to_json(sorted(_keys(salt, "landmark", landmarks) | _keys(salt, "file", files)))
-        head = _head(salt, lines[0]) if lines and files else None
-        new_rows.append(Row(said.id or "", digest(salt, lines), salt, len(lines), head, places))
-    tx.insert(tombstones, new_rows, verb="INSERT OR IGNORE")
+        lines, place = spelled(said.text), said.place
+        keys = _keys(salt, "landmark", place.landmarks) | _keys(salt, "file", place.files)
+        if place.topics:
+            bond = _AS_SUBJECT if place.topic_is_subject else _AS_HEADING
+            keys |= _keys(salt, "topic", place.topics) | _keys(salt, "bond", bond)
+        head = _head(salt, lines[0]) if lines and place.files else None
+        new_rows.append(
+            Row(said.id or "", digest(salt, lines), salt, len(lines), head, to_json(sorted(keys)))
+        )
+    _insert(tx, new_rows, "INSERT OR IGNORE")
+
+
+def _insert(tx: Transaction, new_rows: list[Row], verb: str) -> None:
+    if not new_rows:
+        return
+    tx.insert(tombstones, new_rows, verb=verb)
+    if spare := tx.local(SPARE, Spare):
+        lacking = spare.lacking | {row.id for row in new_rows}
+        tx.set_local(SPARE, Spare(spare.size, lacking) if len(lacking) <= _LACKING_AT_MOST else None)
 
 
 def add_wordings(tx: Transaction, said: Iterable[tuple[str, str]]) -> None:
@@ -163,18 +195,18 @@ def bury_wordings(tx: Transaction) -> list[Row]:
     beside = stored(tx, among(tombstones.c.id, {row.id for row in theirs})) if theirs else []
     places = {(row.id, row.salt): row.places for row in beside}
     buried = [Row(*row)._replace(places=places.get((row.id, row.salt))) for row in theirs]
-    tx.insert(tombstones, buried, verb="INSERT OR IGNORE")
+    _insert(tx, buried, "INSERT OR IGNORE")
     return buried
 
 
-def follow(tx: Transaction, old: frozenset[str], new: frozenset[str]) -> None:
-    """Give the tombstones of a place the landmarks of the place that it has moved to."""
+def follow(tx: Transaction, old: frozenset[str], new: frozenset[str], vacated: frozenset[str]) -> None:
+    """Give the tombstones of a place the landmarks of the place that it has moved to, less the `vacated`."""
     for salt in _salts(tx):
         moved = [row for row in stored(tx, tombstones.c.salt == salt) if _lived_in(row, "landmark", old)]
-        added = _keys(salt, "landmark", new)
-        places = (to_json(sorted(added.union(msgspec.json.decode(row.places or "[]")))) for row in moved)
-        changed = [row._replace(places=own) for row, own in zip(moved, places, strict=True)]
-        tx.insert(tombstones, changed, verb="REPLACE")
+        added, dropped = _keys(salt, "landmark", new), _keys(salt, "landmark", vacated - new)
+        kept = (set(msgspec.json.decode(row.places or "[]")) - dropped for row in moved)
+        places = (to_json(sorted(own | added)) for own in kept)
+        _insert(tx, [row._replace(places=own) for row, own in zip(moved, places, strict=True)], "REPLACE")
 
 
 def buried(tx: Transaction, ids: Iterable[str]) -> set[str]:
@@ -214,7 +246,31 @@ def stopping(
 def _stops(row: Row, said: Said) -> bool:
     if (row.places is None or said.is_own_turn) and line_runs.count_words(said.text) <= _COMMON_WORDS:
         return False
-    return row.places is None or _lived_in(row, "landmark", said.place.landmarks)
+    if row.places is None:
+        return True
+    return _lived_in(row, "landmark", said.place.landmarks) and not is_about_another(row, said)
+
+
+def is_about_another(row: Row, said: Said, *, is_inside_a_memory: bool = False) -> bool:
+    """Whether the same words stand under another topic, and take their meaning from that.
+
+    "Is vegetarian" under "Bob" is not what was forgotten under "Ann". Two files' headings are not compared.
+    """
+    place = said.place
+    if not place.topics or _lived_in(row, "topic", place.topics):
+        return False
+    if _lived_in(row, "bond", _AS_SUBJECT):
+        return True
+    is_comparable = _lived_in(row, "bond", _AS_HEADING) and (
+        not place.files or _lived_in(row, "file", place.files)
+    )
+    return is_comparable and (is_inside_a_memory or line_runs.count_words(said.text) <= _COMMON_WORDS)
+
+
+def named(tx: Transaction, start: str) -> list[Row]:
+    """The tombstones whose id begins so. Such an id stands for a kind of tombstone, and not for a memory."""
+    found = tx.sql("SELECT * FROM tombstones WHERE id BETWEEN ? AND ?", (start, f"{start}\U0010ffff"))
+    return [Row(*row) for row in found]
 
 
 def placeless_lengths(tx: Transaction) -> set[int]:

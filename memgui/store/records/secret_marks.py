@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from memgui.model import Record
+from memgui.model import Edit, Record, Update
 from memgui.store import schema
 from memgui.store.query import fulltext
 from memgui.store.records import history, rows
@@ -19,10 +19,13 @@ from memgui.store.transaction import Transaction, among
 from memgui.util import words
 
 COPIED = "a secret memory says the same"
+UNAPPLIED = "secret_marks_unapplied"
 _TEXT, _LINE, _WORD = "text", "line", "word"
 _COMMON_WORDS = 5
 """Other projects may well have a line of up to so many words of their own."""
-_ALIKE, _WORDS_TO_COMPARE = 0.75, 4
+_ALIKE, _WORDS_IN_COMMON = 0.75, 4
+_NO_WORD = re.compile(r"[\W_]+")
+_CLAUSE_END = re.compile(r"[.!?:;] | [—–-] |[。！？：；“”\"()|]")
 _NOTES = re.compile(r"\.(?:md|mdc|markdown|cursorrules)(?:\.sample)?\Z", re.IGNORECASE)
 _LOOKED_UP_AT_MOST = 100
 _AT_ONCE = 5000
@@ -40,6 +43,22 @@ class Text(NamedTuple):
 
 def _digest(text: str, size: int = 6) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=size).digest())
+
+
+def _plain(text: str) -> str:
+    """Only the words, so that quoting or emphasising a text does not hide it."""
+    return _NO_WORD.sub(" ", text).strip().lower()
+
+
+def _lines(text: str) -> list[str]:
+    lines = line_runs.bare_lines(text)
+    return list(filter(None, map(_plain, lines))) or lines
+
+
+def _sentences(text: str) -> list[str]:
+    """The parts of its lines that are long enough to tell."""
+    parts = (_CLAUSE_END.split(line_runs.bare(line)) for line in text.split("\n") if _CLAUSE_END.search(line))
+    return [part for split in parts for part in map(_plain, split) if not _is_common(part)]
 
 
 def _is_common(line: str) -> bool:
@@ -65,9 +84,10 @@ def note(tx: Transaction, secret: Iterable[Record]) -> None:
     for record in secret:
         latest[record.id] = record
         for text in (record.text, record.metadata.get("index_line")):
-            if isinstance(text, str) and (lines := line_runs.bare_lines(text)):
+            if isinstance(text, str) and (lines := _lines(text)):
                 new_rows.add((record.id, _TEXT, _digest(" ".join(lines))))
-                new_rows.update((record.id, _LINE, _line_digest(line, record.namespace)) for line in lines)
+                parts = (_line_digest(part, record.namespace) for part in (*lines, *_sentences(text)))
+                new_rows.update((record.id, _LINE, digest) for digest in parts)
     for record in latest.values():
         if record.source and (record.linked or _NOTES.search(record.source.path)):
             new_rows.update((record.id, _WORD, word) for word in _word_digests(record.text))
@@ -94,14 +114,15 @@ def rebuild(tx: Transaction, ids: Collection[str]) -> None:
 
 
 def shared(tx: Transaction, candidates: Iterable[Text]) -> dict[Text, set[int]]:
-    """Those that are a secret text, have one or a longer line of one, or are made of its lines.
+    """Those that are a secret text, have one or a longer line or sentence of one, or are made of its lines.
 
     Each comes with the marks that show it.
     """
     probes = {}
     for said in candidates:
-        lines = line_runs.bare_lines(said.text)
+        lines = _lines(said.text)
         anywhere = {_digest(" ".join(lines)), *map(_digest, lines if len(lines) > 1 else ())}
+        anywhere.update(map(_digest, _sentences(said.text)))
         is_short = all(map(_is_common, lines))  # else a longer line tells, or nothing does
         probes[said] = anywhere, {_line_digest(line, said.namespace) for line in lines if is_short}
     wanted = {digest for both in probes.values() for digests in both for digest in digests}
@@ -116,11 +137,12 @@ def shared(tx: Transaction, candidates: Iterable[Text]) -> dict[Text, set[int]]:
 
 def resembles(tx: Transaction, text: str) -> bool:
     """Whether a text has nearly the words of a secret note."""
-    if len(own := _word_digests(text)) < _WORDS_TO_COMPARE:
+    if len(own := _word_digests(text)) < _WORDS_IN_COMMON:
         return False
     of_words = secret_marks.c.part == _WORD
     common = Counter(tx.column(select(secret_marks.c.id).where(of_words, among(secret_marks.c.digest, own))))
-    near = [memory_id for memory_id, count in common.items() if 2 * count >= _ALIKE * (len(own) + count)]
+    enough = max(_WORDS_IN_COMMON, _ALIKE * len(own) / (2 - _ALIKE))
+    near = [memory_id for memory_id, count in common.items() if count >= enough]
     sizes = select(secret_marks.c.id, func.count()).where(of_words, among(secret_marks.c.id, near))
     return bool(near) and any(
         2 * common[memory_id] >= _ALIKE * (len(own) + size)
@@ -132,7 +154,8 @@ def unmarked_copies(tx: Transaction, of: Collection[Record] | None = None) -> It
     """The memories that are not secret, and say what these secret ones do, or what any does."""
     unmarked = select(records.c.key).where(records.c.secrecy != "secret")
     if of is not None and len(of) <= _LOOKED_UP_AT_MOST:
-        lines = {line for record in of for line in line_runs.bare_lines(record.text)[:_LOOKED_UP_AT_MOST]}
+        parts = ([*line_runs.bare_lines(record.text), *_sentences(record.text)] for record in of)
+        lines = {line for own in parts for line in own[:_LOOKED_UP_AT_MOST]}
         index = schema.fulltext
         phrases = (fulltext.phrase(" ".join(line.replace("\0", " ").split()[:20])) for line in lines)
         found = {
@@ -153,7 +176,16 @@ def unmarked_copies(tx: Transaction, of: Collection[Record] | None = None) -> It
     return (version.record for version in rows.having(tx, "key", keys))
 
 
-def was_decided(tx: Transaction, record: Record) -> bool:
+def marking_copies(tx: Transaction, of: Collection[Record] | None) -> list[Edit]:
+    """The edits that make `unmarked_copies` secret, but for those that are held or were decided on."""
+    return [
+        Update(record.id, {"secrecy": "secret"}, reason=COPIED)
+        for record in (unmarked_copies(tx, of) if of is None or of else ())
+        if not (record.legal_hold or _was_decided(tx, record))
+    ]
+
+
+def _was_decided(tx: Transaction, record: Record) -> bool:
     """Whether someone gave this very memory the secrecy that it has, in a step that still stands."""
     return record.revision > 1 and any(
         event.before and event.after and event.before.secrecy != event.after.secrecy == record.secrecy

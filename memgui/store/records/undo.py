@@ -60,11 +60,13 @@ def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
         target = _revertible(tx, step_id)
         root = tx.execute(select(steps).where(steps.c.id == (target.root or target.id))).one()
         # What a linked source brought is in steps of its agent's.
-        first_syncs = link_steps.first_syncs(tx, root.id)
-        syncs = tx.execute(select(steps).where(among(steps.c.id, filter(None, first_syncs)))).all()
+        has_links = link_steps.has_links(tx, root.id)
+        read_in = among(steps.c.id, link_steps.syncs(tx, root.id))
+        syncs = tx.execute(select(steps).where(read_in).order_by(steps.c.id.desc())).all()
         seqs = _latest_first(tx, target)
-        if syncs and target.id == root.id:
-            seqs = [seq for sync in reversed(syncs) for seq in _latest_first(tx, sync)]
+        if syncs and target.kind != "undo":
+            since = (sync for sync in syncs if sync.id > target.id or target.id == root.id)
+            seqs = [*(seq for sync in since for seq in _latest_first(tx, sync)), *seqs]
     redoing = target.kind == "undo"
 
     def write_batch(step: OpenStep, batch: list[int]) -> None:
@@ -81,7 +83,7 @@ def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
 
     label = f"{'Redo' if redoing else 'Undo'}: {root.label}"
     intent = Intent(label, kind="redo" if redoing else "undo", root=root.id)
-    with files.locked(store.private / linked.LOCK, progress) if first_syncs else nullcontext():
+    with files.locked(store.private / linked.LOCK, progress) if has_links else nullcontext():
         done = change_in_batches(store, intent, seqs, write_batch, progress, total=len(seqs), finish=finish)
     assert done is not None
     return done

@@ -4,17 +4,17 @@ The first piece keeps the id, so the history of all of them is in its earlier re
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 from sqlalchemy import select
 
-from memgui.model import Record
+from memgui.model import Create, Edit, Event, Record
 from memgui.store import schema
 from memgui.store.erase import tombstones
 from memgui.store.erase.tombstones import Place, Row, Said
 from memgui.store.query import fulltext
-from memgui.store.records import rows, secret_marks
+from memgui.store.records import history, rows, secret_marks
 from memgui.store.records.rows import Version
 from memgui.store.review import proposal_erasure
 from memgui.store.schema import past, placements, records, sources, texts, unsplit, vectors
@@ -59,6 +59,53 @@ def originals(pieces: Iterable[Record]) -> dict[str, set[str]]:
             if link.type == SPLIT_FROM:
                 found[link.target].add(piece.text)
     return found
+
+
+def _pieces(tx: Transaction, original_ids: Iterable[str]) -> Iterator[tuple[str, Version]]:
+    """The later pieces of these memories, each with the id of the first."""
+    ids = set(original_ids)
+    linking = select(schema.backlinks.c.record).where(among(schema.backlinks.c.target, ids))
+    for piece in rows.load(tx, records.c.key.in_(linking)):
+        yield from ((original_id, piece) for original_id in ids.intersection(originals([piece.record])))
+
+
+def was_split_after(tx: Transaction, record_id: str, event: Event) -> bool:
+    """Whether the text that an event left is now that of several memories."""
+    text = event.after.text if event.after else ""
+    later = (piece for _, piece in _pieces(tx, [record_id]) if piece.key > event.seq)
+    return any(text != _as_split(tx, record_id, piece) for piece in later)
+
+
+def _as_split(tx: Transaction, record_id: str, piece: Version) -> str:
+    """The text of the first piece at the moment when this one was split off."""
+    earlier = (event for event in history.of_record(tx, record_id) if event.seq < piece.key and event.after)
+    latest = max(earlier, key=lambda event: event.seq)
+    return latest.after.text if latest.after else ""
+
+
+def surviving_pieces(copy: Transaction, source: Transaction, forgotten_ids: Iterable[str]) -> list[Edit]:
+    """For a copy from before the split, the pieces that must outlive the erasure of their first one."""
+    whole = rows.by_id(copy, copy.column(select(unsplit.c.id).where(among(unsplit.c.id, forgotten_ids))))
+    if not whole:
+        return []
+    made: list[Edit] = []
+    for original_id, piece in _pieces(source, whole):
+        first_revision = rows.load(source, past.c.seq == piece.key, table=past) or [piece]
+        original = whole[original_id].record
+        filed = {name: getattr(original, name) for name in ("source", "archived_reason", "legal_hold")}
+        made.append(Create(replace(first_revision[0].record, **filed)))
+        # Or the whole block would wait to be taken out of its file.
+        copy.execute(placements.delete().where(placements.c.id == original_id))
+    return made
+
+
+def wholes_of(copy: Transaction, pieces: Iterable[Record]) -> list[str]:
+    """The ids of the memories that these are pieces of, and that a copy still has in one piece."""
+    return copy.column(select(unsplit.c.id).where(among(unsplit.c.id, originals(pieces))))
+
+
+def tombstones_of_pieces(tx: Transaction) -> list[Row]:
+    return tombstones.named(tx, _PIECE_OF)
 
 
 def _earlier_revisions(tx: Transaction, original_id: str) -> list[Version]:

@@ -26,6 +26,7 @@ from memgui.model import (
     short_id,
 )
 from memgui.store import schema
+from memgui.store.erase import erased_secrets
 from memgui.store.query import fulltext
 from memgui.store.records import journal, rows, secret_marks, unsplit
 from memgui.store.records.rows import Version
@@ -57,6 +58,9 @@ def apply(
     stored = {version.record.id: version for version in loaded}
     if missing := {edit.record_id for edit in edits if isinstance(edit, Update)} - stored.keys():
         stored |= rows.by_id(tx, missing)
+    # Those who may release a hold bring held memories too, which no erasure changes.
+    if not may_release and (erased := erased_secrets.load(tx)):
+        edits = list(map(erased.cleaned_edit, edits))
     edits = _as_secret_as_their_texts(tx, edits, stored) if secret_marks.exist(tx) else edits
     applied: list[Edit] = []
     raised: dict[str, Secrecy] = {}
@@ -77,7 +81,7 @@ def apply(
     batch.flush()
     secret = [stored[memory_id].record for memory_id, level in raised.items() if level == "secret"]
     unsplit.conceal_in_history(tx, secret)
-    if inherited := raised and [*_inheriting(tx, raised), *_copies(tx, secret)]:
+    if inherited := raised and [*_inheriting(tx, raised), *secret_marks.marking_copies(tx, secret)]:
         applied += apply(tx, step, inherited, may_release=False)
     return applied
 
@@ -102,15 +106,6 @@ def _as_secret_as_their_texts(
             elif isinstance(edit, Update):
                 marked[position] = replace(edit, changes=edit.changes | {"secrecy": "secret"})
     return marked
-
-
-def _copies(tx: Transaction, secret: list[Record]) -> list[Edit]:
-    copies = secret_marks.unmarked_copies(tx, secret) if secret else ()
-    return [
-        Update(record.id, {"secrecy": "secret"}, reason=secret_marks.COPIED)
-        for record in copies
-        if not (record.legal_hold or secret_marks.was_decided(tx, record))
-    ]
 
 
 def _inheriting(tx: Transaction, raised: dict[str, Secrecy]) -> list[Edit]:

@@ -120,6 +120,7 @@ class Remover:
             text = text if left == text else _TRAILING_COMMA.sub(r"\1", left)
         lines = LINE.findall(text)
         said = list(map(self._bare, lines))
+        said = [self._uncommented(line) for line in said] if "<!--" in text else said
         kept = {position for run in self._kept.runs(said) for position in run}
         for run in self._gone.runs(said):
             is_heading = len(run) == 1 and lines[run[0]].startswith("#") and said[run[0]] in self._headings
@@ -137,6 +138,10 @@ class Remover:
                 for part in self._links:
                     lines[position] = lines[position].replace(part, "")
         return mark + "".join(lines)
+
+    def _uncommented(self, line: str) -> str:
+        inside = bare(line.removeprefix("<!--").removesuffix("-->")) if line.startswith("<!--") else ""
+        return inside if self._gone.is_all_of(inside) else line
 
     def _is_gone(self, string: str | None) -> bool:
         said = _unquoted(string) if string else ""

@@ -1,15 +1,27 @@
 """Linking and unlinking a source as steps, which undo takes back like any other."""
 
+import os
 from collections.abc import Iterable
 
-from sqlalchemy import select
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import select, union
 
 from memgui.errors import ConflictError
 from memgui.store.records.steps import OpenStep
-from memgui.store.schema import step_links, steps
+from memgui.store.schema import (
+    events,
+    journal,
+    links,
+    records,
+    sources,
+    step_links,
+    steps,
+    unlinked_placements,
+)
 from memgui.store.sources import linked
-from memgui.store.sources.linked import Link
-from memgui.store.transaction import Transaction, among
+from memgui.store.sources.linked import Link, Placement
+from memgui.store.transaction import Transaction, among, to_json
 
 
 def note(step: OpenStep, changed: Iterable[tuple[Link, int | None]], *, linked: bool) -> None:
@@ -22,9 +34,51 @@ def note(step: OpenStep, changed: Iterable[tuple[Link, int | None]], *, linked: 
     step.size += len(new_rows)
 
 
-def first_syncs(tx: Transaction, step_id: int) -> list[int | None]:
-    """One for each source that a step linked or unlinked."""
-    return tx.column(select(step_links.c.first_sync).where(step_links.c.step == step_id))
+def unlink(tx: Transaction, step_id: int, link: Link) -> None:
+    """Remove a link, and keep for undo how its memories stand in their files."""
+    own = {row.id: row for row in tx.execute(select(sources).where(sources.c.link == link.id))}
+    new_rows = [
+        (placed.id, step_id, link.path, file.path, file.read_only, file.collection < 0, to_json(placed))
+        for placed in linked.placed_in(tx, own)
+        for file in [own[placed.source_id]]
+    ]
+    tx.insert(unlinked_placements, new_rows, verb="REPLACE")
+    linked.remove(tx, link.id)
+
+
+def _link_again(tx: Transaction, step_id: int, link: Link) -> None:
+    own = (unlinked_placements.c.step == step_id) & (unlinked_placements.c.link == link.path)
+    kept = tx.execute(unlinked_placements.delete().where(own).returning(unlinked_placements)).all()
+    taken, elsewhere = linked.owners(tx), linked.placed(tx, (row.id for row in kept))
+    if kept := [row for row in kept if row.file not in taken and row.id not in elsewhere]:
+        linked.claim(tx, link.id, {row.file: row.alone for row in kept}, read_only=kept[0].read_only)
+        files = linked.files_of(tx, link.id)
+        linked.place(tx, (_placement(row.placement, files[row.file].id) for row in kept))
+
+
+def _placement(stored: str, source_id: int) -> Placement:
+    return replace(msgspec.convert(msgspec.json.decode(stored), Placement, strict=False), source_id=source_id)
+
+
+def has_links(tx: Transaction, step_id: int) -> bool:
+    return tx.scalar(select(step_links.c.step).where(step_links.c.step == step_id).limit(1)) is not None
+
+
+def syncs(tx: Transaction, step_id: int) -> set[int]:
+    """The steps in which the sources that a step linked were read, then and since."""
+    found: set[int] = set()
+    for row in tx.execute(
+        select(step_links).where(step_links.c.step == step_id, step_links.c.linked == 1)
+    ).all():
+        inside = (sources.c.path == row.path) | sources.c.path.startswith(row.path + os.sep, autoescape=True)
+        others = select(links.c.id).where(links.c.path != row.path)
+        files = select(sources.c.id).where(inside, sources.c.link.is_(None) | sources.c.link.not_in(others))
+        keys = select(records.c.key).where(records.c.source_id.in_(files))
+        changing = select(events.c.step).where(events.c.step > step_id, events.c.record.in_(keys))
+        adding = select(journal.c.step).where(journal.c.step > step_id, journal.c.source_id.in_(files))
+        later = select(steps.c.id).where(steps.c.id.in_(union(changing, adding)), steps.c.tool == "sync")
+        found.update(tx.column(later.where(steps.c.reverted_by.is_(None))), filter(None, [row.first_sync]))
+    return found
 
 
 def set_undone(tx: Transaction, step_id: int, undone: bool) -> int:
@@ -37,14 +91,16 @@ def set_undone(tx: Transaction, step_id: int, undone: bool) -> int:
             since = "linked again" if wanted else "moved or unlinked"
             raise ConflictError(f"That cannot be undone: {row.path} has been {since} since.")
         if wanted:
-            linked.add(tx, path=row.path, format=row.format, agent=row.agent, project=row.project)
+            link = linked.add(tx, path=row.path, format=row.format, agent=row.agent, project=row.project)
+            _link_again(tx, step_id, link)
         else:
-            linked.remove(tx, present[row.path].id)
+            unlink(tx, step_id, present[row.path])
     return len(own)
 
 
 def make_final(tx: Transaction) -> None:
     """For a restored backup, whose paths nothing may read until the person says so."""
+    tx.execute(unlinked_placements.delete())
     theirs = tx.column(step_links.delete().returning(step_links.c.step))
     tx.execute(
         steps.update().where(among(steps.c.id, theirs) | among(steps.c.root, theirs)).values(kind="final")

@@ -137,3 +137,30 @@ def test_a_restore_marks_the_same_text_under_another_id(memory):
 def test_what_0_1_0_marked_is_followed_too(path):
     with memgui.open(version_1.unpack(path), actor="user") as memory:
         assert memory.remember("Merger talks with the bakery are under way.").secrecy == "secret"
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["Note from Ann: {}", "> {}", "**{}**", "- [ ] {}", "He said “{}” and left.", "{} Tell no one yet."],
+)
+def test_a_text_that_quotes_a_secret_sentence_is_secret(memory, form):
+    before = memory.remember(form.format(TARGET))
+    memory.edit(memory.remember(TARGET).id, secrecy="secret")
+    assert (memory.show(before.id).secrecy, memory.remember(form.format(TARGET)).secrecy) == ("secret",) * 2
+
+
+def test_a_tables_rule_and_a_short_look_alike_spread_no_mark(memory, home):
+    table = "\n| {} | Role | Note |\n| --- | --- | --- |\n| {} | x | y |\n"
+    memory.sources().add(write(home / "hr/CLAUDE.md", OTHERS + table.format("Who", "Ann")))
+    hide(memory, "Ann"), hide(memory, "Redis")
+    other = OTHERS.replace("Redis", "Postgres") + table.format("Service", "api")
+    memory.sources().add(write(home / "shop/CLAUDE.md", other))
+    assert [record.secrecy for record in memory.list(namespace="shop")] == ["public"] * 3
+
+
+def test_the_upgrade_marks_the_copies_that_0_1_0_left_public(path):
+    version_1.unpack(path)
+    secret = next(record["text"] for record in version_1.EXPECTED["records"] if record["secrecy"] == "secret")
+    sql(path, f"UPDATE texts SET text = '{secret}' WHERE text = 'The logo is attached'")
+    with memgui.open(path) as memory:
+        assert [record.secrecy for record in memory.list() if record.text == secret] == ["secret"] * 2

@@ -3,6 +3,7 @@
 import pytest
 
 import memgui
+from memgui.errors import ConflictError
 from memgui.memories import browsing, editing
 from memgui.model import Query
 from tests.store import version_1
@@ -97,6 +98,8 @@ def test_forgetting_one_piece_reaches_the_history_and_leaves_the_others(memory, 
     memory.restore(version_1.BACKUP, version_1.PASSPHRASE, confirm=True)
     assert files_holding(path.parent, forgotten) == []
     assert bool(memory.search("wholesale")) == (position != 0)
+    assert bool(memory.search("Gold")) == (position == 0)
+    assert any("replaced" in str(file) for file in files_holding(path.parent, "Rounded up"))
 
 
 def test_a_piece_that_is_marked_secret_is_concealed_in_the_history_too(memory):
@@ -114,3 +117,18 @@ def test_a_marker_in_the_file_archives_its_directive_and_brings_it_back(memory, 
     for status, state in (("superseded", "archived"), ("active", "active")):
         write(file, marked.format(status))
         assert (memory.show(record.id).state, memory.sources().write_back(record.id)) == (state, [])
+
+
+def test_a_revision_from_before_the_split_is_not_written_over_the_first_piece(memory):
+    first = under(memory, "Prices")[0]
+    with pytest.raises(ConflictError, match=r"from before memory .* was split"):
+        editing.restore_revision(memory._store, first.id, 1)
+    memory.edit(first.id, text="The wholesale margin is ten percent.")
+    assert editing.restore_revision(memory._store, first.id, first.revision).record.text == PRICES[0]
+
+
+def test_a_piece_that_is_marked_secret_conceals_the_whole_in_a_restored_backup(memory):
+    change(memory._store, editing.releasing(), under(memory, "Audit")[0])
+    memory.edit(under(memory, "Audit")[1].id, secrecy="secret")
+    memory.restore(version_1.BACKUP, version_1.PASSPHRASE, confirm=True)
+    assert [record.secrecy for record in under(memory, "Audit")] == ["secret"]
