@@ -38,6 +38,9 @@ KEYS = [
     ("NRAK-", CAPITALS, 27),
     ("AGE-SECRET-KEY-1", CAPITALS, 58),
     ("nobodysuch_", BASE62, 32),
+    ("Acme_", BASE62, 40),
+    ("npg_", BASE62, 12),
+    ("cs_", HEX, 40),
     ("sk-ant-" + "api03-", URL_SAFE, 95),
     ("sk-proj-", URL_SAFE, 120),
     ("ghp" + "_", BASE62, 36),
@@ -125,6 +128,18 @@ def test_a_key_is_found_whole_whatever_stands_beside_it(prefix, alphabet, size):
         "user: bob pass: {}",
         "DB_PASS={}",
         "DB_PASSWORD_PROD={}",
+        "DB_PASSWORD_ADMIN={}",
+        "La password del database è {}",
+        "Root password is currently {}",
+        "- Admin password:\n  - {}\n- Port: 5432",
+        "## Staging password\n\n`{}` (since May)\n\nAsk Ines.",
+        "Use {} as the password",
+        "`{}` is the admin password for staging",
+        "login: admin/{}",
+        "user/pass: admin / {}",
+        "- name: DB_PASSWORD\n  value: {}",
+        'os.getenv("DB_PASSWORD", "{}")',
+        "process.env.DB_PASSWORD || '{}'",
         "**Password:** {}",
         "**Password**: **{}**",
         "The password is **`{}`**",
@@ -172,6 +187,23 @@ def test_a_password_is_found_by_its_label_or_its_command(sentence):
         ("[password: {}]", "plum83quartz"),
         ("password: {}.", "plum[83x]"),
         ("pw={}", "plum{83}"),
+        *(
+            ("password: `{}`", signed)
+            for signed in ("P@ssw0rd(1)", "$ecr3t!Pass", "%Kx82mmzz", "MySecretPassword")
+        ),
+        *(("DB_PASSWORD={}", signed) for signed in ("x9K(2mPq7z", "Kx82mmzz*", "Summer(2031)!")),
+        *(("postgres://app:{}@db/shop", signed) for signed in ("Kx9#mP2qR7", "Kx9?mP2qR7", "Kx9/mP2+qR7=")),
+        ("The JWT secret is {}", "plum-anvil-fern-42"),
+        *(
+            (around, "gsk_" + tail(BASE62, 52))
+            for around in ("https://api.test/hook/{}/run", "id: {}", "_{}_")
+        ),
+        ("Use __{}__ there", "nobodysuch_" + tail(BASE62, 32)),
+        (
+            "{}\nRotate it.",
+            f"{tail(BASE62, 64)}\n{tail(BASE62, 9)}\n=ab1d\n-----END PGP PRIVATE" + " KEY BLOCK-----",
+        ),
+        ("The rest:\n{}", f"{tail(BASE62, 64)}\n{tail(BASE62, 64, 1)}\n-----END RSA PRIVATE" + " KEY-----"),
         ("The door's PIN is {}.", "7304"),
         ("POSTGRES_PASSWORD={}", "tangerine"),
         ("The password is **{}**.", "tangerine"),
@@ -190,6 +222,14 @@ def test_a_password_is_found_by_its_label_or_its_command(sentence):
 def test_other_shapes_of_credentials(sentence, value):
     assert values(sentence.format(value)) == [value]
     assert credentials.masked(sentence.format(value)) == sentence.format("••••••••")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "alphabet", "size"),
+    [("password: {}", BASE62 + "!@#$%^&*()", 16), ("SECRET_KEY = '{}'", BASE36 + "!@#$%^&*(-_=+)", 50)],
+)
+def test_signs_make_no_placeholder_of_a_generated_password(sentence, alphabet, size):
+    assert sum(not values(sentence.format(tail(alphabet, size, seed))) for seed in range(500)) <= 2
 
 
 def test_personal_data_ends_where_chinese_begins():
@@ -247,6 +287,25 @@ def test_a_password_that_is_also_part_of_a_longer_one_is_masked_too():
         "sshpass -f secret.txt ssh -p 2222 db",
         "docker run --name mysql -p3306:3306 mysql; docker run --name mongo -p 27017:27017 mongo",
         "http://localhost:3000/@scope/name",
+        "http://localhost:3000?mail=ines@shop.test",
+        *(
+            f"password: `{code}`"
+            for code in (
+                *("SecretStr", "Option<String>", "resetPassword", "src/app", "$dbPassword2", "%DB_PASS%"),
+                *("$(cat pw2)", "{{ vault_pw2 }}", "<password2>", "b64decode(raw)", "args[2]", "abc12***"),
+            )
+        ),
+        "La clave primaria es `order_id`",
+        "La clave de caché es `session`",
+        "パスワードは`bcrypt`でハッシュ化する",
+        "Design token: `color-primary-500`",
+        "The k8s secret is prod-db-creds-v2",
+        "First pass: phase2b",
+        "PASSWORD_RESET_TIMEOUT=259200",
+        "Use scrypt64x as the password hash",
+        "login: api/v2/session2",
+        '["password", "address2"]',
+        "A key ends in\n-----END RSA PRIVATE" + " KEY-----",
     ],
 )
 def test_ids_names_and_placeholders_are_no_credentials(text):

@@ -54,6 +54,17 @@ def find(text: str, *, personal_data: bool = False) -> list[Secret]:
     return sorted(found.values(), key=lambda secret: -len(secret.value))
 
 
+def under(label: str, text: str) -> list[Secret]:
+    """The credentials that show only by a text's field, title or heading.
+
+    One that could be an ordinary word is left out, since it could not be told from that word to erase it.
+    """
+    from memgui.util.credentials import stated
+
+    found = (Secret(text[start:end], what) for start, end, what in stated.under(label, text))
+    return [secret for secret in found if stands_out(secret.value)]
+
+
 @cache
 def _finders() -> tuple[Callable[[str], Iterator[tuple[int, int, str]]], ...]:
     from memgui.util.credentials import commands, keys, stated  # no start should wait for their patterns

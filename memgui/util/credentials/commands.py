@@ -34,13 +34,14 @@ _ELSEWHERE = {
     "chpasswd": (rf"""\becho ["']?[\w.-]+:({_BARE})["']? ?\| ?(?:sudo )?chpasswd""", PASSWORD),
     "requirepass": (rf"""requirepass (?=["']|[a-z]*[^\sa-z.,]){_ARGUMENT}""", PASSWORD),
     "IDENTIFIED ": (r"IDENTIFIED (?:WITH \w+ )?BY '([^'\n]+)'", PASSWORD),
-    " / ": (
-        rf"(?i:login|credentials|creds)\**:\** `?[\w.@-]+`? / `?(?=\S*\d)(?=\S*[a-z])({_BARE})",
-        PASSWORD,
-    ),
     "Bearer ": (r"\bBearer ((?=[!-~]*\d)[\w.~+/=-]{19,}[\w=])", KEY),
     "Basic ": (r"""Authorization["']?: ?["']?Basic ([A-Za-z0-9+/]{12,}=*)""", KEY),
-    "://": (rf"://[^{ENDS_A_VALUE}:/?#]*:([^{ENDS_A_VALUE}/?#,<>\[\]]+)@(?=[\w$\[{{<])", _IN_AN_ADDRESS),
+    # What follows the colon may also be a port, with an @ further on in the path.
+    "://": (
+        rf"://[^{ENDS_A_VALUE}:/?#]*:(?!\d+[/?#]|[a-z]*/|[A-Z]+/|[${{][\w{{]+}}*/)"
+        rf"([^{ENDS_A_VALUE}/,<>\[\]]+|[A-Za-z\d+/=]+)@(?=[\w$\[{{<])",
+        _IN_AN_ADDRESS,
+    ),
 }
 _RULES = _ELSEWHERE | {
     word: (word + option + _ARGUMENT, PASSWORD) for word, option in _AFTER_AN_OPTION.items()

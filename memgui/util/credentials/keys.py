@@ -18,6 +18,9 @@ _SERVICES = {
     r"\bgithub_pat_\w{30,}": "GitHub token",
     r"\bAIza[\w-]{35}": "Google API key",
     r"\bhf_[A-Za-z0-9]{30,}": "Hugging Face token",
+    # The general rule takes these for ids: the first in an address, and the second by its prefix.
+    r"(?<![A-Za-z0-9])((?:gsk_|xai-|pplx-|r8_|ntn_|shpat_|whsec_)[A-Za-z0-9]{32,})(?![\w+-])": KEY,
+    r"\bcs_[\da-f]{40}\b": "WooCommerce secret",
     # No separator sets the prefix of these apart, so the general rule cannot see them.
     r"\b1//0[\w-]{40,}": "Google token",
     r"\bdapi[\da-f]{32}\b": "Databricks token",
@@ -38,10 +41,16 @@ _PRIVATE_KEY = re.compile(
     r"(?:-----END [A-Z ]+-----|\n\n(?=\S{0,30} )|\Z)",
     re.DOTALL,
 )
+_END_OF_A_PRIVATE_KEY = re.compile(r"-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----")
+# Read from its end: a checksum and a last line, which may be short, and then the full lines.
+_BODY_BACKWARDS = re.compile(r"(?:[\s>]++[A-Za-z\d+/=]{1,39}+){0,2}(?:[\s>]++[A-Za-z\d+/=]{40,}+)+")
+_LONGEST_BODY = 30_000
+_NEON_PASSWORD = re.compile(r"(?<![A-Za-z\d])npg_(?![a-z]{12})[A-Za-z\d]{12}(?![A-Za-z\d])")
+_EMPHASISED = re.compile(r"(?<!\w)(__?)([A-Za-z][\w-]{19,}?)\1(?!\w)", re.ASCII)
 
 _PREFIXED = re.compile(
     r"""(?:(?<![\w+/\\-])(?<!\w\.)|(?<=\\[nrt])|(?<=://)(?=[\w.-]+@))
-    (?P<prefix>(?:[a-z][a-z\d]{1,9}|[A-Z][A-Z\d]{1,9})[_.-](?:(?:[a-z\d]{1,7}|[A-Z\d]{1,7})[_.-]){0,3})
+    (?P<prefix>(?:[A-Za-z][a-z\d]{1,9}|[A-Z][A-Z\d]{1,9})[_.-](?:(?:[a-z\d]{1,7}|[A-Z\d]{1,7})[_.-]){0,3})
     (?P<tail>[\w-]++(?:[+/.]++[\w-]++)*+(?:={1,2}(?!\w))?)""",
     re.ASCII | re.VERBOSE,
 )
@@ -78,8 +87,9 @@ def _services() -> list[tuple[re.Pattern[str], str]]:
 def find(text: str) -> Places:
     """The keys in a text. Only its lines with a long run of letters and digits are looked at closely."""
     if "PRIVATE KEY" in text:
-        for match in _PRIVATE_KEY.finditer(text):
-            yield match.start(), match.start() + len(match[0].rstrip()), "private key"
+        yield from _private_keys(text)
+    if "npg_" in text:  # too short for the rules below
+        yield from ((*match.span(), "Neon password") for match in _NEON_PASSWORD.finditer(text))
     line_end = 0
     for run in _RUN.finditer(text.encode("ascii", "replace").translate(_RUNS)):
         if run.start() >= line_end and _NO_MERE_NAME.search(text, *run.span()):
@@ -89,7 +99,20 @@ def find(text: str) -> Places:
                 yield line_start + start, line_start + end, what
 
 
+def _private_keys(text: str) -> Places:
+    """Whole ones, and the second halves of those that a blank line has split."""
+    ends = set()
+    for match in _PRIVATE_KEY.finditer(text):
+        ends.add(end := match.start() + len(match[0].rstrip()))
+        yield match.start(), end, "private key"
+    for last in _END_OF_A_PRIVATE_KEY.finditer(text):
+        before = "" if last.end() in ends else text[max(0, last.start() - _LONGEST_BODY) : last.start()]
+        if body := _BODY_BACKWARDS.match(before[::-1]):
+            yield last.start() - body.end(), last.end(), "private key"
+
+
 def _in_line(line: str) -> Places:
+    line = _EMPHASISED.sub(lambda match: match[2].center(len(match[0])), line)
     known = list(_of_services(line))
     yield from known
     taken = {position for start, end, _ in known for position in range(start, end)}

@@ -22,12 +22,33 @@ _LETTER_PAIRS = (
 _ORDINARY_PAIR = re.compile(rf"(?=(?![a-z][A-Z])(?i:{_LETTER_PAIRS})|\d\d|[_./-].|.[_./-])", re.ASCII)
 _HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{16,}(?:[_-][\da-f]+)*", re.ASCII | re.IGNORECASE)
 UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.ASCII | re.IGNORECASE)
-_PLACEHOLDER = re.compile(
-    r"^[$<{\[(%~/.*]|^[A-Z]+(_[A-Z0-9]+)+$|^\w+://|[(•]|^[a-z_]+\[\d*(?:[\]:]|$)|\*\*|\*$|\$\{|x{4}|X{4}|\.\.\."
-    r"|…|\.(?:env|json|ya?ml|toml|txt|md|py|ts|js|pem)\b"
+_SAYS_PLACEHOLDER = re.compile(
+    r"^[A-Z]+(_[A-Z0-9]+)+$|^\w+://|^(?:~|\.\.?|/[a-z]{3,})/|•|^\*\*|\*\*\*|\*\*$|x{4}|X{4}|\.\.\.|…"
+    r"|\$\{(?:[A-Z_]{2}|[a-z_]{3}|\w+\})|^\$?\{\{|^\[(?:masked|forgotten)"
+    r"|\.(?:env|json|ya?ml|toml|txt|md|py|tsx?|jsx?|pem)\b"
     r"|(?i:^(?:pass(?:word|wd)?|secret|change_?me|redacted|\d+-[a-z]+)$|^your|[_-]your[_-]|placeholder"
     r"|^[a-z_.]+\.[a-z_]{0,12}(?:password|token|secret|key)\d?$"
     r"|-(?:[a-z]{4,}ed|name|id|bits?)$|[_-]here$|example|^(?:os|process|self|config|settings)\.)"
+)
+# A space or a quote ends a value, so a bracket may be left open.
+_PLACEHOLDER_SHAPE = re.compile(
+    r"""\$\w(?:[\w./:\\$]|->?)*|%\w+%  # a variable
+    |[$%\#]?[<{\[(][\w\s.,:|/$=?*'"<>{}\[\]()-]*  # in brackets
+    |[\w.:/-]+(?:<[\w\s-]+>|\{[^\W\d]\w*\})[\w.:/<>{}-]*  # with a gap to fill
+    |[^\W\d][\w.:$-]*[(\[<][\w\s.,:|/$=*'"<>\[\]()-]*  # a call, an index or a type
+    |[~/.][\w./-]*|[\w./-]*(?:[_./-]\*|\*[_./-])[\w./*-]*  # a path, or a pattern for names
+    """,
+    re.VERBOSE,
+)
+_DIGIT_IN_A_WORD = re.compile(r"[A-Za-z\[(](?!64|256|8s|2e|18n|2fa)\d+[a-z]")
+_WORDS_OF_A_NAME = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|v\d|k8s|\d{1,4}+(?![a-z])|[_./-])++")
+_WORD_OF_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_WORDS_OF_CODE = re.compile(
+    r"""str(?:ing)?|bytes|text|char|id|type|field|input|form|hash(?:ed|er)?|reset|forgot|change|update|[gs]et
+    |check|verify|validat(?:e|or)|confirm|handler?|service|policy|encoder?|src|lib|apps?|packages|docs|tests
+    |creds|credentials|tls|certs?|config|registry|pull|db|colou?r|primary|font|spac(?:e|ing)|size|radius
+    |shadow|border|bg|surface|brand|gr[ae]y|sm|md|lg|xl""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -42,4 +63,24 @@ def is_random(value: str) -> bool:
 
 def is_placeholder(value: str) -> bool:
     """Whether it names a variable or a file, or shows where a credential would go."""
-    return bool(_PLACEHOLDER.search(value))
+    if _SAYS_PLACEHOLDER.search(value):
+        return True
+    return bool(_PLACEHOLDER_SHAPE.fullmatch(value)) and not _is_scrambled(value)
+
+
+def _is_scrambled(value: str) -> bool:
+    """Whether it is spelled as no name is, so that its signs are there by chance."""
+    letters = "".join(filter(str.isalnum, value))
+    in_one_case = letters.islower() or letters.isupper()
+    return bool(_DIGIT_IN_A_WORD.search(value)) or (
+        len(letters) >= 10
+        and not in_one_case
+        and is_random(letters)
+        and not _WORDS_OF_A_NAME.fullmatch(letters)
+    )
+
+
+def is_name(value: str) -> bool:
+    """Whether it is several plain words, with one that programs name things by: `SecretStr`, `db-creds-v2`."""
+    parts = _WORD_OF_A_NAME.findall(value) if _WORDS_OF_A_NAME.fullmatch(value) else []
+    return len(parts) > 1 and any(map(_WORDS_OF_CODE.fullmatch, parts))
