@@ -22,7 +22,7 @@ def excerpt(text: str, query: str = "") -> str:
 
 def _start(text: str, query: str) -> int:
     """Each word of the query counts once in a stretch, and the more the less the text repeats it."""
-    spans = words.matches(text, query)
+    spans = words.matches(text, query, prefixes=False) or words.matches(text, query)
     if not spans or spans[-1][1] <= LENGTH:
         return 0
     found = [text[start:end].casefold() for start, end in spans]

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, partial
-from itertools import islice
+from itertools import compress, islice
 
 # Scripts that leave no spaces between words (Korean: before particles) are indexed by character.
 UNSPACED = (
@@ -18,13 +18,18 @@ _MAX_TERMS = 64
 _ACCENT = re.compile("[\u0300-\u036f]")
 # No decomposition leads from these to plain letters. A soft hyphen, a tatweel and a nukta are often left out.
 _PLAIN_LETTERS = str.maketrans(
-    dict(zip("łøđðħıŧёѐѝأإآٱیک’", "loddhitееиاااايك'", strict=True))
+    dict(zip("łøđðħıŧёѐѝأإآٱیکةى’", "loddhitееиاااايكهي'", strict=True))
     | {"æ": "ae", "œ": "oe", "þ": "th", "\xad": "", "\u0640": "", "\u093c": ""}
 )
 _PRIVATE_USE = 0xF0000
 _RUSSIAN_WORD = re.compile(r"[а-я](?<![^\W_].)[а-я]{3,}(?![^\W_])")
 _SHORTEST_STEM = 3
 _LETTERS = "a-z\xdf-\u02af\u0370-\u052f\u0561-\u0586\u05d0-\u05ea\u0620-\u064a\u066e-\u06d3"
+_TOKEN = re.compile(f"[0-9{_LETTERS}]+")
+_NON_JOINER = "\u200c"
+_ARABIC_LETTER = "[\u0620-\u06d3]"
+# Persian writes the parts of a word with a non-joiner between them, with a space, or with nothing.
+_IN_PARTS = re.compile(f"(?<!{_ARABIC_LETTER}){_ARABIC_LETTER}++(?:{_NON_JOINER}{_ARABIC_LETTER}++)+")
 _BEYOND_ASCII = re.compile(r"(?s:.)[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]+|[^\0-\x7f]")
 STOP_WORDS = frozenset(
     re.findall(
@@ -73,6 +78,19 @@ def _russian_stem(word: str) -> str:
     return stem if len(stem) >= _SHORTEST_STEM else word
 
 
+@lru_cache(maxsize=16_384)
+def _stem(word: str) -> str:
+    """As the index has a folded word. SQLite departs from Porter's stemmer in two endings."""
+    if _RUSSIAN_WORD.fullmatch(word):
+        return _russian_stem(word)
+    if len(word) < _SHORTEST_STEM or not word.isascii():
+        return word
+    import Stemmer
+
+    stem: str = Stemmer.Stemmer("porter", 0).stemWord(re.sub("bly$", "ble", word))
+    return re.sub("(?<=.log)i$", "", stem)
+
+
 def _lowered(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
@@ -80,6 +98,8 @@ def _lowered(text: str) -> str:
 def _reduced(lowered: str, *, unfinished: bool = False) -> str:
     """Without the accents and endings that SQLite's tokenizer knows nothing of."""
     text = _UNKNOWN_TO_SQLITE().sub(lambda run: "".join(map(_indexed_letter, run[0])), lowered)
+    if _NON_JOINER in text:
+        text = _IN_PARTS.sub(lambda word: f"{word[0]} {word[0].replace(_NON_JOINER, '')}", text)
     kept_end = len(text) if unfinished else None
     return _RUSSIAN_WORD.sub(lambda word: word[0] if word.end() == kept_end else _russian_stem(word[0]), text)
 
@@ -105,7 +125,10 @@ def spaced(text: str, *, unfinished: bool = False) -> str:
 def terms(query: str, *, typing: bool = False) -> list[str]:
     """The parts of a query that are worth finding, in order."""
     found: list[str] = []
-    for chunk in _SEPARATORS.split(_lowered(query)):
+    both_ways = _IN_PARTS.sub(
+        lambda word: " ".join(word[0].replace(_NON_JOINER, between) for between in ("-", "")), _lowered(query)
+    )
+    for chunk in _SEPARATORS.split(both_ways):
         for part in _UNSPACED_RUN.split(chunk):
             if len(part) > 2 and _UNSPACED_RUN.match(part):
                 # Without spaces a run may be a word or a whole question; its pairs find either.
@@ -135,30 +158,42 @@ def _folded(text: str) -> tuple[str, Sequence[int]]:
 
 
 @lru_cache(maxsize=16)
-def _wanted(query: str) -> tuple[re.Pattern[str] | None, frozenset[str]]:
-    """What finds a query's terms in folded text, and the stems of its Russian words."""
-    folded = list(filter(None, (_folded(term)[0] for term in terms(query))))
-    alternatives = []
-    for term in folded:
+def _wanted(query: str, prefixes: bool) -> tuple[re.Pattern[str] | None, set[tuple[str, ...]]]:
+    """What finds a query's terms in folded text letter for letter, and the stems of each term's words."""
+    alternatives, phrases = [], set()
+    for term in filter(None, (_folded(term)[0] for term in terms(query))):
         if _UNSPACED_RUN.match(term):
             alternatives.append(re.escape(term))
-        else:
-            stem = re.sub(r"(?<=[a-z]{3})(ing|ed|ies|es|s|e|y)$", "", term)
-            rest = f"[{_LETTERS}]*" if stem[-1].isalpha() else ""
-            alternatives.append(f"(?<![0-9{_LETTERS}]){re.escape(stem)}{rest}")
-    stems = frozenset(map(_russian_stem, _RUSSIAN_WORD.findall(" ".join(folded))))
-    return re.compile(f"(?=({'|'.join(alternatives)}))") if alternatives else None, stems
+            continue
+        letters = re.sub(f"(?<={_ARABIC_LETTER})(?={_ARABIC_LETTER})", f"{_NON_JOINER}?", re.escape(term))
+        rest = f"[{_LETTERS}]*" if prefixes else f"(?![{_LETTERS}])"
+        alternatives.append(f"(?<![0-9{_LETTERS}]){letters}{rest if term[-1].isalpha() else ''}")
+        if not (_SIGNED_NAME.search(term) or any(map(str.isalnum, _TOKEN.sub("", term)))):
+            phrases.add(tuple(map(_stem, _TOKEN.findall(term))))
+    return re.compile(f"(?=({'|'.join(alternatives)}))") if alternatives else None, phrases - {()}
 
 
-def matches(text: str, query: str) -> list[tuple[int, int]]:
-    """The spans of `text` to highlight for a query, in order and apart from each other."""
-    pattern, stems = _wanted(query)
+def _phrases_in(folded: str, phrases: set[tuple[str, ...]]) -> Iterator[tuple[int, int]]:
+    starts = tuple(stem[:1] for phrase in phrases for stem in phrase)  # spares stemming most words
+    tokens = list(_TOKEN.finditer(folded))
+    stems = tuple(_stem(token[0]) if token[0].startswith(starts) else "" for token in tokens)
+    sizes = set(map(len, phrases))
+    for at in compress(range(len(stems)), stems):
+        for size in sizes:
+            if at + size <= len(stems) and stems[at : at + size] in phrases:
+                yield tokens[at].start(), tokens[at + size - 1].end()
+
+
+def matches(text: str, query: str, *, prefixes: bool = True) -> list[tuple[int, int]]:
+    """The spans of `text` that the index finds for a query, in order and apart from each other.
+
+    With `prefixes` also the words that a term only begins, as while it is typed.
+    """
+    pattern, phrases = _wanted(query, prefixes)
     if pattern is None:
         return []
     folded, origins = _folded(text)
-    found = [match.span(1) for match in pattern.finditer(folded)]
-    if stems:
-        found += [word.span() for word in _RUSSIAN_WORD.finditer(folded) if _russian_stem(word[0]) in stems]
+    found = [*(match.span(1) for match in pattern.finditer(folded)), *_phrases_in(folded, phrases)]
     spans: list[tuple[int, int]] = []
     for first, after in sorted(found):
         start, end = origins[first], max(origins[after], origins[after - 1] + 1)

@@ -114,6 +114,22 @@ def test_an_excerpt_has_the_best_match(before, after):
     assert len(found) < LENGTH + 30
 
 
+@pytest.mark.parametrize(
+    ("said", "query"),
+    [
+        ("We run it", "running"),
+        ("The rate limit is six", "rate-limit"),
+        ("We use snake case", "snake_case"),
+        ("We configure it", "configuration"),
+        ("The port is 5433", "port"),
+    ],
+)
+def test_an_excerpt_has_what_the_index_found(memory, said, query):
+    filler = "Nothing of note is in this sentence. " * 30
+    memory.remember(f"A portal has a rate. {filler}{said}. {filler}")
+    assert said in excerpt(memory.search(query)[0].text, query)
+
+
 def test_an_excerpt_without_a_match_is_the_start():
     assert excerpt("a" * 600, "zebra") == f"{'a' * 500}… (100 more characters)"
     assert "故障转移" in excerpt(f"{'数据' * 400}故障转移{'数据' * 400}", "故障转移")

@@ -155,6 +155,8 @@ def test_an_identifier_that_many_have_leaves_the_best_first(memory, store, model
 @pytest.mark.parametrize(
     ("word", "query"),
     [
+        ("مدرسة", "مدرسه"), ("مستشفى", "مستشفي"), ("می\u200cخواهم", "میخواهم"), ("میخواهم", "می\u200cخواهم"),
+        ("می خواهم", "می\u200cخواهم"), ("possibly", "possible"), ("analogy", "analogous"),
         ("Αθήνα", "αθηνα"), ("ΟΔΟΣ", "οδός"), ("προϊόν", "ΠΡΟΙΟΝ"), ("ἀρχὴ", "αρχη"), ("тёмную", "темную"),
         ("елка", "Ёлка"), ("за\u0301мок", "замок"), ("Łodzi", "lodzi"), ("zolw", "żółw"), ("Tromsø", "tromso"),
         ("Đường", "duong"), ("kırmızı", "KIRMIZI"), ("İzmir", "izmir"), ("cœur", "coeur"), ("Straße", "strasse"),
@@ -176,6 +178,11 @@ def test_words_that_differ_in_meaning_stay_apart(memory, word, other):
     memory.remember(word), memory.remember(other)
     assert (texts(memory.search(word)), texts(memory.search(other))) == ([word], [other])
     assert words.matches(word, other) == words.matches(other, word) == []
+
+
+def test_a_part_of_a_persian_word_finds_it(memory):
+    memory.remember(books := "کتاب\u200cها")
+    assert (texts(memory.search("کتاب")), words.matches(books, "کتاب")) == ([books], [(0, 4)])
 
 
 def test_a_store_of_the_first_release_is_indexed_again_where_it_needs_it(path):
