@@ -34,6 +34,9 @@ NAMING = _set(
     method module package variable var constant flag option parameter argument attribute property value
     label tag alias header string enum schema namespace bucket profile target command import"""
 )
+# With no article, after a word of place or a command, these are a folder's or a branch's own name.
+PLACE_NAMES = _set("docs config spec app apps db deps admin repo repos info main master develop trunk")
+PLACING = _set("in into inside under at from to on onto cd out checkout merge rebase push pull")
 
 # One of these shows that a text is English, where "a", "an" and "ten" mean what they mean in English.
 ENGLISH = WEEKDAYS | _set(

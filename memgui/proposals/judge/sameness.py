@@ -75,6 +75,8 @@ def _literal_words(tokens: list[Token]) -> set[str]:
     for at, token in enumerate(tokens):
         if words[at] in harmless.NAMING:
             found.update(words[max(0, at - 1) : at + 2])
+        if at and words[at] in harmless.PLACE_NAMES and words[at - 1] in harmless.PLACING:
+            found.add(words[at])
         if token.kind == "quoted" or "_" in token.text or words[at] in harmless.NAMING:
             following = words[at + 1 : at + 4]
             found.update(value for link, value in pairwise(following) if link in ("to", "is", ":", "="))
@@ -158,11 +160,14 @@ def _quotes_kept(quoting: list[Token], other: list[Token]) -> bool:
 
 
 def _capitals_agree(ours: list[Token], theirs: list[Token], literal: Set[str]) -> bool:
-    """One word in another case may be another name. Several are a way of writing, as in a title."""
+    """A word in another case may be another name. Several in a row are a way of writing, as in a title."""
     old, new = _spellings(ours), _spellings(theirs)
     changed = {word for word in old.keys() & new.keys() if not _cased_alike(old[word], new[word])}
     shouted = any(_is_shouted(tokens) for tokens in (ours, theirs))
-    by_style = len(changed) > 1 or _is_whispered(ours) != _is_whispered(theirs)
+    titled = len(changed) > 1 and any(
+        _is_title(tokens) or changed <= _capitalised_in_a_row(tokens) for tokens in (ours, theirs)
+    )
+    by_style = shouted or titled or _is_whispered(ours) != _is_whispered(theirs)
     for word in changed:
         plain = {spelling for spelling in old[word] + new[word] if spelling[1:].islower() or shouted}
         known = word in harmless.PROPER_NAMES or (by_style and plain == {*old[word], *new[word]})
@@ -194,6 +199,18 @@ def _spellings(tokens: list[Token]) -> dict[str, list[str]]:
 def _is_shouted(tokens: list[Token]) -> bool:
     words = [text for text, kind in tokens if kind in _PLAIN and text not in harmless.IN_ANY_CASE]
     return len(words) > 2 and all(word.isupper() or word == "can" for word in words)
+
+
+def _is_title(tokens: list[Token]) -> bool:
+    small = _GRAMMAR | harmless.IN_ANY_CASE | {"or"}
+    return all(text[0].isupper() or text in small for text, kind in tokens if kind in _PLAIN)
+
+
+def _capitalised_in_a_row(tokens: list[Token]) -> set[str]:
+    pairs = (
+        pair for pair in pairwise(tokens) if all(kind == "word" and text.istitle() for text, kind in pair)
+    )
+    return {token.text.lower() for pair in pairs for token in pair}
 
 
 def _is_whispered(tokens: list[Token]) -> bool:
