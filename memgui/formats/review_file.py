@@ -18,13 +18,14 @@ from memgui.domain import phrases
 from memgui.formats.entries import Skip
 from memgui.formats.escaping import bullet, escape, inline, label, unescape, unlabel
 from memgui.model import DEFAULT_NAMESPACE, Proposal, Record, short_id
-from memgui.util import times
+from memgui.util import control_chars, times
 
 NO_TOPIC = "(no topic)"
 MARK = "<!-- memgui review:"
 _PROPOSALS = "Pending proposals"
 _LISTED = "<!-- memgui lines, by which deleted ones are noticed; leave as it is:"
 _CHECKSUM = b"<!-- memgui checksum: %b -->\n"
+_HIDDEN = f"Each {control_chars.MARK} stands for an invisible character, which an agent can read."
 _SHOWN_AT_MOST = 10
 _LISTED_IN_A_LINE = 8
 TITLE = re.compile(r"#\s+Memory review\s+[—–-]+\s(.*)\s\((user|repository|session) scope\)\s*$")
@@ -63,12 +64,21 @@ class Document(Struct):
 
 
 def _shown(record: Record, seq: int = 0) -> Line:
-    text = escape(
-        record.text
-    ).lstrip()  # spaces after the marker would put its further lines outside the bullet
-    body = f"{label(record.field)}: {text}" if record.field else text
-    kind = inline(record.kind.replace("(", "[").replace(")", "]"))
-    return Line(0, record.scope, inline(record.namespace), inline(record.topic or NO_TOPIC), body, kind, seq)
+    # Spaces after the marker would put its further lines outside the bullet.
+    text = escape(control_chars.marked(record.text)).lstrip()
+    body = f"{_label(record.field)}: {text}" if record.field else text
+    kind = _inline(record.kind.replace("(", "[").replace(")", "]"))
+    return Line(
+        0, record.scope, _inline(record.namespace), _inline(record.topic or NO_TOPIC), body, kind, seq
+    )
+
+
+def _inline(text: str) -> str:
+    return control_chars.marked(inline(text))
+
+
+def _label(field: str) -> str:
+    return control_chars.marked(label(field))
 
 
 def colons(field: str | None) -> int:
@@ -125,6 +135,8 @@ def _written(
         # After a code fence, the note would break the fence.
         gap = "\n" if "\n" in line.body or "\r" in line.body else " "
         yield bullet(f"{line.body}{gap}({line.kind}, seq {seq})")
+        if control_chars.invisible(" ".join(filter(None, (record.text, record.topic, record.field)))):
+            yield f"<!-- {_HIDDEN} Delete the marks above to take them out. -->\n"
         at_colon = colons(record.field and label(record.field))
         evident = split(line.body) == split(line.body, at_colon)
         listed += b" " if number % _LISTED_IN_A_LINE else b"\n"
@@ -133,7 +145,9 @@ def _written(
         yield f"# Memory review — {DEFAULT_NAMESPACE} (user scope)\n{generated}\n{advice}"
     for number, (proposal, records) in enumerate(proposals):
         yield "" if number else f"\n# {_PROPOSALS}\n\n"
-        yield from _proposed(proposal, records)
+        proposed = "".join(_proposed(proposal, records))
+        yield control_chars.marked(proposed)
+        yield f"  - warning: {_HIDDEN}\n" if control_chars.invisible(proposed) else ""
     yield f"\n{_LISTED}{listed.decode()}\n-->\n"
 
 
@@ -213,15 +227,15 @@ def _taken_apart(body: str) -> tuple[str, str | None, int | None]:
 
 def words(text: str | None) -> list[str]:
     """Editors trim, wrap and normalise as they save; that is no edit."""
-    return unicodedata.normalize("NFC", text or "").split()
+    return unicodedata.normalize("NFC", control_chars.marked(text or "")).split()
 
 
 def values(line: Line, base: Record | None = None, at_colon: int | None = None) -> dict[str, Any]:
     """The fields that a line gives; with the record that it showed, only those that were edited."""
     text, field = line.body, None
-    own = f"{label(base.field)}:" if base and base.field else None
-    if base and own and text.startswith(own):
-        text, field = text.removeprefix(own).removeprefix(" "), base.field
+    own = f"{_label(base.field)}:" if base and base.field else None
+    if base and own and control_chars.marked(text).startswith(own):
+        text, field = text[len(own) :].removeprefix(" "), base.field
     elif own or not base:
         field, text = split(text, at_colon)
         field = field and unlabel(field)
@@ -235,6 +249,7 @@ def values(line: Line, base: Record | None = None, at_colon: int | None = None) 
     if base is None:
         return found | content
     shown = _shown(base)
+    content["text"] = control_chars.unmarked(unescape(text), base.text)
     edited = {
         name: value
         for name, value in found.items()

@@ -3,6 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from memgui.access import agent_writes, identity
 from memgui.cli import root
 from memgui.doctor import examine
 from memgui.domain.diff import word_diff
@@ -81,6 +82,25 @@ def test_the_command_line_and_the_report_mark_them(memory, path, tmp_path):
     assert f"first.{MARK * len(ORDER)} ⚠\ufe0f" in run("list")
     as_json = run("list", "--json")
     assert (json.loads(as_json)["records"][0]["text"], ORDER[0] in as_json) == (text, False)
+
+
+def test_the_review_file_marks_them_and_an_edit_keeps_or_drops_them(memory, store, tmp_path):
+    kept, cleaned = (
+        memory.remember(f"{said}{ORDER} daily", field=f"when{ORDER}{said}") for said in ("Ship", "Test")
+    )
+    agent_writes.update(store.acting_as(identity.client("coder", "mcp")), kept.id, {"text": f"Sail{ORDER}"})
+    memory.export(file := tmp_path / "review.md", "review")
+    written, marks = file.read_text(encoding="utf-8"), MARK * len(ORDER)
+    assert (ORDER[0] in written, f"new: Sail{marks}" in written) == (False, True)
+    assert written.count("invisible character") == 3
+    memory.import_files(file)
+    assert [record.revision for record in memory.list()] == [1, 1]
+    memory.import_files(write(file, written.replace(f"Test{marks}", "Test").replace("daily", "weekly")))
+    assert [memory.show(record.id).text for record in (kept, cleaned)] == [
+        f"Ship{ORDER} weekly",
+        "Test weekly",
+    ]
+    assert memory.show(kept.id).field == kept.field
 
 
 def test_doctor_names_the_file_and_line_or_the_memory(memory, store, tmp_path):
