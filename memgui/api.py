@@ -11,7 +11,7 @@ from memgui.domain import fields
 from memgui.memories import browsing, editing, forget, recall, tick
 from memgui.model import Actor, Event, EventQuery, JournalEntry, Outcome, Proposal, Record
 from memgui.proposals.review import cases
-from memgui.sources.sync.catch_up import CatchUp
+from memgui.sources.sync.catch_up import CatchUp, is_current
 from memgui.store import opening
 from memgui.store.database import Store
 from memgui.store.opening import open_store
@@ -115,7 +115,8 @@ class Memory:
         return browsing.show(store, record_id)
 
     def show(self, record_id: str, *, as_of: Moment | None = None) -> Record:
-        return browsing.show(self._current(), record_id, times.parse_as_of(as_of))
+        store = self._store if is_current(self._store, record_id) else self._current()
+        return browsing.show(store, record_id, times.parse_as_of(as_of))
 
     def get(self, topic: str, field: str, *, as_of: Moment | None = None, **narrowed: str) -> Record:
         """The memory for a topic and field; `scope`, `namespace` and `kind` narrow it."""

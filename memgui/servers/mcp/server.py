@@ -21,6 +21,8 @@ from memgui.errors import InvalidInputError, MemguiError, explain
 from memgui.model import Actor
 from memgui.servers.mcp.tools import TOOLS, replies
 from memgui.servers.mcp.tools.base import Reply, Tool
+from memgui.servers.mcp.tools.memories import Get
+from memgui.sources.sync.catch_up import is_current
 from memgui.store.database import Store
 
 _INSTRUCTIONS = (
@@ -93,7 +95,8 @@ def serve(store: Store) -> None:
     def call(actor: Actor, request_id: str, name: str, arguments: dict[str, Any]) -> Reply:
         tool = _parsed(name, arguments)
         named = Actor(actor.name, actor.tool, request_id[:100])
-        current = upkeep.catch_up()
+        only_id = tool.id if isinstance(tool, Get) else None
+        current = (only_id and is_current(store, only_id)) or upkeep.catch_up()
         reply = replies.with_masks_counted(tool.run(store.acting_as(named)))
         if not tool.read_only:
             upkeep.written()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from memgui.errors import DamagedStoreError, MemguiError, explain
 from memgui.store.database import Store
+from memgui.store.query import memory_files
 from memgui.store.sources import linked
 from memgui.util.progress import SILENT, Progress
 
@@ -72,6 +73,15 @@ class CatchUp:
                 self._waited_in_vain = True
                 return _BUSY
             time.sleep(0.02)
+
+
+def is_current(store: Store, given_id: str) -> bool:
+    """Whether one memory can be given out with no look at the files that have no say in it."""
+    from memgui.sources.sync import reading
+
+    with store.read() as tx:
+        files = memory_files.stamps_of(tx, given_id)
+    return files is not None and all(reading.stamp(path) == stamp for path, stamp in files)
 
 
 def before_a_job(store: Store, progress: Progress) -> None:

@@ -57,6 +57,24 @@ def test_the_python_api_follows_edits_new_files_and_deletions(memory, agent, tmp
     assert sorted(texts(agent.list())) == ["Port 3", "Tea is at four"]
 
 
+def test_showing_one_memory_looks_only_at_its_file_and_index(memory, store, agent, tmp_path, rules):
+    index = write(tmp_path / "memory/MEMORY.md", "- [Tea](tea.md) — when\n- [Port](port.md) — which\n")
+    tea, port = (
+        write(index.with_name("tea.md"), "Tea is at four\n"),
+        write(index.with_name("port.md"), "Port 1\n"),
+    )
+    memory.sources().add(index.parent)
+    (record,) = agent.search("tea")
+    write(port, "Port 22\n"), write(rules, RULES.format(22))
+    assert catch_up.is_current(store, record.id)
+    write(tea, "Tea is at five now\n")
+    assert agent.show(record.id).text == "Tea is at five now"
+    write(index, index.read_text(encoding="utf-8").replace("when", "the hour"))
+    assert "the hour" in agent.show(record.id).metadata["index_line"]
+    tea.rename(tea.with_name("drinks.md"))
+    assert agent.show(record.id).source.path.endswith("drinks.md")
+
+
 def test_a_person_replaces_no_line_that_they_have_not_seen(memory, rules):
     (port,) = memory.search("port")
     write(rules, RULES.format(2))
