@@ -62,7 +62,12 @@ def _refuse_secrets(
     """No finder looks for secrets in the queue, so it may hold only what its memories hold already."""
     with store.read() as tx:
         known = {value: "[masked]" for own in knowing.credentials_of(tx, records) for value in own}
-    said = (masks.fields_of(changes), {"text": reason or ""})
+    labels = ({"topic": record.topic, "field": record.field, "title": record.title} for record in records)
+    said = (
+        *(masks.fields_of(own | changes) for own in labels),
+        masks.fields_of(changes),
+        {"text": reason or ""},
+    )
     is_secret = "secret" in (changes.get("secrecy"), *(record.secrecy for record in records))
     if (is_secret and not changes.keys().isdisjoint(("text", "title", "metadata"))) or any(
         masks.credentials_in(masks.hidden(part, known)) for part in said

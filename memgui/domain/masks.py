@@ -6,13 +6,15 @@ Its digits are a keyed hash. They say which credential goes back in its place, a
 import hmac
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 
-from memgui.model import JournalEntry, Record
+from memgui.model import TOPIC_SEPARATOR, JournalEntry, Record
 from memgui.util import credentials
+from memgui.util.credentials import Secret
 
 FIELDS = ("text", "title", "topic", "field", "tags", "metadata")
 _RECORDS_FIELDS = attrgetter(*FIELDS)
@@ -21,6 +23,9 @@ KEY = "masked"
 MASK = re.compile(r"\[masked-[0-9a-f]{8}\]")
 LOOK_ALIKE = re.compile(r"\[\s*masked\b|masked\\?-[0-9a-f]{3}", re.IGNORECASE)
 """A mask, or what an editor or a model may make of one."""
+_FILE_NAME = re.compile(r"[^/\\]+$")
+_LINK_TARGET = re.compile(r"(?<=\]\()[^)\n]+")
+_SHORTEST_START = 4
 
 Masks = Mapping[str, str]
 """By credential."""
@@ -71,7 +76,26 @@ def credentials_in(said: Mapping[str, Any]) -> set[str]:
         parts = list(strings(said))
         found = [secret for secret in found if any(secret.value in part for part in parts)]
         found += [secret for part in parts for secret in credentials.find(part)]
+    found += under_labels(said)
     return {value for value, _ in found if " " in value or not LOOK_ALIKE.search(value)}
+
+
+def under_labels(said: Mapping[str, Any]) -> list[Secret]:
+    """The credentials in a text that only its field, its title or its last heading shows to be such."""
+    heading = (said.get("topic") or "").rpartition(TOPIC_SEPARATOR)[2]
+    labels = filter(None, (said.get("field"), said.get("title"), heading))
+    return [secret for label in labels for secret in credentials.under(label, said.get("text", ""))]
+
+
+def by_labels(said: Mapping[str, Any]) -> list[Secret]:
+    """The credentials that a reading of the text, title and metadata misses: in the labels, or under them."""
+    labels = filter(None, (said.get("topic"), said.get("field"), *said.get("tags", ())))
+    return [*(secret for label in labels for secret in _in_a_label(label)), *under_labels(said)]
+
+
+@lru_cache(maxsize=4096)
+def _in_a_label(label: str) -> list[Secret]:
+    return credentials.find(label)
 
 
 def strings(value: Any) -> Iterator[str]:
@@ -104,6 +128,31 @@ def hide(text: str, masks: Masks) -> str:
     return text
 
 
+def hide_in_path(path: str, masks: Masks) -> str:
+    """Masks credentials as a file's name has them: in any case, with hyphens for signs, or cut short."""
+    path = hide(path, {value: mask for value, mask in masks.items() if credentials.stands_out(value)})
+    if not (name := _FILE_NAME.search(path)):
+        return path
+    stem, dot, suffix = name[0].rpartition(".") if "." in name[0] else (name[0], "", "")
+    for credential in sorted(masks, key=len, reverse=True):
+        spelled = "-".join(re.findall("[a-z0-9]+", credential.lower()))
+        if len(spelled) >= _SHORTEST_START:
+            stem = _without_spelling(stem, spelled, masks[credential])
+    return path[: name.start()] + stem + dot + suffix
+
+
+def _without_spelling(stem: str, spelled: str, mask: str) -> str:
+    plain = re.sub("[^A-Za-z0-9]", "-", stem).lower()
+    unnumbered = re.sub(r"-\d+$", "", plain)
+    for start in (word.start() for word in re.finditer("[a-z0-9]+", plain)):
+        if plain.startswith(spelled, start):
+            return stem[:start] + mask + _without_spelling(stem[start + len(spelled) :], spelled, mask)
+        for rest in (plain[start:], unnumbered[start:]):
+            if len(rest) >= _SHORTEST_START and spelled.startswith(rest):
+                return stem[:start] + mask + stem[start + len(rest) :]
+    return stem
+
+
 def in_a_message(message: str) -> str:
     """For an error, which may quote what was given to it, and may be that the store cannot be read."""
     return hide(message, dict.fromkeys(credentials_in({"text": message}), "[masked]"))
@@ -116,7 +165,9 @@ def hidden(said: Mapping[str, Any], masks: Masks) -> dict[str, Any]:
         return hide(text, masks)
 
     def in_metadata(text: str) -> str:
-        return masks.get(text) or hide(text, masks)  # its key may be all that marks it
+        if text in masks:  # its key may be all that marks it
+            return masks[text]
+        return _LINK_TARGET.sub(lambda target: hide_in_path(target[0], masks), hide(text, masks))
 
     return {
         name: rewritten(value, in_metadata if name == "metadata" else in_a_text)

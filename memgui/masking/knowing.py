@@ -1,21 +1,26 @@
 """Which credentials a memory or a journal entry holds, and which of them the user has called no secret."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from memgui.domain import masks
+from memgui.masking import in_sessions
 from memgui.model import JournalEntry, Record
 from memgui.store.database import Store
 from memgui.store.review import known_credentials
 from memgui.store.review.known_credentials import Question, Said
 from memgui.store.transaction import Transaction
 from memgui.util import credentials
+from memgui.util.credentials import Secret
 
 Item = Record | JournalEntry
 
 _KEY = "mask_key"
+# A line with one word stays with what is above it, which may be its label.
+_BETWEEN_PARAGRAPHS = re.compile(r"\n\n(?!(?:[-+*>] )?\S+(?:\n|$))")
 
 
 def stored_key(tx: Transaction) -> bytes | None:
@@ -33,17 +38,16 @@ def credentials_of(tx: Transaction, items: Sequence[Item]) -> list[set[str]]:
     """Those of each item, whatever the user has said of them.
 
     A password shows only by the words around it. So one also counts where it stands bare, if it showed in
-    another revision of the memory, in a proposal about it, or in another of these turns of its session.
+    another revision of the memory, in a proposal about it, or in another turn of its session.
     """
     said = list(map(masks.fields_of, items))
     found = list(map(masks.credentials_in, said))
     by_id = {item.id: fields for item, fields in zip(items, said, strict=True)}
     elsewhere = _in_other_revisions(tx, by_id)
-    in_session: dict[str | None, set[str]] = defaultdict(set)
+    entries = [(item, own) for item, own in zip(items, found, strict=True) if isinstance(item, JournalEntry)]
+    in_session = in_sessions.credentials_by_session(tx, entries)
     for item, own in zip(items, found, strict=True):
-        if own and isinstance(item, JournalEntry):
-            in_session[item.session_id].update(filter(credentials.stands_out, own))
-        elif own:
+        if own and isinstance(item, Record):
             elsewhere[item.id] |= own  # several items may be revisions of one memory
     asked: dict[Question, set[str]] = {}
     for item_id, question in known_credentials.waiting(tx, by_id):
@@ -58,26 +62,43 @@ def credentials_of(tx: Transaction, items: Sequence[Item]) -> list[set[str]]:
             rest = masks.written(fields)
             for block in (value for value in own if "\n" in value):  # a private key's paragraph is no other
                 rest = rest.replace(block, "")
-            own.update(value for value in others if value in rest)
+            own.update(value for value in others if value in rest or _names_its_file(value, item))
     return found
+
+
+def _names_its_file(value: str, item: Item) -> bool:
+    path = item.source.path if item.source and isinstance(item, Record) else None
+    return path is not None and masks.hide_in_path(path, {value: ""}) != path
 
 
 def _in_other_revisions(tx: Transaction, current: dict[str, Said]) -> dict[str, set[str]]:
     """Revisions mostly repeat each other, so each paragraph is read once."""
     paragraphs: dict[str, set[str]] = defaultdict(set)
-    for record_id, said in known_credentials.revisions(tx, current):
-        paragraphs[record_id].update(masks.written(said).split("\n\n"))
     found: dict[str, set[str]] = defaultdict(set)
+    for record_id, said in known_credentials.revisions(tx, current):
+        paragraphs[record_id].update(_paragraphs(said))
+        found[record_id].update(secret.value for secret in masks.under_labels(said))
     for record_id, own in paragraphs.items():
-        for paragraph in own.difference(masks.written(current[record_id]).split("\n\n")):
+        for paragraph in own.difference(_paragraphs(current[record_id])):
             found[record_id] |= masks.credentials_in({"text": paragraph})
     return found
 
 
+def _paragraphs(said: Said) -> list[str]:
+    return _BETWEEN_PARAGRAPHS.split(masks.written(said))
+
+
+def asked_in(question: Question, holders: Iterable[Said]) -> set[Secret]:
+    """What a `secret` proposal is about. It keeps only a mark, so its holders are read again."""
+    found: list[Secret] = []
+    for said in holders:
+        unlabelled = masks.written({**said, "topic": None, "field": None, "tags": ()})
+        found += [*credentials.find(unlabelled, personal_data=True), *masks.by_labels(said)]
+    return {secret for secret in found if known_credentials.mark(secret.value) == question.mark}
+
+
 def _with_mark(question: Question, holders: Iterable[Said]) -> set[str]:
-    as_searched = (masks.written({**said, "topic": None, "field": None, "tags": ()}) for said in holders)
-    found = (credentials.find(text, personal_data=True) for text in as_searched)
-    return {secret.value for secret in chain(*found) if known_credentials.mark(secret.value) == question.mark}
+    return {secret.value for secret in asked_in(question, holders)}
 
 
 def _asked_about(tx: Transaction, question: Question, holder: Said) -> set[str]:

@@ -27,10 +27,14 @@ _QUOTE_OR_LONG_WORD = re.compile(r"“[^”]*”?|[A-Za-z0-9]{12,}")
 
 def masked(item: AnItem, own: Masks) -> AnItem:
     said = masks.fields_of(item)
-    if not own or (hidden := masks.hidden(said, own)) == said:
+    if not own:
+        return item
+    hidden, source = masks.hidden(said, own), item.source
+    path = masks.hide_in_path(source.path, own) if source else ""
+    if hidden == said and (not source or path == source.path):
         return item
     # A source's fingerprint is a hash of the real text, against which a password could be guessed.
-    return replace(item, **hidden, source=item.source and replace(item.source, fingerprint=0))
+    return replace(item, **hidden, source=source and replace(source, path=path, fingerprint=0))
 
 
 class Masker:
@@ -97,7 +101,8 @@ class Masker:
             if own:
                 before, after = (record and masked(record, own) for record in (event.before, event.after))
                 reason = event.reason and masks.hide(event.reason, own)
-                event = replace(event, before=before, after=after, reason=reason)
+                source = event.source and masks.hide_in_path(event.source, own)
+                event = replace(event, before=before, after=after, reason=reason, source=source)
             shown.append(event)
         return shown
 

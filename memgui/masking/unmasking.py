@@ -14,8 +14,13 @@ from memgui.store.query import exports
 from memgui.store.transaction import Transaction
 
 _UNKNOWN = (
-    "{} stands for no credential that the memory has now. Start again from its current text, or take the "
-    "mask out"
+    "{} stands for no credential that the memory has now. That has changed, or the mask was made by another "
+    "store, such as the one that a backup came from. Start again from its current text or a new export, or "
+    "take the mask out"
+)
+_IN_A_NEW_ONE = (
+    "{} stands for a credential only in the memory that it came from, so a new memory would not have it. "
+    "Edit that memory, or take the mask out"
 )
 _DAMAGED = "A mask was changed, so the credential behind it would be lost. Leave it whole, or take it out"
 _AMBIGUOUS = "Two credentials of this memory have the same mask, so it must be edited with their real values"
@@ -50,6 +55,12 @@ def unmasked(tx: Transaction, changes: dict[str, Any], record: Record, *merged: 
     edited = {name: value for name, value in restored.items() if value != getattr(record, name)}
     _refuse_bare(edited, {name: given[name] for name in edited}, real, {*own, *masks.credentials_in(after)})
     return changes | restored
+
+
+def refuse_masks(new: Record | Mapping[str, Any]) -> None:
+    """For a new memory. Putting the credential in would let whoever has only its mask lay it bare."""
+    if mask := masks.MASK.search(masks.encoded(masks.fields_of(new))):
+        raise InvalidInputError(_IN_A_NEW_ONE.format(mask[0]))
 
 
 def _restored(name: str, given: Any, record: Record, own: Masks, real: Mapping[str, str], stored: str) -> Any:

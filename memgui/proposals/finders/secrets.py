@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from memgui.domain import phrases
+from memgui.domain import masks, phrases
+from memgui.masking import knowing
 from memgui.store import config
 from memgui.store.database import Store
 from memgui.store.erase import redaction
 from memgui.store.erase.redaction import Written
 from memgui.store.query import queries
 from memgui.store.records import journal
-from memgui.store.review import findings, proposals
+from memgui.store.review import findings, known_credentials, proposals
 from memgui.store.review.findings import Finding
-from memgui.store.review.known_credentials import mark
+from memgui.store.review.known_credentials import Said, mark
 from memgui.store.review.proposals import Stored
 from memgui.store.transaction import Transaction
 from memgui.util import credentials
@@ -30,10 +31,9 @@ Holders = dict[Secret, dict[int | str, None]]
 
 
 def values_of(tx: Transaction, stored: Stored) -> set[Secret]:
-    """What a proposal is about. It keeps only a mark, so its memories are read again."""
-    written = redaction.written_in(tx, stored.proposal.record_ids, stored.proposal.entry_ids)
-    found = (secret for text in written for secret in credentials.find(text, personal_data=True))
-    return {secret for secret in found if mark(secret.value) == stored.details["mark"]}
+    """What a proposal is about."""
+    question = known_credentials.question_of(tx, stored.proposal.id)
+    return knowing.asked_in(question, known_credentials.holders(tx, question))
 
 
 def find(
@@ -44,9 +44,13 @@ def find(
     chosen = None if within is None else set(within)
     holders: Holders = defaultdict(dict)
     for batch in _written(store, after, progress):
-        for written in (one for one in batch if chosen is None or one.owner in chosen):
+        wanted = [written for written in batch if chosen is None or written.owner in chosen]
+        for written in wanted:
             for secret in credentials.find(written.text, personal_data=personal_data):
                 holders[secret][written.owner] = None
+        for owner, secret in _by_labels(store, wanted):
+            if chosen is None or owner in chosen:
+                holders[secret][owner] = None
     unmarked = [secret for secret in holders if secret.what in _KNOWN_BY_CONTEXT]
     if any(after):  # what is new may hold, with nothing that marks it, a secret that is waiting
         unmarked += _mentions(store, _waiting(store), after, progress)
@@ -80,6 +84,19 @@ def _written(store: Store, after: tuple[int, int], progress: Progress) -> Iterat
             position = batch[-1].position
 
 
+def _by_labels(store: Store, batch: list[Written]) -> list[tuple[int | str, Secret]]:
+    """The credentials in the labels of a batch of revisions or entries, and under them, with their owners."""
+    said: list[tuple[int | str, Said]] = [
+        (entry.owner, {"text": entry.text, "topic": entry.labels})
+        for entry in batch
+        if isinstance(entry.owner, str) and entry.labels
+    ]
+    if batch and isinstance(batch[0].owner, int):
+        with store.read() as tx:
+            said += known_credentials.labelled(tx, batch[0].position, batch[-1].position)
+    return [(owner, secret) for owner, fields in said for secret in masks.by_labels(fields)]
+
+
 def _waiting(store: Store) -> list[Secret]:
     with store.read() as tx:
         waiting = proposals.by_key(tx, proposals.pending_keys(tx, "secret")).values()
@@ -108,9 +125,7 @@ def _finding(tx: Transaction, secret: Secret, owners: Collection[int | str]) -> 
     records = list(queries.by_key(tx, [owner for owner in owners if isinstance(owner, int)]).values())
     ids = [owner for owner in owners if isinstance(owner, str)]
     entries = list(journal.by_id(tx, ids).values()) if ids else []
-    current = sum(
-        secret.value in f"{one.text}{one.title}{one.topic}{one.tags}{one.metadata}" for one in records
-    )
+    current = sum(secret.value in masks.written(masks.fields_of(record)) for record in records)
     places = (current, "memory"), (len(records) - current, "old revision"), (len(entries), "journal entry")
     if where := " and ".join(phrases.count(*place) for place in places if place[0]):
         yield Finding(

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from memgui.domain import masks
 from memgui.errors import InvalidInputError
 from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import places
-from memgui.model import Outcome, Record, Source, Update, short_id
+from memgui.masking import knowing
+from memgui.model import Outcome, Source, Update, short_id
 from memgui.sources import discovery
 from memgui.sources.sync import divergence, reading, syncing
 from memgui.sources.writeback import atomic_write
@@ -71,7 +73,10 @@ def save_to(store: Store, given_id: str, path: Path) -> Outcome:
                 raise InvalidInputError(f"Memory {short_id(record.id)} is {why}.")
         file, files = target.path, linked.files_of(tx, target.link.id)
         if whole := file not in files:
-            file = _new_topic_file(Path(target.path), record, files)
+            # A file's name goes where no mask does, and stays when the credential is erased.
+            (own,) = knowing.credentials_of(tx, [record])
+            wording = masks.hide(record.title or record.text, dict.fromkeys(own, " "))
+            file = _new_topic_file(Path(target.path), wording, files)
             linked.claim(tx, target.link.id, {file: False}, read_only=False)
         seq, source_id = linked.seqs(tx, [record.id])[record.id], linked.files_of(tx, target.link.id)[file].id
         linked.place(tx, [Placement(record.id, source_id, 0, 0, 0, divergence.ABSENT, seq, False, whole)])
@@ -79,8 +84,8 @@ def save_to(store: Store, given_id: str, path: Path) -> Outcome:
     return Outcome(f"It belongs in {Path(file).name} now.", step.done)
 
 
-def _new_topic_file(folder: Path, record: Record, taken: Iterable[str]) -> str:
-    stem = "-".join(re.findall(r"[a-z0-9]+", (record.title or record.text[:200]).lower())[:6])[:60] or "note"
+def _new_topic_file(folder: Path, wording: str, taken: Iterable[str]) -> str:
+    stem = "-".join(re.findall(r"[a-z0-9]+", wording[:200].lower())[:6])[:60] or "note"
     plain = folder / f"{stem}.md"
     if places.role_of(plain) != "notes" or reading.is_index(plain) or _RESERVED_ON_WINDOWS.fullmatch(stem):
         stem = f"note-{stem}"

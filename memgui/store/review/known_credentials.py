@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Table, exists, select, union_all
+from sqlalchemy import ColumnElement, Table, bindparam, exists, func, select, union_all
 
 from memgui.store.review.proposals import digest
 from memgui.store.schema import (
+    events,
     journal,
     past,
     proposal_entries,
@@ -29,6 +30,14 @@ class Question(NamedTuple):
 
     key: int
     mark: int
+
+
+class Reach(NamedTuple):
+    """How far a session goes: the number of its turns, and the last of them."""
+
+    turns: int
+    key: int
+    entry_id: str | None
 
 
 def mark(credential: str) -> int:
@@ -55,6 +64,17 @@ _WAITING_ABOUT = union_all(
         for owners, member in ((records, proposal_records.c.record), (journal, proposal_entries.c.entry))
     )
 )
+_LAST_KEY = (1 << 63) - 1
+_IN_SESSION = journal.c.session_id == bindparam("session")
+_COUNTED = (
+    select(func.count().label("turns"), func.coalesce(func.max(journal.c.key), 0).label("key"))
+    .where(_IN_SESSION, journal.c.key <= bindparam("until"))
+    .subquery()
+)
+_REACH = select(_COUNTED, journal.c.id).outerjoin(journal, journal.c.key == _COUNTED.c.key)
+_TURNS = select(*journal.c["id", "text", "topic", "metadata"]).where(
+    _IN_SESSION, journal.c.key > bindparam("after")
+)
 
 
 def _said(row: Any) -> Said:
@@ -72,6 +92,36 @@ def _question(row: Any) -> Question:
 def revisions(tx: Transaction, ids: Iterable[str]) -> Iterator[tuple[str, Said]]:
     """Every revision of those of these memories that have several."""
     return ((row.id, _said(row)) for row in tx.execute(_REVISIONS, {"given": to_json(list(ids))}))
+
+
+def labelled(tx: Transaction, first: int, last: int) -> Iterator[tuple[int, Said]]:
+    """Of the texts with these ids and between, those with a title or a label, each with its record's key."""
+    labels = [func.coalesce(records.c[name], past.c[name]).label(name) for name in ("topic", "field", "tags")]
+    found = (
+        select(events.c.record.label("id"), *texts.c["text", "title"], *labels)
+        .join_from(texts, events, events.c.seq == texts.c.id)
+        .outerjoin(records, (records.c.key == events.c.record) & (records.c.seq == texts.c.id))
+        .outerjoin(past, past.c.seq == texts.c.id)
+        .where(texts.c.id.between(first, last), func.coalesce(texts.c.title, *labels).is_not(None))
+    )
+    for key, text, title, topic, field, tags in tx.execute(found):
+        decoded = msgspec.json.decode(tags) if tags else ()
+        yield key, {"text": text, "title": title, "topic": topic, "field": field, "tags": decoded}
+
+
+def reach(tx: Transaction, session: str, until: int = _LAST_KEY) -> Reach:
+    return Reach(*tx.execute(_REACH, {"session": session, "until": until}).one())
+
+
+def turns(tx: Transaction, session: str, after: int) -> Iterator[tuple[str, Said]]:
+    """A session's entries after this key, withdrawn ones too, each with its id."""
+    return ((row.id, _said(row)) for row in tx.execute(_TURNS, {"session": session, "after": after}))
+
+
+def question_of(tx: Transaction, proposal_id: str) -> Question:
+    return _question(
+        tx.execute(select(*proposals.c["key", "details"]).where(proposals.c.id == proposal_id)).one()
+    )
 
 
 def waiting(tx: Transaction, ids: Iterable[str]) -> list[tuple[str, Question]]:

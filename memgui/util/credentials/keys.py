@@ -46,7 +46,7 @@ _END_OF_A_PRIVATE_KEY = re.compile(r"-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----")
 _BODY_BACKWARDS = re.compile(r"(?:[\s>]++[A-Za-z\d+/=]{1,39}+){0,2}(?:[\s>]++[A-Za-z\d+/=]{40,}+)+")
 _LONGEST_BODY = 30_000
 _NEON_PASSWORD = re.compile(r"(?<![A-Za-z\d])npg_(?![a-z]{12})[A-Za-z\d]{12}(?![A-Za-z\d])")
-_EMPHASISED = re.compile(r"(?<!\w)(__?)([A-Za-z][\w-]{19,}?)\1(?!\w)", re.ASCII)
+_EMPHASISED = re.compile(r"(?<!\w)(__?)([A-Za-z][\w-]{19,400}?)\1(?!\w)", re.ASCII)
 
 _PREFIXED = re.compile(
     r"""(?:(?<![\w+/\\-])(?<!\w\.)|(?<=\\[nrt])|(?<=://)(?=[\w.-]+@))

@@ -53,6 +53,7 @@ _AFTER_A_USER = re.compile(
 _BEFORE_ITS_LABEL = re.compile(rf"(?<!\S){_ONE_VALUE} (?:as|is) (?:(?:the|your|my|our) (?:[\w-]+ ){{0,2}})?$")
 _NO_NOUN_FOLLOWS = re.compile(r"(?!\w| (?!(?:for|of|to|on|in|at|and|when|if|there|here)\b)\w)")
 _END_OF_A_LABEL = r"s?[*`]*(?: ?\([^()\n]{1,40}\))?[*`]*(?P<colon>[:：])?[* \r]*(?:\n|\Z)"
+_LONGEST_LABEL = 500
 _ALONE_IN_A_LINE = re.compile(
     rf"\s*+(?:```\w*\s+)?(?:[-+*>] +)?{_ONE_VALUE}(?: +(?:\(|[—–#-] ).*)?[ \r]*$", re.MULTILINE
 )
@@ -263,7 +264,8 @@ def _labels_in(text: str) -> Iterator[tuple[int, int, _Kind | None]]:
 
 def _end_of_label(text: str, label_end: int, kind: _Kind) -> re.Match[str] | None:
     """The rest of its line, if that says no more than what the credential is for."""
-    line_end = text.find("\n", label_end) + 1 or len(text)
+    reach = label_end + _LONGEST_LABEL
+    line_end = text.find("\n", label_end, reach) + 1 or reach
     return _compiled(f"(?:{kind.between}|[_-](?:prod|staging|dev))?{_END_OF_A_LABEL}").match(
         text, label_end, line_end
     )

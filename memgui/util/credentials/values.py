@@ -81,6 +81,6 @@ def _is_scrambled(value: str) -> bool:
 
 
 def is_name(value: str) -> bool:
-    """Whether it is several plain words, with one that programs name things by: `SecretStr`, `db-creds-v2`."""
+    """Whether it is several plain words, one of which is common in code: `SecretStr`, `db-creds-v2`."""
     parts = _WORD_OF_A_NAME.findall(value) if _WORDS_OF_A_NAME.fullmatch(value) else []
     return len(parts) > 1 and any(map(_WORDS_OF_CODE.fullmatch, parts))
