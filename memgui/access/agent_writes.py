@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from memgui.access import agent_proposals, agent_reads
 from memgui.domain import fields, phrases
 from memgui.errors import ConflictError, HeldError, InvalidInputError
-from memgui.masking.unmasking import unmasked
+from memgui.masking.unmasking import refuse_masks, unmasked
 from memgui.model import Create, EventQuery, JournalEntry, Link, Proposal, Record, Update, secrecy_rank
 from memgui.store.database import Store
 from memgui.store.query import queries
@@ -43,12 +43,15 @@ def _checked(tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
     return fields.clean_changes(dict.fromkeys(blanks)) | values
 
 
-def _needs_the_user(tx: Transaction, record: Record) -> bool:
-    # A preference is kept forever without anyone having asked for that, and its agent may correct it.
-    asked_to_stay = record.retention == "forever" and (
-        record.important or fields.default_retention({"kind": record.kind}) != "forever"
-    )
-    return asked_to_stay or not authorship.is_an_agents(tx, record)
+def _needs_the_user(tx: Transaction, record: Record, *, new_value: bool = False) -> bool:
+    stays = record.retention == "forever" and not (new_value and _is_forever_unasked(tx, record))
+    return stays or not authorship.is_an_agents(tx, record)
+
+
+def _is_forever_unasked(tx: Transaction, record: Record) -> bool:
+    """A preference is, by its kind alone. Its agent may then give its topic and field a new value."""
+    by_kind = fields.default_retention({"kind": record.kind}) == "forever"
+    return by_kind and not record.important and not authorship.is_confirmed(tx, record)
 
 
 def remember(store: Store, given: Mapping[str, Any]) -> Written:
@@ -58,6 +61,7 @@ def remember(store: Store, given: Mapping[str, Any]) -> Written:
         new = fields.new_record(values | {"legal_hold": False}, "agent", step.tx.now)
         known = queries.with_subject_of(step.tx, new)
         if not known:
+            refuse_masks(new)
             step.apply([Create(new)])
     if not known:
         if values.get("legal_hold"):
@@ -66,17 +70,26 @@ def remember(store: Store, given: Mapping[str, Any]) -> Written:
             )
         return Written(new)
 
+    stays_forever = new.retention == "forever"
+
     def current(tx: Transaction) -> Record:
         found = queries.by_id(tx, [known.id]).get(known.id)
         # An agent may replace a secret that an agent stored, but learns nothing of it.
         if not found or (
-            found.secrecy == "secret" and (new.secrecy != "secret" or _needs_the_user(tx, found))
+            found.secrecy == "secret"
+            and (new.secrecy != "secret" or _needs_the_user(tx, found, new_value=stays_forever))
         ):
             raise ConflictError("An agent cannot change this topic and field. Use another field.")
         return found
 
     values.pop("created_at", None)
-    return _change(store, Intent("Edit a memory"), current, lambda tx: fields.as_new_value(values))
+    return _change(
+        store,
+        Intent("Edit a memory"),
+        current,
+        lambda tx: fields.as_new_value(values),
+        new_value=stays_forever,
+    )
 
 
 def update(
@@ -114,6 +127,8 @@ def _change(
     intent: Intent,
     current: Callable[[Transaction], Record],
     wanted: Callable[[Transaction], dict[str, Any]],
+    *,
+    new_value: bool = False,
 ) -> Written:
     """The check and the change share one transaction, so that nothing slips between them."""
     expiry.archive_due(store)
@@ -125,7 +140,9 @@ def _change(
             raise HeldError(HeldError.PERSON_ONLY)
         if secrecy_rank(changes.get("secrecy", "secret")) < secrecy_rank(record.secrecy):
             raise InvalidInputError("Only the user can lower a memory's secrecy.")
-        if not changes or not ("legal_hold" in changes or _needs_the_user(step.tx, record)):
+        if not changes or not (
+            "legal_hold" in changes or _needs_the_user(step.tx, record, new_value=new_value)
+        ):
             _apply_alone(step, Update(record.id, changes))
             return Written(queries.by_id(step.tx, [record.id])[record.id])
     write.refuse_if_held(record)

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from memgui import meaning
 from memgui.access import agent_reads
-from memgui.domain import fields, phrases
+from memgui.domain import fields, masks, phrases
 from memgui.errors import NotFoundError
 from memgui.formats.entries import Blobs
 from memgui.masking.masker import Masker
-from memgui.masking.unmasking import unmasked
+from memgui.masking.unmasking import refuse_masks, unmasked
 from memgui.memories import editing, forget, recall
 from memgui.model import Create, Event, EventQuery, JournalEntry, Query, Record, Step, Update
 from memgui.store.database import Store
@@ -38,6 +38,8 @@ def add(
         if targets := list(link_targets):
             queries.resolve_all(step.tx, targets)
         records = [fields.new_record(values, "agent", step.tx.now) for values, _ in new]
+        for record in records:
+            refuse_masks(record)
         for attachment, data in (blob for _, blobs in new for blob in blobs):
             attachments.put(step.tx, attachment, data)
         step.apply([Create(record) for record in records])
@@ -45,6 +47,11 @@ def add(
 
 
 def remember(store: Store, given: Mapping[str, Any]) -> Record:
+    if masks.count(given):
+        with store.read() as tx:
+            new = fields.new_record(fields.clean(given), "agent", tx.now)
+            if not queries.with_subject_of(tx, new):
+                refuse_masks(new)
     return Masker(store).record(editing.remember(store, given).record)
 
 

@@ -5,6 +5,7 @@ import pytest
 import memgui
 from memgui.access import agent_writes, approval, identity
 from memgui.errors import InvalidInputError, UnconfirmedError
+from memgui.memories import browsing, recall
 from memgui.model import Link
 from memgui.proposals.dream import dream, end_session_and_dream
 from memgui.store import config
@@ -72,10 +73,22 @@ def test_any_other_change_is_a_proposal(memory, coder, agent, tmp_path, how):
 
 
 def test_an_agent_corrects_what_agents_stored(memory, coder, agent):
-    for record in (own(coder), own(coder, kind="preference"), agent.remember("From a script")):
+    for record in (own(coder), agent.remember("From a script")):
         assert agent_writes.update(coder, record.id, {"text": "Changed"}).proposal is None
         assert agent_writes.archive(coder, record.id).record.state == "archived"
     assert memory.proposals() == []
+
+
+def test_a_preference_takes_only_a_new_value_and_only_until_it_is_confirmed(memory, store, coder):
+    liked = own(coder, kind="preference")
+    again = SAID | {"kind": "preference", "text": "Port is 2"}
+    assert agent_writes.update(coder, liked.id, {"text": "Changed"}).proposal
+    assert agent_writes.archive(coder, liked.id).proposal
+    assert agent_writes.remember(coder, again | {"retention": "session"}).proposal
+    assert agent_writes.remember(coder, again).proposal is None
+    recall.still_true(store, browsing.keys_of(store, [liked.id]))
+    assert agent_writes.remember(coder, again | {"text": "Port is 3"}).proposal
+    assert memory.show(liked.id).text == "Port is 2"
 
 
 def test_a_hold_waits_for_the_user(memory, coder):

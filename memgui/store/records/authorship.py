@@ -2,10 +2,10 @@
 
 from sqlalchemy import exists, select
 
-from memgui.model import MERGED_INTO, Actor, Link, Record
+from memgui.model import CLI_USER, MERGED_INTO, Actor, Link, Record
 from memgui.store.query import queries
 from memgui.store.records import history
-from memgui.store.schema import events, handed_over, placements, proposals, steps
+from memgui.store.schema import events, handed_over, placements, proposals, records, steps, usage
 from memgui.store.transaction import Transaction, among
 
 _AGENTS_TOOLS = ("mcp", "http", "api")
@@ -26,6 +26,12 @@ def is_an_agents(tx: Transaction, record: Record) -> bool:
                 seen.add(copy.id)
                 unchecked.append(copy)
     return True
+
+
+def is_confirmed(tx: Transaction, record: Record) -> bool:
+    """Whether a person has said “Still true” of it, which leaves no event."""
+    key = select(records.c.key).where(records.c.id == record.id).scalar_subquery()
+    return bool(tx.scalar(select(exists().where(usage.c.record == key, usage.c.actor == CLI_USER.name))))
 
 
 def _has_only_agents_events(tx: Transaction, record: Record) -> bool:

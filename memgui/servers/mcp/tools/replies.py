@@ -65,7 +65,7 @@ def found(store: Store, run: Found) -> Reply:
 
 def with_masks_counted(reply: Reply) -> Reply:
     number = reply.get(masks.KEY) or len(set(masks.MASK.findall(masks.encoded(reply))))
-    note = "Each [masked-…] stands for a credential. In an edit, leave it as it is to keep the real value."
+    note = "Each [masked-…] stands for a credential. In an edit of that memory, leave it to keep the value."
     return reply | {masks.KEY: number, "note": note} if number else reply
 
 
