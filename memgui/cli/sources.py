@@ -146,13 +146,13 @@ def versions(run: Run, /, path: Path) -> None:
     metavar="FILE",
     type=PATH,
     multiple=True,
-    help="Also replace this file, which has text of its own; or all such files in a folder.",
+    help="Also replace this file, which is not empty; or all such files in a folder.",
 )
 @_dry_run
 def put_back(
     run: Run, /, path: Path, version: int | None, overwrite: tuple[Path, ...], dry_run: bool
 ) -> None:
-    """Put a source's missing or wiped files back on disk, after showing the difference."""
+    """Put a source's missing or emptied files back on disk, after showing the difference."""
     from memgui.cli import write_back
     from memgui.sources.writeback import put_back
 

@@ -26,6 +26,8 @@ from memgui.store.transaction import Transaction
 from memgui.util.progress import SILENT, Progress
 
 _LISTED_AT_MOST = 500
+_OFFERED = "offered_versions"
+"""By path, the version that a put-back offered for a file which it then left."""
 
 
 class Return(Struct, frozen=True):
@@ -40,6 +42,8 @@ class Return(Struct, frozen=True):
     """The other files that differ from their stored version. They stay as they are."""
     unreadable: dict[str, str] = {}
     """Files that stay because no version could keep what they hold, each with the reason."""
+    versions: dict[str, int] = {}
+    """The id of the stored version for each of these files."""
 
     def picking(self, paths: Collection[str]) -> "Return":
         """The same, with exactly these of its files to be written."""
@@ -79,7 +83,7 @@ def preview(
 ) -> list[Return]:
     """The files as they were before they were wiped or went missing, or one file as in `version`.
 
-    A file with text of its own is left, unless `version` or `overwrite` names it, or a folder that it is in.
+    A file with any text in it is left, unless `version` or `overwrite` names it, or a folder that it is in.
     """
     syncing.sync(store, [one.id for one in linking.find(store, path, paused_inside=True)], progress=progress)
     found = linking.find(store, path, paused_inside=True)
@@ -126,11 +130,15 @@ def _return(
     picked = {
         edit.path
         for edit in edits
-        if version is not None or _only_mends(link, edit) or any(map(Path(edit.path).is_relative_to, named))
+        if version is not None or not _lines(edit.before) or _is_among(Path(edit.path), named)
     }
-    return Return(link, edits, symlinks.missing(link, texts) if lacking else {}, [], unreadable).picking(
-        picked
-    )
+    offered = {str(files[stored.source_id]): stored.id for stored in wanted}
+    aliases = symlinks.missing(link, texts) if lacking else {}
+    return Return(link, edits, aliases, [], unreadable, offered).picking(picked)
+
+
+def _is_among(file: Path, named: set[Path]) -> bool:
+    return any(map(file.is_relative_to, named))
 
 
 def _refuse_foreign(store: Store, link: Link, target: Path) -> None:
@@ -155,16 +163,6 @@ def _lines(content: Content) -> set[str]:
     return set(filter(None, map(str.strip, plain(content.text or "").split("\n"))))
 
 
-def _only_mends(link: Link, edit: FileEdit) -> bool:
-    """Whether the file is missing or empty, or holds only what its wipe has left.
-
-    After a restore, a file that lacks lines is more likely newer than damaged.
-    """
-    remains = _lines(edit.before)
-    is_remnant = remains <= _lines(edit.after) or (edit.after.text or "").startswith(edit.before.text or "")
-    return not remains or (is_remnant and bool(link.lost) and not link.paused)
-
-
 def _numbered(tx: Transaction, files: dict[int, Path], version: int) -> Version:
     chosen = file_versions.get(tx, version)
     if chosen is None or chosen.source_id not in files or chosen.content.text is None:
@@ -174,7 +172,9 @@ def _numbered(tx: Transaction, files: dict[int, Path], version: int) -> Version:
 
 def _wanted(tx: Transaction, link: Link, files: dict[int, Path], named: set[Path]) -> list[Version]:
     latest = file_versions.latest(tx, files)
-    wanted = dict(latest) if link.paused or link.problem else {}
+    wanted = _offered_earlier(tx, {key: file for key, file in files.items() if _is_among(file, named)})
+    if link.paused or link.problem:
+        wanted |= latest
     if link.lost:
         wanted |= _before_wipe(tx, files, link.whole_at or 0)
     for file_id, last in latest.items():
@@ -184,6 +184,16 @@ def _wanted(tx: Transaction, link: Link, files: dict[int, Path], named: set[Path
             earlier = file_versions.of(tx, [file_id])[1:]
             wanted[file_id] = next((version for version in earlier if _lines(version.content)), last)
     return [version for version in wanted.values() if version.content.text is not None]
+
+
+def _offers(tx: Transaction) -> dict[str, int]:
+    return tx.local(_OFFERED, dict[str, int]) or {}
+
+
+def _offered_earlier(tx: Transaction, files: dict[int, Path]) -> dict[int, Version]:
+    offers = _offers(tx)
+    found = {key: file_versions.get(tx, offers.get(str(file), 0)) for key, file in files.items()}
+    return {key: version for key, version in found.items() if version and version.source_id == key}
 
 
 def _before_wipe(tx: Transaction, files: dict[int, Path], whole_at: int) -> dict[int, Version]:
@@ -236,6 +246,10 @@ def _follow_again(store: Store, done: Return, active_before: set[str]) -> None:
         returned = len(linked.active_ids(tx, link.id) - active_before)
         lost = max(0, link.lost - returned) if (done.left or done.unreadable) and not link.paused else 0
         linked.change(tx, link.id, paused=0, lost=lost, whole_at=link.whole_at if lost else None)
+        left = {*(edit.path for edit in done.left), *done.unreadable}
+        offers = (_offers(tx) | done.versions).items()
+        standing = {path: version for path, version in offers if path in left or path not in done.versions}
+        tx.set_local(_OFFERED, standing or None)
 
 
 def _summary(shown: list[Return], relinked: int) -> str:

@@ -29,7 +29,7 @@ def restored(memory, store, home):
     return file, folder
 
 
-@pytest.mark.parametrize("left", [None, "", " \n", "# Rules\n", RULES[:12]])
+@pytest.mark.parametrize("left", [None, "", " \n"])
 def test_a_wiped_file_is_put_back_once(memory, tmp_path, left):
     memory.sources().add(file := write(tmp_path / "shop/CLAUDE.md", RULES))
     file.unlink() if left is None else write(file, left)
@@ -82,13 +82,35 @@ def test_after_a_restore_missing_files_are_made_and_a_newer_one_stays(memory, re
     done = memory.sources().put_back(file.parent)
     assert [paths(planned.left) for planned in done] == [[str(file)], []]
     memory.sources().put_back(file.parent)
-    memory.sources().put_back(file.parent, overwrite=[file.parent])
     assert (file.read_text(), (folder / "port.md").read_text()) == (newer, TOPIC)
     assert {standing.state for standing in memory.sources().list()} == {"in step"}
     memory.sources().put_back(file.parent, overwrite=["CLAUDE.md"])
     assert (file.read_text(), named(memory, "Deploys").state) == (RULES, "active")
     with pytest.raises(NotFoundError, match="none of the linked files"):
         memory.sources().put_back(file.parent, overwrite=["README.md"])
+
+
+def test_a_trimmed_file_is_overwritten_only_when_it_is_picked(memory, tmp_path):
+    rules = [f"- Rule {number} is here.\n" for number in range(12)]
+    memory.sources().add(file := write(tmp_path / "shop/CLAUDE.md", "".join(rules)))
+    write(file, trimmed := "".join(rules[:2]))
+    (done,) = memory.sources().put_back(file)
+    assert (paths(done.left), file.read_text()) == ([str(file)], trimmed)
+    memory.sources().put_back(file, overwrite=file)
+    assert file.read_text() == "".join(rules)
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "."])
+def test_a_file_that_was_left_gets_the_offered_version_after_further_changes(memory, restored, name):
+    file, _ = restored
+    write(file, NEWER)
+    memory.sources().put_back(file.parent)
+    write(file, NEWER + "- Tea is at four\n")
+    memory.sources().put_back(file.parent, overwrite=name)
+    assert file.read_text() == RULES
+    write(file, NEWER)
+    memory.sources().put_back(file.parent, overwrite=".")
+    assert file.read_text() == NEWER
 
 
 def test_a_file_that_is_not_text_stays_and_holds_up_no_other(memory, restored):
