@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from memgui.errors import ConflictError, HeldError, NotFoundError
 from memgui.formats.agents import FORMATS
-from memgui.formats.entries import Skip
+from memgui.formats.entries import Skip, fingerprint
 from memgui.memories.landmarks import Landmarks
 from memgui.model import Actor, Create, Edit, JournalEntry, Step
 from memgui.sources.sync import divergence, reading, scanning, splitting, symlinks
@@ -93,8 +93,10 @@ def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> S
     try:
         listed, folders = reading.listing(form, Path(link.path))
     except OSError as error:
-        _note(store, link, problem=scanning.reason(error))
-        return None
+        if not (isinstance(error, FileNotFoundError) and _is_deleted_here(link, scan, written)):
+            _note(store, link, problem=scanning.reason(error))
+            return None
+        listed, folders = [], []
     if not (listed or scan.first or written.texts) and form.medium == "text":
         _note(store, link, problem="all its files are gone")  # as where a drive is not mounted
         return None
@@ -108,6 +110,13 @@ def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> S
     own = scan.files.get(link.path)
     _note(store, link, problem=scan.problems.get(own.id, own.problem) if own else None)
     return step
+
+
+def _is_deleted_here(link: Link, scan: Scan, written: Written) -> bool:
+    """Whether a source of one file lacks it by memgui's doing. No other sync reads it as gone."""
+    own = scan.files.get(link.path)
+    is_noted = own is not None and own.stamp is None and not own.problem
+    return written.texts.get(link.path) == fingerprint(None) or is_noted
 
 
 def _note(store: Store, link: Link, **values: str | None) -> None:

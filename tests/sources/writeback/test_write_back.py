@@ -289,3 +289,16 @@ def test_a_forgotten_line_leaves_its_file_even_if_the_erasure_has_to_wait(memory
         result = CliRunner().invoke(root, forgetting)
     assert (result.exit_code, "is not finished" in result.stderr) == (1, True)
     assert "Tuesdays" not in rules.read_text()
+
+
+@pytest.mark.parametrize("name", ["notes/port.md", "shop/.cursor/rules/port.mdc"])
+def test_a_file_that_is_linked_alone_comes_back_after_its_memory_was_archived(memory, tmp_path, name):
+    memory.sources().add(file := write(tmp_path / name, TOPIC))
+    memory.archive((record := named(memory, "Staging")).id)
+    memory.sources().write_back()
+    assert (file.exists(), memory.sources().sync()[0].state) == (False, "in step")
+    memory.undo()
+    memory.sources().write_back()
+    assert (file.read_text(), [found.id for found in memory.list()]) == (TOPIC, [record.id])
+    file.unlink()
+    assert (memory.sources().sync()[0].state, len(memory.list())) == ("offline", 1)
