@@ -142,13 +142,13 @@ def _in_project(store: Store, folder: Path) -> list[Candidate]:
         (folder / name, "OpenClaw") for name in locations.IN_A_WORKSPACE if _is_workspace(folder)
     ]
     inside += [(path, None) for path in (*locations.in_project(folder), *map(folder.joinpath, own))]
-    if (found := _described(store, inside)) or folder_kinds.kind_of(folder) != "project":
+    if found := _described(store, inside):
         return found
-    kept_apart = (
-        parent / name for parent in (folder, folder / ".claude") for name in folder_kinds.MEMORY_FOLDERS
-    )
+    is_project = folder_kinds.is_project(folder)
+    parents = (folder, folder / ".claude") if is_project else (folder / ".claude",)
+    kept_apart = (parent / name for parent in parents for name in folder_kinds.MEMORY_FOLDERS)
     notes = (path for path in kept_apart if path.is_dir() and folder_kinds.kind_of(path) == "notes")
-    if found := _described(store, ((path, None) for path in notes)):
+    if (found := _described(store, ((path, None) for path in notes))) or not is_project:
         return found
     raise NoAgentFilesError(
         f"{folder} is a project with no agent's files in it, such as CLAUDE.md or AGENTS.md. "
@@ -263,6 +263,7 @@ def _counted(one: Candidate) -> Candidate:
         paths = [Path(path) for path in reading.listing(form, Path(one.path))[0]]
         if form.medium == "log":
             return replace(one, records=len(paths))
+        paths = [path for path in paths if str(path) == one.path or not folder_kinds.is_for_visitors(path)]
         parser = reading.Parser(form)
         for path in sorted(paths, key=lambda path: not reading.is_index(path)):
             if form.medium == "database":

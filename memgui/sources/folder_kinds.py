@@ -18,13 +18,18 @@ _FILES_LOOKED_AT = 5000
 _MANIFEST = re.compile(
     r"(package|composer|deno)\.json|(pyproject|cargo|book)\.toml|setup\.(py|cfg)|go\.mod|pom\.xml|gemfile"
     r"|(build|settings)\.(gradle(\.kts)?|sbt|zig)|cmakelists\.txt|meson\.build|mix\.exs|package\.swift"
-    r"|(pubspec|mkdocs|chart)\.ya?ml|.*\.(sln|csproj|xcodeproj|cabal)"
+    r"|(pubspec|mkdocs|chart|_config)\.ya?ml|requirements\.txt|dockerfile|.*\.(sln|csproj|xcodeproj|cabal)"
 )
 _CODE = re.compile(
     r".*\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|[ch](pp)?|cc|cs|java|kt|scala|swift|m|dart|rb|php|pl|lua|r|jl|exs?"
-    r"|erl|hs|ml|clj|zig|tf|sql)|(changelog|changes|release[-_]notes)(\..*)?"
+    r"|erl|hs|ml|clj|zig|tf|sql)"
 )
+_CHANGELOG = re.compile(r"(changelog|changes|release[-_]notes)(\..*)?")
 _BOILERPLATE = re.compile(r"(readme|licen[cs]e|contributing|code_of_conduct)\b.*\.md")
+_BESIDE_NOTES = re.compile(
+    r"\..*|licen[cs]e|thumbs\.db|desktop\.ini|.*\.(png|jpe?g|gif|svg|webp|avif|heic|bmp|tiff?|pdf|epub|txt|csv"
+    r"|rtf|docx?|xlsx?|pptx?|od[tsp]|mp[34]|m4a|wav|ogg|mov|webm|canvas|base|excalidraw|drawio|bak|lock)"
+)
 _MANUALS_AND_OUTPUT = {"doc", "docs", "documentation", "examples", "target", "build", "dist", "out", "site"}
 _NOTES_FOR_CODE = 3
 """How many notes outweigh a file of code, or a changelog."""
@@ -40,10 +45,42 @@ def kind_of(folder: Path) -> Kind:
         if role in ("note", "manual") and counts[role] <= 3 and _is_basic_memorys(path):
             return "notes"
     against = counts["boilerplate"] + _NOTES_FOR_CODE * counts["code"]
-    is_named_so = folder.name in (*MEMORY_FOLDERS, "rules", "basic-memory") or (folder / ".obsidian").is_dir()
-    if counts["note"] >= max(1, against) or (is_named_so and counts["note"] + counts["manual"]):
+    if counts["note"] >= max(1, against) or (
+        _is_named_for_notes(folder) and counts["note"] + counts["manual"]
+    ):
         return "notes"
     return "project" if in_git or against else "notes" if counts["manual"] else "other"
+
+
+def is_project(folder: Path) -> bool:
+    """For a folder that no agent's file speaks for.
+
+    Where it is a repository or has a memory folder, any file that is no note or attachment settles it.
+    """
+    if (kind := kind_of(folder)) == "project" or _is_named_for_notes(folder):
+        return kind == "project"
+    if not any((folder / name).exists() for name in (".git", *MEMORY_FOLDERS)):
+        return False
+    paths = list(islice(_files(folder), _FILES_LOOKED_AT))
+    notes = list(filter(places.is_markdown, paths))
+    others = (path for path in paths if not places.is_markdown(path))
+    foreign = (path for path in others if path.relative_to(folder).parts[0] not in MEMORY_FOLDERS)
+    return not (
+        all(_BESIDE_NOTES.fullmatch(path.name.lower()) for path in foreign)
+        or any(map(_is_basic_memorys, notes[:3]))
+    )
+
+
+def is_for_visitors(path: Path) -> bool:
+    """Whether this is a repository's own README, changelog or licence."""
+    name = path.name.lower()
+    return (
+        bool(_BOILERPLATE.fullmatch(name) or _CHANGELOG.fullmatch(name)) and (path.parent / ".git").exists()
+    )
+
+
+def _is_named_for_notes(folder: Path) -> bool:
+    return folder.name in (*MEMORY_FOLDERS, "rules", "basic-memory") or (folder / ".obsidian").is_dir()
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -54,7 +91,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _role(path: Path, *, in_git: bool) -> str:
     name = path.name.lower()
-    if _CODE.fullmatch(name):
+    if _CODE.fullmatch(name) or _CHANGELOG.fullmatch(name):
         return "code"
     if not places.is_markdown(path):
         return "other"

@@ -31,6 +31,10 @@ def linked(memory, folder):
         "package.json guides/a.md guides/b.md",
         "README.md docs/a.md docs/b.md",
         "README.md tool.py todo.md",
+        ".git/HEAD README.md main.sh install.md",
+        ".git/HEAD README.md Makefile todo.md ideas.md",
+        ".git/HEAD README.md _layouts/a.html _posts/a.md _posts/b.md",
+        "README.md app.py requirements.txt prompts/a.md prompts/b.md prompts/c.md prompts/d.md",
         "one/README.md one/CHANGELOG.md two/README.md",
     ],
 )
@@ -46,7 +50,7 @@ def test_a_project_without_agents_files_links_nothing(memory, tmp_path, names):
     "names",
     [
         "tea.md",
-        "README.md people/ann.md ideas.md photo.png backup.sh",
+        "README.md people/ann.md ideas.md photo.png .gitignore",
         "README.md docs/basic.md",
         ".obsidian/app.json README.md TODO.md",
         "MEMORY.md tea.md CLAUDE.md",
@@ -56,7 +60,15 @@ def test_a_project_without_agents_files_links_nothing(memory, tmp_path, names):
 def test_a_folder_of_notes_links_whole_with_or_without_git(memory, tmp_path, names, git):
     memory.sources().add(folder := lay_out(tmp_path / "mine", f"{names} {git}"))
     assert [standing.path for standing in memory.sources().list()] == [str(folder)]
-    assert linked(memory, folder) == {name for name in names.split() if name.endswith(".md")}
+    notes = {name for name in names.split() if name.endswith(".md")}
+    assert linked(memory, folder) == (notes - {"README.md"} if git else notes)
+
+
+def test_a_repositorys_readme_links_by_its_own_name(memory, tmp_path):
+    folder = lay_out(tmp_path / "mine", ".git/HEAD README.md tea.md")
+    memory.sources().add(folder)
+    memory.sources().add(folder / "README.md")
+    assert linked(memory, folder) == {"README.md", "tea.md"}
 
 
 @pytest.mark.parametrize(
@@ -64,6 +76,8 @@ def test_a_folder_of_notes_links_whole_with_or_without_git(memory, tmp_path, nam
     [
         ("MEMORY.md CLAUDE.md", "pyproject.toml README.md CHANGELOG.md"),
         ("memory-bank/progress.md .claude/memory/tea.md", ".git/HEAD go.mod README.md memory/pool.go"),
+        (" ".join(f".claude/memory/{number}.md" for number in range(8)), "README.md main.py"),
+        (" ".join(f"memory/{number}.md" for number in range(8)), "README.md main.py"),
         ("SOUL.md AGENTS.md memory/2026-01-31.md", ".git/HEAD tool/run.py tool/README.md docs/a.md"),
     ],
 )

@@ -14,6 +14,7 @@ from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import Given
 from memgui.formats.entries import fingerprint
 from memgui.formats.markdown import budget, conflicts, places
+from memgui.sources import folder_kinds
 from memgui.sources.sync import broken_lines, keyed_entries, reading
 from memgui.sources.sync.baseline import Baseline
 from memgui.sources.sync.reconciling import Found, Reconciler
@@ -73,6 +74,7 @@ class Scan:
         return self._texts(changed) if self._form.medium == "text" else self._rows(changed)
 
     def _claim(self, paths: list[str], *, in_folder: bool) -> None:
+        paths = [path for path in paths if not (in_folder and folder_kinds.is_for_visitors(Path(path)))]
         if not paths:
             return
         with self._store.read() as tx:
