@@ -23,6 +23,8 @@ _BLANK_LINES = re.compile(r"\s*\n")
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:\s+|$)")
 _DEEPLY_INDENTED = re.compile(r"^[-*+>\d.) \t]{50}", re.MULTILINE)
 _BRACKETED = re.compile(r"\[[^\[\]\n]+\]")
+_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t\xa0](.{1,700})$|^(.{1,700})\n {0,3}(?:=+|-+)[ \t]*$", re.MULTILINE)
+_CLOSING_MARKS = re.compile(r"\s#+\Z")
 _BELOW_ALL_HEADINGS = 7
 TAKEN = "taken"
 """The kind of a block whose lines are accounted for already."""
@@ -164,6 +166,12 @@ class _HeadingPath:
                 self._headings = outside.pop()
         if self._outside["details"] and (label := structure.summary_in(line)):
             self.enter(Heading(block.kind, block.start, block.end, level=_BELOW_ALL_HEADINGS, title=label))
+
+
+def heading_titles(text: str) -> list[str]:
+    """What looks like a heading, without parsing the text. A comment in a code block may be among them."""
+    found = (marked or underlined for marked, underlined in _HEADING.findall(text))
+    return [" ".join(_CLOSING_MARKS.sub("", title.rstrip()).split()) for title in found]
 
 
 def indentation(line: str) -> int:

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from memgui.errors import ConflictError, InvalidInputError, MemguiError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import fingerprint
+from memgui.formats.markdown.document import heading_titles
 from memgui.formats.text import decode, encode, plain
 from memgui.sources.sync import forgotten, reading, syncing
 from memgui.sources.sync.scanning import Written
@@ -97,7 +98,7 @@ def write(
         store.refuse_own_file(Path(edit.path))
         check(edit)
     _finish(store)
-    staged = list(map(_planned, edits))
+    staged = [_planned(link, edit) for edit in edits]
     written = Written({edit.path: fingerprint(edit.after.text) for edit in edits}, states, label)
     writing = _Writing(link.id, staged, written)
     config.save_local(store, _WRITING, writing)
@@ -134,11 +135,19 @@ def _swap_all(store: Store, writing: _Writing) -> None:
         raise
 
 
-def _planned(edit: FileEdit) -> Swap:
+def _planned(link: Link, edit: FileEdit) -> Swap:
     real = Path(edit.path).resolve()
     old, new = (None if side.text is None else Extent.of(_bytes(side)) for side in (edit.before, edit.after))
     temporary = str(real.with_name(file_swap.temporary_name())) if new else None
-    return Swap(str(real), temporary, old, new, _bytes(replace(edit.after, text="\n")))
+    line_end = _bytes(replace(edit.after, text="\n"))
+    ends_alike = link.format == "mcp-memory" or _ending(edit.before) == _ending(edit.after)
+    return Swap(str(real), temporary, old, new, line_end, ends_alike=ends_alike)
+
+
+def _ending(content: Content) -> tuple[list[str], str]:
+    """What gives an appended line its meaning: the last heading, and the last line with the gap after it."""
+    text = plain(content.text or "")
+    return heading_titles(text)[-1:], text[text.rstrip().rfind("\n") + 1 :]
 
 
 def _bytes(content: Content) -> bytes:

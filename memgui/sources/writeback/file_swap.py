@@ -64,6 +64,8 @@ class Swap(Struct, frozen=True):
     new: Extent | None = None
     line_end: bytes = b"\n"
     second_name: str = field(default_factory=temporary_name)
+    ends_alike: bool = True
+    """What follows the old text would mean the same after the new one."""
 
     @property
     def aside(self) -> Path:
@@ -87,7 +89,7 @@ class Swap(Struct, frozen=True):
             return gain
         # An indented line belongs to the memory above it, and an empty file is one that is being rewritten.
         continues = gain.lstrip(b"\r\n\0").startswith((b" ", b"\t"))
-        return None if continues or self.new is None or gain == data else gain
+        return None if continues or not self.ends_alike or self.new is None or gain == data else gain
 
 
 def put_in_place(swap: Swap) -> None:

@@ -124,6 +124,22 @@ def test_lines_added_under_a_memory_that_is_being_removed_are_a_conflict(memory,
     assert (len(draft.stuck), file.read_text()) == (1, f"{EDITED}  - except for releases\n")
 
 
+def test_a_bullet_added_under_a_heading_that_is_being_removed_keeps_it(memory, tmp_path, at_rename):
+    memory.sources().add(file := write(tmp_path / "CLAUDE.md", before := "- One.\n\n## Never\n- edit dist\n"))
+    memory.archive(named(memory, "## Never").id)
+    at_rename(file, before=lambda: append(file, "- push to main\n"))
+    (draft,) = after_conflict(memory)
+    assert (len(draft.stuck), file.read_text()) == (1, f"{before}- push to main\n")
+
+
+def test_a_paragraph_added_as_the_last_one_goes_stays_apart(memory, tmp_path, at_rename):
+    memory.sources().add(file := write(tmp_path / "CLAUDE.md", "- One.\n\nTwo.\n\n"))
+    memory.archive(named(memory, "Two").id)
+    at_rename(file, before=lambda: append(file, "Three.\n"))
+    memory.sources().write_back()
+    assert file.read_text() == "- One.\n\nThree.\n"
+
+
 def test_a_topic_file_that_gains_a_line_as_it_is_deleted_stays_with_its_index_line(
     memory, tmp_path, at_rename
 ):
