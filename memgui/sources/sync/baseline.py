@@ -4,8 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from memgui.formats.entries import Entry, shape
+from memgui.formats.markdown.document import heading_titles
 from memgui.formats.markdown.regrouping import Known
+from memgui.formats.text import plain
 from memgui.memories.landmarks import Landmarks
 from memgui.model import REMOVED, UNDONE, Record
 from memgui.sources.sync import divergence
@@ -13,7 +17,7 @@ from memgui.sources.sync.forgotten import ForgottenInFile
 from memgui.store.database import Store
 from memgui.store.erase import erased_secrets, tombstones
 from memgui.store.query import queries
-from memgui.store.sources import linked
+from memgui.store.sources import file_versions, linked
 from memgui.store.sources.linked import File, Link, Placement
 from memgui.store.sources.source_files import REPLACED
 from memgui.store.transaction import Transaction
@@ -42,6 +46,11 @@ class Baseline:
                 one.id
                 for one in placed
                 if divergence.waiting(tx, one, self.records.get(one.id), self.paths[one.source_id])
+            }
+            followed = (file.id for file in files if file.stamp and link.format != "mcp-memory")
+            self._headings = {
+                file_id: heading_titles(plain(version.content.text or ""))
+                for file_id, version in file_versions.latest(tx, followed).items()
             }
         self.placed = placed + [self._taken_over(self.records[key], ids) for key in imported]
         for one in self.placed:
@@ -74,7 +83,10 @@ class Baseline:
     def known(self, file: File) -> Known | None:
         own = self.by_file.get(file.id, [])
         records = (self.records[one.id] for one in own if one.id in self.records)
-        return divergence.known((mark for one in own for mark in self.shapes(one)), records) if own else None
+        known = divergence.known((mark for placed in own for mark in self.shapes(placed)), records)
+        # A forgotten memory leaves no topic behind, and its heading is no news all the same.
+        bare = {title for title in self._headings.get(file.id, ()) if not known.has(title)}
+        return replace(known, headings=known.headings | bare) if own or bare else None
 
     def look_for_forgotten(self, file: File, text: str, entries: list[Entry]) -> None:
         if not self._has_forgotten:

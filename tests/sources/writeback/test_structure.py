@@ -221,3 +221,13 @@ def test_of_several_memories_with_one_text_the_chosen_one_goes(memory, linked):
         assert written(memory, file) == before.replace(f"{topic}\n- Run the tests.\n", f"{topic}\n")
         memory.undo()
         assert written(memory, file) == before
+
+
+@pytest.mark.parametrize("heading", ["## What the landlord said", "What the landlord said\n---"])
+@pytest.mark.parametrize("others", [[], ["Never push straight to main"]])
+def test_the_heading_of_a_forgotten_memory_does_not_become_one(memory, linked, heading, others):
+    file = linked(f"{heading}\n\n- The rent goes up.\n" + "".join(f"\n## {text}\n" for text in others))
+    memory.forget(having(memory, "rent").id, confirm=True)
+    write(file, written(memory, file) + "\n## Always lint before a commit\n")
+    memory.sources().sync()
+    assert sorted(texts(memory.list(state="all"))) == ["Always lint before a commit", *others]
