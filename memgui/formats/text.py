@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
@@ -11,8 +12,14 @@ from memgui.formats import stray_bytes
 _SAMPLE_BYTES = 4 << 20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252"
-# In Windows-1252, a letter before closing punctuation can happen to be valid UTF-8.
-_VALID_BY_CHANCE = re.compile(rb"(?<![\x80-\xbf])[\xc6-\xef][\x85\x91-\x94\x96\x97\x99\xa0\xab\xae\xbb]+")
+# In Windows-1252, a letter before closing punctuation can happen to be valid UTF-8. No word ends in "â".
+_VALID_BY_CHANCE = re.compile(
+    rb"(?<![\x80-\xbf])[\xc6-\xe1\xe3-\xef][\x85\x91-\x94\x96\x97\x99\xa0\xab\xae\xbb]+"
+)
+_CUT_CHARACTER = re.compile(
+    rb"(?<![\x80-\xff])[\xf0-\xf4][\x80-\xbf]{2}(?![\x80-\xff])|[\xc2-\xf4][\x80-\xbf]{0,2}\Z"
+)
+_FEW_STRAYS = 3
 _ACCENT = r"[^\x00-\x7f\xa0«»‘’“”„…–—•€§°×·©®™£]"
 # Western languages have their accents among plain letters. Other scripts, misread, have runs of them.
 _MISREAD = re.compile(rf"{_ACCENT}{{3,}}|(?<![A-Za-z]){_ACCENT}{{2}}(?![A-Za-z])|ƒ|(?<=[a-z])[³¿¹](?=[a-z])")
@@ -34,10 +41,17 @@ def decode(data: bytes) -> tuple[str, str]:
     encoding = _encoding(data)
     if encoding == "utf_16":
         encoding += "_be" if data.startswith(b"\xfe\xff") else "_le"
+    elif encoding == "cp1252" and _is_meant_as_utf_8(data):
+        encoding = "utf_8"
     try:
         return data.decode(encoding), encoding
     except UnicodeDecodeError:
         return stray_bytes.decode(data)
+
+
+def _is_meant_as_utf_8(data: bytes) -> bool:
+    """JSON always is. And a few odd bytes are no reason to write new text in Windows-1252."""
+    return data.lstrip().startswith(b'{"') or len(data) - len(data.decode("ascii", "ignore")) <= _FEW_STRAYS
 
 
 def encode(text: str, encoding: str) -> bytes:
@@ -82,6 +96,8 @@ def _fitting(data: bytes) -> str | None:
 
 def _encoding(data: bytes) -> str:
     """Nearly any bytes decode as Windows-1252, so that alone does not show that they are."""
+    if data.startswith(codecs.BOM_UTF8):
+        return "utf_8"
     if (fitting := _fitting(data)) in ("utf_8", "utf_16"):
         return fitting
     sure = stray_bytes.escaped(_VALID_BY_CHANCE.sub(b"", data))
@@ -90,7 +106,7 @@ def _encoding(data: bytes) -> str:
     odd = b"\n".join(
         line for line in data.splitlines() if stray_bytes.STRAY.search(stray_bytes.escaped(line))
     )
-    western = odd.decode("cp1252", "replace")
+    western = _CUT_CHARACTER.sub(b"", odd).decode("cp1252", "replace")
     is_foreign = "\ufffd" in western or 3 * sum(len(set(run)) for run in _MISREAD.findall(western)) > stray
     if is_foreign and stray > max(proper, 2):
         raise InvalidInputError(f"{NOT_TEXT}; save it as UTF-8")

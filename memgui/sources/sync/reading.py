@@ -15,7 +15,7 @@ from memgui.formats.agents.base import Format, Given
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown import document, index, places
 from memgui.formats.markdown.regrouping import Known
-from memgui.store.sources import external_db
+from memgui.store.sources import external_db, line_runs
 from memgui.store.sources.file_versions import Content
 from memgui.util.files import folded
 
@@ -119,7 +119,7 @@ def content(path: Path) -> Content:
     if info.st_size > document.MAX_BYTES:
         raise InvalidInputError("it is over the limit of 50 MiB for an agent's text file")
     said, encoding = text.decode(path.read_bytes())
-    if "\0" in said:
+    if "\0" in said and (places.is_markdown(path) or not line_runs.is_json(said)):  # there, a line is broken
         raise InvalidInputError(text.NOT_TEXT)
     return Content(said, encoding, stat.S_IMODE(info.st_mode) & 0o777)
 

@@ -162,3 +162,27 @@ def test_a_memory_that_was_forgotten_garbled_does_not_come_back(memory, store, t
     sql(store.path, "UPDATE sources SET stamp = 'unread'")
     memory.sources().sync()
     assert (texts(memory.list(state="all")), files_holding(store.path.parent, "serveur")) == (SAID[-1:], [])
+
+
+@pytest.mark.parametrize("start", [b"", "\ufeff".encode() + ODD, "- └ is a corner\n".encode() + ODD])
+def test_a_stray_byte_does_not_decide_how_new_text_is_written(memory, tmp_path, start):
+    data = start + b"- Use pnpm\n- It\x92s fine\n"
+    memory.sources().add(file := put(tmp_path / "notes.md", data))
+    assert "not UTF-8" in memory.sources().list()[0].unreadable[str(file)]
+    memory.edit(named(memory, "Use").id, text="Déploie → lundi")
+    assert written(memory, file) == data.replace(b"Use pnpm", "Déploie → lundi".encode())
+
+
+@pytest.mark.parametrize("bad", [b"\0" * 30, b'{"name":"\xf0\x9f\x8e', b'{"name":"\xe2\x80'])
+@pytest.mark.parametrize("position", [0, 1, 2])
+def test_a_damaged_line_of_a_graph_is_named_and_keeps_its_bytes(memory, store, tmp_path, bad, position):
+    lines = (
+        SHAPES["memory.jsonl"].replace('"a"', '"c"', 1).format("Use pnpm", "Be brief").encode().splitlines()
+    )
+    lines.insert(position, bad)
+    memory.sources().add(file := put(tmp_path / "memory.jsonl", data := b"\n".join(lines)))
+    assert memory.sources().list()[0].unreadable[str(file)].startswith(f"line {position + 1}:")
+    memory.edit(named(memory, "Use").id, text="Déploie")
+    assert written(memory, file) == data.replace(b"Use pnpm", "Déploie".encode())
+    memory.forget(named(memory, "Be brief").id, confirm=True)
+    assert (files_holding(store.path.parent, "Be brief"), store.is_sound()) == ([], True)
