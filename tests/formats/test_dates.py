@@ -59,6 +59,13 @@ def test_a_path_that_gives_no_sure_day(tmp_path, name, day):
         ("## Deadline 2025-05-01", None), ("## Tax return (due 2025-05-01)", None), ("## Launch (2025-05-01)", None),
         ("# Roadmap\n## 2025-05-01", None), ("## 2027-05-01", None), ("## 03/04/2025", None),
         ("## Stripe API 2024-06-20", None), ("## 2025-03-01 to 2025-03-07", None),
+        ("## Stripe API (2023-10-16)", None), ("## MCP protocol (2024-11-05)", None), ("## Expected on 2025-05-01", None),
+        ("## 2025-05-01: certificate expiry", None), ("## 2025-05-01 — scheduled for release", None),
+        *((f"## {heading}", "2025-03-12") for heading in (
+            "Session 12: 2025-03-12", "Sprint 4: March 12, 2025", "Changes 2025-03-12", "Deployed on 2025-03-12",
+            "Lessons from 2025-03-12", "2025-03-12: token expiry bug", "2025-03-12 — scheduled jobs fixed",
+            "12. März 2025", "12 mars 2025", "12 de marzo de 2025",
+        )),
     ],
 )  # fmt: skip
 def test_a_heading_dates_its_notes_where_it_says_when_they_were_written(tmp_path, headings, day):

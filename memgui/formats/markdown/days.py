@@ -12,10 +12,29 @@ _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
+_IN_OTHER_LANGUAGES = (  # German, Dutch, French, Spanish, Portuguese and Italian
+    "januar jänner januari janvier enero janeiro gennaio",
+    "februar februari février febrero fevereiro febbraio",
+    "märz maart mars marzo março",
+    "avril abril aprile",
+    "mai mei mayo maio maggio",
+    "juni juin junio junho giugno",
+    "juli juillet julio julho luglio",
+    "augustus août agosto",
+    "sept septembre septiembre setembro settembre",
+    "oktober octobre octubre outubro ottobre",
+    "novembre noviembre novembro",
+    "dezember décembre diciembre dezembro dicembre",
+)
+_MONTH_NUMBERS = {
+    name: number
+    for number, (english, others) in enumerate(zip(_MONTHS, _IN_OTHER_LANGUAGES, strict=True), 1)
+    for name in (english, english[:3], *others.split())
+}
 _YEAR = r"(?P<year>19[7-9]\d|20\d\d)"
-_NAME = rf"(?P<month>{'|'.join(_MONTHS)}|sept|{'|'.join(month[:3] for month in _MONTHS)})(?![a-z])\.?"
+_NAME = rf"(?P<month>{'|'.join(_MONTH_NUMBERS)})(?![a-z])\.?"
 _MONTH = r"(?P<month>\d\d?)"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º)?"
 _GAP = r"[-_ /]"
 _DAYS = [
     compiled_later(rf"(?i)(?<!\d)(?<!\d\.){pattern}(?!\d)")
@@ -25,7 +44,7 @@ _DAYS = [
         rf"{_YEAR}(?P<month>\d\d)/?(?P<day>\d\d)(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?",
         rf"{_YEAR} ?[年년][ /]?{_MONTH} ?[月월][ /]?{_DAY} ?[日일号]?",
         rf"{_YEAR}{_GAP}(?:\d\d[-_ ])?{_NAME}{_GAP}{_DAY}",
-        rf"{_DAY}\.?(?: of)?{_GAP}?{_NAME},?{_GAP}?{_YEAR}",
+        rf"{_DAY}\.?(?: of| de)?{_GAP}?{_NAME}(?:,| del?)?{_GAP}?{_YEAR}",
         rf"(?<![a-z]){_NAME}{_GAP}?{_DAY},?{_GAP}{_YEAR}",
         rf"(?P<day>\d\d?)\.{_MONTH}\.{_YEAR}",  # with dots, the day comes first everywhere
         rf"(?P<either>\d\d?)(?P<gap>[-_/])(?P<other>\d\d?)(?P=gap){_YEAR}",
@@ -47,13 +66,22 @@ _BEGINS = compiled_later(rf"(?i)[\W_]*{_WEEKDAY}")
 _SET_APART = compiled_later(rf"(?i)(?:[(\[（【,，|·—–]| -)[\s*_]*{_WEEKDAY}\Z")
 _WRITTEN = compiled_later(
     r"(?i)(?:\b(?:updated?|added|written|created|recorded|noted|logged|learned|decided|done|completed|as of"
-    r"|notes?|session|log|journal|entry|diary|memory|status|summary|stand-?up|meeting|retro|addendum|stand)"
-    rf"(?: (?:on|from|of|for))?|更新|记录|日志|記録|メモ|\A\W*date)\W*{_WEEKDAY}\Z"
+    r"|notes?|session|log|journal|entry|diary|memory|status|summary|stand-?up|meeting|retro|addendum|stand"
+    r"|sprint|iteration|day|week|changes|fix(?:es|ed)|lessons|learnings|findings|decisions|progress"
+    r"|\w+ed(?= on\b))"
+    rf"(?: #?\d{{1,4}}\b)?(?: (?:on|from|of|for))?|更新|记录|日志|記録|メモ|\A\W*date)\W*{_WEEKDAY}\Z"
 )
 _DUE = compiled_later(
-    r"(?i)\b(?:deadlines?|due(?! to)|until|expir\w+|target date|planned|scheduled|upcoming|eol"
+    r"(?i)\b(?:deadlines?|due(?! to)|until|expir\w+|target date|planned|scheduled|expected|upcoming|eol"
     r"|end of life|birthdays?|born|frist|termine?|échéance|plazo|prazo|scadenza|дедлайн|срок)\b"
     r"|截止|期限|締め?切|予定|마감"
+)
+# After a date, these only describe a noun of that day's notes, as in "token expiry bug".
+_DESCRIBING = compiled_later(
+    r"(?i)\b(?:expir(?:y|ed|ation)|scheduled|expected) (?!(?:for|of|on|at|by|in|to|date)\b)(?=\w)"
+)
+_VERSIONED = compiled_later(
+    r"(?i)\b(?:api|protocol|spec|specification|standard|schema|sdk|version|revision|edition)\W*\Z"
 )
 # After one of these a date is the event's. After a date, they are what that day's notes are about.
 _EVENT = compiled_later(
@@ -107,7 +135,7 @@ def is_date(folders: Sequence[str]) -> bool:
 
 
 def in_heading(heading: str, *, sure: bool = False) -> Day | None:
-    """The day on which a heading says that its notes were written. A deadline is none.
+    """The day on which a heading says that its notes were written. A deadline or a version is none.
 
     A date that is only set apart, as in "Audit (2025-03-30)", does not count where one must be `sure`.
     """
@@ -118,10 +146,10 @@ def in_heading(heading: str, *, sure: bool = False) -> Day | None:
     before = heading[: day.span[0]]
     if _REVISED().search(before):
         return day
-    is_dateline = (
-        _BEGINS().fullmatch(before) or _WRITTEN().search(before) or (not sure and _SET_APART().search(before))
-    )
-    return day if is_dateline and not (_DUE().search(heading) or _EVENT().search(before)) else None
+    is_set_apart = not sure and _SET_APART().search(before) and not _VERSIONED().search(before)
+    is_dateline = _BEGINS().fullmatch(before) or _WRITTEN().search(before) or is_set_apart
+    is_due = _DUE().search(before + _DESCRIBING().sub("", heading[day.span[0] :]))
+    return day if is_dateline and not (is_due or _EVENT().search(before)) else None
 
 
 def lists_plans(heading: str) -> bool:
@@ -147,4 +175,4 @@ def _matching(text: str, patterns: Sequence[Callable[[], re.Pattern[str]]]) -> I
 def _month_number(written: str) -> int:
     if written.isdecimal():
         return int(written)
-    return next((number for number, month in enumerate(_MONTHS, 1) if month.startswith(written.lower())), 0)
+    return _MONTH_NUMBERS.get(written.lower(), 0)
