@@ -18,6 +18,12 @@ _PASSABLE = ("comment", "opening_tag", "start_marker")
 _DIVIDING = ("hr", "import", "closing_tag", "end_marker", "status", TAKEN)
 _COLON = re.compile(r"[:：][*_]*\Z")
 _LABEL = re.compile(r"\*\*[^*\n]*[^*\n.!。！]\*\*")
+# It is about the whole file, and leads to nothing.
+_STAMP = re.compile(
+    r"[*_]*(?:last \w+|updated|modified|created|date|version|status|author|owner)"
+    r"(?:[*_]*[:：][*_]* ?\w| \d)[^\n:：]*(?::\d\d[^\n:：]*)*",
+    re.IGNORECASE,
+)
 _POINTS_AHEAD = re.compile(r"(?:\A\*\*[^*\n]+\*\*|\b(?:following|follows|below)\b[^.\n]{0,40}\.?)\Z")
 _FOLLOWING = r"以下|下記|如下|下列|다음|\b(?:folgende|volgende|suivant|siguiente|seguinte|seguent|следующ)"
 _NAMES_A_BLOCK = re.compile(
@@ -36,10 +42,10 @@ _FORBIDDING = re.compile(
 )
 _LOOKS_BACK = re.compile(
     r"[*_]*(?:why|how to apply|reason|rationale|example|fix|solution|impact)\b[*_]*[:：]"
-    r"|(?!it(?: is|['’]s) (?:not )?\w+ (?:to|that)\b)"
+    r"|(?!it(?: is|['’]s) (?:not )?\w+ (?:to|that)\b|it (?:takes|costs|helps|pays|makes sense)\b[^.\n]* to )"
     r"(?:it|they|that|those|otherwise|however|instead|then|therefore|for example)\b"
     r"|this (?:is|means|ensures|way|keeps|avoids|prevents|makes)\b"
-    r"|(?:\S+\s+){0,4}(?:these|above)\b",
+    r"|(?:\S+\s+){0,4}(?:above\b|these\b(?: (?P<named>[a-z]+?)(?:ie|e)?s\b)?)",
     re.IGNORECASE,
 )
 _RULE = re.compile(
@@ -50,6 +56,11 @@ _RULE = re.compile(
 _LABELLED = re.compile(r"[^:：\n]{1,40}[:：]\W*\s\S")
 _STEP_HEADING = re.compile(
     r"\b(?:steps?|how to|procedure|process|workflow|checklist|set-?up)\b", re.IGNORECASE
+)
+_RULES_HEADING = re.compile(r"\b(?:rules|principles|guidelines|conventions|constraints)\b", re.IGNORECASE)
+_IN_ORDER = re.compile(
+    r"\b(?:first|then|next|finally|afterwards|otherwise|order|priority|precedence|above|(?:rule|step) \d+)\b",
+    re.IGNORECASE,
 )
 # The section to which Gemini CLI appends separate facts, however short.
 _SEPARATE_FACTS = "gemini added memories"
@@ -80,23 +91,25 @@ def groups_of(parsed: Document, section: Section, role: Role) -> list[list[Block
     lists = [block for block in section.blocks if block.items]
     forbids = bool(lists and _FORBIDDING.match(heading))
     has_fragments = _is_fragments(parsed, lists, heading, role)
+
+    def stays_whole(block: Block) -> bool:
+        return (
+            (heading.endswith(("?", "？")) and _is_first(section, block))
+            or (forbids and block.start == lists[0].start)
+            or _is_steps(parsed, block, heading)
+            or (has_fragments and _is_fragments(parsed, [block], heading, role))
+        )
+
     groups: list[list[Block]] = []
     for stretch in _stretches(parsed, section):
-        first = stretch[0].block
-        if parsed.status_lines(first.start):
+        if parsed.status_lines(stretch[0].block.start):
             groups += _joined(parsed, stretch, lambda block: _is_steps(parsed, block, heading))
-        elif forbids or heading.endswith(("?", "？")):
-            start = [section.heading] if section.heading and forbids and _is_first(section, first) else []
-            groups.append([*start, *(block for block, _ in stretch)])
-        else:
-            groups += _joined(
-                parsed,
-                stretch,
-                lambda block: (
-                    _is_steps(parsed, block, heading)
-                    or (has_fragments and _is_fragments(parsed, [block], heading, role))
-                ),
-            )
+            continue
+        found = _joined(parsed, stretch, stays_whole)
+        has_first_list = forbids and any(block.start == lists[0].start for block in found[0])
+        if section.heading and has_first_list and _is_first(section, found[0][0]):
+            found[0].insert(0, section.heading)
+        groups += found
     return groups
 
 
@@ -165,14 +178,14 @@ def _belongs_to(
     """A block stands alone unless something shows that it needs the group before it."""
     previous = group[-1]
     before, text = (parsed.own_text(each.start, each.end) for each in (previous, block))
-    follows_paragraph = previous.kind == "paragraph"
+    follows_paragraph = previous.kind == "paragraph" and not _STAMP.fullmatch(before)
     if follows_paragraph and _COLON.search(before):
         return True
     if after - {"comment"}:
         return False
     if follows_paragraph and _LABEL.fullmatch(before):
         return True
-    if block.kind == "paragraph" and previous.kind != "item" and _LOOKS_BACK.match(text):
+    if block.kind == "paragraph" and previous.kind != "item" and _looks_back(parsed, group, text):
         return True
     if block.kind == "ordered_list" and previous.kind != "item" and not _FIRST_STEP.match(text):
         # Steps go on after their children, or after a code block.
@@ -196,6 +209,14 @@ def _belongs_to(
     if follows_paragraph and block.kind == "bullet_list":
         return is_whole  # fragments, which need the sentence before them
     return block.kind in ("table", "blockquote", "html_block") and bool(_COLON.search(before))
+
+
+def _looks_back(parsed: Document, group: list[Block], text: str) -> bool:
+    """“These repos” needs the paragraphs before it only if they speak of repos."""
+    found = _LOOKS_BACK.match(text)
+    if found and found["named"] and all(block.kind == "paragraph" for block in group):
+        return found["named"].lower() in text_of(parsed, group).lower()
+    return bool(found)
 
 
 def _is_close(parsed: Document, previous: Block, block: Block) -> bool:
@@ -228,6 +249,8 @@ def _is_steps(parsed: Document, block: Block, heading: str) -> bool:
     if block.kind != "ordered_list":
         return False
     stand_alone = all(item.nested and parsed.item_text(item).startswith("**") for item in block.items)
+    if _RULES_HEADING.search(heading):
+        stand_alone |= not _IN_ORDER.search(f"{heading}\n{parsed.text(block.start, block.end)}")
     return bool(_STEP_HEADING.search(heading)) or not (stand_alone or len(block.items) > _STEPS_AT_MOST)
 
 

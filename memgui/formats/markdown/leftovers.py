@@ -12,9 +12,9 @@ from pathlib import Path
 from memgui.formats.markdown import structure
 from memgui.formats.markdown.document import Document, indentation, without_marker
 from memgui.formats.markdown.outline import Block, Heading
+from memgui.formats.markdown.structure import CODE_SPAN
 from memgui.formats.text import plain
 
-_CODE_SPAN = re.compile(r"`++[^`]*+`++")
 _BULLET = re.compile(r"[ \t]*[-*+][ \t]+")
 _CODE_INDENT = 4
 
@@ -69,7 +69,7 @@ class Leftovers:
             if _working(written, piece) < present[piece]:
                 dropped.append((piece, line))
         old = {piece for piece, _ in pieces}
-        gained = [piece for piece in _imports(_CODE_SPAN.sub(" ", written), folder) if piece not in old]
+        gained = [piece for piece in _imports(CODE_SPAN.sub(" ", written), folder) if piece not in old]
         others = [line for piece, line in dropped if not piece.startswith("@")]
         points_elsewhere = len(gained) >= len(dropped) - len(others)
         return others if points_elsewhere else [line for _, line in dropped]
@@ -114,7 +114,7 @@ class Leftovers:
     def _inline(self, number: int, span: range, folder: Path | None) -> Iterator[str]:
         """In a line of text: tags and markers whose other half is elsewhere, and imports."""
         found = [(column, text) for column, text, partner in self._paired[number] if partner not in span]
-        line = structure.COMMENT.sub(_blanked, _CODE_SPAN.sub(_blanked, self.lines[number]))
+        line = structure.COMMENT.sub(_blanked, CODE_SPAN.sub(_blanked, self.lines[number]))
         found += [(line.find(piece), piece) for piece in _imports(line, folder)]
         return (text for _, text in sorted(found))
 
@@ -140,7 +140,7 @@ class Leftovers:
 
 def _halves(line: str) -> Iterator[tuple[str, bool, re.Match[str]]]:
     """What opens or closes in a line, by name, and whether it closes."""
-    line = _CODE_SPAN.sub(_blanked, line)
+    line = CODE_SPAN.sub(_blanked, line)
     for comment in structure.COMMENT.finditer(line):
         if (kind := structure.comment_kind(comment[0])) in ("start_marker", "end_marker"):
             yield "<!--", kind == "end_marker", comment
@@ -163,4 +163,4 @@ def _imports(text: str, folder: Path | None) -> Iterator[str]:
 def _working(text: str, piece: str) -> int:
     """How often a piece stands in a text outside code spans."""
     end = r"(?![\w/-]|\.\w)" if piece.startswith("@") else ""
-    return len(re.findall(re.escape(_CODE_SPAN.sub(" ", piece)) + end, _CODE_SPAN.sub(" ", text)))
+    return len(re.findall(re.escape(CODE_SPAN.sub(" ", piece)) + end, CODE_SPAN.sub(" ", text)))

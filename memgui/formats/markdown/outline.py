@@ -52,9 +52,32 @@ class Outline(Struct, frozen=True):
     """The kind of each line that is structure, at any depth."""
     code: list[Block] = []
     """The fences and indented code, at any depth."""
+    enclosed: list[int] = []
+    """Where a block goes on only because a comment or a key in it is still open."""
 
     def read(self, text: str, first_line: int = 0, *, with_structure: bool = True) -> None:
         """Add a stretch of a file. Without structure, it is read as plain CommonMark."""
+        if with_structure and ("<!--" in text or "-----BEGIN " in text):
+            text = self._run_together(text, first_line)
+        self._parse(text, first_line, with_structure)
+
+    def _run_together(self, text: str, first_line: int) -> str:
+        """With filler for the later lines of each enclosure, so that they continue its first one."""
+        lines, trial = text.split("\n"), Outline()
+        if not (enclosures := list(structure.enclosures(lines))):
+            return text
+        trial._parse(text, 0, with_structure=True)
+        apart = [*trial.code, *(block for block in trial.blocks if block.kind == "heading")]
+        spared = {*trial.structure, *(number for block in apart for number in range(block.start, block.end))}
+        for span in enclosures:
+            if span[0] not in spared and span[-1] not in spared:
+                indent = lines[span.start].removesuffix(lines[span.start].lstrip())
+                lines[span.start + 1 : span.stop] = [f"{indent}x"] * (len(span) - 1)
+                lines[span[-1]] += " -->"
+                self.enclosed.append(first_line + span.start)
+        return "\n".join(lines)
+
+    def _parse(self, text: str, first_line: int, with_structure: bool) -> None:
         builder, parser = _Builder(self, first_line), _parser(with_structure)
         parser.block.parse(text, parser, {"closed_tags": structure.closed_tags(text)}, builder)
         builder.finish()

@@ -44,8 +44,10 @@ class Regrouping:
     @property
     def may_have_plain_runs(self) -> bool:
         parsed = self._parsed
-        has_markup = parsed.outline.structure or any(
-            block.kind == "html_block" for block in parsed.outline.blocks
+        has_markup = (
+            parsed.outline.structure
+            or parsed.outline.enclosed
+            or any(block.kind == "html_block" for block in parsed.outline.blocks)
         )
         return bool(self._missing and (has_markup or parsed.lines != parsed.as_plain().lines))
 

@@ -10,6 +10,7 @@ COMMENT_KINDS = frozenset(("start_marker", "end_marker", "status", "comment"))
 FIRST_CHARACTERS = "@<["
 
 COMMENT = re.compile(r"<!--(?>.*?(?:-->|\Z))", re.DOTALL)
+CODE_SPAN = re.compile(r"`++[^`]*+`++")
 TAG = re.compile(
     r"<(?P<closes>/?)(?P<name>[^\W\d][\w.:-]*+)"
     r"(?P<attributes>\s(?:[^<>\"]|\"[^\"\n]*+\")*?)?(?P<empty>/?)>"
@@ -75,6 +76,19 @@ def comment_kind(comment: str) -> Kind:
 def is_path(name: str) -> bool:
     """Whether what follows an `@` is spelled like a file, and not like a person or a package."""
     return bool(_PATH.fullmatch(name))
+
+
+def enclosures(lines: list[str]) -> Iterator[range]:
+    """The lines of each comment that opens after other text, and of each key or certificate."""
+    start, closing = 0, None
+    for number, line in enumerate(lines):
+        if closing and closing in line:
+            yield range(start, number + 1)
+            closing = None
+        if "<!--" in line and (said := CODE_SPAN.sub(" ", line)).rfind("<!--") > said.rfind("-->"):
+            start, closing = number, None if line.startswith("<!--") else "-->"
+        elif "-----BEGIN " in line and "-----END " not in line and closing != "-->":
+            start, closing = number, "-----END "
 
 
 def closed_tags(text: str) -> set[str]:

@@ -36,6 +36,7 @@ TEXT = [
     "Lead-in l#:", "**Label l#**", "**Why:** reason r#.", "> Quote q# is here.", "| a | t# |\n|---|---|\n| 1 | 2 |",
     "```\n<fenced>\ncode c#\n```", "    indented c#", "  Indented i# a little.", "<p>Markup m#</p>", "---",
     "## Heading h#", "### A long heading about h#", "## Never do\n- touch n#", "## Why q#?", "Setext h#\n------",
+    "- Bullet b# <!-- off:\n\n- old o#\n\n-->", "-----BEGIN K#-----\nk#\n\nl#\n-----END K#-----", "## Rules r#\n1. Use a#\n2. Use b#",
     "See @docs/inline#.md for p#.", "- Read @./inline#.md first b#.", "See [guide#] p#.\n\n[guide#]: https://example.com",
     "<!-- observed: 2025-03-01 | status: active -->\n- Prefer directive d#.",
     "<!-- observed: 2025-02-01 | status: active -->\n\n- Prefer directive d#.",
