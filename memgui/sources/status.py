@@ -103,12 +103,15 @@ def _standing(tx: Transaction, link: Link) -> Standing:
     for path in (
         one for one in texts if reading.is_index(one) and link.format == "markdown" and str(one) != link.path
     ):
-        lines = index.lines(Document(plain(texts[path])))
+        parsed = Document(plain(texts[path]))
         beside = {
             places.name_of(one): file
             for one, file in files.items()
             if one.parent == path.parent and one != path
         }
+        listed = index.of(parsed, (Path(file.path) for file in beside.values()))
+        has_rows = any(not line.is_item for line in listed.values())
+        lines = {name: line for name, line in index.lines(parsed).items() if line.is_item or has_rows}
         missing += [name for name in lines if name not in beside and "/" not in name]
         topics = {
             one.source_id

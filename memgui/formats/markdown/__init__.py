@@ -61,18 +61,17 @@ class Reader:
         if separated:
             found = list(pieces.between_separators(parsed))
         elif place.role == "rule" or (
-            place.role == "notes" and (listed or self._is_topic_file(path, parsed))
+            place.role == "notes"
+            and (self._is_topic_file(path, parsed) or (listed and not _stays_split(parsed, listed, known)))
         ):
             if known and not known.has(parsed.body) and known.has((plain := parsed.as_plain()).body):
                 parsed = plain  # it was stored with its second front matter as text
             found = _whole_file(parsed, path, listed)
+        elif places.name_of(path) == index.NAME:
+            in_index = {line.number for line in self._index(path.parent).values()}
+            found = pieces.split_index(parsed, place.role, in_index, known)
         else:
-            in_index = (
-                {line.number for line in self._index(path.parent).values()}
-                if self.topic_files(path)
-                else set()
-            )
-            found = pieces.split(parsed, place.role, in_index, known)
+            found = pieces.split(parsed, place.role, known=known)
         shared = place.fields() | _from_front_matter(parsed)
         when = dates.Dates(path, parsed.front_matter, self._places.repository(path), place.day)
         later = shared if limits.may_repeat(parsed.front_matter) else shared | {"metadata": {}, "tags": None}
@@ -101,6 +100,13 @@ class Reader:
             or _type(parsed) in _CLAUDE_TYPES
             or places.is_claude_memory(path)
         )
+
+
+def _stays_split(parsed: Document, listed: index.Line, known: Known | None) -> bool:
+    """Release 0.1.0 took only list items for index lines, and split the other files into memories."""
+    if listed.is_item or known is None or known.is_listed or known.has(parsed.body):
+        return False
+    return any(known.has(piece.text) for piece in pieces.split(parsed, "notes", known=known))
 
 
 def _dates(when: dates.Dates, piece: Piece, known: Known | None, *, dated: bool) -> dict[str, Any]:

@@ -19,6 +19,9 @@ _LINK = re.compile(
 # Before the first link there may be a label of a few words, but no sentence: that is a memory.
 _PREFIX = re.compile(r"\W*(?:(\w[^\s:：]*(?: [^\s:：]+){0,2}?)(?:[:：]| [-–—→])\W*)?")
 _BETWEEN = re.compile(r"(?:\s*[,;·•|/、]\s*(?:and )?|\s+(?:and|&)\s+|(?<=\))\s+)(?=[*_]*\Z)")
+_FILE_CELL = re.compile(r"[*_]*`(?:\./)?([^`]+\.md)`[*_]*|\**([^\s*`]+\.md)\**", re.IGNORECASE)
+_AFTER_BARE_LINK = re.compile(r"[*_]*(?:\s*$|\s*[:：,;·•|(—–→]| -+ )")
+_LABEL_WORDS = 4
 
 
 class Part(Struct, frozen=True):
@@ -40,6 +43,8 @@ class Line(Struct, frozen=True):
     end: int
     name: str
     whole: str
+    is_item: bool = True
+    """Otherwise it is a row of a table, or a line of a paragraph."""
 
 
 def read(folder: Path) -> dict[Path, Line]:
@@ -60,24 +65,53 @@ def of(parsed: document.Document, siblings: Iterable[Path]) -> dict[Path, Line]:
     }
     if not topic_files:
         return {}  # without parsing what may be a long file
-    return {topic_files[name]: line for name, line in lines(parsed).items() if name in topic_files}
+    found = {topic_files[name]: line for name, line in lines(parsed).items() if name in topic_files}
+    # Elsewhere, a table of files is more likely a list of a project's documents.
+    return {path: line for path, line in found.items() if line.is_item or _is_in_memory_folder(path)}
+
+
+def _is_in_memory_folder(path: Path) -> bool:
+    return any(
+        folder.name.lower().endswith(("memory", "memories", "memory-bank")) for folder in path.parents[:2]
+    )
 
 
 def lines(parsed: document.Document) -> dict[str, Line]:
     """Each file's line, by its name in lower case: the first that begins with it, or else lists it."""
-    found: list[tuple[bool, Line]] = []
+    found: list[tuple[tuple[bool, bool], Line]] = []
     for section in parsed.sections:
-        for item in _heads(item for block in section.blocks for item in block.items):
-            whole = parsed.item_text(item)
+        for item in (item for block in section.blocks for item in _candidates(parsed, block)):
+            is_item = item.kind == "item"
+            whole = parsed.item_text(item) if is_item else parsed.lines[item.start].strip()
             listed = parts(whole)
             for part in listed:
                 text = whole if len(listed) == 1 else listed[0].before * (part is listed[0]) + part.text
-                line = Line(item.start, text, part.label, section.headings, item.end, part.name, whole)
-                found.append((part is not listed[0] or bool(re.search(r"\w", part.before)), line))
+                line = Line(
+                    item.start, text, part.label, section.headings, item.end, part.name, whole, is_item
+                )
+                is_later = part is not listed[0] or bool(re.search(r"\w", part.before))
+                found.append(((not is_item, is_later), line))
     first: dict[str, Line] = {}
     for _, line in sorted(found, key=lambda one: one[0]):
         first.setdefault(line.name, line)
     return dict(sorted(first.items(), key=lambda one: one[1].number))
+
+
+def _candidates(parsed: document.Document, block: Block) -> Iterable[Block]:
+    """List items, a table's rows, or the lines of a paragraph that has only links below its first."""
+    if block.kind == "table":
+        return (row for row in block.rows()[1:] if parsed.lines[row.start].lstrip().startswith("|"))
+    if block.kind == "paragraph" and "](" in parsed.lines[block.end - 1]:
+        first, *rest = rows = block.rows()
+        linking = rest if parsed.lines[first.start].rstrip().endswith((":", "：", "**")) else rows
+        return linking if all(_is_bare_link(parsed.lines[row.start].strip()) for row in linking) else ()
+    return _heads(block.items)
+
+
+def _is_bare_link(line: str) -> bool:
+    """A sentence that only begins with a link is none."""
+    link = _LINK.match(line.lstrip("*_"))
+    return bool(link and _AFTER_BARE_LINK.match(link.string, link.end()))
 
 
 def _heads(items: Iterable[Block]) -> Iterator[Block]:
@@ -93,6 +127,8 @@ def _name(link: re.Match[str]) -> str:
 
 def parts(line: str) -> list[Part]:
     """The files that a line lists. A link inside a sentence only mentions its file."""
+    if line.startswith("|"):
+        return _row_parts(line)
     links = list(_LINK.finditer(line))
     prefix = _PREFIX.fullmatch(line, 0, links[0].start()) if links else None
     if prefix is None or grouping.is_rule(prefix[1] or ""):
@@ -106,6 +142,23 @@ def parts(line: str) -> list[Part]:
         Part(_name(link), link[1], line[start:own], line[own:end])
         for (link, start, own), end in zip(starts, ends, strict=True)
     ]
+
+
+def _row_parts(row: str) -> list[Part]:
+    """A row lists the one file that has a cell to itself: the first, or one after a short label."""
+    cells, found = [cell.strip() for cell in row.strip("|").split("|")], list[Part]()
+    for cell in cells:
+        if link := _LINK.fullmatch(cell.strip("*_")):
+            found.append(Part(_name(link), link[1], "", row))
+        elif named := _FILE_CELL.fullmatch(cell):
+            found.append(Part((name := named[1] or named[2]).lower(), name, "", row))
+        elif (
+            not found
+            and cell is cells[0]
+            and (grouping.is_rule(cell) or grouping.has_words(cell, _LABEL_WORDS + 1))
+        ):
+            return []
+    return found if len(found) == 1 else []
 
 
 def _joined(listed: list[Part], kept: list[Part]) -> str | None:
@@ -132,5 +185,6 @@ def replaced(line: str, name: str, change: Callable[[str], str]) -> str:
     return "".join(one.before + (change(one.text) if one.name == name else one.text) for one in parts(line))
 
 
-def mentioned(line: str) -> set[str]:
-    return set(map(_name, _LINK.finditer(line)))
+def mentioned(text: str) -> set[str]:
+    rows = (line.strip() for line in text.splitlines() if line.lstrip().startswith("|"))
+    return {*map(_name, _LINK.finditer(text)), *(part.name for row in rows for part in _row_parts(row))}

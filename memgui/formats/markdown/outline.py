@@ -40,6 +40,14 @@ class Block(Struct, frozen=True, gc=False):
         """A list item without its children."""
         return Block(self.kind, self.start, self.inner[0].start) if self.inner else self
 
+    def rows(self) -> tuple["Block", ...]:
+        """A paragraph's lines, or a table's header and then its rows."""
+        second = self.start + (2 if self.kind == "table" else 1)
+        return (
+            Block("row", self.start, second),
+            *(Block("row", at, at + 1) for at in range(second, self.end)),
+        )
+
 
 class Heading(Block, frozen=True, kw_only=True):
     level: int

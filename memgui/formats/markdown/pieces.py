@@ -39,7 +39,7 @@ class Piece(Struct, frozen=True):
 def split(
     parsed: Document, role: Role, without_lines: Set[int] = frozenset(), known: Known | None = None
 ) -> list[Piece]:
-    """`without_lines` are the list items that belong to other files' memories."""
+    """`without_lines` are where the list items and rows begin that belong to other files' memories."""
     if any(line.strip() == "§" for line in parsed.lines) and not any(
         section.headings for section in parsed.sections
     ):
@@ -81,6 +81,25 @@ def split(
     return found
 
 
+def split_index(parsed: Document, role: Role, index_lines: Set[int], known: Known | None) -> list[Piece]:
+    """The pieces of a `MEMORY.md`. A table's header is none if the rows are index lines, or have all gone."""
+    blocks = [block for block in parsed.outline.blocks if block.kind in ("table", "paragraph")]
+    rows = {line for block in blocks for line in range(block.start, block.end) if line in index_lines}
+    if known and rows:  # release 0.1.0 made a memory of them, which stands until it is split
+        found = split(parsed, role, index_lines - rows, known)
+        if any(
+            known.has(piece.text) and not rows.isdisjoint(range(piece.line - 1, piece.end)) for piece in found
+        ):
+            return found
+    tables = (block for block in blocks if block.kind == "table")
+    headers = {
+        table.start
+        for table in tables
+        if table.end == table.start + 2 or not rows.isdisjoint(range(table.start, table.end))
+    }
+    return split(parsed, role, index_lines | headers, known)
+
+
 def _grouped(parsed: Document, role: Role, index_lines: Set[int]) -> list[tuple[Section, list[list[Block]]]]:
     return [(section, groups_of(parsed, _opened(section, index_lines), role)) for section in parsed.sections]
 
@@ -111,11 +130,12 @@ def _opened(section: Section, index_lines: Set[int]) -> Section:
             return [item.head(), *(part for child in item.inner for part in apart(child))]
         return [item]
 
-    blocks = [
-        replace(one, items=tuple(part for item in one.items for part in apart(item)))
-        for one in section.blocks
-    ]
-    return replace(section, blocks=blocks)
+    def opened(block: Block) -> Block:
+        if block.kind in ("table", "paragraph") and not index_lines.isdisjoint(range(block.start, block.end)):
+            return replace(block, items=block.rows())
+        return replace(block, items=tuple(part for item in block.items for part in apart(item)))
+
+    return replace(section, blocks=list(map(opened, section.blocks)))
 
 
 def between_separators(parsed: Document) -> Iterator[Piece]:

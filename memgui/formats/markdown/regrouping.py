@@ -21,6 +21,8 @@ class Known(Struct, frozen=True):
 
     shapes: Set[int]
     headings: Set[str]
+    is_listed: bool = False
+    """The file was one memory, with an index line."""
 
     def has(self, text: str) -> bool:
         return shape(text) in self.shapes

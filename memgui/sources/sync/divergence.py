@@ -54,5 +54,6 @@ def waiting(tx: Transaction, placed: Placement, record: Record | None, path: str
 
 def known(shapes: Iterable[int], records: Iterable[Record]) -> Known:
     """The texts that a file is to be split into, and the headings that they stood under."""
-    headings = {heading for one in records for heading in (one.topic or "").split(TOPIC_SEPARATOR)}
-    return Known(set(shapes), headings)
+    records = list(records)
+    headings = {heading for record in records for heading in (record.topic or "").split(TOPIC_SEPARATOR)}
+    return Known(set(shapes), headings, any("index_line" in record.metadata for record in records))

@@ -15,7 +15,7 @@ from memgui.formats.agents.base import Given
 from memgui.formats.entries import fingerprint
 from memgui.formats.markdown import budget, conflicts, places
 from memgui.sources import folder_kinds
-from memgui.sources.sync import broken_lines, keyed_entries, reading
+from memgui.sources.sync import broken_lines, keyed_entries, reading, secret_rows
 from memgui.sources.sync.baseline import Baseline
 from memgui.sources.sync.reconciling import Found, Reconciler
 from memgui.store.database import Store
@@ -165,6 +165,7 @@ class Scan:
         for file, text in texts.items():
             broken_lines.set_aside(before, parser, file, text or "")
         found = Reconciler(before, texts, parser).run(self._report)
+        found.edits = secret_rows.marked(before, found.edits)
         for file, content in self.contents.items():
             found.skipped[file.id] += stray_bytes.notices(content.text or "", content.encoding, file.path)
         found.skipped |= {file_id: [conflict] for file_id, conflict in self._unresolved.items()}

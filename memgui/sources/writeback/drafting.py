@@ -293,7 +293,9 @@ def _label(record: Record) -> str:
 
 
 def _as_entry(line: index.Line) -> Entry:
-    return Entry({"text": line.whole}, line.number + 1, 0, end=line.end, form="item")
+    return Entry(
+        {"text": line.whole}, line.number + 1, 0, end=line.end, form="item" if line.is_item else "block"
+    )
 
 
 def _instead(new: str, old: str) -> str:

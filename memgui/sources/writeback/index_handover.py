@@ -46,7 +46,12 @@ def heirs(
 
 def repointed(part: str, old: Path, new: Path, old_text: str, new_text: str) -> str:
     """What a line says about one file, said about another."""
-    part = _TARGET.sub(f"]({quote(new.name)})", part, count=1).replace(f"[{old.name}](", f"[{new.name}](", 1)
+    if _TARGET.search(part):
+        part = _TARGET.sub(f"]({quote(new.name)})", part, count=1).replace(
+            f"[{old.name}](", f"[{new.name}](", 1
+        )
+    else:  # a row that only names it
+        part = re.sub(re.escape(old.name), lambda _: new.name, part, count=1, flags=re.IGNORECASE)
     return rewording.reworded(part, old_text, new_text)
 
 

@@ -12,7 +12,7 @@ from memgui.domain import phrases
 from memgui.errors import ConflictError, InvalidInputError, explain
 from memgui.formats.agents import FORMATS
 from memgui.model import Edit, Event, Outcome, Record, Update, short_id
-from memgui.sources.sync import divergence, syncing
+from memgui.sources.sync import divergence, reading, syncing
 from memgui.sources.writeback import atomic_write, index_handover
 from memgui.sources.writeback.atomic_write import FileEdit
 from memgui.sources.writeback.drafting import Drafter, Waiting
@@ -196,7 +196,27 @@ def write(
             if draft := _write_source(store, seen, overwrite, progress):
                 written.append(draft)
     files = sum(len(draft.files) for draft in written)
-    return Outcome(f"Wrote {phrases.count(files, 'file')}. {view_note(written)}".strip())
+    notes = [view_note(written), *(note for draft in written for note in _remnant_notes(store, draft))]
+    return Outcome(" ".join(filter(None, [f"Wrote {phrases.count(files, 'file')}.", *notes])))
+
+
+def _remnant_notes(store: Store, draft: Draft) -> list[str]:
+    """Release 0.1.0 made one memory of an index table, which still has a forgotten topic file's row."""
+    indexes = [edit for edit in draft.files if reading.is_index(Path(edit.path))]
+    rows = {
+        line[1:].strip() for edit in indexes for line in edit.difference(0) if line.startswith(("-|", "-["))
+    }
+    with store.read() as tx:
+        if not rows or len(linked.seqs(tx, draft.states)) == len(draft.states):
+            return []
+        files = linked.files_of(tx, draft.link.id)
+        placed = linked.placed_in(tx, (files[edit.path].id for edit in indexes))
+        records = queries.by_id(tx, {placement.id for placement in placed} - draft.states.keys())
+    return [
+        f"Memory {short_id(record.id)} still has an index line that went; forget it too if that must go."
+        for record in records.values()
+        if not rows.isdisjoint(map(str.strip, record.text.split("\n")))
+    ]
 
 
 def _write_source(store: Store, seen: Draft, overwrite: bool, progress: Progress) -> Draft | None:

@@ -2,8 +2,11 @@ import shutil
 
 import pytest
 
+from memgui.formats.markdown import index
+from memgui.model import short_id
+from memgui.sources.writeback import writing
 from tests.sources.writeback.test_write_back import RULES, named
-from tests.support import files_holding, texts, write
+from tests.support import files_holding, sql, texts, write
 
 BODIES = {"port": "Staging runs on port 8081.", "db": "The database is Postgres.", "k": "Keep it simple."}
 
@@ -127,3 +130,62 @@ def test_a_moved_home_is_put_back_without_touching_what_is_in_step(memory, tmp_p
     memory.sources().move(old, new)
     memory.sources().put_back(new)
     assert ((new / "shop/CLAUDE.md").read_text(), other.read_text()) == (RULES, "- Tea is at five\n")
+
+
+HEADER = "| File | Summary |\n|---|---|\n"
+NO_LISTS = [
+    (HEADER, "| `{0}.md` | all about {0} |\n"),
+    (HEADER, "| On {0} | [{0}]({0}.md) | all about {0} |\n"),
+    ("", "[{0}]({0}.md) — all about {0}\n"),
+    ("", "[{0}]({0}.md): all about {0}\n\n"),
+]
+
+
+@pytest.mark.parametrize(("header", "line"), NO_LISTS)
+def test_a_row_or_a_bare_link_goes_and_returns_with_its_topic_file(memory, store, linked, header, line):
+    file = linked(before := header + "".join(map(line.format, BODIES)))
+    assert sorted(texts(memory.list())) == sorted(BODIES.values())
+    for name, body in BODIES.items():
+        memory.archive(named(memory, body).id)
+        assert f"about {name}" not in written(memory, file)
+    assert (file.read_text().strip(), memory.list()) == (header.strip(), [])
+    for _ in BODIES:
+        memory.undo()
+    assert written(memory, file) == before
+    memory.forget(named(memory, BODIES["db"]).id, confirm=True)
+    assert written(memory, file) == before.replace(line.format("db"), "")
+    assert files_holding(store.path.parent, "about db") == []
+
+
+def test_a_row_without_a_file_is_a_memory_that_takes_no_other_row_along(memory, linked):
+    rows = ["| `port.md` | staging |\n", "| `gone.md` | lost |\n", "| `db.md` | pg |\n"]
+    file = linked(HEADER + "".join(rows))
+    (standing,) = memory.sources().list()
+    assert (standing.missing_files, standing.unlisted_files) == (["gone.md"], ["k.md"])
+    memory.archive(named(memory, "| `gone").id)
+    assert written(memory, file) == HEADER + rows[0] + rows[2]
+
+
+def test_a_table_of_a_projects_documents_is_no_index(memory, tmp_path):
+    write(tmp_path / "shop/plan.md", "One.\n\nTwo.\n")
+    write(tmp_path / "shop/MEMORY.md", table := HEADER + "| `plan.md` | written |")
+    memory.sources().add(tmp_path / "shop")
+    assert sorted(texts(memory.list())) == ["One.", "Two.", table]
+
+
+def test_a_table_that_was_a_memory_passes_its_secrecy_on_and_splits_no_file_anew(
+    memory, store, linked, tmp_path, monkeypatch
+):
+    write(tmp_path / "shop/memory/loose.md", "One.\n\nTwo.\n")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(index, "_is_in_memory_folder", lambda path: False)
+        file = linked(before := HEADER + "| `db.md` | pg |\n| `loose.md` | odds |\n")
+    memory.edit((table := named(memory, "| File")).id, secrecy="secret")
+    others = {record.id for record in memory.list()} - {table.id}
+    sql(store.path, f"INSERT INTO unsplit VALUES ('{table.id}')")
+    sql(store.path, "UPDATE sources SET stamp = 'unread'")
+    memory.sources().sync()
+    assert ({record.id for record in memory.list()}, written(memory, file)) == (others, before)
+    assert [named(memory, BODIES[name]).secrecy for name in ("db", "k")] == ["secret", "public"]
+    memory.forget(named(memory, BODIES["db"]).id, confirm=True)
+    assert f"Memory {short_id(table.id)} still has" in writing.write(store, writing.preview(store)).message
