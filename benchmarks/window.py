@@ -135,7 +135,7 @@ class User:
             "Remember": (partial(writing, window.new_memory), pane.editor.save),
             "Edit": (partial(writing, pane.edit), pane.editor.save),
             "Undo": (self.settle, window.session.undo),
-            "Approve": (partial(window.show_page, "review"), window.review.pane.approve),
+            "Approve": (partial(window.show_page, "review"), window.page_named("review").pane.approve),
         }.items():
             confirmed, redrawn = map(median, zip(*(once(*steps) for _ in range(5)), strict=True))
             self.taken |= {f"{work}, until confirmed": confirmed, f"{work}, until all is redrawn": redrawn}

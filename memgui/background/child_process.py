@@ -28,6 +28,11 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.05
 
 
+def run_if_heavy(store: Store, job: Callable[..., T], progress: Progress, *, heavy: bool) -> T:
+    """Call `job(store, progress=…)`: in a child if it is `heavy`, and else here, which starts sooner."""
+    return run_in_child(store, job, progress) if heavy else job(store, progress=progress)
+
+
 def run_in_child(store: Store, job: Callable[..., T], progress: Progress) -> T:
     """Call `job(store, progress=…)` elsewhere. It must pickle: a module's function, or a partial of one."""
     context = multiprocessing.get_context("spawn")  # a fork would inherit Qt and open connections

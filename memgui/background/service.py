@@ -1,108 +1,98 @@
-"""What a server does beside its requests: it reads linked files, embeds, and can run the scheduled jobs."""
+"""The service loop: what memgui does by itself while a window is open or a server runs.
 
-import sys
-import threading
+Whoever drives it asks what is due about once a second, and runs each chore on a thread of its choice.
+"""
+
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable
 from functools import partial
-from typing import Self
 
 from memgui import meaning
 from memgui.background import child_process, schedule
-from memgui.errors import CancelledError, MemguiError, explain, whereabouts
-from memgui.sources.sync.catch_up import PATIENCE_SECONDS, CatchUp
+from memgui.background.jobs import JOBS
+from memgui.background.schedule import JobRun
+from memgui.errors import CancelledError
+from memgui.sources import watching
+from memgui.sources.sync import syncing
+from memgui.sources.writeback import atomic_write
 from memgui.store.database import Store
+from memgui.store.erase import erasure
 from memgui.util import files
-from memgui.util.progress import Progress
+from memgui.util.progress import SILENT, Progress
 
-_JOBS_CHECKED_SECONDS = 15
-# Embedding waits for a lull in a burst of writes, but not for ever.
-_LULL_SECONDS = 0.05
-_PUT_OFF_AT_MOST = 40
-
-
-def report_bug(error: BaseException) -> str:
-    """Log where it happened. Returns what to answer."""
-    print(whereabouts(error), file=sys.stderr)
-    return f"An unexpected {type(error).__name__} in memgui. The server's log says where."
+SYNC, EMBED, ERASE = "sync", "embed", "erase"
+EVERYTHING = (SYNC, EMBED, ERASE, *JOBS)
+_SCHEDULE = "schedule"
+_SCHEDULE_READ_EVERY, _RETRY_IF_BUSY, _RETRY_IF_FAILED = 15, 3, 30  # seconds
+_HEAVY_BYTES = 200_000
 
 
-class Upkeep:
-    def __init__(self, store: Store, *, scheduled: bool) -> None:
-        self._store = store
-        self._written, self._stopping = threading.Event(), threading.Event()
-        self._progress = Progress(cancelled=self._stopping.is_set)
-        loops = [self._embed, self._run_jobs] if scheduled else [self._embed]
-        self._threads = [threading.Thread(target=loop, daemon=True) for loop in loops]
-        self._sources, self._reader = CatchUp(store), ThreadPoolExecutor(1)
-        self._overdue: Future[str | None] | None = None
+class Service:
+    def __init__(self, chores: Iterable[str]) -> None:
+        self.chores = set(chores)
+        """What `due` may name. `run` does any chore."""
+        self._resting_until: dict[str, float] = {}
+        self._watch: watching.Watch | None = None
 
-    def __enter__(self) -> Self:
-        for thread in self._threads:
-            thread.start()
-        return self
+    def start_over(self) -> None:
+        """Look at everything again at once, as for a store that has just been opened."""
+        self._resting_until, self._watch = {}, None
 
-    def __exit__(self, *exception: object) -> None:
-        self._stopping.set()
-        self._written.set()
-        for thread in self._threads:
-            thread.join()
-        self._reader.shutdown(cancel_futures=True)
+    def due(self, store: Store) -> list[str]:
+        """The chores that have something to do now."""
+        with store.read() as tx:
+            waiting = {SYNC: True, EMBED: meaning.state(tx).waiting, ERASE: erasure.pending(tx)}
+        found = [name for name, is_waiting in waiting.items() if is_waiting]
+        if not self.chores.isdisjoint(JOBS) and self._is_awake(_SCHEDULE):
+            self._rest(_SCHEDULE, _SCHEDULE_READ_EVERY)
+            found += schedule.due(store)
+        return [name for name in found if name in self.chores and self._is_awake(name)]
 
-    def catch_up(self, *, transcripts: bool = False) -> bool:
-        """Read what has changed in linked sources. False if that takes long, and goes on after this call."""
-        if self._overdue and not self._overdue.done():
-            return False
-        reading = self._reader.submit(self._sources.run, transcripts=transcripts, progress=self._progress)
+    def run(self, name: str, store: Store, progress: Progress, *, force: bool = False) -> JobRun | None:
+        """Do a chore. Only a scheduled job has a result, and only it can be forced before it is due."""
+        if name in JOBS:
+            job = partial(schedule.run, name=name, force=force)
+            return child_process.run_if_heavy(store, job, progress, heavy=JOBS[name].heavy)
+        chore = {SYNC: self._sync, EMBED: _embed, ERASE: _erase}[name]
         try:
-            return reading.result(2 * PATIENCE_SECONDS) is None
-        except TimeoutError:
-            self._overdue = reading
-            return False
-
-    def written(self) -> None:
-        self._written.set()
-
-    def _embed(self) -> None:
-        while not self._stopping.is_set():
-            self._attempt(self._embed_new)
-            self._written.wait()
-            for _ in range(_PUT_OFF_AT_MOST):
-                self._written.clear()
-                time.sleep(_LULL_SECONDS)
-                if not self._written.is_set():
-                    break
-
-    def _embed_new(self) -> None:
-        # After a large import, one server embeds it and not all of them.
-        with files.locked(self._store.private / "embedding.lock", wait=False) as ours:
-            if ours:
-                meaning.catch_up(self._store, self._progress)
-
-    def _run_jobs(self) -> None:
-        while not self._stopping.is_set():
-            self._attempt(self._run_due)
-            self.written()  # other processes write too
-            self._stopping.wait(_JOBS_CHECKED_SECONDS)
-
-    def _run_due(self) -> None:
-        for name in schedule.due(self._store):
-            self._progress.report(name)
-            job = partial(schedule.run, name=name)
-            if name in schedule.PYTHON_HEAVY:
-                run = child_process.run_in_child(self._store, job, self._progress)
-            else:
-                run = job(self._store, progress=self._progress)
-            if run and run.failed:
-                print(f"memgui: {schedule.title(name)} failed: {run.message}", file=sys.stderr)
-
-    def _attempt(self, work: Callable[[], object]) -> None:
-        try:
-            work()
+            if not chore(store, progress):
+                self._rest(name, _RETRY_IF_BUSY)
         except CancelledError:
-            pass
-        except (MemguiError, OSError) as error:
-            print(f"memgui: {explain(error)}", file=sys.stderr)
-        except Exception as error:
-            report_bug(error)
+            raise
+        except Exception:
+            self._rest(name, _RETRY_IF_FAILED)
+            raise
+        return None
+
+    def _sync(self, store: Store, progress: Progress) -> bool:
+        # A watch that has failed may count as seen what was never read.
+        watch, self._watch = self._watch, None
+        if watch is None:
+            atomic_write.repair(store)
+            watch = watching.Watch(store)
+        if changed := watch.changed():
+            heavy = watch.unread_bytes(changed) > _HEAVY_BYTES
+            child_process.run_if_heavy(store, partial(syncing.sync, only=changed), progress, heavy=heavy)
+        self._watch = watch
+        return True
+
+    def _is_awake(self, name: str) -> bool:
+        return time.monotonic() >= self._resting_until.get(name, 0)
+
+    def _rest(self, name: str, seconds: float) -> None:
+        self._resting_until[name] = time.monotonic() + seconds
+
+
+def _embed(store: Store, progress: Progress) -> bool:
+    # After a large import, one process embeds it and not all of them.
+    with files.locked(store.private / "embedding.lock", wait=False) as ours:
+        if ours:
+            with store.read() as tx:
+                heavy = meaning.state(tx).waiting > meaning.BRIEF
+            # A few texts are done before a progress bar could be read.
+            child_process.run_if_heavy(store, meaning.catch_up, progress if heavy else SILENT, heavy=heavy)
+    return ours
+
+
+def _erase(store: Store, progress: Progress) -> bool:
+    return erasure.finish(store)

@@ -3,7 +3,7 @@
 import functools
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,8 +30,32 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
 LAYERS = ("working", "episodic", "semantic", "procedural", "emotional")
 RETENTIONS = ("session", "standard", "forever")
+SECTIONS = {
+    "Every day": "gui list search show add edit archive undo redo",
+    "Agents' files and other programs": "sources import export mcp serve token",
+    "Clean-ups": "consolidate dream proposals approve reject reopen cleanup-sessions",
+    "Backups": "backup backups verify restore rotation change-passphrase",
+    "History and the journal": "history revert unarchive journal end-session",
+    "Keeping and forgetting": "retention hold still-true forget",
+    "More about memories": "get recall mode link attach detach attachment stats",
+    "Settings and upkeep": "config index doctor jobs tick compact start-afresh demo",
+}
+"""The commands as `memgui --help` lists them."""
 # These show what linked files say now. The others that need to, such as export, sync by themselves.
 _LOOKING = ("list", "search", "recall", "get", "show", "history", "journal", "stats")
+
+
+class LateChoice(click.Choice[str]):
+    """A choice among the names in a table, which loads only when needed so that `--help` stays instant."""
+
+    case_sensitive = True
+
+    def __init__(self, names: Callable[[], Iterable[str]]) -> None:
+        self._names = names
+
+    @functools.cached_property
+    def choices(self) -> Sequence[str]:  # type: ignore[override]
+        return tuple(self._names())
 
 
 def options(*decorators: Decorator) -> Decorator:
@@ -154,6 +178,15 @@ def passphrase(
 
 
 class _Root(click.Group):
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for heading, names in SECTIONS.items():
+            with formatter.section(heading):
+                summaries = {
+                    name: self.commands[name].get_short_help_str(limit=200) for name in names.split()
+                }
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in summaries.items()])
+
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)

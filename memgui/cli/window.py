@@ -1,16 +1,24 @@
 """The two commands that load Qt."""
 
 import gc
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
-from memgui.cli.base import PATH, Run, command, options
+from memgui.cli.base import PATH, LateChoice, Run, command, options
+
+
+def _pages() -> Iterable[str]:
+    from memgui.gui.pages.specs import PAGES
+
+    return PAGES
+
 
 _window_options = options(
     click.option(
         "--page",
-        type=click.Choice(["memories", "timeline", "review", "journal", "activity", "backups", "sources"]),
+        type=LateChoice(_pages),
         help="Without it, the page that was open last.",
     ),
     click.option(

@@ -1,16 +1,20 @@
 import os
 import shutil
+import time
 from functools import partial
 
 import pytest
 
 from memgui.background import child_process, schedule
+from memgui.background.jobs import JOBS
+from memgui.background.server_loop import ServerLoop
+from memgui.background.service import ERASE, EVERYTHING, SYNC, Service
 from memgui.errors import CancelledError, InvalidInputError, MemguiError
 from memgui.store import config
 from memgui.transfer.importing import import_paths
 from memgui.util import files
 from memgui.util.progress import SILENT, Progress
-from tests.support import write_jsonl
+from tests.support import sql, write, write_jsonl
 
 
 def job(store, name):
@@ -73,3 +77,35 @@ def test_a_child_that_dies_is_an_error_and_not_a_hang(store):
 
     with pytest.raises(MemguiError, match="stopped unexpectedly"):
         child_process.run_in_child(store, Dying(), SILENT)
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_each_job_has_a_setting_and_runs_when_the_service_finds_it_due(memory, store, clock, name):
+    memory.backup(passphrase="sesame")
+    config.save(store, {f"every_hours.{name}": 2})
+    clock.advance(hours=3)
+    service = Service([name])
+    assert service.due(store) == [name]
+    assert not service.run(name, store, SILENT).failed
+    assert job(store, name).last.message
+
+
+def test_a_chore_that_fails_rests_and_the_others_go_on(store, monkeypatch):
+    service = Service([SYNC, ERASE])
+    assert service.due(store) == [SYNC]
+    monkeypatch.setattr("memgui.sources.watching.Watch.changed", lambda watch: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        service.run(SYNC, store, SILENT)
+    service.chores.update(EVERYTHING)
+    assert service.due(store) == ["tick", "consolidate", "dream"]
+
+
+def test_a_server_follows_linked_files_with_no_request(memory, store, home):
+    config.save(store, {"every_hours.consolidate": 0, "every_hours.dream": 0})
+    memory.sources().add(file := write(home / "shop/CLAUDE.md", "- Staging is on port 1.\n"))
+    with ServerLoop(store, scheduled=True):
+        write(file, "- Staging is on port 2.\n")
+        deadline = time.monotonic() + 20
+        while len(sql(store.path, "SELECT text FROM texts")) < 2 and time.monotonic() < deadline:
+            time.sleep(0.02)
+    assert sql(store.path, "SELECT text FROM texts")[-1] == ("Staging is on port 2.",)

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -171,3 +172,14 @@ def test_a_real_first_backup_uses_the_full_argon2_cost(path, tmp_path, monkeypat
     with next((tmp_path / "backups").iterdir()).open("rb") as file:
         argon = container.read_header(file)[0].derivation
     assert (argon.memory_kib, argon.passes, argon.lanes) == (256 * 1024, 3, 4)
+
+
+def test_the_help_lists_each_command_once_under_its_job():
+    shown = CliRunner().invoke(root, ["--help"]).output
+    assert sorted(re.findall(r"^  ([a-z][a-z-]+)  ", shown, re.MULTILINE)) == sorted(root.commands)
+    assert (
+        shown.index("Every day:")
+        < shown.index("  search")
+        < shown.index("Backups:")
+        < shown.index("  restore")
+    )

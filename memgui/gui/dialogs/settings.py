@@ -8,7 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QSpinBox, QTabWidget, QWidget
 
 from memgui.access import identity
-from memgui.background.schedule import Job
+from memgui.background.schedule import JobStatus
 from memgui.domain import phrases
 from memgui.domain.decay import Band, Decay
 from memgui.domain.settings import Settings
@@ -51,7 +51,7 @@ class _Number(QDoubleSpinBox):
         return f"{value:g}".replace(".", self.locale().decimalPoint())
 
 
-def _following(job: Job) -> str:
+def _following(job: JobStatus) -> str:
     if job.next_at is None:
         return "Not scheduled."
     return "Due now." if job.next_at <= times.now() else f"Next {phrases.relative(job.next_at)}."

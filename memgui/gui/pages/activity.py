@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import partial
 
 from msgspec import Struct
-from PySide6.QtCore import QRect, Signal, Slot
+from PySide6.QtCore import QRect, Slot
 from PySide6.QtGui import QHideEvent, QPainter
 from PySide6.QtWidgets import QAbstractButton
 
@@ -21,7 +21,7 @@ from memgui.gui.widgets.painting import Line
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable, Rows
 from memgui.memories import browsing
-from memgui.model import WINDOW_USER, Event, EventQuery
+from memgui.model import WINDOW_USER, Event, EventQuery, Query
 from memgui.store.database import Store
 from memgui.util import times
 
@@ -82,9 +82,6 @@ def _describe(seq: int, store: Store) -> tuple[Event, str] | None:
 
 
 class ActivityPage(Page):
-    opened_memory = Signal(str)
-    opened_moment = Signal(object)
-
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.seen_seq = 0
@@ -239,8 +236,8 @@ class ActivityPage(Page):
 
     def _open(self) -> None:
         if self.event_shown:
-            self.opened_memory.emit(self.event_shown.record_id)
+            self.open("memories", self.event_shown.record_id)
 
     def _look_back(self) -> None:
         if self.event_shown:
-            self.opened_moment.emit(self.event_shown.seq)
+            self.open("memories", Query(as_of=self.event_shown.seq))

@@ -2,9 +2,9 @@
 
 from array import array
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from PySide6.QtCore import QPoint, Qt, Slot
+from PySide6.QtCore import QPoint, Qt, Signal, Slot
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QMenu, QSplitter, QWidget
 
@@ -16,8 +16,18 @@ from memgui.gui.widgets.table import LazyTable, Rows
 T = TypeVar("T")
 
 
+class Target(NamedTuple):
+    """Where to go: a page, and what it is to reveal."""
+
+    page: str
+    item: object = None
+
+
 class Page(QWidget):
     """A page loads only while it is on show, and catches up when it is shown again."""
+
+    opened = Signal(object)
+    """Asks the window to go to a `Target`."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -37,6 +47,17 @@ class Page(QWidget):
 
     def refresh(self) -> None:
         raise NotImplementedError
+
+    def open(self, page: str, item: object) -> None:
+        self.opened.emit(Target(page, item))
+
+    def reveal(self, item: Any) -> None:
+        """Show the item of a `Target`. Only a page that others lead to has this."""
+        raise NotImplementedError
+
+    @property
+    def has_unsaved_edit(self) -> bool:
+        return False
 
     def offered(self) -> Sequence[QAction | QAbstractButton | None]:
         """What can be done with the selection. None is a separator."""

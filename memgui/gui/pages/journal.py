@@ -84,9 +84,9 @@ class JournalPage(Page):
     def offered(self) -> Sequence[QAbstractButton]:
         return self.dream_button, self.end_button
 
-    def reveal(self, entry: JournalEntry) -> None:
+    def reveal(self, item: JournalEntry) -> None:
         """Go to an entry, and mark it."""
-        self._wanted = entry
+        self._wanted = item
         self.refresh()
 
     def refresh(self) -> None:

@@ -1,54 +1,69 @@
-"""Runs the background jobs when they fall due."""
+"""Drives the service loop from the window, and shows how its chores go."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal, Slot
+from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
 from memgui import meaning
 from memgui.background import child_process, schedule
-from memgui.background.schedule import Job, Run
+from memgui.background.jobs import JOBS
+from memgui.background.schedule import JobRun, JobStatus
+from memgui.background.service import EMBED, ERASE, EVERYTHING, SYNC, Service
 from memgui.errors import CancelledError
 from memgui.gui.runtime.session import Session
 from memgui.memories.browsing import Overview
+from memgui.sources.watching import EVERY_SECONDS
 from memgui.store.database import Store
-from memgui.store.erase import erasure
 from memgui.util.progress import Progress
 
-# Timers stand still while a computer sleeps, so this asks the clock often instead of waiting long.
-_CHECK_MS = 60_000
-_ERASURE_RETRY_MS = 3000
-_INDEX = "index"
+_REFRESH_MS = 60_000  # "2 min ago" and fidelity change with no write
 
 
 class Scheduler(QObject):
     jobs_changed = Signal(object)
 
     def __init__(self, session: Session, *, automatic: bool) -> None:
+        """Unless it is `automatic`, it only finishes erasures, and does what it is asked."""
         super().__init__(session)
-        self._session = session
-        self.jobs: list[Job] = []
+        self._session, self._service = session, Service([ERASE])
+        self.jobs: list[JobStatus] = []
         self.running: set[str] = set()
-        self._follows = automatic
-        """Whether new and edited memories are embedded as they come."""
-        self._check = QTimer(self, interval=_CHECK_MS)
-        self._check.timeout.connect(self.run_due)
-        self._check.timeout.connect(session.refresh)
-        self._erasure_retry = QTimer(self, singleShot=True, interval=_ERASURE_RETRY_MS)
-        self._erasure_retry.timeout.connect(self._finish_erasure)
+        self._is_looking = False
+        self._look_timer = QTimer(
+            self, interval=round(EVERY_SECONDS * 1000), timerType=Qt.TimerType.CoarseTimer
+        )
+        self._look_timer.timeout.connect(self._look)
+        self._refresh_timer = QTimer(self, interval=_REFRESH_MS)
+        self._refresh_timer.timeout.connect(session.refresh)
         session.overview_changed.connect(self._on_overview)
+        session.opened.connect(self._look_timer.start)
         if automatic:
             session.opened.connect(lambda: session.after_rows(self._start))
 
     def _start(self) -> None:
-        self._check.start()
-        self.run("tick", force=True, announce=False)
+        self._service.chores.update(EVERYTHING)
+        self._refresh_timer.start()
+        for job in JOBS.values():
+            if job.at_start:
+                self.run(job.name, announce=False)
         self.run_due()
 
     @Slot()
     def run_due(self) -> None:
-        self._session.read("due", schedule.due, self._run_all)
+        self._service.start_over()
+        self._session.read("due", self._service.due, self._run_all)
+
+    @Slot()
+    def _look(self) -> None:
+        def on_done(names: list[str]) -> None:
+            self._is_looking = False
+            self._run_all(names)
+
+        # The other reads tell of a store that cannot be read.
+        if self._session.is_open and not self._is_looking:
+            self._is_looking = True
+            self._session.quietly(lambda store, _: self._service.due(store), on_done, lambda _: on_done([]))
 
     def _run_all(self, names: list[str]) -> None:
         for name in names:
@@ -57,80 +72,62 @@ class Scheduler(QObject):
     def run(self, name: str, *, force: bool = True, announce: bool = True) -> None:
         if name in self.running and not force:
             return
-        self.running.add(name)
-        job = partial(schedule.run, name=name, force=force)
 
-        def work(store: Store, progress: Progress) -> Run | None:
-            if name in schedule.PYTHON_HEAVY:
-                return child_process.run_in_child(store, job, progress)
-            return job(store, progress=progress)
-
-        def on_done(result: Run | None) -> None:
-            self._ended(name)
+        def on_done(result: JobRun | None) -> None:
+            self._mark(name, running=False)
             if result and result.failed:
-                self._session.failed.emit(f"{schedule.title(name)} failed: {result.message}")
+                self._session.failed.emit(f"{JOBS[name].title} failed: {result.message}")
             elif result and announce:
                 self._session.say(result.message)
 
-        def on_error(error: Exception) -> None:
-            self._ended(name)
-            if announce or not isinstance(error, CancelledError):
-                self._session.report(error)
+        work = partial(self._service.run, name, force=force)
+        on_error = partial(self._on_error, name, announce)
+        self._mark(name, running=True)
+        if name == SYNC:
+            self._session.quietly(work, on_done, on_error)
+        else:
+            self._session.job(work, on_done, on_error, "background")
 
-        self._session.job(work, on_done, on_error, "background")
-        self.jobs_changed.emit(self.jobs)
+    def index(self, folder: Path | None = None) -> None:
+        """Turn meaning on, with the model from a folder or else from its hub."""
 
-    def _ended(self, name: str) -> None:
-        self.running.discard(name)
-        self.jobs_changed.emit(self.jobs)
+        def work(store: Store, progress: Progress) -> meaning.Indexed:
+            return child_process.run_in_child(store, partial(meaning.index, folder=folder), progress)
+
+        def on_done(result: meaning.Indexed) -> None:
+            self._mark(EMBED, running=False)
+            self._session.say(result.message)
+            self.run("consolidate", announce=False)
+
+        self._service.chores.add(EMBED)
+        self._mark(EMBED, running=True)
+        self._session.job(work, on_done, partial(self._on_error, EMBED, True), "background")
+
+    @property
+    def indexing(self) -> bool:
+        return EMBED in self.running
+
+    def _on_error(self, name: str, announce: bool, error: Exception) -> None:
+        self._mark(name, running=False)
+        was_cancelled = isinstance(error, CancelledError)
+        if name == EMBED:
+            self._service.chores.discard(EMBED)  # or it would start again at once
+        if name == EMBED and was_cancelled:
+            self._session.say("Paused. It goes on at the next start.")
+        elif announce or not was_cancelled:
+            self._session.report(error)
+
+    def _mark(self, name: str, *, running: bool) -> None:
+        (self.running.add if running else self.running.discard)(name)
+        if name != SYNC:  # it runs every second, and nothing shows it
+            self.jobs_changed.emit(self.jobs)
 
     @Slot(object)
     def _on_overview(self, overview: Overview) -> None:
         self._session.read("jobs", schedule.jobs, self._on_jobs)
-        if overview.meaning.waiting and self._follows and _INDEX not in self.running:
-            self._embed(meaning.catch_up, in_child=overview.meaning.waiting > meaning.BRIEF)
-        if overview.erasure_pending and not self._erasure_retry.isActive():
-            self._erasure_retry.start()
+        if overview.meaning.waiting:
+            self._session.read("embedding due", self._service.due, self._run_all)
 
-    def index(self, folder: Path | None = None) -> None:
-        """Turn meaning on, with the model from a folder or else from its hub."""
-        self._follows = True
-        self._embed(partial(meaning.index, folder=folder), in_child=True)
-
-    @property
-    def indexing(self) -> bool:
-        return _INDEX in self.running
-
-    def _embed(self, job: Callable[..., object], *, in_child: bool) -> None:
-        def work(store: Store, progress: Progress) -> object:
-            return child_process.run_in_child(store, job, progress) if in_child else job(store)
-
-        def on_done(result: object) -> None:
-            self._ended(_INDEX)
-            if isinstance(result, meaning.Indexed):
-                self._session.say(result.message)
-                self.run("consolidate", announce=False)
-
-        def on_error(error: Exception) -> None:
-            self._follows = False  # or it would start again at once
-            self._ended(_INDEX)
-            paused = isinstance(error, CancelledError)
-            self._session.say("Paused. It goes on at the next start.") if paused else self._session.report(
-                error
-            )
-
-        self.running.add(_INDEX)
-        self._session.job(work, on_done, on_error, "background")
-        self.jobs_changed.emit(self.jobs)
-
-    def _on_jobs(self, found: list[Job]) -> None:
+    def _on_jobs(self, found: list[JobStatus]) -> None:
         self.jobs = found
         self.jobs_changed.emit(found)
-
-    @Slot()
-    def _finish_erasure(self) -> None:
-        def on_done(finished: bool) -> None:
-            if not finished:
-                self._erasure_retry.start()
-
-        self._session.job(lambda store, progress: erasure.finish(store), on_done, lane="background")

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QAbstractButton, QFrame, QWidget
 from memgui.backup.status import Health
 from memgui.gui import theme
 from memgui.gui.dialogs.palette import Entry, Palette
+from memgui.gui.pages.base import Target
+from memgui.gui.pages.specs import PAGES
 from memgui.gui.widgets import painting
 from memgui.gui.widgets.basics import (
     STRETCH,
@@ -29,7 +31,6 @@ from memgui.sources.status import Standing
 from memgui.store.query.census import FADING_SOON
 from memgui.util import times
 
-PAGES = ("memories", "timeline", "review", "journal", "activity", "backups", "sources")
 _PROJECTS_AT_MOST = 12
 _SOURCES_AT_MOST = 5
 
@@ -115,16 +116,16 @@ def _heading(text: str) -> QWidget:
 
 
 class Sidebar(QFrame):
-    opened_page = Signal(str)
-    opened_query = Signal(object)
+    opened = Signal(object)
+    """Asks the window to go to a `Target`."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("sidebar")
         self.setFixedWidth(self.fontMetrics().height() * 13 + 4)
         self.pages = {
-            name: NavItem(name.capitalize(), name, partial(self._open_page, name), badge=name == "review")
-            for name in PAGES
+            name: NavItem(spec.title, name, self._going_to(name, spec.starts_with), badge=spec.count_is_badge)
+            for name, spec in PAGES.items()
         }
         self.views = {
             name: NavItem(title, icon, partial(self._open_view, query))
@@ -156,18 +157,15 @@ class Sidebar(QFrame):
         footer = column(self.backup_button, self.backup_note, spacing=7, margins=(10, 0, 10, 14))
         self.setLayout(column(navigation, footer, margins=(0, 0, 1, 0)))
 
-    def _open_page(self, name: str) -> None:
-        if name == "memories":
-            self.opened_query.emit(Query())
-        else:
-            self.opened_page.emit(name)
+    def _going_to(self, page: str, item: object) -> Callable[[], None]:
+        return partial(self.opened.emit, Target(page, item))
 
     def _open_view(self, query: Callable[[], Query]) -> None:
-        self.opened_query.emit(query())
+        self.opened.emit(Target("memories", query()))
 
     def _opening(self, project: str) -> tuple[str, Callable[[], None]]:
         title = "No project" if project == DEFAULT_NAMESPACE else project
-        return title, partial(self.opened_query.emit, Query(namespace=project))
+        return title, self._going_to("memories", Query(namespace=project))
 
     def _choose_project(self) -> None:
         entries = [Entry(*self._opening(name)) for name in self._every_project]
@@ -175,9 +173,9 @@ class Sidebar(QFrame):
 
     def show_overview(self, overview: Overview) -> None:
         census = overview.census
-        counts = {"memories": census.records, "review": census.proposals, "journal": census.journal_entries}
-        for name, count in counts.items():
-            self.pages[name].show_count(count)
+        for name, spec in PAGES.items():
+            if spec.count:
+                self.pages[name].show_count(spec.count(census))
         for name, item in self.views.items():
             item.show_count(getattr(census, name))
         names = sorted(
@@ -205,7 +203,7 @@ class Sidebar(QFrame):
                 (name, path, troubled): NavItem(
                     name.split(" · ", 1)[-1],  # the agent's name would crowd out the rest
                     "warning" if troubled else "sources",
-                    partial(self.opened_query.emit, Query(source=path)),
+                    self._going_to("memories", Query(source=path)),
                 )
                 for name, path, troubled in shown
             }

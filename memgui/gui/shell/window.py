@@ -1,50 +1,37 @@
 """The main window: it puts the parts together, and passes their signals on."""
 
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import QEvent, QMargins, QSize, Signal, Slot
+from PySide6.QtCore import QByteArray, QEvent, QMargins, QSize, Signal, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
 from memgui.backup import status
 from memgui.domain import phrases
 from memgui.gui import theme
 from memgui.gui.dialogs.base import Dialog
-from memgui.gui.pages.activity import ActivityPage
-from memgui.gui.pages.backups import BackupsPage
-from memgui.gui.pages.base import Page
-from memgui.gui.pages.memories.page import MemoriesPage
+from memgui.gui.pages import specs
+from memgui.gui.pages.base import Page, Target
 from memgui.gui.pages.sources.actions import SourceActions
-from memgui.gui.pages.sources.follower import Follower
-from memgui.gui.pages.sources.page import SourcesPage
+from memgui.gui.pages.specs import PAGES, Parts
 from memgui.gui.runtime.scheduler import Scheduler
 from memgui.gui.runtime.session import Session, explanation
 from memgui.gui.shell import window_state
 from memgui.gui.shell.commands import Commands
 from memgui.gui.shell.drops import DropHint, dropped_paths
-from memgui.gui.shell.menus import Menus
+from memgui.gui.shell.menus import Menus, WindowActions
 from memgui.gui.shell.sidebar import Sidebar
 from memgui.gui.shell.status import StatusLine
 from memgui.gui.shell.stores import Stores
 from memgui.gui.shell.welcome import Welcome
-from memgui.gui.shell.window_state import Remembered
+from memgui.gui.shell.window_state import WindowState
 from memgui.gui.widgets import inert, tabbing
 from memgui.gui.widgets.basics import button, column, panel, row
 from memgui.gui.widgets.empty import EmptyState
 from memgui.gui.widgets.toast import Toast
 from memgui.memories.browsing import Overview
-from memgui.model import AsOf, JournalEntry, Query
 from memgui.sources.status import Standing
 from memgui.util.files import resource
-
-if TYPE_CHECKING:
-    from memgui.gui.pages.journal import JournalPage
-    from memgui.gui.pages.review.page import ReviewPage
-    from memgui.gui.pages.timeline.page import TimelinePage
-
-P = TypeVar("P", bound=Page)
 
 _SIZE = QSize(1360, 840)
 _FRAME = QMargins(4, 36, 4, 4)
@@ -59,7 +46,7 @@ class MainWindow(QMainWindow):
         self._unattended, self._discard_edit = unattended, False
         self.page, self._counted = "memories", ""
         self._page_was_chosen = False
-        self.remembered: Remembered | None = None
+        self._last_state: WindowState | None = None
         self.setWindowTitle(title or f"{inert.marked(path.name)} – memgui")
         self.setWindowIcon(QIcon(str(resource("icons/memgui.svg"))))
         self.setAcceptDrops(True)
@@ -67,7 +54,6 @@ class MainWindow(QMainWindow):
         self.session = Session(path, self)
         self.scheduler = Scheduler(self.session, automatic=not unattended)
         self.commands = Commands(self, self.session, self.scheduler)
-        self._follower = None if unattended else Follower(self.session)
         self._looked_for_sources = unattended
         with theme.unstyled():
             self._build()
@@ -79,13 +65,26 @@ class MainWindow(QMainWindow):
         session, commands = self.session, self.commands
         self.stores = Stores(self, session)
         self.sidebar, self.status = Sidebar(), StatusLine(session, self.scheduler)
-        # A reviewer goes from one proposal to the next, and writes them back together.
-        self.linked = SourceActions(self, session, self.scheduler, lambda: self.page != "review")
-        self.menus = Menus(self)
-        self.memories = MemoriesPage(session, self.scheduler, self.menus.import_menu)
-        self.activity = ActivityPage(session)
-        self.pages: dict[str, Page] = {"memories": self.memories, "activity": self.activity}
-        """Those built so far. The others wait for their first use, so as not to delay the launch."""
+        self.linked = SourceActions(
+            self, session, self.scheduler, lambda: not PAGES[self.page].collects_write_backs
+        )
+        self._parts = parts = Parts(session, self.scheduler, commands, self.linked, QMenu(self))
+        own = WindowActions(
+            self.show_page,
+            self.new_memory,
+            self.focus_search,
+            self.export,
+            self.demo_requested.emit,
+            lambda: self.page_named(self.page).selection_menu(),
+        )
+        self.menus = Menus(self, parts, own, self.stores, self.sidebar)
+        self.stack = QStackedWidget()
+        self.pages: dict[str, Page] = {}
+        """Those built so far."""
+        # The window itself reads these two, so they cannot wait for their first use.
+        self.memories, self.activity = specs.memories_page(parts), specs.activity_page(parts)
+        self._add("memories", self.memories)
+        self._add("activity", self.activity)
         self.welcome = Welcome(
             commands.choose_files,
             commands.choose_folder,
@@ -100,8 +99,7 @@ class MainWindow(QMainWindow):
             button("Restore a backup…", commands.restore),
             button("Open another store…", self.stores.open),
         )
-        self.stack = QStackedWidget()
-        for page in (*self.pages.values(), self.welcome, self.problem):
+        for page in (self.welcome, self.problem):
             self.stack.addWidget(page)
         content = panel(column(self.stack))
         self.toast, self.drop_hint = Toast(session, content), DropHint(content)
@@ -113,59 +111,33 @@ class MainWindow(QMainWindow):
         self.session.opened.connect(self._on_opened)
         self.session.open_failed.connect(self._on_open_failed)
         self.session.overview_changed.connect(self._on_overview)
-        self.sidebar.opened_page.connect(self.show_page)
+        self.sidebar.opened.connect(self.go_to)
         self.sidebar.backup_button.clicked.connect(lambda: self.commands.back_up())
         self.status.schedule_button.clicked.connect(lambda: self.commands.settings(tab=2))
         self.memories.query_changed.connect(self._arrange)
         self.memories.counted.connect(self._on_counted)
         self.memories.pane.done_editing.connect(self._arrange)
-        self.activity.opened_moment.connect(self._show_moment)
         self.linked.shown.connect(self._on_sources)
-        self.linked.opened_source.connect(self._show_source)
-        self.sidebar.opened_query.connect(self._show_query)
-        self.activity.opened_memory.connect(self._show_memory)
-        self.memories.pane.detail.opened_entry.connect(self._show_entry)
+        self.linked.opened_source.connect(lambda link_id: self.go_to(Target("sources", link_id)))
 
-    @cached_property
-    def timeline(self) -> "TimelinePage":
-        from memgui.gui.pages.timeline.page import TimelinePage
+    def page_named(self, name: str) -> Page:
+        """A page, which is built now if this is its first use."""
+        if name not in self.pages:
+            self._add(name, PAGES[name].make(self._parts))
+        return self.pages[name]
 
-        page = TimelinePage(self.session, self.scheduler, self.commands.start_import)
-        page.opened_query.connect(self._show_query)
-        page.opened_memory.connect(self._show_memory)
-        return self._added("timeline", page)
-
-    @cached_property
-    def review(self) -> "ReviewPage":
-        from memgui.gui.pages.review.page import ReviewPage
-
-        page = ReviewPage(self.session, self.scheduler)
-        page.pane.opened_entry.connect(self._show_entry)
-        return self._added("review", page)
-
-    @cached_property
-    def journal(self) -> "JournalPage":
-        from memgui.gui.pages.journal import JournalPage
-
-        return self._added("journal", JournalPage(self.session, self.commands.start_import))
-
-    @cached_property
-    def backups(self) -> BackupsPage:
-        return self._added("backups", BackupsPage(self.session, self.commands))
-
-    @cached_property
-    def sources(self) -> SourcesPage:
-        page = SourcesPage(self.session, self.linked)
-        page.opened_query.connect(self._show_query)
-        page.opened_memory.connect(self._show_memory)
-        return self._added("sources", page)
-
-    def _added(self, name: str, page: P) -> P:
+    def _add(self, name: str, page: Page) -> None:
         self.pages[name] = page
         self.stack.addWidget(page)
-        if self.remembered:
-            self.remembered.arrange_page(name, page)
-        return page
+        page.opened.connect(self.go_to)
+        if self._last_state:
+            self._last_state.arrange_page(name, page)
+
+    @Slot(object)
+    def go_to(self, target: Target) -> None:
+        if target.item is not None:
+            self.page_named(target.page).reveal(target.item)
+        self.show_page(target.page)
 
     @Slot(str)
     def show_page(self, name: str) -> None:
@@ -183,9 +155,8 @@ class MainWindow(QMainWindow):
         census = self.session.overview.census if self.session.overview else None
         empty = census is not None and not census.records and not census.archived
         welcoming = self.page == "memories" and empty and not self.memories.pane.editing
-        if (
-            shown := self.welcome if welcoming else getattr(self, self.page)
-        ) is not self.stack.currentWidget():
+        shown = self.welcome if welcoming else self.page_named(self.page)
+        if shown is not self.stack.currentWidget():
             self.stack.setCurrentWidget(shown)
             shown.setFocus()
         if welcoming and not self._looked_for_sources:
@@ -206,11 +177,6 @@ class MainWindow(QMainWindow):
         self.sidebar.show_sources(found)
         self._arrange()
 
-    @Slot(int)
-    def _show_source(self, link_id: int) -> None:
-        self.show_page("sources")
-        self.sources.table.go_to_key(link_id)
-
     def focus_search(self) -> None:
         self.show_page("memories")
         self.memories.toolbar.search.setFocus()
@@ -225,25 +191,6 @@ class MainWindow(QMainWindow):
         self.show_page("memories")
         self.memories.pane.editor.text.setFocus()
 
-    @Slot(object)
-    def _show_query(self, query: Query) -> None:
-        self.memories.set_query(query)
-        self.show_page("memories")
-
-    @Slot(object)
-    def _show_moment(self, as_of: AsOf) -> None:
-        self._show_query(Query(as_of=as_of))
-
-    @Slot(str)
-    def _show_memory(self, record_id: str) -> None:
-        self.show_page("memories")
-        self.memories.reveal(record_id)
-
-    @Slot(object)
-    def _show_entry(self, entry: JournalEntry) -> None:
-        self.show_page("journal")
-        self.journal.reveal(entry)
-
     @Slot(str)
     def _on_counted(self, counted: str) -> None:
         self._counted = counted
@@ -254,17 +201,32 @@ class MainWindow(QMainWindow):
         self.sidebar.setEnabled(True)
         self.session.read("remembered", window_state.read, self._restore)
 
-    def _restore(self, state: Remembered | None) -> None:
+    def _restore(self, state: WindowState | None) -> None:
         if state is None:
             return
         self.activity.seen_seq = state.activity_seen
         if state.scheme != "system" and state.scheme in self.menus.schemes:
             self.menus.schemes[state.scheme].trigger()
         if not self._unattended:
-            self.remembered = state
-            state.arrange(self)
-            if not self._page_was_chosen and state.page in self.sidebar.pages:
+            self._last_state = state
+            self.restoreGeometry(QByteArray(state.geometry))
+            for name, page in self.pages.items():
+                state.arrange_page(name, page)
+            self.memories.sort(state.sort, descending=state.descending)
+            if not self._page_was_chosen and state.page in PAGES:
                 self.show_page(state.page)
+
+    def _state(self) -> WindowState:
+        unbuilt = self._last_state.splitters if self._last_state else {}
+        return WindowState(
+            geometry=bytes(self.saveGeometry().data()),
+            scheme=theme.current().scheme,
+            activity_seen=self.activity.seen_seq,
+            page=self.page,
+            splitters=unbuilt | window_state.splitters_of(self.pages),
+            sort=self.memories.query.sort,
+            descending=self.memories.query.descending,
+        )
 
     @Slot(object)
     def _on_open_failed(self, error: Exception) -> None:
@@ -305,9 +267,7 @@ class MainWindow(QMainWindow):
         self.linked.take(paths, lambda: self.commands.offer(paths))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        pane = self.memories.pane
-        edits = {"memories": pane.editing and pane.editor.modified, "review": self.review.pane.modified}
-        unsaved = next((page for page, modified in edits.items() if modified), None)
+        unsaved = next((name for name, page in self.pages.items() if page.has_unsaved_edit), None)
         if unsaved and not self._discard_edit:
             event.ignore()
             self.show_page(unsaved)
@@ -315,7 +275,7 @@ class MainWindow(QMainWindow):
             return
         if self.session.is_open and not self._unattended:
             self.activity.mark_seen()
-            state = Remembered.of(self)
+            state = self._state()
             self.session.write(lambda store, progress: state.save(store))
         self.hide()  # at once, while a job that was running takes itself back
         self.session.close_soon()

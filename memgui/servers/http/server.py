@@ -21,7 +21,7 @@ from starlette.types import Receive, Scope, Send
 
 from memgui import errors
 from memgui.access import identity
-from memgui.background.service import Upkeep, report_bug
+from memgui.background.server_loop import ServerLoop, report_bug
 from memgui.domain import masks
 from memgui.domain.fields import MAX_NESTING
 from memgui.model import Actor, new_id
@@ -95,8 +95,8 @@ async def _body(request: Request) -> bytearray:
 
 
 class _Application:
-    def __init__(self, store: Store, port: int, upkeep: Upkeep) -> None:
-        self._store, self._upkeep = store, upkeep
+    def __init__(self, store: Store, port: int, background: ServerLoop) -> None:
+        self._store, self._background = store, background
         self._hosts = {f"{name}{end}" for name in (HOST, "localhost") for end in ("", f":{port}")}
         self._origins = {f"http://{name}:{port}" for name in (HOST, "localhost")}
         self._routes = [(Route(one.path, self, methods=[one.method]), one) for one in routes]
@@ -148,14 +148,14 @@ class _Application:
         store = self._store.acting_as(Actor(OPERATOR.name, OPERATOR.tool, request_id))
 
         def handle() -> bytes:
-            if not (endpoint.public or self._upkeep.catch_up(transcripts=endpoint.reads_journal)):
+            if not (endpoint.public or self._background.catch_up(transcripts=endpoint.reads_journal)):
                 headers["x-memgui-stale"] = "true"
             reply = endpoint.handler(Call(store, path_id), _decoded(endpoint, request, body))
             return b"" if reply is None else msgspec.json.encode(reply)
 
         answer = await anyio.to_thread.run_sync(handle)
         if endpoint.method != "GET":
-            self._upkeep.written()
+            self._background.written()
         return answer
 
 
@@ -178,10 +178,10 @@ def serve(
     """Until a signal. `with_parent` is for a window's child, which leaves the jobs to it and ends with it."""
     store = store.acting_as(OPERATOR)
     identity.token(store)
-    upkeep = Upkeep(store.acting_as(Actor("memgui", "schedule")), scheduled=not with_parent)
-    with _listen(config.read(store).http.port if port is None else port) as listener, upkeep:
+    background = ServerLoop(store.acting_as(Actor("memgui", "schedule")), scheduled=not with_parent)
+    with _listen(config.read(store).http.port if port is None else port) as listener, background:
         port = listener.getsockname()[1]
-        application = _Application(store, port, upkeep)
+        application = _Application(store, port, background)
         server = uvicorn.Server(
             uvicorn.Config(application, lifespan="off", ws="none", log_level="error", proxy_headers=False)
         )

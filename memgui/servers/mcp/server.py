@@ -15,7 +15,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from memgui.access import identity
-from memgui.background.service import Upkeep, report_bug
+from memgui.background.server_loop import ServerLoop, report_bug
 from memgui.domain import masks
 from memgui.errors import InvalidInputError, MemguiError, explain
 from memgui.model import Actor
@@ -90,16 +90,16 @@ def _not_json(error: Exception) -> types.JSONRPCError | None:
 
 def serve(store: Store) -> None:
     """Until the client closes its end."""
-    upkeep = Upkeep(store, scheduled=False)
+    background = ServerLoop(store, scheduled=False)
 
     def call(actor: Actor, request_id: str, name: str, arguments: dict[str, Any]) -> Reply:
         tool = _parsed(name, arguments)
         named = Actor(actor.name, actor.tool, request_id[:100])
         only_id = tool.id if isinstance(tool, Get) else None
-        current = (only_id and is_current(store, only_id)) or upkeep.catch_up()
+        current = (only_id and is_current(store, only_id)) or background.catch_up()
         reply = replies.with_masks_counted(tool.run(store.acting_as(named)))
         if not tool.read_only:
-            upkeep.written()
+            background.written()
         return reply if current else reply | {"stale": "A linked file has changes that are not read yet."}
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
@@ -142,5 +142,5 @@ def serve(store: Store) -> None:
             tasks.start_soon(relay)
             await server.run(received, writing, server.create_initialization_options())
 
-    with upkeep:
+    with background:
         anyio.run(run)

@@ -217,7 +217,7 @@ def test_the_demo_is_varied_and_the_theme_switches(launch, store, memory):
     for scheme in ("dark", "light"):
         app.window.menus.schemes[scheme].trigger()
         app.settle()
-        corners.append(app.window.timeline.chart.grab().toImage().pixelColor(1, 1).name())
+        corners.append(app.window.page_named("timeline").chart.grab().toImage().pixelColor(1, 1).name())
     assert corners == ["#181a1f", "#ffffff"]
 
 

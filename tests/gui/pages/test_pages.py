@@ -9,8 +9,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from memgui import demo
+from memgui.cli import root
+from memgui.gui.pages.specs import PAGES
 from memgui.store import config
 from memgui.util import times
+from memgui.util.files import resource
 from tests.gui.driver import LEFT, PLAIN
 from tests.support import sql, texts, write_jsonl
 
@@ -262,3 +265,16 @@ def test_meaning_is_offered_turned_on_and_follows_new_memories(launch, memory, a
     assert (len(app.cells()), page.meaning.isVisible()) == (1, False)
     agent.remember("The user cannot eat nuts")
     app.until(lambda: len(page.table.keys) == 2 and page.pane.detail.similar.isVisible())
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_each_page_has_its_icon_its_menu_item_and_its_option(launch, memory, name):
+    memory.remember("Something to show")
+    app = launch()
+    app.command(PAGES[name].title)
+    assert app.window.stack.currentWidget() is app.window.pages[name]
+    assert app.window.sidebar.pages[name].current
+    assert resource(f"icons/{name}.svg").exists()
+    assert (
+        name in next(option for option in root.commands["gui"].params if option.name == "page").type.choices
+    )

@@ -32,7 +32,7 @@ def test_find_link_follow_write_back_and_put_back(launch, home):
     write(file, "")
     app.until(lambda: window.linked.banner.isVisible() and "3 memories went" in window.linked.notice.text())
     app.click(window.linked.notice_button)
-    app.click(window.sources.put_back_button)
+    app.click(window.page_named("sources").put_back_button)
     app.click(app.dialog.ok_button)
     assert (file.read_text(), window.linked.banner.isVisible()) == (edited, False)
 

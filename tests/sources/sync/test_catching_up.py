@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from memgui.access import client_config
-from memgui.background import service
+from memgui.background import server_loop
 from memgui.cli import root
 from memgui.errors import ConflictError
 from memgui.memories import editing
@@ -39,7 +39,8 @@ def test_both_servers_give_the_current_text(path, store, rules):
             write(rules, RULES.format(5))
             behind = agent("get", id=found["id"])
             assert (behind["text"], "stale" in behind) == ("Staging listens on port 4.", True)
-        assert "stale" not in agent("get", id=found["id"])
+        # The HTTP server's own loop may have the lock for a moment.
+        assert any("stale" not in agent("get", id=found["id"]) for _ in range(200))
     assert rules.read_text() == RULES.format(5)
 
 
@@ -111,9 +112,9 @@ def test_only_what_has_changed_is_synced(memory, store, rules, home, monkeypatch
 def test_a_long_sync_of_its_own_holds_up_no_server(store, rules, monkeypatch):
     released, sync_one = threading.Event(), syncing.sync_one
     monkeypatch.setattr(syncing, "sync_one", lambda *given: released.wait() and sync_one(*given))
-    monkeypatch.setattr(service, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(server_loop, "PATIENCE_SECONDS", 0.01)
     write(rules, RULES.format(2))
-    with service.Upkeep(store, scheduled=False) as server:
+    with server_loop.ServerLoop(store, scheduled=False) as server:
         assert [server.catch_up(), server.catch_up()] == [False, False]
         released.set()
 

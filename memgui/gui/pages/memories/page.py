@@ -62,7 +62,8 @@ class MemoriesPage(Page):
         self.table.header.sectionClicked.connect(self._sort_by)
         self.table.doubleClicked.connect(self.pane.edit)
         bind_keys(self.table, dict.fromkeys(("E", "Return", "F2"), self.pane.edit))
-        self.pane.opened_memory.connect(self.reveal)
+        self.pane.opened_memory.connect(self._select)
+        self.pane.detail.opened_entry.connect(lambda entry: self.open("journal", entry))
         self.pane.done_editing.connect(self.table.setFocus)
         session.replaced.connect(self._start_over)
         self._mark_sort()
@@ -87,8 +88,16 @@ class MemoriesPage(Page):
             self._narrow({"as_of": None})
         self.pane.new(self.query.namespace)
 
+    @property
+    def has_unsaved_edit(self) -> bool:
+        return self.pane.editing and self.pane.editor.modified
+
+    def reveal(self, item: Query | str) -> None:
+        """List a query's memories, or select the one with this id."""
+        self.set_query(item) if isinstance(item, Query) else self._select(item)
+
     @Slot(str)
-    def reveal(self, record_id: str) -> None:
+    def _select(self, record_id: str) -> None:
         """Select a memory, widening the list if that is what it takes."""
 
         def found(result: tuple[int, str]) -> None:

@@ -107,6 +107,7 @@ class ReviewPage(Page):
         self.table.setMinimumWidth(260)
         self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
         self.pane = ProposalPane(session)
+        self.pane.opened_entry.connect(lambda entry: self.open("journal", entry))
         self.empty = EmptyState("review", button("Check now", self._check_all, "primary"))
         self._body = Fillable(split(self.table, self.pane, (440, 710)), self.empty, self.table)
         self.meaning = MeaningOffer(session, scheduler)
@@ -143,6 +144,10 @@ class ReviewPage(Page):
     def _kinds(self) -> list[tuple[str, str]]:
         waiting = [(f"{KINDS[kind].name} ({count:,})", kind) for kind, count in self._queue.counts.items()]
         return [*waiting, ("Past decisions", DECIDED)]
+
+    @property
+    def has_unsaved_edit(self) -> bool:
+        return self.pane.modified
 
     @Slot()
     def refresh(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QRect, Signal, Slot
+from PySide6.QtCore import QRect, Slot
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QAbstractButton
 
@@ -80,9 +80,6 @@ def _report(one: Standing, store: Store) -> str:
 
 
 class SourcesPage(Page):
-    opened_query = Signal(object)
-    opened_memory = Signal(str)
-
     def __init__(self, session: Session, actions: SourceActions) -> None:
         super().__init__(session)
         self._actions = actions
@@ -116,7 +113,7 @@ class SourcesPage(Page):
         self.locate_button = button("Where is it now…", self._locate)
         self.resume_button = button("Resume", lambda: self._change(linking.resume))
         self.show_button = button(
-            "Show memories", lambda: self.opened_query.emit(Query(source=str(self._path())))
+            "Show memories", lambda: self.open("memories", Query(source=str(self._path())))
         )
         self.unlink_button = button("Unlink", lambda: self._change(linking.remove))
         usual = row(self.show_button, self.unlink_button, STRETCH)
@@ -144,6 +141,10 @@ class SourcesPage(Page):
             self.unlink_button,
         )
 
+    def reveal(self, item: int) -> None:
+        """Select the source with this id."""
+        self.table.go_to_key(item)
+
     def refresh(self) -> None:
         self._show(self._actions.standings)
 
@@ -165,7 +166,7 @@ class SourcesPage(Page):
         if target.isdigit():
             self._actions.put_back(self._path(), int(target))
         else:
-            self.opened_memory.emit(target)
+            self.open("memories", target)
 
     @Slot(object)
     def _show(self, found: list[Standing]) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import QModelIndex, Qt, Signal, Slot
+from PySide6.QtCore import QModelIndex, Qt, Slot
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -63,9 +63,6 @@ def _load(query: Query, span: timedelta | None, store: Store) -> "Timeline":
 
 
 class TimelinePage(Page):
-    opened_query = Signal(object)
-    opened_memory = Signal(str)
-
     def __init__(self, session: Session, scheduler: Scheduler, start_import: Callable[[], None]) -> None:
         super().__init__(session)
         self.chart: StackedChart | None = None
@@ -120,7 +117,7 @@ class TimelinePage(Page):
         self._list = QStackedWidget()
         self._list.addWidget(self.table)
         self._list.addWidget(self._none_fade)
-        self.open_button = button("Open in Memories", lambda: self.opened_query.emit(self._fading()), "link")
+        self.open_button = button("Open in Memories", lambda: self.open("memories", self._fading()), "link")
         heading = panel(row(self.heading, STRETCH, self.open_button, margins=(0, 0, 0, 8)), "bar")
         content = column(
             row(*tiles, spacing=12),
@@ -215,4 +212,4 @@ class TimelinePage(Page):
     @Slot(QModelIndex)
     def _open_memory(self, index: QModelIndex) -> None:
         if index.column() < 3 and (item := self.table.item(self.table.keys[index.row()])):
-            self.opened_memory.emit(item.record.id)
+            self.open("memories", item.record.id)
