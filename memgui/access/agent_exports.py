@@ -15,14 +15,15 @@ from memgui.store.backup import snapshot
 from memgui.store.database import Store
 from memgui.store.query import counting
 from memgui.transfer import exporting
+from memgui.transfer.file_formats import FORMATS
 from memgui.transfer.selection import Reading, Selection
 from memgui.util.progress import SILENT
 
 
 def _selection(store: Store, file_format: str, filters: Mapping[str, Any]) -> tuple[Selection, int]:
     """With how many memories it holds back beyond those that the export counts itself."""
-    selection = exporting.select(file_format, filters, journal=file_format == "cma")
-    if file_format != "audit":
+    selection = exporting.select(file_format, filters, journal=FORMATS[file_format].holds_journal)
+    if FORMATS[file_format].holds != "history":
         return selection, 0
     # History also has the copies that were merged into a secret, which carry no label themselves.
     every = replace(selection.query, state="all", created_from=None, created_to=None)
@@ -35,7 +36,7 @@ def to_file(store: Store, file_format: str, path: str, filters: Mapping[str, Any
     if "\0" in path or not (target := Path(path).expanduser()).is_absolute():
         raise InvalidInputError("output_path must be an absolute path.")
     # Agents and tools read files by name, so an export must not be able to pose as one of theirs.
-    if target.suffix != (suffix := exporting.FORMATS[file_format].suffix) or target.is_symlink():
+    if target.suffix != (suffix := FORMATS[file_format].suffix) or target.is_symlink():
         raise InvalidInputError(f"output_path must be a new file that ends in {suffix}.")
     selection, left_out = _selection(store, file_format, filters)
     exported = exporting.export(store, target, file_format, selection)

@@ -1,13 +1,23 @@
 """Commands that get memories in and out."""
 
 import sys
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from memgui.cli.base import PATH, Run, as_of_option, command, filter_options, passphrase, passphrase_option
+from memgui.cli.base import (
+    PATH,
+    LateChoice,
+    Run,
+    as_of_option,
+    command,
+    filter_options,
+    passphrase,
+    passphrase_option,
+)
 from memgui.errors import MemguiError, PassphraseError, UnconfirmedError
 
 if TYPE_CHECKING:
@@ -17,12 +27,18 @@ _SHOWN_AT_MOST = 50
 _PROMPT = "Archive passphrase"
 
 
+def _formats(*, imported: bool) -> Iterable[str]:
+    from memgui.transfer.file_formats import FORMATS, IMPORTED
+
+    return IMPORTED if imported else FORMATS
+
+
 @command("import")
 @click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
 @click.option(
     "--format",
     "file_format",
-    type=click.Choice(["markdown", "jsonl", "csv", "cma", "review", "audit"]),
+    type=LateChoice(partial(_formats, imported=True)),
     help="Else recognised.",
 )
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
@@ -88,7 +104,7 @@ def _described(result: "Imported", dry_run: bool) -> str:
 @click.option(
     "--format",
     "file_format",
-    type=click.Choice(["cma", "jsonl", "csv", "markdown", "review", "html", "audit"]),
+    type=LateChoice(partial(_formats, imported=False)),
     required=True,
 )
 @click.option("--output", type=PATH, required=True, metavar="FILE")

@@ -1,7 +1,7 @@
 """Exporting memories to a file, which appears whole or not at all."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -10,35 +10,16 @@ from msgspec import Struct, structs
 
 from memgui.domain import fields, phrases
 from memgui.errors import InvalidInputError, PassphraseError, UnconfirmedError
-from memgui.formats import audit, cma, csv_file, html_report, jsonl, markdown_export, review_file
-from memgui.formats.escaping import inert_json
+from memgui.formats import review_file
 from memgui.model import new_id
 from memgui.sources.sync import catch_up
 from memgui.store.database import Store
 from memgui.store.erase import temp_files
 from memgui.store.records import steps
+from memgui.transfer.file_formats import FORMATS, REVIEW, Export, FileFormat
 from memgui.transfer.selection import CONCEALED, Reading, Selection
-from memgui.util import files, times
 from memgui.util.progress import SILENT, Progress
 
-
-class Format(Struct, frozen=True):
-    title: str
-    suffix: str
-    purpose: str
-    holds_journal: bool = False
-    encrypts: bool = False
-
-
-FORMATS = {
-    "jsonl": Format("JSON Lines", ".jsonl", "Every field and attachment, for memgui or a script.", True),
-    "cma": Format("CMA archive", ".cma", "For Cerememory. Loses nothing, and can be encrypted.", True, True),
-    "review": Format("Review file", ".md", "Markdown to edit and tick in any editor, then import again."),
-    "csv": Format("CSV", ".csv", "For a spreadsheet. Edited rows can be imported again."),
-    "html": Format("HTML report", ".html", "One page to read, print or send."),
-    "markdown": Format("Markdown", ".md", "Only the texts, under their topics."),
-    "audit": Format("Audit export", ".jsonl", "Every event with its values, and who made it."),
-}
 _EVERYTHING = Selection()
 
 
@@ -61,7 +42,9 @@ class Exported(Struct, frozen=True):
 
     @property
     def counted(self) -> str:
-        return phrases.count(self.record_count, "event" if self.format == "audit" else "record")
+        return phrases.count(
+            self.record_count, "event" if FORMATS[self.format].holds == "history" else "record"
+        )
 
     @property
     def message(self) -> str:
@@ -75,7 +58,7 @@ def select(
     file_format: str, filters: Mapping[str, Any], *, journal: bool = False, reveal: Iterable[str] = ()
 ) -> Selection:
     """A selection from filters as people give them. Only JSON Lines takes the archive along unasked."""
-    state = filters.get("state") or ("all" if file_format == "jsonl" else "active")
+    state = filters.get("state") or ("all" if _named(file_format).holds_archive else "active")
     return Selection(
         query=fields.query("", {**filters, "state": state}), journal=journal, reveal=tuple(reveal)
     )
@@ -97,16 +80,10 @@ def export(
     catch_up.before_a_job(store, progress)
     if passphrase is not None:
         selection = structs.replace(selection, reveal=CONCEALED)
-    reading, digest, checksum = Reading(store, selection, progress), hashlib.sha256(), None
+    reading, digest = Reading(store, selection, progress), hashlib.sha256()
     with steps.no_open_steps(store, progress), ExitStack() as stack:  # half an import may yet be rolled back
         target = stack.enter_context(temp_files.written_whole(store, path, replace=overwrite))
-        if file_format == "cma":
-            spool = stack.enter_context(files.nameless(store.private))
-            chunks, checksum = cma.write(
-                reading.items(), reading.blob, spool, selection.part, with_journal=selection.journal
-            )
-        else:
-            chunks = _chunks(file_format, reading, selection)
+        chunks, checksum = FORMATS[file_format].write(Export(reading, selection, store.private, stack))
         if passphrase is not None:
             from memgui.formats.cma.sealing import seal
 
@@ -135,7 +112,7 @@ def export(
 def check_refresh(store: Store, path: Path, passphrase: str | None) -> None:
     """Refuse what `refresh_review` would, so that a job can ask before it does its work."""
     path = path.expanduser().resolve()
-    _check(store, path, "review", _EVERYTHING, passphrase, overwrite=True)
+    _check(store, path, REVIEW.name, _EVERYTHING, passphrase, overwrite=True)
     if path.exists() and not review_file.is_unedited(path):
         raise UnconfirmedError(
             f"{path} exists already, and is not an unedited review file. Move it, or give another name."
@@ -145,14 +122,13 @@ def check_refresh(store: Store, path: Path, passphrase: str | None) -> None:
 def refresh_review(store: Store, path: Path, passphrase: str | None, progress: Progress = SILENT) -> Exported:
     """Write a review file, replacing nothing but an earlier one that nobody has edited."""
     check_refresh(store, path, passphrase)
-    return export(store, path, "review", overwrite=path.expanduser().exists(), progress=progress)
+    return export(store, path, REVIEW.name, overwrite=path.expanduser().exists(), progress=progress)
 
 
 def _check(
     store: Store, path: Path, name: str, selection: Selection, passphrase: str | None, overwrite: bool
 ) -> None:
-    if (chosen := FORMATS.get(name)) is None:
-        raise InvalidInputError(f"The format must be one of {', '.join(FORMATS)}.")
+    chosen = _named(name)
     if passphrase is not None and not chosen.encrypts:
         raise PassphraseError(
             "A passphrase was given, but only a CMA archive can be encrypted. Nothing was written."
@@ -161,7 +137,7 @@ def _check(
         raise PassphraseError("The passphrase is empty.")
     if selection.journal and not chosen.holds_journal:
         raise InvalidInputError("Only JSON Lines and CMA archives can hold the raw journal.")
-    if name in ("review", "audit") and selection.query.as_of is not None:
+    if chosen.holds in ("edits", "history") and selection.query.as_of is not None:
         raise InvalidInputError("A review file or an audit export cannot be made as of an earlier moment.")
     if not set(selection.reveal) <= set(CONCEALED):
         raise InvalidInputError(f"What can be included by name is {', '.join(CONCEALED)}.")
@@ -174,26 +150,7 @@ def _check(
         raise UnconfirmedError(f"{path} exists already.")
 
 
-def _chunks(name: str, reading: Reading, selection: Selection) -> Iterator[bytes]:
-    match name:
-        case "jsonl":
-            return map(inert_json, jsonl.write(reading.items(), reading.blob, selection.part))
-        case "csv":
-            return csv_file.write(reading.records(), selection.part)
-        case "audit":
-            query = selection.query
-            header = audit.Header(
-                generated_at=times.now(),
-                since=query.created_from,
-                until=query.created_to,
-                scope=query.scope,
-                namespace=query.namespace,
-            )
-            return map(inert_json, audit.write(header, reading.events(), reading.uses(), reading.blob))
-        case "review":
-            return review_file.write(reading.versions(by_place=True), reading.proposals())
-        case "html":
-            text = html_report.page(reading.records(by_place=True), reading.proposals())
-        case _:
-            text = markdown_export.write(reading.records(by_place=True), selection.part)
-    return map(str.encode, text)
+def _named(name: str) -> FileFormat:
+    if name not in FORMATS:
+        raise InvalidInputError(f"The format must be one of {', '.join(FORMATS)}.")
+    return FORMATS[name]

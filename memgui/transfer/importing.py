@@ -21,7 +21,7 @@ from memgui.store.records import attachments, expiry, journal, unsplit
 from memgui.store.records.steps import Intent, OpenStep, change_in_batches
 from memgui.store.sources import source_files
 from memgui.transfer.audit_import import Handover
-from memgui.transfer.detect import Kind
+from memgui.transfer.detect import Detected
 from memgui.transfer.inputs import Inputs
 from memgui.transfer.plan import Action, Moved, Planner, Resolution, Returning, WithFiles, WithPast
 from memgui.transfer.replacing import Coverage
@@ -31,6 +31,7 @@ from memgui.util import files
 from memgui.util.progress import SILENT, Progress
 
 Strategy = Literal["merge", "replace"]
+_ALONE = {"history": "an audit export", "edits": "a review file"}
 
 
 class Imported(Struct, frozen=True, kw_only=True):
@@ -80,7 +81,7 @@ class Found(Struct, frozen=True):
 
     name: str
     size: int
-    kind: Kind | None = None
+    kind: Detected | None = None
     problem: str = ""
 
 
@@ -207,13 +208,11 @@ class _Import:
     def _file(self, path: Path, name: str, report: Callable[[float], None]) -> Iterator[Action]:
         self._store.refuse_own_file(path)
         kind = self._inputs.kind(path)
-        if kind.format in ("audit", "review") and len(self._inputs.names) > 1:
-            raise InvalidInputError(
-                f"{'an audit export' if kind.format == 'audit' else 'a review file'} is imported on its own"
-            )
-        if kind.format == "audit":
+        if kind.holds in ("history", "edits") and len(self._inputs.names) > 1:
+            raise InvalidInputError(f"{_ALONE[kind.holds]} is imported on its own")
+        if kind.holds == "history":
             self._handover = Handover(self._store, path, self._tally, report)
-        elif kind.format == "review":
+        elif kind.holds == "edits":
             with open_text(path) as stream:
                 planner = ReviewPlanner(
                     self._store, review_file.read(stream, name), name, self._resolution, self._tally
@@ -226,12 +225,12 @@ class _Import:
                 raise InvalidInputError("it is linked, so its memories are here already")
             with self._store.read() as tx:
                 known_as = source_files.known_path(tx, real, digest) or real
-                stored = unsplit.texts_from(tx, known_as) if kind.format == "markdown" else []
+                stored = unsplit.texts_from(tx, known_as) if kind.holds == "notes" else []
             entries = self._inputs.read(path, kind, self._store.private, report, stored)
-            is_markdown = kind.format == "markdown" and places.is_markdown(path)
+            is_markdown = kind.holds == "notes" and places.is_markdown(path)
             notes = path if self._inputs.has_notes(path, kind) else None
             if self._coverage:
-                entries = self._coverage.watch(entries, known_as, is_markdown=kind.format == "markdown")
+                entries = self._coverage.watch(entries, known_as, is_markdown=kind.holds == "notes")
             yield from self._planner.plan(entries, known_as, name, is_markdown=is_markdown, notes=notes)
             # A file that has moved takes its memories along. A copy leaves them with the original.
             self._sources.append((known_as, known_as if Path(known_as).exists() else real, digest))

@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import IO
 
 from memgui.errors import InvalidInputError, PassphraseError
-from memgui.formats import agents, cma, csv_file, jsonl, limits, markdown, markdown_export
+from memgui.formats import agents, markdown, markdown_export
 from memgui.formats.entries import Entry, Skip, shape
-from memgui.formats.markdown import dates, document, places
+from memgui.formats.markdown import dates, places
 from memgui.formats.markdown.regrouping import Known
 from memgui.formats.text import open_text
 from memgui.sources.sync import reading
-from memgui.transfer.detect import FORMATS, JSONL_ENDINGS, Kind, recognise
+from memgui.transfer.detect import Detected, recognise
+from memgui.transfer.file_formats import IMPORTED
 from memgui.util import files
 
-# A file in which this many lines come before any good one is in some other format.
-_BAD_LINES_AT_MOST = 1000
+_FOUND_BY = (*(suffix for form in IMPORTED.values() for suffix in form.found_by), ".sqlite3")
 
 
 class Inputs:
@@ -29,8 +29,8 @@ class Inputs:
     def __init__(
         self, paths: Iterable[Path], file_format: str | None = None, passphrase: str | None = None
     ) -> None:
-        if file_format not in (None, *FORMATS):
-            raise InvalidInputError(f"The format must be one of {', '.join(FORMATS)}.")
+        if file_format not in (None, *IMPORTED):
+            raise InvalidInputError(f"The format must be one of {', '.join(IMPORTED)}.")
         self._format, self._passphrase = file_format, passphrase
         self._markdown = markdown.Reader()
         self.names: dict[Path, str] = {}
@@ -54,54 +54,47 @@ class Inputs:
         for folder, folders, names in os.walk(path):
             folders[:] = sorted(filter(places.may_hold_memories, folders))
             for file in (Path(folder, name) for name in sorted(names)):
-                if (
-                    places.is_markdown(file) or file.suffix.lower() in (*JSONL_ENDINGS, ".cma", ".sqlite3")
-                ) and file.is_file():
+                if (places.is_markdown(file) or file.suffix.lower() in _FOUND_BY) and file.is_file():
                     found = True
                     yield file, str(file.relative_to(path))
         if not found:
             raise InvalidInputError(f"{path} has no Markdown, JSON Lines or CMA files in it.")
 
-    def kind(self, path: Path) -> Kind:
+    def kind(self, path: Path) -> Detected:
         """Raises for a file that is in no format, or is past its format's limit."""
-        kind, size = recognise(path, self._format), path.stat().st_size
-        if kind.format == "cma" and size > cma.MAX_BYTES:
-            raise InvalidInputError(f"it {cma.TOO_LARGE}")
-        if kind.format in ("markdown", "review"):
-            document.check_size(path)
-        elif kind.format in FORMATS and size > limits.MAX_LINE and not kind.encrypted:
-            with open_text(path) as stream:
-                limits.check_lines(stream, attachments=kind.format != "csv")
+        kind = recognise(path, self._format)
+        if kind.file_format:
+            kind.file_format.check_size(path)
         return kind
 
     def read(
-        self, path: Path, kind: Kind, private: Path, report: Callable[[float], None], stored: Iterable[str]
+        self,
+        path: Path,
+        kind: Detected,
+        private: Path,
+        report: Callable[[float], None],
+        stored: Iterable[str],
     ) -> Iterator[Entry | Skip]:
         """A file's entries. The `stored` texts keep their bounds. Raises if the file cannot be read."""
         name = self.names[path]
-        if kind.format == "markdown":
+        if kind.holds == "notes":
             known = Known(shapes, set()) if (shapes := set(map(shape, stored))) else None
             yield from _own_export(path, name) or self._markdown.read(path, name, known)
             return
-        if kind.format in agents.FORMATS:
+        if not (kind.file_format and (read := kind.file_format.read)):
             yield from reading.whole(agents.FORMATS[kind.format], path)
             return
         with self._unsealed(path, private, report) if kind.encrypted else open_text(path) as stream:
-            if kind.format == "cma":  # it is read twice, the first time only for its checksum
-                entries = cma.read(stream, name, ticker(stream, lambda done: report(done / 10)))
-            elif kind.format == "csv":
-                entries = csv_file.read(stream, name)
-            else:
-                entries = _unless_foreign(jsonl.read(stream, name))
+            entries = read(stream, name, ticker(stream, lambda done: report(done / 10)))
             tick = ticker(stream, report)
             for entry in entries:
                 tick()
                 yield entry
 
-    def has_notes(self, path: Path, kind: Kind) -> bool:
+    def has_notes(self, path: Path, kind: Detected) -> bool:
         """Whether it is an agent's text file, and not one whose rows name their own project."""
-        if kind.format != "markdown":
-            return kind.format in agents.FORMATS and agents.FORMATS[kind.format].rewrite is not None
+        if kind.holds != "notes":
+            return not kind.file_format and agents.FORMATS[kind.format].rewrite is not None
         with open_text(path) as stream:
             return not markdown_export.is_export(islice(stream, 5))
 
@@ -121,7 +114,6 @@ class Inputs:
                 plain.write(chunk)
             plain.seek(0)
             with io.TextIOWrapper(plain, encoding="utf-8", errors="surrogateescape") as stream:
-                limits.check_lines(stream)
                 yield stream
 
     def digest(self, path: Path) -> str:
@@ -152,21 +144,3 @@ def ticker(stream: IO[str], report: Callable[[float], None]) -> Callable[[], Non
             report(os.lseek(stream.fileno(), 0, os.SEEK_CUR) / size)
 
     return tick
-
-
-def _unless_foreign(entries: Iterator[Entry | Skip]) -> Iterator[Entry | Skip]:
-    """One clear refusal, not a complaint about every line, for JSON Lines of another program."""
-    leading: list[Skip] = []
-    for entry in islice(entries, _BAD_LINES_AT_MOST):
-        if isinstance(entry, Entry):
-            yield from leading
-            yield entry
-            break
-        leading.append(entry)
-    else:
-        if len(leading) > 1 and all(skip.reason == jsonl.NO_TEXT for skip in leading):
-            raise InvalidInputError(
-                "it is not memgui's JSON Lines; rename the key that holds each memory to “text”"
-            )
-        yield from leading
-    yield from entries

@@ -10,7 +10,8 @@ from memgui.errors import CancelledError, InvalidInputError, PassphraseError, Un
 from memgui.formats import escaping
 from memgui.proposals.review import cases
 from memgui.transfer import selection
-from memgui.transfer.exporting import FORMATS, export
+from memgui.transfer.exporting import export
+from memgui.transfer.file_formats import FORMATS
 from memgui.transfer.selection import CONCEALED, Selection
 from memgui.util.progress import Progress
 from tests.support import files_holding, fresh_store, other_process, posix_only, texts, write

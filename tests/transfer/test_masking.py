@@ -18,7 +18,7 @@ from memgui.domain import masks
 from memgui.errors import InvalidInputError
 from memgui.masking.masker import Masker
 from memgui.store.review.known_credentials import mark
-from memgui.transfer.exporting import FORMATS
+from memgui.transfer.file_formats import FORMATS
 from tests.support import fresh_store, texts, write
 
 

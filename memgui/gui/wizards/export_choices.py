@@ -22,7 +22,7 @@ from memgui.gui.widgets.forms import (
 )
 from memgui.gui.wizards.base import Options, Step
 from memgui.model import Layer, Query
-from memgui.transfer.exporting import FORMATS
+from memgui.transfer.file_formats import FORMATS
 from memgui.transfer.selection import Selection
 
 _CONCEALED = {
@@ -113,7 +113,7 @@ class FormatStep(Step):
             row(self.limited, self.start, label("to", "muted"), self.end, STRETCH, margins=(24, 0, 0, 0))
         )
         self.add(*self.formats.rows.values(), self._period, STRETCH)
-        for toggle in (self.formats["audit"], self.limited):
+        for toggle in (*(self.formats[name] for name in FORMATS), self.limited):
             toggle.toggled.connect(self._on_choice)
         self._on_choice()
 
@@ -127,11 +127,11 @@ class FormatStep(Step):
         for name, shown in self.formats.rows.items():
             shown.setEnabled(FORMATS[name].holds_journal or not journal)
         if not self.formats.rows[self.name].isEnabled():
-            self.formats["jsonl"].setChecked(True)
+            self.formats[next(name for name, form in FORMATS.items() if form.holds_journal)].setChecked(True)
 
     @Slot()
     def _on_choice(self) -> None:
-        self._period.setVisible(self.name == "audit")
+        self._period.setVisible(self._holds_history)
         for moment in (self.start, self.end):
             moment.setEnabled(self.limited.isChecked())
 
@@ -139,8 +139,12 @@ class FormatStep(Step):
     def name(self) -> str:
         return self.formats.chosen
 
+    @property
+    def _holds_history(self) -> bool:
+        return FORMATS[self.name].holds == "history"
+
     def narrowed(self, query: Query) -> Query:
-        if self.name != "audit" or not self.limited.isChecked():
+        if not self._holds_history or not self.limited.isChecked():
             return query
         # The last minute is included whole.
         return replace(

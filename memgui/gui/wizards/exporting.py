@@ -23,7 +23,8 @@ from memgui.gui.widgets.richtext import RichText
 from memgui.gui.wizards.base import Step, Wizard
 from memgui.gui.wizards.export_choices import FormatStep, ProtectionStep, WhatStep
 from memgui.model import Query
-from memgui.transfer.exporting import FORMATS, Exported, export
+from memgui.transfer.exporting import Exported, export
+from memgui.transfer.file_formats import FORMATS
 from memgui.util import times
 
 
@@ -42,7 +43,7 @@ class _Destination(Step):
     def initializePage(self) -> None:
         name = self._wizard.format.name
         if self.path.text() == self._suggested:
-            stem = f"memory-{name}" if name in ("review", "audit") else "memories"
+            stem = f"memory-{name}" if FORMATS[name].holds in ("edits", "history") else "memories"
             self._suggested = str(
                 self._wizard.folder / f"{stem}-{times.now().astimezone():%Y-%m-%d}{FORMATS[name].suffix}"
             )
@@ -100,7 +101,9 @@ class _Summary(Step):
     def show_result(self, result: Exported) -> None:
         again = "Edit it in any editor, then drop it on the window."
         self.hint.setText(
-            again if result.format == "review" else "The SHA-256 shows whether a copy of the file is whole."
+            again
+            if FORMATS[result.format].holds == "edits"
+            else "The SHA-256 shows whether a copy of the file is whole."
         )
         facts = {
             "File": result.path,

@@ -122,7 +122,7 @@ class _Files(Step):
         return any(one.kind for one in self.found) and (not self.encrypted or bool(self.passphrase.text()))
 
     def leave(self) -> None:
-        self._wizard.preview.prepare([one.kind.format for one in self.found if one.kind] == ["review"])
+        self._wizard.preview.prepare([file.kind.holds for file in self.found if file.kind] == ["edits"])
         self._wizard.look_ahead(self, self.advance)
 
 
