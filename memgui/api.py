@@ -21,11 +21,11 @@ from memgui.util import times
 if TYPE_CHECKING:
     from memgui.backup.restore import Contents, Restored
     from memgui.backup.rotation import Rotation
-    from memgui.backup.status import Listed
+    from memgui.backup.status import ListedBackup
     from memgui.proposals.consolidate import Strategy as Looking
     from memgui.sources.api import Sources
     from memgui.transfer.exporting import Exported
-    from memgui.transfer.importing import Imported, Strategy
+    from memgui.transfer.importing import ImportResult, Strategy
     from memgui.transfer.plan import Resolution
 
 PathLike = str | os.PathLike[str]
@@ -157,7 +157,7 @@ class Memory:
 
     def forget(
         self, *ids: str, cascade: bool = False, confirm: bool = False, **filters: Any
-    ) -> forget.Preview | forget.Forgotten:
+    ) -> forget.Preview | forget.ForgetResult:
         """Erase for good. Without `confirm` it only says what it would erase."""
         store = self._as_seen() if ids else self._current(transcripts=True)
         preview = forget.preview(store, ids, forget.selection(filters), cascade=cascade)
@@ -211,7 +211,7 @@ class Memory:
         conflict_resolution: "Resolution" = "keep_newer",
         passphrase: str | None = None,
         dry_run: bool = False,
-    ) -> "Imported":
+    ) -> "ImportResult":
         from memgui.transfer.importing import import_paths
 
         return import_paths(
@@ -255,7 +255,7 @@ class Memory:
 
         return Path(back_up(self._store, Path(to) if to else None, passphrase).path)
 
-    def backups(self) -> Sequence["Listed"]:
+    def backups(self) -> Sequence["ListedBackup"]:
         from memgui.backup.status import standing
 
         return standing(self._store).backups

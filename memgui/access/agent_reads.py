@@ -41,7 +41,7 @@ class Close(NamedTuple):
     reason: str
 
 
-class Status(Struct, frozen=True):
+class StoreStatus(Struct, frozen=True):
     records: int
     namespaces: dict[str, int]
     kinds: dict[str, int]
@@ -166,12 +166,12 @@ def shown(store: Store, found: list[Proposal], limit: int) -> tuple[dict[str, in
     return dict(Counter(proposal.kind for proposal in visible)), Masker(store).proposals(visible[:limit])
 
 
-def status(store: Store, scope: str | None = None, namespace: str | None = None) -> Status:
+def status(store: Store, scope: str | None = None, namespace: str | None = None) -> StoreStatus:
     wanted = query("", {"scope": scope, "namespace": namespace})
     waiting, _ = pending(store, scope, namespace, limit=0)
     with store.read() as tx:
         kinds = counting.tally(tx, wanted, "kind")
-        return Status(
+        return StoreStatus(
             records=sum(kinds.values()),
             namespaces=counting.tally(tx, wanted, "namespace"),
             kinds=kinds,

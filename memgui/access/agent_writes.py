@@ -18,7 +18,7 @@ from memgui.store.transaction import Transaction
 _GIVEN = {name: fields.RECORD[name] for name in (*fields.EDITABLE, "legal_hold", "created_at")}
 
 
-class Written(NamedTuple):
+class WriteResult(NamedTuple):
     record: Record
     proposal: Proposal | None = None
     """Set where the memory stays as it is until the user approves."""
@@ -54,7 +54,7 @@ def _is_forever_unasked(tx: Transaction, record: Record) -> bool:
     return by_kind and not record.important and not authorship.is_confirmed(tx, record)
 
 
-def remember(store: Store, given: Mapping[str, Any]) -> Written:
+def remember(store: Store, given: Mapping[str, Any]) -> WriteResult:
     """Add a memory. With `field` set, one with the same subject is changed instead."""
     with change(store, Intent("Add a memory")) as step:
         values = _checked(step.tx, given)
@@ -65,10 +65,10 @@ def remember(store: Store, given: Mapping[str, Any]) -> Written:
             step.apply([Create(new)])
     if not known:
         if values.get("legal_hold"):
-            return Written(
+            return WriteResult(
                 new, hold=agent_proposals.file(store, "agent_rewrite", [new], {"legal_hold": True}, None)
             )
-        return Written(new)
+        return WriteResult(new)
 
     stays_forever = new.retention == "forever"
 
@@ -98,7 +98,7 @@ def update(
     given: Mapping[str, Any],
     reason: str | None = None,
     revision: int | None = None,
-) -> Written:
+) -> WriteResult:
     def current(tx: Transaction) -> Record:
         found = agent_reads.record(tx, given_id)
         if revision not in (None, found.revision):
@@ -110,7 +110,7 @@ def update(
     return _change(store, Intent("Edit a memory", reason), current, lambda tx: _checked(tx, given))
 
 
-def archive(store: Store, given_id: str, reason: str | None = None) -> Written:
+def archive(store: Store, given_id: str, reason: str | None = None) -> WriteResult:
     def current(tx: Transaction) -> Record:
         found = agent_reads.record(tx, given_id)
         if found.state != "active":
@@ -129,7 +129,7 @@ def _change(
     wanted: Callable[[Transaction], dict[str, Any]],
     *,
     new_value: bool = False,
-) -> Written:
+) -> WriteResult:
     """The check and the change share one transaction, so that nothing slips between them."""
     expiry.archive_due(store)
     with suppress(_OverreachError), change(store, intent) as step:
@@ -144,12 +144,12 @@ def _change(
             "legal_hold" in changes or _needs_the_user(step.tx, record, new_value=new_value)
         ):
             _apply_alone(step, Update(record.id, changes))
-            return Written(queries.by_id(step.tx, [record.id])[record.id])
+            return WriteResult(queries.by_id(step.tx, [record.id])[record.id])
     write.refuse_if_held(record)
     if changes.pop("archived_reason", None):
-        return Written(record, agent_proposals.file(store, "agent_archive", [record], {}, intent.reason))
+        return WriteResult(record, agent_proposals.file(store, "agent_archive", [record], {}, intent.reason))
     changes.pop("origin", None)  # once approved, it is still whose it was
-    return Written(
+    return WriteResult(
         record,
         agent_proposals.file(store, "agent_rewrite", [record], changes, intent.reason) if changes else None,
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Setup(NamedTuple):
+class ClientSetup(NamedTuple):
     agent: str
     advice: str
     text: str
@@ -26,7 +26,7 @@ def command(store: Path, name: str) -> list[str]:
     return [*start, name, "--store", str(store)]
 
 
-def setups(store: Path) -> list[Setup]:
+def setups(store: Path) -> list[ClientSetup]:
     def quoted(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
 
@@ -38,10 +38,12 @@ def setups(store: Path) -> list[Setup]:
     )
     as_toml = f"[mcp_servers.memgui]\ncommand = {quoted(program)}\nargs = {quoted(arguments)}"
     return [
-        Setup("Claude Code", "Run this in a terminal.", f"claude mcp add --scope user memgui -- {line}"),
-        Setup(
+        ClientSetup(
+            "Claude Code", "Run this in a terminal.", f"claude mcp add --scope user memgui -- {line}"
+        ),
+        ClientSetup(
             "Claude Desktop", "Add this under Settings › Developer › Edit Config, and restart it.", as_json
         ),
-        Setup("Codex", "Add this to ~/.codex/config.toml.", as_toml),
-        Setup("Cursor", "Add this to ~/.cursor/mcp.json.", as_json),
+        ClientSetup("Codex", "Add this to ~/.codex/config.toml.", as_toml),
+        ClientSetup("Cursor", "Add this to ~/.cursor/mcp.json.", as_json),
     ]

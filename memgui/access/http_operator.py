@@ -148,12 +148,12 @@ def forecast(store: Store, ids: Sequence[str], at: datetime) -> list[tuple[Recor
 
 def erase(
     store: Store, ids: Sequence[str] | None, query: Query, *, cascade: bool
-) -> tuple[forget.Forgotten, int]:
+) -> tuple[forget.ForgetResult, int]:
     """Returns how many a hold kept, too. Unknown ids are ignored, and never widen the selection."""
     with store.read() as tx:
         known = [*queries.by_id(tx, ids or ()), *journal.by_id(tx, ids or ())]
     if not known and (ids is not None or query == forget.EVERYTHING):
-        return forget.Forgotten(0, 0, erasure_pending=False), 0
+        return forget.ForgetResult(0, 0, erasure_pending=False), 0
     preview = forget.preview(store, known, query, cascade=cascade)
     return forget.forget(store, preview.ids), len(preview.held)
 

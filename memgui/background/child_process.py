@@ -16,7 +16,7 @@ from memgui.errors import MemguiError
 from memgui.model import Actor
 from memgui.store.database import Store
 from memgui.store.records import steps
-from memgui.util.progress import Progress, Status
+from memgui.util.progress import Progress, ProgressStatus
 
 if sys.platform == "win32":
     from multiprocessing.connection import PipeConnection as Connection
@@ -73,7 +73,7 @@ def _supervise(pipe: "Connection[Any, Any]", progress: Progress) -> Any:
 def _serve(pipe: "Connection[Any, Any]", path: Path, actor: Actor, job: Callable[..., object]) -> None:
     last_sent = 0.0
 
-    def relay(status: Status) -> None:
+    def relay(status: ProgressStatus) -> None:
         nonlocal last_sent
         if time.monotonic() - last_sent > _POLL_SECONDS or status.fraction is None:
             last_sent = time.monotonic()

@@ -32,7 +32,7 @@ _DAMAGED = "The backup is damaged or cut short: it is not as it was written."
 OnFraction = Callable[[float], None]
 
 
-class Header(Struct, frozen=True):
+class BackupHeader(Struct, frozen=True):
     derivation: Derivation
     created_at: datetime
     size: int
@@ -45,7 +45,7 @@ class Header(Struct, frozen=True):
 
 
 def write(
-    plain: BinaryIO, target: BinaryIO, header: Header, key: BackupKey, on_fraction: OnFraction
+    plain: BinaryIO, target: BinaryIO, header: BackupHeader, key: BackupKey, on_fraction: OnFraction
 ) -> bytes:
     """Encrypt under a fresh file key, and return that key so that the file can be read back."""
     file_key, packed = Cobblestone256Encryptor.generate_key(), header.packed()
@@ -64,7 +64,7 @@ def write(
     return file_key
 
 
-def read_header(source: BinaryIO) -> tuple[Header, bytes]:
+def read_header(source: BinaryIO) -> tuple[BackupHeader, bytes]:
     """The header and the wrapped key. Their CRC is what tells damage from a wrong passphrase."""
     preamble = source.read(_PREAMBLE_BYTES)
     if not preamble.startswith(MAGIC):
@@ -78,18 +78,20 @@ def read_header(source: BinaryIO) -> tuple[Header, bytes]:
     _, _, salt, memory_kib, passes, lanes, created_at, size = _HEADER.unpack_from(preamble)
     if created_at > 10**17:
         raise BackupError(_DAMAGED)
-    header = Header(Derivation(salt, memory_kib, passes, lanes), from_micros(created_at), size)
+    header = BackupHeader(Derivation(salt, memory_kib, passes, lanes), from_micros(created_at), size)
     return header, preamble[_HEADER.size : -4]
 
 
-def unwrap(header: Header, wrapped_key: bytes, passphrase: str) -> bytes:
+def unwrap(header: BackupHeader, wrapped_key: bytes, passphrase: str) -> bytes:
     try:
         return _SUITE.decrypt(wrapped_key, header.derivation.private_key(passphrase), info=header.packed())
     except InvalidTag:
         raise PassphraseError("The passphrase is wrong for this backup.") from None
 
 
-def read_body(source: BinaryIO, header: Header, file_key: bytes, on_fraction: OnFraction) -> Iterator[bytes]:
+def read_body(
+    source: BinaryIO, header: BackupHeader, file_key: bytes, on_fraction: OnFraction
+) -> Iterator[bytes]:
     """The store's bytes. They are known to be whole only once the iterator has ended without an error."""
     decrypted, size = io.BufferedReader(_Decrypting(source, header, file_key)), 0
     try:
@@ -106,7 +108,7 @@ def read_body(source: BinaryIO, header: Header, file_key: bytes, on_fraction: On
 
 
 class _Decrypting(io.RawIOBase):
-    def __init__(self, source: BinaryIO, header: Header, file_key: bytes) -> None:
+    def __init__(self, source: BinaryIO, header: BackupHeader, file_key: bytes) -> None:
         self._source = source
         self._decryptor = Cobblestone256Decryptor(file_key, context=header.packed())
         self._ready = memoryview(b"")

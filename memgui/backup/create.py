@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memgui.backup import container, rotation, setup
-from memgui.backup.container import Header
+from memgui.backup.container import BackupHeader
 from memgui.backup.keys import BackupKey
 from memgui.errors import BackupError, CancelledError, MemguiError, PassphraseError, explain
 from memgui.sources.sync import syncing
@@ -74,7 +74,7 @@ def back_up_through(
     folder = _folder(store, folder)
     created_at, copy = times.now(), scratch / "snapshot.db"
     snapshot.take(store, copy, progress)
-    header = Header(key.derivation, created_at, copy.stat().st_size)
+    header = BackupHeader(key.derivation, created_at, copy.stat().st_size)
 
     partial = _claim_partial(store, folder)
     try:
@@ -142,7 +142,12 @@ def _claim_partial(store: Store, folder: Path) -> Path:
 
 
 def _write_and_read_back(
-    copy: Path, partial: Path, header: Header, key: BackupKey, passphrase: str | None, progress: Progress
+    copy: Path,
+    partial: Path,
+    header: BackupHeader,
+    key: BackupKey,
+    passphrase: str | None,
+    progress: Progress,
 ) -> None:
     with copy.open("rb") as plain, files.create_private(partial) as target:
         file_key = container.write(

@@ -14,7 +14,7 @@ from memgui.domain import phrases
 from memgui.errors import BackupError, ConflictError, DamagedStoreError, StoreError, UnconfirmedError
 from memgui.model import Actor
 from memgui.store.backup import carry_over, ledger, snapshot, verify_copy
-from memgui.store.backup.salvage import Wreck, stand_in
+from memgui.store.backup.salvage import DamagedStore, stand_in
 from memgui.store.database import SET_ASIDE, Store, is_store_file, private_folder, spare_ledger
 from memgui.store.erase import spare_tombstones
 from memgui.store.opening import open_store
@@ -97,7 +97,7 @@ def restore(
         if not confirm:
             problem = "The store that is there now is damaged, or is not a memgui store."
             raise UnconfirmedError(f"{problem} {rescue.caveat(store_path)}")
-        with Wreck(store_path, actor) as wreck:
+        with DamagedStore(store_path, actor) as wreck:
             return _replace(wreck, staged, backup, contents, confirm, progress)
 
 
@@ -165,13 +165,15 @@ def _replace(
                 ledger.save_spare(staged, store.path)
                 spare_tombstones.save(staged, store.path)
             warning = _warning(kept)
-            return Restored(contents, str(kept_at) if kept_at else None, isinstance(store, Wreck), warning)
+            return Restored(
+                contents, str(kept_at) if kept_at else None, isinstance(store, DamagedStore), warning
+            )
     raise ConflictError(
         "Something keeps writing to the store, so nothing was restored. Stop it and try again."
     )
 
 
-def _warning(kept: carry_over.Kept) -> str | None:
+def _warning(kept: carry_over.CarriedOver) -> str | None:
     lost = ["forgot"] * (not kept.forgetting) + ["held or marked as secret"] * (not kept.holds_and_secrecy)
     if not lost:
         return None
@@ -182,7 +184,7 @@ def _warning(kept: carry_over.Kept) -> str | None:
 
 
 def _safety_copy(store: Store, scratch: Path, confirm: bool, progress: Progress) -> Path | None:
-    if isinstance(store, Wreck):
+    if isinstance(store, DamagedStore):
         progress.report("Keeping the damaged store")
         return store.set_aside(_aside(store.path), scratch)
     if not store.is_sound():  # its backup might not restore, and its counts might be wrong

@@ -17,16 +17,16 @@ FOLDER = "backup_folder"
 FAILURE = "backup_failure"
 
 
-class Setup(Struct, frozen=True):
+class BackupSetup(Struct, frozen=True):
     ready: bool
     """A passphrase has been set, so a backup needs none."""
     folder: Path
 
 
-def setup(store: Store) -> Setup:
+def setup(store: Store) -> BackupSetup:
     with store.read() as tx:
         folder = tx.local(FOLDER, str)
-        return Setup(is_ready(tx), Path(folder) if folder else _default_folder(store))
+        return BackupSetup(is_ready(tx), Path(folder) if folder else _default_folder(store))
 
 
 def is_ready(tx: Transaction) -> bool:

@@ -20,7 +20,7 @@ _OLD_WITHOUT_SCHEDULE = timedelta(days=7)
 _OLD_AT_THE_EARLIEST = timedelta(days=2)
 
 
-class Listed(Struct, frozen=True):
+class ListedBackup(Struct, frozen=True):
     path: str
     created_at: datetime
     size: int
@@ -32,43 +32,43 @@ class Listed(Struct, frozen=True):
     earlier_passphrase: bool
 
 
-class Health(Struct, frozen=True):
+class BackupHealth(Struct, frozen=True):
     level: Literal["none", "good", "old", "failed"]
     note: str
     cause: str = ""
 
 
-class Standing(Struct, frozen=True):
-    backups: list[Listed]
-    health: Health
+class BackupStatus(Struct, frozen=True):
+    backups: list[ListedBackup]
+    health: BackupHealth
     ready: bool
     folder: str
     every_hours: float
     rotation: Rotation
 
 
-def health(store: Store) -> Health:
+def health(store: Store) -> BackupHealth:
     with store.read() as tx:
         return _health(tx)
 
 
-def _health(tx: Transaction) -> Health:
+def _health(tx: Transaction) -> BackupHealth:
     last = setup.last_made(tx)
     if cause := tx.local(setup.FAILURE, str):
-        return Health("failed", "The last backup failed", cause)
+        return BackupHealth("failed", "The last backup failed", cause)
     if last is None:
-        return Health("none", "No backup yet")
+        return BackupHealth("none", "No backup yet")
     if last - tx.now > timedelta(days=1):  # the clock was wrong then, or is now
-        return Health("old", "The last backup is dated in the future")
+        return BackupHealth("old", "The last backup is dated in the future")
     hours = tx.settings.every_hours.backup
     if tx.now - last > (
         max(timedelta(hours=2 * hours), _OLD_AT_THE_EARLIEST) if hours else _OLD_WITHOUT_SCHEDULE
     ):
-        return Health("old", f"No backup for {phrases.count((tx.now - last).days, 'day')}")
-    return Health("good", f"Last backup {phrases.ago(last)}, verified")
+        return BackupHealth("old", f"No backup for {phrases.count((tx.now - last).days, 'day')}")
+    return BackupHealth("good", f"Last backup {phrases.ago(last)}, verified")
 
 
-def standing(store: Store) -> Standing:
+def standing(store: Store) -> BackupStatus:
     usual = setup.setup(store)
     with store.read() as tx:
         made, rules = ledger.newest_first(tx), rotation.current(tx)
@@ -78,7 +78,7 @@ def standing(store: Store) -> Standing:
     for _, together in groupby(present, lambda one: Path(one.path).parent):
         kept |= rotation.reasons(list(together), rules)
     listed = [
-        Listed(
+        ListedBackup(
             one.path,
             one.created_at,
             one.size,
@@ -90,7 +90,7 @@ def standing(store: Store) -> Standing:
         )
         for one in made
     ]
-    return Standing(listed, judged, usual.ready, str(usual.folder), hours, rules)
+    return BackupStatus(listed, judged, usual.ready, str(usual.folder), hours, rules)
 
 
 def _state(backup: ledger.Backup) -> State:

@@ -82,7 +82,7 @@ def forget(run: Run, ids: tuple[str, ...], cascade: bool, confirm: bool, **filte
     from memgui.memories import forget
 
     preview = forget.preview(run.store, ids, forget.selection(filters), cascade=cascade)
-    result = forget.Forgotten(0, 0, erasure_pending=False)
+    result = forget.ForgetResult(0, 0, erasure_pending=False)
     if confirm:
         with run.progress() as progress:
             result = forget.forget(run.store, preview.ids, progress)

@@ -10,7 +10,8 @@ from memgui.cli.base import PATH, Run, command, filter_options, options, passphr
 from memgui.errors import PassphraseError
 
 if TYPE_CHECKING:
-    from memgui.proposals.filing import Found
+    from memgui.proposals.filing import RunResult
+
 
 _ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 _finding_options = options(
@@ -25,7 +26,9 @@ _finding_options = options(
 )
 
 
-def _find(run: Run, operation: Callable[..., "Found"], export_review: Path | None, **arguments: Any) -> None:
+def _find(
+    run: Run, operation: Callable[..., "RunResult"], export_review: Path | None, **arguments: Any
+) -> None:
     from memgui.cli import render
 
     secret = passphrase(None, ask=False)

@@ -10,7 +10,7 @@ import click
 from memgui.cli.base import PATH, Run, command, root
 
 if TYPE_CHECKING:
-    from memgui.sources.status import Standing
+    from memgui.sources.status import SourceStatus
     from memgui.sources.writeback.atomic_write import FileEdit
     from memgui.sources.writeback.put_back import Return
 
@@ -24,7 +24,7 @@ def sources() -> None:
     """Link agents' own memory, stay in step with it, and write changes back."""
 
 
-def _described(one: "Standing") -> str:
+def _described(one: "SourceStatus") -> str:
     from memgui.domain import phrases
 
     head = f"{one.name}: {phrases.count(one.records)}, {one.state}" + ", read-only" * (not one.writable)

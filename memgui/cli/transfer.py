@@ -21,7 +21,7 @@ from memgui.cli.base import (
 from memgui.errors import MemguiError, PassphraseError, UnconfirmedError
 
 if TYPE_CHECKING:
-    from memgui.transfer.importing import Imported
+    from memgui.transfer.importing import ImportResult
 
 _SHOWN_AT_MOST = 50
 _PROMPT = "Archive passphrase"
@@ -60,7 +60,7 @@ def import_files(run: Run, /, passphrase_file: Path | None, **options: Any) -> N
     """Import files or folders: Markdown, JSON Lines, CSV, CMA, a review file or an audit export."""
     from memgui.transfer.importing import import_paths
 
-    def attempt(secret: str | None) -> "Imported":
+    def attempt(secret: str | None) -> "ImportResult":
         with run.progress() as progress:
             return import_paths(run.store, passphrase=secret, progress=progress, **options)
 
@@ -76,7 +76,7 @@ def import_files(run: Run, /, passphrase_file: Path | None, **options: Any) -> N
     run.emit(result, partial(_described, result, options["dry_run"]))
 
 
-def _described(result: "Imported", dry_run: bool) -> str:
+def _described(result: "ImportResult", dry_run: bool) -> str:
     from memgui.domain import phrases
     from memgui.domain.diff import in_context, word_diff
 

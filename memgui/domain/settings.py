@@ -35,7 +35,7 @@ class Intervals(Struct, frozen=True, forbid_unknown_fields=True):
     backup: _Hours = 24
 
 
-class Review(Struct, frozen=True, forbid_unknown_fields=True):
+class ReviewSettings(Struct, frozen=True, forbid_unknown_fields=True):
     auto_approve: tuple[ProposalKind, ...] = ()
     """The kinds that are approved as soon as they are found, within the limits on unattended approval."""
     personal_data: bool = False
@@ -54,7 +54,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     decay: Decay = Decay()
     mode: Modes = Modes()
     every_hours: Intervals = Intervals()
-    review: Review = Review()
+    review: ReviewSettings = ReviewSettings()
     http: Http = Http()
 
     def flat(self, only: str | None = None) -> dict[str, Any]:

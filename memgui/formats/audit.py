@@ -19,7 +19,7 @@ _Number = Annotated[int, Meta(ge=0, lt=1 << 53)]
 _Time = Annotated[datetime, Meta(tz=True)]
 
 
-class Header(Struct, tag="audit", kw_only=True):
+class AuditHeader(Struct, tag="audit", kw_only=True):
     version: int = 1
     generated_at: _Time
     since: _Time | None
@@ -63,7 +63,9 @@ def is_header(first_line: dict[str, object]) -> bool:
     return first_line.get("type") == "audit" and "text" not in first_line
 
 
-def write(header: Header, events: Iterable[Event], uses: Iterable[Use], load: LoadBlob) -> Iterator[bytes]:
+def write(
+    header: AuditHeader, events: Iterable[Event], uses: Iterable[Use], load: LoadBlob
+) -> Iterator[bytes]:
     def line(value: object) -> bytes:
         return msgspec.json.encode(value) + b"\n"
 
@@ -77,13 +79,13 @@ def write(header: Header, events: Iterable[Event], uses: Iterable[Use], load: Lo
     yield line(End(count))
 
 
-def read(lines: Iterable[str]) -> Iterator[tuple[int, Header | Logged | Use]]:
+def read(lines: Iterable[str]) -> Iterator[tuple[int, AuditHeader | Logged | Use]]:
     """Raises at the first fault, since a history with a gap would give wrong answers."""
     last_seq = count = 0
     ended = False
     for index, (number, line) in enumerate(numbered(lines)):
         try:
-            found = msgspec.convert(decode_object(line), Header | Logged | Use | End)
+            found = msgspec.convert(decode_object(line), AuditHeader | Logged | Use | End)
             for value in msgspec.structs.astuple(found) if isinstance(found, Logged | Use) else ():
                 if isinstance(value, datetime):
                     times.parse(value)  # refuses a year that cannot be shown
@@ -91,11 +93,11 @@ def read(lines: Iterable[str]) -> Iterator[tuple[int, Header | Logged | Use]]:
             raise InvalidInputError(f"line {number} is not part of an audit export: {error}") from None
         if (
             ended
-            or isinstance(found, Header) != (index == 0)
+            or isinstance(found, AuditHeader) != (index == 0)
             or (isinstance(found, Logged) and found.seq <= last_seq)
         ):
             raise InvalidInputError(f"line {number} is out of order")
-        if isinstance(found, Header) and found.version != 1:
+        if isinstance(found, AuditHeader) and found.version != 1:
             raise InvalidInputError("it was made by a newer memgui")
         if isinstance(found, Logged):
             last_seq, count = found.seq, count + 1

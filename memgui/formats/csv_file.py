@@ -18,7 +18,7 @@ from memgui.formats import export_filter, jsonl, limits
 from memgui.formats.date_order import DateOrder
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.escaping import spell_controls, unspell_controls
-from memgui.formats.export_filter import Part
+from memgui.formats.export_filter import ExportFilter
 from memgui.model import Record
 
 _FIRST = ("text", "title", "kind", "scope", "namespace", "topic", "field", "tags")
@@ -28,7 +28,7 @@ _HEADER_WITHIN = 30
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 
 
-def write(records: Iterable[Record], only: Part | None) -> Iterator[bytes]:
+def write(records: Iterable[Record], only: ExportFilter | None) -> Iterator[bytes]:
     yield "\ufeff".encode()  # without it Excel takes UTF-8 for the local code page
     heading, mark = ([export_filter.KEY], [export_filter.dump(only)]) if only else ([], [])
     cells = ([_cell(name, getattr(record, name)) for name in COLUMNS] + mark for record in records)

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from memgui.domain import fields
 from memgui.errors import InvalidInputError
-from memgui.formats.export_filter import Part
+from memgui.formats.export_filter import ExportFilter
 from memgui.model import Attachment, JournalEntry, Record, Source
 
 Item = Record | JournalEntry
@@ -37,7 +37,7 @@ class Entry(Struct, frozen=True, gc=False):
     """Its `updated_at` may be that of a recall, and so cannot show it to be newer."""
     based_on: int | None = None
     """The revision that someone had before them when they edited the file."""
-    part: Part | None = None
+    part: ExportFilter | None = None
     """The filters of the export that wrote it."""
     end: int = 0
     """Its last line."""

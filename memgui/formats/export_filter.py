@@ -13,7 +13,7 @@ from memgui.model import Query
 KEY = "export_filter"
 
 
-class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class ExportFilter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """The filters other than scope, namespace and layer, which the memories themselves show."""
 
     topic: str | None = None
@@ -32,21 +32,21 @@ class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
         return Query(**{name: getattr(self, name) for name in FILTERS})
 
 
-FILTERS = tuple(name for name in Part.__struct_fields__ if name != "picked")
-PICKED = Part(picked=True)
+FILTERS = tuple(name for name in ExportFilter.__struct_fields__ if name != "picked")
+PICKED = ExportFilter(picked=True)
 
 
-def dump(part: Part) -> str:
+def dump(part: ExportFilter) -> str:
     # It may stand in an HTML comment.
     return inert_json(msgspec.json.encode(part)).decode().replace("<", "\\u003c").replace(">", "\\u003e")
 
 
-def load(given: object) -> Part | None:
+def load(given: object) -> ExportFilter | None:
     """From an object or its JSON. One that cannot be read still says that the file is not a whole."""
     if given is None:
         return None
     try:
-        part = msgspec.convert(msgspec.json.decode(given) if isinstance(given, str) else given, Part)
+        part = msgspec.convert(msgspec.json.decode(given) if isinstance(given, str) else given, ExportFilter)
         query = fields.query("", {name: getattr(part, name) for name in FILTERS if name != "source"})
     except (msgspec.DecodeError, UnicodeError, RecursionError, InvalidInputError):
         return PICKED

@@ -11,7 +11,7 @@ from memgui.errors import InvalidInputError
 from memgui.formats import entries, export_filter
 from memgui.formats.date_order import DateOrder
 from memgui.formats.entries import Blobs, Entry, Item, LoadBlob, Skip, fingerprint
-from memgui.formats.export_filter import Part
+from memgui.formats.export_filter import ExportFilter
 from memgui.model import JournalEntry
 
 NO_TEXT = "has no “text”"
@@ -20,7 +20,7 @@ _DERIVED = frozenset(("revision", "state", "fidelity", "fades_at"))
 _SAYING_NOTHING = ("type", "journal"), ("type", "record"), ("state", "active")
 
 
-def write(items: Iterable[Item], load: LoadBlob, only: Part | None) -> Iterator[bytes]:
+def write(items: Iterable[Item], load: LoadBlob, only: ExportFilter | None) -> Iterator[bytes]:
     # On every line, since lines get sorted, deleted and joined with those of other files.
     mark = {export_filter.KEY: only} if only else {}
     for item in items:

@@ -9,7 +9,7 @@ from memgui.errors import InvalidInputError
 from memgui.formats import export_filter, review_file
 from memgui.formats.entries import Entry, Skip, fingerprint
 from memgui.formats.escaping import bullet, escape, inline, label, unescape, unlabel
-from memgui.formats.export_filter import Part
+from memgui.formats.export_filter import ExportFilter
 from memgui.formats.html_report import sections
 from memgui.model import Record
 
@@ -19,7 +19,7 @@ _TITLE = re.compile(r"\*\*(.+)\*\*[ \t]*\n")
 _HINT = re.compile(r"\n<!-- memgui: title ([01]), field ([0-9]{1,6}) -->$")
 
 
-def write(records: Iterable[Record], only: Part | None) -> Iterator[str]:
+def write(records: Iterable[Record], only: ExportFilter | None) -> Iterator[str]:
     """`records` are in order of scope, namespace and topic."""
     mark = f"<!-- memgui export{f' {export_filter.dump(only)}' if only else ''} -->\n"
     for index, (place, topics) in enumerate(sections(records)):
@@ -52,7 +52,7 @@ def is_export(first_lines: Iterable[str]) -> bool:
 
 def read(lines: Iterable[str], name: str, dated: dict[str, Any]) -> Iterator[Entry | Skip]:
     place: dict[str, str] = {}
-    only: Part | None = None
+    only: ExportFilter | None = None
     for number, first, body in _blocks(lines):
         if mark := _MARK.match(first):
             only = export_filter.load(mark[1])

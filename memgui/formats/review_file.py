@@ -40,7 +40,7 @@ _LISTING = re.compile(r"([0-9]{1,18}):([0-9a-f]{8})(?:/([0-9]{1,6}))?")
 _BOX = re.compile(r"\[\s*+([xX✓✔]?)\s*\].*\(proposal ([0-9a-f-]{36})\)", re.DOTALL)
 
 
-class Line(Struct, frozen=True):
+class ReviewLine(Struct, frozen=True):
     """One bullet, still escaped."""
 
     number: int
@@ -52,8 +52,8 @@ class Line(Struct, frozen=True):
     seq: int | None
 
 
-class Document(Struct):
-    lines: list[Line] = []
+class ReviewDocument(Struct):
+    lines: list[ReviewLine] = []
     ticked: dict[str, int] = {}
     """The proposals' ids, with their line numbers."""
     listed: dict[int, str] = {}
@@ -63,12 +63,12 @@ class Document(Struct):
     skipped: list[Skip] = []
 
 
-def _shown(record: Record, seq: int = 0) -> Line:
+def _shown(record: Record, seq: int = 0) -> ReviewLine:
     # Spaces after the marker would put its further lines outside the bullet.
     text = escape(control_chars.marked(record.text)).lstrip()
     body = f"{_label(record.field)}: {text}" if record.field else text
     kind = _inline(record.kind.replace("(", "[").replace(")", "]"))
-    return Line(
+    return ReviewLine(
         0, record.scope, _inline(record.namespace), _inline(record.topic or NO_TOPIC), body, kind, seq
     )
 
@@ -186,8 +186,8 @@ def opens_block(line: str) -> bool:
     return bool(BULLET.match(line) or HEADING.match(line) or line.startswith("<!--"))
 
 
-def read(lines: Iterable[str], name: str) -> Document:
-    document = Document()
+def read(lines: Iterable[str], name: str) -> ReviewDocument:
+    document = ReviewDocument()
     scope, namespace, topic, in_proposals = "user", DEFAULT_NAMESPACE, NO_TOPIC, False
     for number, block in blocks(lines):
         if block[0].startswith(_LISTED[:17]):
@@ -208,7 +208,7 @@ def read(lines: Iterable[str], name: str) -> Document:
                     Skip(f"{name}, line {number}", "it stands among the proposals; put it under a topic")
                 )
             elif body:
-                document.lines.append(Line(number, scope, namespace, topic, *_taken_apart(body)))
+                document.lines.append(ReviewLine(number, scope, namespace, topic, *_taken_apart(body)))
         elif not block[0].startswith(("<!--", "Generated:")):
             document.skipped.append(Skip(f"{name}, line {number}", "it is no bullet; begin it with “- ”"))
     return document
@@ -230,7 +230,7 @@ def words(text: str | None) -> list[str]:
     return unicodedata.normalize("NFC", control_chars.marked(text or "")).split()
 
 
-def values(line: Line, base: Record | None = None, at_colon: int | None = None) -> dict[str, Any]:
+def values(line: ReviewLine, base: Record | None = None, at_colon: int | None = None) -> dict[str, Any]:
     """The fields that a line gives; with the record that it showed, only those that were edited."""
     text, field = line.body, None
     own = f"{_label(base.field)}:" if base and base.field else None

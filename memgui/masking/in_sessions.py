@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memgui.domain import masks
 from memgui.model import JournalEntry
 from memgui.store.review import known_credentials
-from memgui.store.review.known_credentials import Reach
+from memgui.store.review.known_credentials import SessionReach
 from memgui.store.transaction import Transaction
 from memgui.util import credentials
 
@@ -16,7 +16,7 @@ _SESSIONS_KEPT = 10_000
 
 
 class _Read(NamedTuple):
-    reach: Reach
+    reach: SessionReach
     found: frozenset[str]
 
 

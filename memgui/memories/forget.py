@@ -66,7 +66,7 @@ class Preview(Struct, frozen=True, kw_only=True):
         return _both(len(self.records), len(self.journal_entries))
 
 
-class Forgotten(Struct, frozen=True):
+class ForgetResult(Struct, frozen=True):
     records_deleted: int
     journal_entries_deleted: int
     erasure_pending: bool
@@ -202,7 +202,7 @@ def sections(preview: Preview) -> list[tuple[str, list[str]]]:
     ]
 
 
-def forget(store: Store, ids: list[str], progress: Progress = SILENT) -> Forgotten:
+def forget(store: Store, ids: list[str], progress: Progress = SILENT) -> ForgetResult:
     """Erase exactly these memories and journal entries, as a preview listed them. There is no undo."""
     records = entries = 0
     # Rolling back someone's half-done import could otherwise put an erased version back.
@@ -215,7 +215,7 @@ def forget(store: Store, ids: list[str], progress: Progress = SILENT) -> Forgott
             with change(store, Intent("Forget", kind="final")) as step:
                 erased = erasure.erase(step, batch, partial(_place_of, step.tx, landmarks))
             records, entries = records + erased[0], entries + erased[1]
-    return Forgotten(records, entries, erasure_pending=not finish_erasing(store, progress, texts))
+    return ForgetResult(records, entries, erasure_pending=not finish_erasing(store, progress, texts))
 
 
 def _place_of(tx: Transaction, landmarks: Landmarks, path: str) -> Place:

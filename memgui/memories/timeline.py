@@ -16,7 +16,7 @@ _SAMPLES = 360
 _SHORTEST_PAST = 30 * MICROS_PER_DAY
 
 
-class Timeline(Struct, frozen=True):
+class DecayTimeline(Struct, frozen=True):
     """How many active memories were, or will be, in each band. `times[today]` is now."""
 
     times: Array
@@ -39,7 +39,7 @@ class Curve(Struct, frozen=True):
 
 def timeline(
     store: Store, query: Query, span: timedelta | None = None, decay: Decay | None = None
-) -> Timeline:
+) -> DecayTimeline:
     """The last `span` (by default all) and half as much ahead. `decay` tries other constants."""
     with store.read() as tx:
         now = tx.now_micros
@@ -50,7 +50,7 @@ def timeline(
         counts = [
             _counts(part, decay or tx.settings.decay, times) for part in decay_spans.stretches(tx, query)
         ]
-    return Timeline(times, today, {band: np.sum([one[band] for one in counts], 0) for band in counts[0]})
+    return DecayTimeline(times, today, {band: np.sum([one[band] for one in counts], 0) for band in counts[0]})
 
 
 def _stability(stretches: Stretches, decay: Decay) -> Array:

@@ -9,7 +9,7 @@ from memgui import meaning
 from memgui.domain import fields
 from memgui.model import Query
 from memgui.proposals import filing
-from memgui.proposals.filing import Found
+from memgui.proposals.filing import RunResult
 from memgui.proposals.finders import old_duplicates, outdated, pairs, secrets, unused
 from memgui.proposals.finders.sweep import Sweep
 from memgui.proposals.judge.turns import Talk
@@ -34,7 +34,7 @@ def consolidate(
     dry_run: bool = False,
     approve: bool = False,
     progress: Progress = SILENT,
-) -> Found:
+) -> RunResult:
     """`incremental` looks at what changed since the last run, `full` at all, `selective` at `query`."""
     fields.one_of("strategy", strategy, Strategy)
     query = query or Query()
@@ -86,6 +86,6 @@ def _paired(
     return surveyed.checked, pairs.find(store, batches.of(surveyed, close, about), space, progress)
 
 
-def routine(store: Store, progress: Progress = SILENT) -> Found:
+def routine(store: Store, progress: Progress = SILENT) -> RunResult:
     """What the schedule runs."""
     return consolidate(store, "full" if passes.full_is_due(store) else "incremental", progress=progress)

@@ -11,7 +11,7 @@ from memgui.formats.cma.kept import is_suppressed
 from memgui.memories.tick import end_session
 from memgui.model import Outcome, Query
 from memgui.proposals import filing
-from memgui.proposals.filing import Found
+from memgui.proposals.filing import RunResult
 from memgui.proposals.finders import corrections, replaced, summaries, unused
 from memgui.proposals.finders.sweep import Sweep
 from memgui.sources.sync import catch_up
@@ -36,7 +36,7 @@ def dream(
     dry_run: bool = False,
     approve: bool = False,
     progress: Progress = SILENT,
-) -> Found:
+) -> RunResult:
     """File the proposals. Secret, sealed and scratch entries are read only when asked for by name.
 
     With `only_new`, what is in the queue already need not be found again.
@@ -82,7 +82,7 @@ def end_session_and_dream(store: Store, session: str) -> Outcome:
 
 def cleanup_sessions(
     store: Store, *, dry_run: bool = False, approve: bool = False, progress: Progress = SILENT
-) -> Found:
+) -> RunResult:
     """Propose one summary for each project, end abandoned sessions, and drop the empty ones."""
     findings = unused.session_rollup(Sweep(store, Query(), progress, only_new=False), 2)
     found = filing.file(store, findings, 0, dry_run=dry_run, approve=approve, progress=progress)

@@ -18,7 +18,7 @@ from memgui.util.progress import Progress
 _MEMBERS_IN_A_BUNDLE = 200
 
 
-class Found(Struct, frozen=True, kw_only=True):
+class RunResult(Struct, frozen=True, kw_only=True):
     proposals: list[Proposal]
     """All that this run found, whether new or waiting already."""
     counts: dict[str, int]
@@ -49,7 +49,7 @@ def file(
     dry_run: bool,
     approve: bool,
     progress: Progress,
-) -> Found:
+) -> RunResult:
     """Finders may go on looking as `seen` is consumed: that happens while the lock is free."""
     found: list[Proposal] = []
     to_approve: list[str] = []
@@ -80,7 +80,7 @@ def file(
         approver = store if approve else store.acting_as(AUTO_APPROVAL)
         step, approved = deciding.approve_many(approver, to_approve, progress, reviewed=False)
     counts = dict(Counter(proposal.kind for proposal in found))
-    return Found(
+    return RunResult(
         proposals=found, counts=counts, created=created, checked=checked, approved=approved, step=step
     )
 

@@ -11,7 +11,7 @@ from memgui.model import Record
 from memgui.sources.sight import Reach, Sight
 from memgui.sources.sync import reading
 from memgui.store.sources import file_versions, linked
-from memgui.store.sources.linked import Link
+from memgui.store.sources.linked import LinkedSource
 from memgui.store.transaction import Transaction
 
 
@@ -38,7 +38,7 @@ def of(tx: Transaction, records: Iterable[Record]) -> dict[str, Sight]:
 class _Files:
     """One source's files. Each is read once at most."""
 
-    def __init__(self, tx: Transaction, link: Link) -> None:
+    def __init__(self, tx: Transaction, link: LinkedSource) -> None:
         self._tx, self._link = tx, link
         self._ids = {Path(path): file.id for path, file in linked.files_of(tx, link.id).items()}
         self._indexes = {path.parent: path for path in self._ids if reading.is_index(path)}
@@ -73,7 +73,7 @@ class _Files:
         used = budget.of(self._link.agent, path, self._text(path))
         return used.cut if used else None
 
-    def _index_lines(self, listing: Path) -> dict[Path, index.Line]:
+    def _index_lines(self, listing: Path) -> dict[Path, index.IndexLine]:
         siblings = (path for path in self._ids if path.parent == listing.parent)
         return reading.index_lines(self._text(listing), siblings)
 

@@ -35,7 +35,7 @@ class Sources:
     def move(self, old: PathLike, new: PathLike) -> Outcome:
         return linking.move(self._store, Path(old), Path(new))
 
-    def sync(self) -> Sequence[status.Standing]:
+    def sync(self) -> Sequence[status.SourceStatus]:
         syncing.sync(self._store)
         return self.list()
 
@@ -54,7 +54,7 @@ class Sources:
     def save_to(self, record_id: str, path: PathLike) -> Outcome:
         return save_to.save_to(self._store, record_id, Path(path))
 
-    def versions(self, path: PathLike) -> Sequence[put_back.Listed]:
+    def versions(self, path: PathLike) -> Sequence[put_back.ListedVersion]:
         return put_back.versions(self._store, Path(path))
 
     def put_back(
@@ -75,5 +75,5 @@ class Sources:
     def _whole(self, ids: Sequence[str]) -> set[str] | None:
         return {browsing.resolve(self._store, one) for one in ids} or None
 
-    def list(self) -> Sequence[status.Standing]:
+    def list(self) -> Sequence[status.SourceStatus]:
         return status.standings(self._store)

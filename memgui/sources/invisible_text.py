@@ -16,13 +16,13 @@ from memgui.store.sources import linked
 from memgui.util import control_chars
 
 
-class Place(NamedTuple):
+class InvisiblePlace(NamedTuple):
     name: str
     """A file and its line, or a memory."""
     characters: int
 
 
-def places(store: Store) -> list[Place]:
+def places(store: Store) -> list[InvisiblePlace]:
     """The lines of linked Markdown files as they are on disk, then the active memories from elsewhere."""
     with store.read() as tx:
         paths = [
@@ -42,7 +42,7 @@ def places(store: Store) -> list[Place]:
     for key, record in records.items():
         if not (record.linked and record.source and record.source.path in read):
             origin = f" ({phrases.in_file(record.source.path, record.source.line)})" if record.source else ""
-            found.append(Place(f"Memory {short_id(record.id)}{origin}", counts[key]))
+            found.append(InvisiblePlace(f"Memory {short_id(record.id)}{origin}", counts[key]))
     return found
 
 
@@ -50,11 +50,11 @@ def _count(text: str) -> int:
     return sum(end - start for start, end in control_chars.invisible(text))
 
 
-def _lines(path: str) -> list[Place]:
+def _lines(path: str) -> list[InvisiblePlace]:
     text = plain(reading.content(Path(path)).text or "")
     counts = Counter[int]()
     line, position = 1, 0
     for start, end in control_chars.invisible(text):
         line, position = line + text.count("\n", position, start), start
         counts[line] += end - start
-    return [Place(phrases.in_file(path, line), count) for line, count in counts.items()]
+    return [InvisiblePlace(phrases.in_file(path, line), count) for line, count in counts.items()]

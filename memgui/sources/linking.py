@@ -19,7 +19,7 @@ from memgui.store.database import Store
 from memgui.store.erase import tombstones
 from memgui.store.records.steps import Intent, change
 from memgui.store.sources import link_steps, linked
-from memgui.store.sources.linked import Link
+from memgui.store.sources.linked import LinkedSource
 from memgui.store.transaction import Transaction
 from memgui.util import files
 from memgui.util.progress import SILENT, Progress
@@ -36,7 +36,7 @@ def add(store: Store, paths: Iterable[Path], *, progress: Progress = SILENT) -> 
 
 def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILENT) -> Outcome:
     """Link these, as one step. If one cannot be read, or the user cancels, those before it stay linked."""
-    added: list[tuple[Link, int | None]] = []
+    added: list[tuple[LinkedSource, int | None]] = []
     with syncing.exclusive(store, progress):
         with store.read() as tx:
             taken = discovery.linked_files(tx)
@@ -61,7 +61,7 @@ def link_all(store: Store, chosen: list[Candidate], *, progress: Progress = SILE
     return Outcome(f"Linked {phrases.count(len(added), 'source')} with {' and '.join(held)}.", step.done)
 
 
-def _link(store: Store, candidate: Candidate, progress: Progress) -> tuple[Link, int | None]:
+def _link(store: Store, candidate: Candidate, progress: Progress) -> tuple[LinkedSource, int | None]:
     """The new link, and the step in which its memories came."""
     with store.write() as tx:
         link = linked.add(
@@ -84,7 +84,7 @@ def _spellings(path: Path) -> set[str]:
     return {str(path), str(path.expanduser().absolute()), str(discovery.normal(path))}
 
 
-def find(store: Store, path: Path, *, paused_inside: bool = False) -> list[Link]:
+def find(store: Store, path: Path, *, paused_inside: bool = False) -> list[LinkedSource]:
     """The source at a path or with that file, or else the sources of that project.
 
     `paused_inside` adds those that wait in a folder, as after moving a home folder.
@@ -93,7 +93,7 @@ def find(store: Store, path: Path, *, paused_inside: bool = False) -> list[Link]
     with store.read() as tx:
         every, owners = linked.every(tx), {linked.owner_of(tx, one) for one in names}
 
-    def waits(link: Link) -> bool:
+    def waits(link: LinkedSource) -> bool:
         own = filter(None, (link.path, link.project))
         return bool(link.paused) and any(_below(one, name) is not None for one in own for name in names)
 
@@ -136,7 +136,7 @@ def _below(path: str, folder: str) -> list[str] | None:
     return parts[len(start) :] if parts[: len(start)] == start else None
 
 
-def place_in_project(link: Link, project: Path) -> Path:
+def place_in_project(link: LinkedSource, project: Path) -> Path:
     """Where a project's source belongs, now that the project is there."""
     parts = re.split(r"[/\\]", link.path)
     for position in range(len(parts) - 1):
@@ -149,7 +149,7 @@ def place_in_project(link: Link, project: Path) -> Path:
     return project.joinpath(*inside) if inside is not None else Path(link.path)
 
 
-def usual_place(link: Link) -> Path:
+def usual_place(link: LinkedSource) -> Path:
     """Where an agent's global source belongs on this computer."""
     parts, homes = re.split(r"[/\\]", link.path), locations.homes()
     found = (homes[part].joinpath(*parts[at + 1 :]) for at, part in enumerate(parts) if part in homes)
@@ -189,7 +189,7 @@ def move(store: Store, old: Path, new: Path, *, progress: Progress = SILENT) -> 
     return Outcome(f"Pointed {phrases.count(len(moves), 'source')} at {new}.{rest}")
 
 
-def _take_tombstones_along(tx: Transaction, link: Link, root: Path, project: str | None) -> None:
+def _take_tombstones_along(tx: Transaction, link: LinkedSource, root: Path, project: str | None) -> None:
     if tombstones.exist(tx) and (old := min(linked.files_of(tx, link.id), default=None)):
         landmarks, new = Landmarks(), root.joinpath(*_below(old, link.path) or ())
         before = landmarks.around(Path(old)) | linked.landmarks_of(tx, old)
@@ -198,7 +198,7 @@ def _take_tombstones_along(tx: Transaction, link: Link, root: Path, project: str
         tombstones.follow(tx, before - GLOBAL, after - GLOBAL, vacated=paths_among(before))
 
 
-def _moved(link: Link, names: set[str], new: Path) -> tuple[Path, str | None] | None:
+def _moved(link: LinkedSource, names: set[str], new: Path) -> tuple[Path, str | None] | None:
     if link.path in names:
         return new, link.project
     for old in names:

@@ -19,13 +19,13 @@ from memgui.sources.sync import divergence, reading
 from memgui.sources.writeback import writing
 from memgui.store.database import Store
 from memgui.store.sources import file_versions, linked
-from memgui.store.sources.linked import Link
+from memgui.store.sources.linked import LinkedSource
 from memgui.store.transaction import Transaction
 
 State = Literal["in step", "paused", "offline", "wiped", "merge conflict"]
 
 
-class Standing(Struct, frozen=True, kw_only=True):
+class SourceStatus(Struct, frozen=True, kw_only=True):
     id: int
     name: str
     path: str
@@ -85,12 +85,12 @@ class Standing(Struct, frozen=True, kw_only=True):
         return ["Its project has moved or is gone"] * self.project_gone + found
 
 
-def standings(store: Store) -> list[Standing]:
+def standings(store: Store) -> list[SourceStatus]:
     with store.read() as tx:
         return [_standing(tx, link) for link in linked.every(tx) if link.format in FORMATS]
 
 
-def _standing(tx: Transaction, link: Link) -> Standing:
+def _standing(tx: Transaction, link: LinkedSource) -> SourceStatus:
     every = linked.files_of(tx, link.id).values()
     files = {Path(one.path): one for one in every if one.stamp or link.paused}
     limited = {
@@ -120,7 +120,7 @@ def _standing(tx: Transaction, link: Link) -> Standing:
         }
         unlisted += [Path(one.path).name for one in beside.values() if one.id in topics]
     unresolved = {} if link.paused else _merge_conflicts(link, [file.path for file in every if file.skipped])
-    return Standing(
+    return SourceStatus(
         id=link.id,
         name=discovery.name(link.agent, link.path, link.project, link.format),
         path=link.path,
@@ -147,7 +147,7 @@ def _standing(tx: Transaction, link: Link) -> Standing:
     )
 
 
-def _state(link: Link, unresolved: dict[str, int]) -> State:
+def _state(link: LinkedSource, unresolved: dict[str, int]) -> State:
     if link.paused:
         return "paused"
     if link.problem:
@@ -155,7 +155,7 @@ def _state(link: Link, unresolved: dict[str, int]) -> State:
     return "wiped" if link.lost else "merge conflict" if unresolved else "in step"
 
 
-def _merge_conflicts(link: Link, paths: list[str]) -> dict[str, int]:
+def _merge_conflicts(link: LinkedSource, paths: list[str]) -> dict[str, int]:
     """Looks at the files that the last sync has not taken in full."""
     found = {}
     for path in paths if FORMATS[link.format].medium == "text" else ():

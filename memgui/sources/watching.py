@@ -6,7 +6,7 @@ from memgui.formats.agents import FORMATS
 from memgui.sources.sync import reading, splitting, syncing
 from memgui.store.database import Store
 from memgui.store.sources import linked, stamps
-from memgui.store.sources.linked import Link
+from memgui.store.sources.linked import LinkedSource
 
 EVERY_SECONDS = 1.0
 
@@ -16,7 +16,7 @@ _Stamps = dict[str, str | None]
 class Watch:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._seen: dict[Link, _Stamps] = {}
+        self._seen: dict[LinkedSource, _Stamps] = {}
         """The stamps of each source's files and folders at the last look."""
         self._sizes: dict[int, int] = {}
         self._last_seq: int | None = None
@@ -34,16 +34,16 @@ class Watch:
         freed = (link.id for link in active if link.id in held_up and self._is_freed(link))
         return list(dict.fromkeys([*found, *freed]))
 
-    def _is_freed(self, link: Link) -> bool:
+    def _is_freed(self, link: LinkedSource) -> bool:
         with self._store.read() as tx:
             can_split = bool(splitting.due(tx, link))
         return can_split or bool(syncing.released(self._store, link))
 
-    def _has_moved(self, link: Link) -> bool:
+    def _has_moved(self, link: LinkedSource) -> bool:
         seen, database = self._seen[link], FORMATS[link.format].medium == "database"
         return not seen or any(reading.stamp(path, database=database) != old for path, old in seen.items())
 
-    def _unread(self, moved: list[Link]) -> list[int]:
+    def _unread(self, moved: list[LinkedSource]) -> list[int]:
         """Those that no process has read as they are now."""
         if not moved:
             return []
@@ -62,7 +62,7 @@ class Watch:
                 found.append(link.id)
         return found
 
-    def _look(self, link: Link) -> dict[str, str] | None:
+    def _look(self, link: LinkedSource) -> dict[str, str] | None:
         """The stamps of a source's files; None if they cannot be listed."""
         form, root = FORMATS[link.format], Path(link.path)
         database = form.medium == "database"

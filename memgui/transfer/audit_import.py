@@ -8,7 +8,7 @@ from typing import Any
 from memgui.domain import masks
 from memgui.errors import InvalidInputError
 from memgui.formats import audit
-from memgui.formats.audit import Header, Logged, Use
+from memgui.formats.audit import AuditHeader, Logged, Use
 from memgui.formats.entries import Blobs, Skip
 from memgui.formats.text import open_text
 from memgui.model import Record
@@ -46,7 +46,7 @@ class Handover:
         masked: set[str] = set()
         unchecked: list[Said] = []
         for number, found in self._lines(lambda done: report(done / 2)):
-            if isinstance(found, Header) and found.since:
+            if isinstance(found, AuditHeader) and found.since:
                 raise InvalidInputError(
                     "it covers only the time since a date; a history is taken over from its start"
                 )
@@ -91,7 +91,7 @@ class Handover:
                 self._wanted.add(record_id)
         tally.masked = len(masked & self._wanted)
 
-    def _lines(self, report: Callable[[float], None]) -> Iterator[tuple[int, Header | Logged | Use]]:
+    def _lines(self, report: Callable[[float], None]) -> Iterator[tuple[int, AuditHeader | Logged | Use]]:
         with open_text(self._path) as stream:
             tick = ticker(stream, report)
             for found in audit.read(stream):

@@ -16,7 +16,7 @@ from memgui.sources.sync import catch_up
 from memgui.store.database import Store
 from memgui.store.erase import temp_files
 from memgui.store.records import steps
-from memgui.transfer.file_formats import FORMATS, REVIEW, Export, FileFormat
+from memgui.transfer.file_formats import FORMATS, REVIEW, ExportJob, FileFormat
 from memgui.transfer.selection import CONCEALED, Reading, Selection
 from memgui.util.progress import SILENT, Progress
 
@@ -83,7 +83,7 @@ def export(
     reading, digest = Reading(store, selection, progress), hashlib.sha256()
     with steps.no_open_steps(store, progress), ExitStack() as stack:  # half an import may yet be rolled back
         target = stack.enter_context(temp_files.written_whole(store, path, replace=overwrite))
-        chunks, checksum = FORMATS[file_format].write(Export(reading, selection, store.private, stack))
+        chunks, checksum = FORMATS[file_format].write(ExportJob(reading, selection, store.private, stack))
         if passphrase is not None:
             from memgui.formats.cma.sealing import seal
 

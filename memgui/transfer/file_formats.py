@@ -28,7 +28,7 @@ class Clue(IntEnum):
     NONE, PERHAPS, LIKELY, NAMED, MARKED, CERTAIN = range(6)
 
 
-class Export(NamedTuple):
+class ExportJob(NamedTuple):
     """What a writer is given."""
 
     reading: Reading
@@ -38,7 +38,7 @@ class Export(NamedTuple):
     """Closed once the file is written."""
 
 
-class Written(NamedTuple):
+class ExportBytes(NamedTuple):
     chunks: Iterable[bytes]
     checksum: str | None = None
     """The format's own, if it has one."""
@@ -49,7 +49,7 @@ class FileFormat(Struct, frozen=True, kw_only=True):
     title: str
     suffix: str
     purpose: str
-    write: Callable[[Export], Written]
+    write: Callable[[ExportJob], ExportBytes]
     holds: Literal["rows", "notes", "edits", "history", "a page"] = "rows"
     """Rows come in through `read`; notes, edits and history by importers of their own; a page not at all."""
     read: Callable[[IO[str], str, Callable[[], None]], Iterator[Entry | Skip]] | None = None
@@ -102,8 +102,10 @@ def _read_jsonl(stream: IO[str], name: str, tick: Callable[[], None]) -> Iterato
     yield from entries
 
 
-def _write_jsonl(job: Export) -> Written:
-    return Written(map(inert_json, jsonl.write(job.reading.items(), job.reading.blob, job.selection.part)))
+def _write_jsonl(job: ExportJob) -> ExportBytes:
+    return ExportBytes(
+        map(inert_json, jsonl.write(job.reading.items(), job.reading.blob, job.selection.part))
+    )
 
 
 JSONL = FileFormat(
@@ -131,10 +133,10 @@ def _check_cma(path: Path) -> None:
         raise InvalidInputError(f"it {cma.TOO_LARGE}")
 
 
-def _write_cma(job: Export) -> Written:
+def _write_cma(job: ExportJob) -> ExportBytes:
     spool, selection = job.stack.enter_context(files.nameless(job.private)), job.selection
     items, blob = job.reading.items(), job.reading.blob
-    return Written(*cma.write(items, blob, spool, selection.part, with_journal=selection.journal))
+    return ExportBytes(*cma.write(items, blob, spool, selection.part, with_journal=selection.journal))
 
 
 def _read_cma(stream: IO[str], name: str, tick: Callable[[], None]) -> Iterator[Entry | Skip]:
@@ -167,7 +169,7 @@ REVIEW = FileFormat(
     title="Review file",
     suffix=".md",
     purpose="Markdown to edit and tick in any editor, then import again.",
-    write=lambda job: Written(
+    write=lambda job: ExportBytes(
         review_file.write(job.reading.versions(by_place=True), job.reading.proposals())
     ),
     holds="edits",
@@ -187,15 +189,15 @@ CSV = FileFormat(
     title="CSV",
     suffix=".csv",
     purpose="For a spreadsheet. Edited rows can be imported again.",
-    write=lambda job: Written(csv_file.write(job.reading.records(), job.selection.part)),
+    write=lambda job: ExportBytes(csv_file.write(job.reading.records(), job.selection.part)),
     read=lambda stream, name, tick: csv_file.read(stream, name),
     sniff=_sniff_csv,
     check_size=lambda path: _check_lines(path, attachments=False),
 )
 
 
-def _write_html(job: Export) -> Written:
-    return Written(
+def _write_html(job: ExportJob) -> ExportBytes:
+    return ExportBytes(
         map(str.encode, html_report.page(job.reading.records(by_place=True), job.reading.proposals()))
     )
 
@@ -216,8 +218,8 @@ def _sniff_markdown(path: Path, lines: list[str]) -> Clue:
     return Clue.PERHAPS if path.suffix.lower() in ("", ".txt", ".bak") else Clue.NONE
 
 
-def _write_markdown(job: Export) -> Written:
-    return Written(
+def _write_markdown(job: ExportJob) -> ExportBytes:
+    return ExportBytes(
         map(str.encode, markdown_export.write(job.reading.records(by_place=True), job.selection.part))
     )
 
@@ -234,16 +236,16 @@ MARKDOWN = FileFormat(
 )
 
 
-def _write_audit(job: Export) -> Written:
+def _write_audit(job: ExportJob) -> ExportBytes:
     query, reading = job.selection.query, job.reading
-    header = audit.Header(
+    header = audit.AuditHeader(
         generated_at=times.now(),
         since=query.created_from,
         until=query.created_to,
         scope=query.scope,
         namespace=query.namespace,
     )
-    return Written(map(inert_json, audit.write(header, reading.events(), reading.uses(), reading.blob)))
+    return ExportBytes(map(inert_json, audit.write(header, reading.events(), reading.uses(), reading.blob)))
 
 
 AUDIT = FileFormat(

@@ -26,7 +26,7 @@ from memgui.transfer.inputs import Inputs
 from memgui.transfer.plan import Action, Moved, Planner, Resolution, Returning, WithFiles, WithPast
 from memgui.transfer.replacing import Coverage
 from memgui.transfer.review_import import ReviewPlanner
-from memgui.transfer.tally import Change, Tally
+from memgui.transfer.tally import PreviewLine, Tally
 from memgui.util import files
 from memgui.util.progress import SILENT, Progress
 
@@ -34,7 +34,7 @@ Strategy = Literal["merge", "replace"]
 _ALONE = {"history": "an audit export", "edits": "a review file"}
 
 
-class Imported(Struct, frozen=True, kw_only=True):
+class ImportResult(Struct, frozen=True, kw_only=True):
     imported: int
     """New memories and journal entries together."""
     journal_entries: int
@@ -49,7 +49,7 @@ class Imported(Struct, frozen=True, kw_only=True):
     skipped_count: int
     skipped: list[Skip]
     """The first 10,000."""
-    changes: list[Change]
+    changes: list[PreviewLine]
     """After a dry run, the first 500 of each fate."""
     step: Step | None
 
@@ -76,7 +76,7 @@ class Imported(Struct, frozen=True, kw_only=True):
         return f"{' and '.join(self.added) or '0 new memories'}{rest}."
 
 
-class Found(Struct, frozen=True):
+class InputFile(Struct, frozen=True):
     """A file that an import would read: its kind, or why it has none."""
 
     name: str
@@ -95,9 +95,9 @@ def _unreadable(on_problem: Callable[[str], object]) -> Iterator[None]:
         on_problem("it ends in the middle of a character, or its name is not valid text")
 
 
-def survey(store: Store, paths: Iterable[Path], progress: Progress = SILENT) -> list[Found]:
+def survey(store: Store, paths: Iterable[Path], progress: Progress = SILENT) -> list[InputFile]:
     """The files behind these paths, recognised."""
-    inputs, found = Inputs(paths), list[Found]()
+    inputs, found = Inputs(paths), list[InputFile]()
     for path, name in inputs.names.items():
         progress.report(f"Looking at {name}", len(found) / len(inputs.names))
         problems: list[str] = []
@@ -105,7 +105,7 @@ def survey(store: Store, paths: Iterable[Path], progress: Progress = SILENT) -> 
         with _unreadable(problems.append):
             store.refuse_own_file(path)
             kind = inputs.kind(path)
-        found.append(Found(name, path.stat().st_size, kind, *problems))
+        found.append(InputFile(name, path.stat().st_size, kind, *problems))
     return found
 
 
@@ -119,7 +119,7 @@ def import_paths(
     passphrase: str | None = None,
     dry_run: bool = False,
     progress: Progress = SILENT,
-) -> Imported:
+) -> ImportResult:
     """Import files and folders. What cannot be read is listed, and the rest loads."""
     fields.one_of("strategy", strategy, Strategy)
     fields.one_of("conflict resolution", resolution, Resolution)
@@ -133,7 +133,7 @@ def import_paths(
     if not work.files_read and tally.skipped:
         raise InvalidInputError(f"{tally.skipped[0].where} was not imported: {tally.skipped[0].reason}.")
     counts = tally.counts
-    return Imported(
+    return ImportResult(
         imported=counts["new"],
         journal_entries=tally.journal_entries,
         updated=counts["changed"],

@@ -28,7 +28,7 @@ from memgui.store.erase import erased_secrets, tombstones
 from memgui.store.query import queries
 from memgui.store.records import history, journal
 from memgui.store.sources import source_files
-from memgui.store.sources.import_index import Earlier, Made
+from memgui.store.sources.import_index import ImportIndex, Made
 from memgui.store.transaction import Transaction
 from memgui.transfer.id_set import IdSet
 from memgui.transfer.tally import HELD, Tally
@@ -88,7 +88,7 @@ class Planner:
         """The stored memories that the files have an entry for."""
         with store.read() as tx:
             self._has_forgotten = tombstones.exist(tx)
-            self._forgotten = replay.Forgotten(set(), erased_secrets.load(tx))
+            self._forgotten = replay.ForgottenRows(set(), erased_secrets.load(tx))
             self._now = tx.now
 
     def plan(
@@ -100,7 +100,7 @@ class Planner:
         """
         self._path, self._name, self._is_markdown = path, name, is_markdown
         self._is_placed_by_file = is_markdown or notes is not None
-        earlier = Earlier(self._store, path), Earlier(self._store, path, is_journal=True)
+        earlier = ImportIndex(self._store, path), ImportIndex(self._store, path, is_journal=True)
         known = sum(map(len, earlier))
         claimed = IdSet()
         unknown: list[Entry] = []
@@ -142,7 +142,7 @@ class Planner:
         yield from self._edited(unknown, gone, alone=is_markdown and known == total == 1)
 
     def _recognised(
-        self, chunk: list[Entry | Skip], earlier: Sequence[Earlier]
+        self, chunk: list[Entry | Skip], earlier: Sequence[ImportIndex]
     ) -> Iterator[tuple[Entry | Skip, Made | None]]:
         """Each entry, with what the very same line made in an earlier import."""
         keys: tuple[dict[int, int], ...] = {}, {}

@@ -5,12 +5,12 @@ from itertools import islice
 
 from memgui.domain import phrases
 from memgui.formats.entries import Entry, Skip
-from memgui.formats.export_filter import Part
+from memgui.formats.export_filter import ExportFilter
 from memgui.model import DEFAULT_NAMESPACE, Record, Update, short_id
 from memgui.store.database import Store
 from memgui.store.query import exports, queries
 from memgui.store.sources import source_files
-from memgui.store.sources.import_index import Earlier
+from memgui.store.sources.import_index import ImportIndex
 from memgui.transfer.id_set import IdSet
 from memgui.transfer.tally import HELD, Tally
 
@@ -41,10 +41,10 @@ class Coverage:
     def watch(
         self, entries: Iterable[Entry | Skip], path: str, *, is_markdown: bool
     ) -> Iterator[Entry | Skip]:
-        earlier = set(Earlier(self._store, path).left())
+        earlier = set(ImportIndex(self._store, path).left())
         places: set[tuple[str, str, str]] = set()
         with_secrets: set[tuple[str, str, str]] = set()
-        parts: set[Part] = set()
+        parts: set[ExportFilter] = set()
         for entry in entries:
             if isinstance(entry, Skip):
                 self._in_doubt = True
@@ -71,7 +71,7 @@ class Coverage:
             if (row.id in earlier or place in places) and (matching is None or row.id in matching):
                 self._covered.add(row.id)
 
-    def _matching(self, parts: set[Part]) -> set[str]:
+    def _matching(self, parts: set[ExportFilter]) -> set[str]:
         found: set[str] = set()
         with self._store.read() as tx:
             for query in (part.query for part in parts if not part.picked):

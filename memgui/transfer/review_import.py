@@ -8,7 +8,7 @@ from memgui.domain.diff import changed_fields
 from memgui.errors import InvalidInputError
 from memgui.formats import review_file
 from memgui.formats.entries import Skip
-from memgui.formats.review_file import Document, Line
+from memgui.formats.review_file import ReviewDocument, ReviewLine
 from memgui.masking.unmasking import unmasked
 from memgui.model import DEFAULT_NAMESPACE, Create, Edit, Record, Update
 from memgui.proposals.review import cases
@@ -28,7 +28,7 @@ _SECOND_VALUE = "that field has another value already"
 
 class ReviewPlanner:
     def __init__(
-        self, store: Store, document: Document, name: str, resolution: Resolution, tally: Tally
+        self, store: Store, document: ReviewDocument, name: str, resolution: Resolution, tally: Tally
     ) -> None:
         self._store, self._document, self._name = store, document, name
         self._resolution, self._tally = resolution, tally
@@ -57,7 +57,7 @@ class ReviewPlanner:
             if self._current[base.id].state == "active":
                 yield from self._deleted(base, f"{self._name}, seq {seq}", archive_deleted)
 
-    def _edited(self, line: Line, base: Record, where: str) -> Iterator[Edit]:
+    def _edited(self, line: ReviewLine, base: Record, where: str) -> Iterator[Edit]:
         current = self._current[base.id]
         wanted = self._unmasked(fields.clean_changes(review_file.values(line, base)), current)
         changes: dict[str, Any] = {
@@ -91,7 +91,7 @@ class ReviewPlanner:
             else None
         )
 
-    def _added(self, line: Line, where: str) -> Iterator[Edit]:
+    def _added(self, line: ReviewLine, where: str) -> Iterator[Edit]:
         values = fields.clean(self._lines.values(line))
         if self._document.listed.get(line.seq or 0) in self._forgotten_ids or self._was_forgotten(
             values["text"], values.get("namespace", DEFAULT_NAMESPACE)
@@ -109,7 +109,7 @@ class ReviewPlanner:
             self._tally.new(where, values)
             yield Create(record)
 
-    def _rival(self, line: Line, record: Record) -> Record | None:
+    def _rival(self, line: ReviewLine, record: Record) -> Record | None:
         """The memory beside which this one would be a second value of one field."""
         if not (ids := self._lines.rivals(line)):
             return None

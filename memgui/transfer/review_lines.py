@@ -11,7 +11,7 @@ from memgui.domain import masks
 from memgui.formats import matching, review_file
 from memgui.formats.entries import Entry
 from memgui.formats.escaping import unescape
-from memgui.formats.review_file import Document, Line
+from memgui.formats.review_file import ReviewDocument, ReviewLine
 from memgui.masking import unmasking
 from memgui.model import Record, Source, short_id
 from memgui.store.database import Store
@@ -32,7 +32,7 @@ def _place(values: dict[str, Any]) -> tuple[str, str, str | None]:
 
 
 class Lines:
-    def __init__(self, store: Store, document: Document) -> None:
+    def __init__(self, store: Store, document: ReviewDocument) -> None:
         self._store, self._document = store, document
         listed = document.listed
         said = (part for line in document.lines for part in (line.topic, line.body) if "masked" in part)
@@ -57,19 +57,19 @@ class Lines:
         """A version without the file's masks."""
         return self._real[base.id, base.revision]
 
-    def values(self, line: Line) -> dict[str, Any]:
+    def values(self, line: ReviewLine) -> dict[str, Any]:
         """The fields of a line that has no base."""
         seq = line.seq or 0
         return review_file.values(
             line, at_colon=None if seq in self.shown else self._document.colons.get(seq)
         )
 
-    def stored_as(self, line: Line) -> list[str]:
+    def stored_as(self, line: ReviewLine) -> list[str]:
         """The active memories that say what the line does, in the same place."""
         values = self.values(line)
         return self._stored[0].get(_key(*_place(values), _said(values["field"], values["text"])), [])
 
-    def rivals(self, line: Line) -> list[str]:
+    def rivals(self, line: ReviewLine) -> list[str]:
         """The active memories that have a value for the line's field."""
         values = self.values(line)
         return self._stored[1].get(_key(*_place(values), values["field"]), []) if values["field"] else []
@@ -89,13 +89,13 @@ class Lines:
                     by_field[_key(*place, field)].append(record_id)
         return by_saying, by_field
 
-    def _claim(self, line: Line, base: Record) -> None:
+    def _claim(self, line: ReviewLine, base: Record) -> None:
         if base.id not in self._claimed:
             self.bases[line.number] = base
             self._claimed.add(base.id)
 
     def _by_seq(self) -> None:
-        by_seq: dict[int, list[Line]] = defaultdict(list)
+        by_seq: dict[int, list[ReviewLine]] = defaultdict(list)
         for line in self._document.lines:
             by_seq[line.seq or 0].append(line)
         for seq, base in self.shown.items():
@@ -103,7 +103,7 @@ class Lines:
             if seq in by_seq:
                 self._claim(min(by_seq[seq], key=lambda line: len(review_file.values(line, base))), base)
 
-    def _by_unlisted_seq(self, lines: list[Line]) -> None:
+    def _by_unlisted_seq(self, lines: list[ReviewLine]) -> None:
         """With the list gone, the unedited lines show whether the numbers are this store's."""
         edited, agreed, contradicted = [], False, False
         for line in (line for line in lines if line.seq and not self._document.listed):
@@ -119,7 +119,7 @@ class Lines:
             if (agreed and not contradicted) or self._paired([line], [base]):
                 self._claim(line, base)
 
-    def _by_content(self, lines: list[Line]) -> None:
+    def _by_content(self, lines: list[ReviewLine]) -> None:
         """A line that has lost its seq is the line that seems to have been deleted."""
         missing = {one.id: one for one in self.deleted().values()}
         if not missing:
@@ -132,9 +132,9 @@ class Lines:
         for line, base in self._paired(left, list(self.deleted().values())):
             self._claim(line, base)
 
-    def _paired(self, lines: list[Line], records: list[Record]) -> list[tuple[Line, Record]]:
+    def _paired(self, lines: list[ReviewLine], records: list[Record]) -> list[tuple[ReviewLine, Record]]:
         """Within one topic: by field, else by likeness."""
-        places: dict[int, tuple[list[Line], list[Record]]] = defaultdict(lambda: ([], []))
+        places: dict[int, tuple[list[ReviewLine], list[Record]]] = defaultdict(lambda: ([], []))
         by_field: dict[int, list[Record]] = defaultdict(list)
         for record in records:
             by_field[_key(record.scope, record.namespace, record.topic, record.field)].append(record)

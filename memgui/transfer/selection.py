@@ -6,7 +6,7 @@ from itertools import islice
 from msgspec import Struct
 
 from memgui.formats.audit import Use
-from memgui.formats.export_filter import FILTERS, PICKED, Part
+from memgui.formats.export_filter import FILTERS, PICKED, ExportFilter
 from memgui.masking.masker import Masker
 from memgui.model import Attachment, Event, JournalEntry, Proposal, Query, Record
 from memgui.proposals.review import cases
@@ -34,14 +34,14 @@ class Selection(Struct, frozen=True, kw_only=True):
     """Those of `CONCEALED` that were asked for by name."""
 
     @property
-    def part(self) -> Part | None:
+    def part(self) -> ExportFilter | None:
         """None where it takes every active memory of each scope, namespace and layer that it touches."""
         query = self.query
         passing = query.text.strip() or query.held or query.fades_from or query.fades_to
         if passing or self.keys is not None or query.as_of is not None or query.state == "archived":
             return PICKED
-        part = Part(**{name: getattr(query, name) for name in FILTERS})
-        return None if part == Part() else part
+        part = ExportFilter(**{name: getattr(query, name) for name in FILTERS})
+        return None if part == ExportFilter() else part
 
 
 class Reading:

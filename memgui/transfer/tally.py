@@ -21,7 +21,7 @@ _SKIPS_AT_MOST = 10_000
 _TEXT_AT_MOST = 20_000
 
 
-class Change(Struct, frozen=True):
+class PreviewLine(Struct, frozen=True):
     """One line of a preview."""
 
     fate: Fate
@@ -37,7 +37,7 @@ class Tally:
         self.counts: Counter[Fate] = Counter()
         self.unchanged = self.journal_entries = self.masked = 0
         self._skipped: list[Skip] = []
-        self.changes: list[Change] = []
+        self.changes: list[PreviewLine] = []
         self._described = DESCRIBED_AT_MOST if describe else 0
 
     @property
@@ -72,7 +72,9 @@ class Tally:
             ]
             text = "(secret or sealed, so not shown)" if hidden else values["text"][:_TEXT_AT_MOST]
             reason = "into the journal" * is_journal
-            self.changes.append(Change("new", where, text, fields=[] if hidden else named, reason=reason))
+            self.changes.append(
+                PreviewLine("new", where, text, fields=[] if hidden else named, reason=reason)
+            )
 
     def change(self, where: str, stored: Record, changes: dict[str, Any]) -> None:
         self._differing("changed", where, stored, changes, "")
@@ -87,13 +89,13 @@ class Tally:
     def approve(self, where: str, proposal: Proposal) -> None:
         if self._count("approved"):
             self.changes.append(
-                Change("approved", where, proposal.text[:_TEXT_AT_MOST], reason=proposal.reason)
+                PreviewLine("approved", where, proposal.text[:_TEXT_AT_MOST], reason=proposal.reason)
             )
 
     def skip(self, skip: Skip, text: str = "") -> None:
         self._list(skip)
         if self._count("skipped"):
-            self.changes.append(Change("skipped", skip.where, text[:_TEXT_AT_MOST], reason=skip.reason))
+            self.changes.append(PreviewLine("skipped", skip.where, text[:_TEXT_AT_MOST], reason=skip.reason))
 
     def _differing(
         self, fate: Fate, where: str, stored: Record, changes: dict[str, Any], reason: str
@@ -106,5 +108,7 @@ class Tally:
                 if name != "text"
             ]
             self.changes.append(
-                Change(fate, where, after.text[:_TEXT_AT_MOST], stored.text[:_TEXT_AT_MOST], others, reason)
+                PreviewLine(
+                    fate, where, after.text[:_TEXT_AT_MOST], stored.text[:_TEXT_AT_MOST], others, reason
+                )
             )

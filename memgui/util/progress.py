@@ -7,20 +7,20 @@ from msgspec import Struct
 from memgui.errors import CancelledError
 
 
-class Status(Struct, frozen=True):
+class ProgressStatus(Struct, frozen=True):
     label: str
     fraction: float | None = None
 
 
 class Progress(Struct, frozen=True):
-    listener: Callable[[Status], None] = lambda status: None
+    listener: Callable[[ProgressStatus], None] = lambda status: None
     cancelled: Callable[[], bool] = lambda: False
 
     def report(self, label: str, fraction: float | None = None) -> None:
         """Tell the listener. This is also where the work stops once it is cancelled."""
         if self.cancelled():
             raise CancelledError
-        self.listener(Status(label, fraction))
+        self.listener(ProgressStatus(label, fraction))
 
     def listener_only(self) -> "Progress":
         """For work that cannot be taken back, and so must not stop half way."""

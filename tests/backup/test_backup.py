@@ -134,7 +134,7 @@ def test_a_damaged_store_is_set_aside_and_not_backed_up(memory, store, backup, d
 def forged(path, content, derivation=None):
     key = BackupKey.create(PASSPHRASE)
     with path.open("wb") as target:
-        header = container.Header(derivation or key.derivation, times.now(), len(content))
+        header = container.BackupHeader(derivation or key.derivation, times.now(), len(content))
         container.write(io.BytesIO(content), target, header, key, lambda done: None)
     return path
 

@@ -33,7 +33,7 @@ class Zeros(io.RawIOBase):
 def refusal(path, size, *, start=b"", derivation=None, monkeypatch):
     key, file = BackupKey.create("sesame"), path.parent / "forged.memgui"
     with file.open("wb") as target:
-        header = container.Header(derivation or key.derivation, times.now(), size)
+        header = container.BackupHeader(derivation or key.derivation, times.now(), size)
         container.write(Zeros(start, size), target, header, key, lambda done: None)
     assert file.stat().st_size < MIB
     monkeypatch.setenv("MEMGUI_PASSPHRASE", "sesame")

@@ -12,7 +12,7 @@ from memgui.domain.diff import changed_fields
 from memgui.errors import InvalidInputError
 from memgui.formats import text as text_format
 from memgui.model import new_id
-from memgui.store.sources.import_index import Earlier
+from memgui.store.sources.import_index import ImportIndex
 from memgui.transfer import plan
 from memgui.transfer.id_set import IdSet
 from tests.support import dump, posix_only, texts, write, write_jsonl
@@ -357,7 +357,7 @@ def test_copies_and_repeated_ids_are_told_apart_across_chunks(memory, tmp_path, 
 def test_a_few_bytes_are_kept_for_each_line_of_an_earlier_import(memory, store, tmp_path):
     memory.import_files(file := write_jsonl(tmp_path / "a.jsonl", map(str, range(3000))))
     tracemalloc.start()
-    earlier = Earlier(store, str(file.resolve()))
+    earlier = ImportIndex(store, str(file.resolve()))
     size, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert (len(earlier), size < 50 * 3000) == (3000, True)

@@ -1,4 +1,4 @@
-"""The formats that agents keep their own memory in. Each module gives one `Format`."""
+"""The formats that agents keep their own memory in. Each module gives one `AgentFormat`."""
 
 from memgui.formats.agents import (
     claude_export,

@@ -14,7 +14,7 @@ from memgui.errors import InvalidInputError
 from memgui.formats import markdown
 from memgui.formats.entries import Entry, Skip, fingerprint
 from memgui.formats.markdown.regrouping import Known
-from memgui.formats.markdown.splice import Change
+from memgui.formats.markdown.splice import MemoryChange
 
 Row = dict[str, Any]
 
@@ -28,7 +28,7 @@ class _NoTables:
         return []
 
 
-class Given(Struct, frozen=True):
+class SourceInput(Struct, frozen=True):
     """One file: its text, a database's tables, or a log's lines with their numbers."""
 
     path: Path
@@ -41,16 +41,16 @@ class Given(Struct, frozen=True):
     """False where the moment of the change is known, so that none need be looked up."""
 
 
-class Format(Struct, frozen=True, kw_only=True):
+class AgentFormat(Struct, frozen=True, kw_only=True):
     name: str
     title: str
     agent: str
     medium: Literal["text", "database", "log"]
     """Only of a text are versions kept. A log is only ever added to."""
-    read: Callable[[Given], Iterable[Entry | Skip]]
+    read: Callable[[SourceInput], Iterable[Entry | Skip]]
     check: Callable[[str], object] = lambda text: None
     """Raises what `read` would about a text as a whole."""
-    rewrite: Callable[[str, Sequence[Change]], str] | None = None
+    rewrite: Callable[[str, Sequence[MemoryChange]], str] | None = None
     """None for a format that memgui never writes."""
     tables: Set[str] = frozenset()
     """The tables that a database is known by."""

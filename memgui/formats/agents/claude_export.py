@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
-from memgui.formats.agents.base import Format, Given, entry, from_json, in_project
+from memgui.formats.agents.base import AgentFormat, SourceInput, entry, from_json, in_project
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown.document import MAX_BYTES
 from memgui.formats.text import open_text, plain
@@ -31,14 +31,14 @@ class _Project(Struct):
     name: str = ""
 
 
-def _project_names(given: Given) -> dict[str, str]:
+def _project_names(given: SourceInput) -> dict[str, str]:
     beside = given.path.with_name("projects.json")
     with suppress(OSError, InvalidInputError, UnicodeError), open_text(beside) as stream:
         return {one.uuid: one.name for one in from_json(stream.read(MAX_BYTES), list[_Project]) or ()}
     return {}
 
 
-def _read(given: Given) -> Iterator[Entry | Skip]:
+def _read(given: SourceInput) -> Iterator[Entry | Skip]:
     accounts = from_json(plain(given.text), list[_Account] | _Account)
     if accounts is None:
         raise InvalidInputError("it is not a whole memories.json from Claude.ai")
@@ -59,7 +59,7 @@ def _read(given: Given) -> Iterator[Entry | Skip]:
                     yield entry(f"{given.path.name}, paragraph {number}", number, values)
 
 
-FORMAT = Format(
+FORMAT = AgentFormat(
     name="claude-export",
     title="Claude.ai memories",
     agent="Claude.ai",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memgui.formats.agents.base import Format, Given, Row, entry, from_json, in_project, row_id
+from memgui.formats.agents.base import AgentFormat, Row, SourceInput, entry, from_json, in_project, row_id
 from memgui.formats.entries import Entry, Skip
 
 _SUMMARY = ("request", "investigated", "learned", "completed", "next_steps", "notes")
@@ -14,7 +14,7 @@ def _shared(table: str, row: Row) -> Row:
     return values | in_project(row.get("project")) | {"session_id": row.get("memory_session_id")}
 
 
-def _read(given: Given) -> Iterator[Entry | Skip]:
+def _read(given: SourceInput) -> Iterator[Entry | Skip]:
     for row in given.tables.rows("observations"):
         facts = "\n".join(f"- {fact}" for fact in from_json(row.get("facts"), list) or ())
         parts = row.get("subtitle"), row.get("narrative") or row.get("text"), facts
@@ -36,7 +36,7 @@ def _read(given: Given) -> Iterator[Entry | Skip]:
         yield entry(f"{given.path.name}, summary {row['id']}", row["id"], values)
 
 
-FORMAT = Format(
+FORMAT = AgentFormat(
     name="claude-mem",
     title="claude-mem's database",
     agent="claude-mem",

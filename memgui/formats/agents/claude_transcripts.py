@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memgui.errors import InvalidInputError
 from memgui.formats import limits
-from memgui.formats.agents.base import Format, Given, Row, entry, from_json, row_id
+from memgui.formats.agents.base import AgentFormat, Row, SourceInput, entry, from_json, row_id
 from memgui.formats.entries import Entry, Skip, decode_object
 
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
@@ -36,7 +36,7 @@ def _said(line: Row) -> str:
     return _without_injected(content).strip() if isinstance(content, str) else ""
 
 
-def _read(given: Given) -> Iterator[Entry | Skip]:
+def _read(given: SourceInput) -> Iterator[Entry | Skip]:
     for number, raw in given.lines:
         where = f"{given.path.name}, line {number}"
         try:
@@ -74,7 +74,7 @@ def _begins(head: str) -> bool:
     )
 
 
-FORMAT = Format(
+FORMAT = AgentFormat(
     name="transcripts",
     title="Claude Code transcripts",
     agent="Claude Code",

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from memgui.formats.agents.base import Format, Given, Row, entry, in_project, present, row_id
+from memgui.formats.agents.base import AgentFormat, Row, SourceInput, entry, in_project, present, row_id
 from memgui.formats.entries import Entry, Skip
 
 _SURE_FROM = 0.6
@@ -18,7 +18,7 @@ def _by(rows: list[Row], column: str) -> dict[str, list[Row]]:
     return grouped
 
 
-def _read(given: Given) -> Iterator[Entry | Skip]:
+def _read(given: SourceInput) -> Iterator[Entry | Skip]:
     table = given.tables.rows
     observations = table("observations")
     ids = {row["id"]: row_id("lapis", row["id"], row["created_at"]) for row in observations}
@@ -68,7 +68,7 @@ def _read(given: Given) -> Iterator[Entry | Skip]:
         yield entry(f"{given.path.name}, prompt {row['id']}", row["id"], said, is_journal=True)
 
 
-FORMAT = Format(
+FORMAT = AgentFormat(
     name="lapis",
     title="LaPis's database",
     agent="LaPis",

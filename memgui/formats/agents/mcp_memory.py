@@ -13,10 +13,10 @@ from msgspec.structs import replace
 
 from memgui.errors import ConflictError, InvalidInputError
 from memgui.formats import limits
-from memgui.formats.agents.base import Format, Given, entry, from_json, in_project
+from memgui.formats.agents.base import AgentFormat, SourceInput, entry, from_json, in_project
 from memgui.formats.entries import Entry, Skip, decode_object
 from memgui.formats.markdown.dates import Dates
-from memgui.formats.markdown.splice import LINE, Change
+from memgui.formats.markdown.splice import LINE, MemoryChange
 from memgui.util import times
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
@@ -34,7 +34,7 @@ _DATE_KEYS = {
 _LINES_LOOKED_AT = 20
 
 
-class Graph:
+class GraphFile:
     """A file's lines, by index: those that say something, and those that cannot be read."""
 
     def __init__(self, text: str) -> None:
@@ -71,8 +71,8 @@ class Graph:
         return {str(entity.get("name")).strip() for entity in self.entities.values()} - self.broken_names
 
 
-def _read(given: Given) -> Iterator[Entry | Skip]:
-    graph, name = Graph(given.text), given.path.name
+def _read(given: SourceInput) -> Iterator[Entry | Skip]:
+    graph, name = GraphFile(given.text), given.path.name
     yield from (Skip(f"{name}, line {index + 1}", reason) for index, reason in graph.broken.items())
     place = in_project(_project(given)) if graph.entities else {}
     estimate = Dates(given.path, {}, None).of("") if given.dated else {}
@@ -95,7 +95,7 @@ def _read(given: Given) -> Iterator[Entry | Skip]:
             )
 
 
-def _project(given: Given) -> str | None:
+def _project(given: SourceInput) -> str | None:
     """By default the server keeps one file for all projects, beside its own code."""
     path, home = given.path, Path.home().resolve()
     folders = (path.relative_to(home) if path.is_relative_to(home) else path).parent.parts
@@ -113,13 +113,13 @@ def _stated_dates(entity: dict[str, Any]) -> dict[str, datetime]:
     return {"created_at": min(found.values()), "updated_at": max(found.values())} if found else {}
 
 
-def _rewrite(text: str, changes: Sequence[Change]) -> str:
-    graph = Graph(text)
+def _rewrite(text: str, changes: Sequence[MemoryChange]) -> str:
+    graph = GraphFile(text)
     lines, entities = (
         graph.lines,
         {str(entity.get("name")): index for index, entity in graph.entities.items()},
     )
-    by_line: dict[int, list[Change]] = defaultdict(list)
+    by_line: dict[int, list[MemoryChange]] = defaultdict(list)
     new: dict[str, list[str | None]] = defaultdict(list)
     for change in changes:
         name = (change.earlier.entry.values.get("topic") if change.earlier else change.topic) or _UNNAMED
@@ -151,7 +151,7 @@ def _observations(line: str) -> re.Match[str]:
     raise ConflictError("its observations are not a plain list of texts")
 
 
-def _changed(line: str, changes: list[Change]) -> str:
+def _changed(line: str, changes: list[MemoryChange]) -> str:
     listed = _observations(line)
     strings = list(re.finditer(_STRING, listed[1]))
     comma = listed[1][strings[0].end() : strings[1].start()] if len(strings) > 1 else ","
@@ -184,7 +184,7 @@ def _begins(head: str) -> bool:
     )
 
 
-FORMAT = Format(
+FORMAT = AgentFormat(
     name="mcp-memory",
     title="MCP memory server's file",
     agent="MCP memory",

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from memgui.formats.agents.base import Format, Given, entry, from_json, present, row_id
+from memgui.formats.agents.base import AgentFormat, SourceInput, entry, from_json, present, row_id
 from memgui.formats.entries import Entry, Skip
 
 
-def _read(given: Given) -> Iterator[Entry | Skip]:
+def _read(given: SourceInput) -> Iterator[Entry | Skip]:
     for row in given.tables.rows("memories"):
         values = present(row, "tags", "created_at", "updated_at") | {
             "id": row_id("mcp-memory-service", row["id"], row["created_at"]),
@@ -25,7 +25,7 @@ def _read(given: Given) -> Iterator[Entry | Skip]:
         yield entry(f"{given.path.name}, memory {row['id']}", row["id"], *states)
 
 
-FORMAT = Format(
+FORMAT = AgentFormat(
     name="mcp-memory-service",
     title="mcp-memory-service's database",
     agent="mcp-memory-service",

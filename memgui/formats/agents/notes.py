@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from memgui.formats.agents.base import Format, Given
+from memgui.formats.agents.base import AgentFormat, SourceInput
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown import document, splice
 from memgui.formats.markdown.document import Document
@@ -13,7 +13,7 @@ from memgui.formats.text import plain
 _SCAFFOLDING = ("rollout_summary_files", "keywords")
 
 
-def _read(given: Given, *, separated: bool = False) -> Iterator[Entry | Skip]:
+def _read(given: SourceInput, *, separated: bool = False) -> Iterator[Entry | Skip]:
     parsed, path = Document(plain(given.text), given.path), given.path
     return given.reader.entries(parsed, path, path.name, given.known, separated=separated, dated=given.dated)
 
@@ -22,7 +22,7 @@ def _check(text: str) -> None:
     document.check(plain(text))
 
 
-def _read_codex(given: Given) -> Iterator[Entry | Skip]:
+def _read_codex(given: SourceInput) -> Iterator[Entry | Skip]:
     for one in _read(given):
         values = one.values if isinstance(one, Entry) else {"text": ""}
         about_itself = values["text"] == "v1" or values["text"].startswith(("scope:", "applies_to:"))
@@ -30,7 +30,7 @@ def _read_codex(given: Given) -> Iterator[Entry | Skip]:
             yield one
 
 
-MARKDOWN = Format(
+MARKDOWN = AgentFormat(
     name="markdown",
     title="Markdown",
     agent="Markdown",
@@ -39,7 +39,7 @@ MARKDOWN = Format(
     check=_check,
     rewrite=splice.rewrite,
 )
-HERMES = Format(
+HERMES = AgentFormat(
     name="hermes",
     title="Hermes Agent's memories",
     agent="Hermes",
@@ -49,6 +49,6 @@ HERMES = Format(
     rewrite=partial(splice.rewrite, separated=True),
 )
 # A background agent rewrites these under a lock that only Codex can take.
-CODEX = Format(
+CODEX = AgentFormat(
     name="codex", title="Codex's memories", agent="Codex", medium="text", read=_read_codex, check=_check
 )

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from memgui.formats.agents.base import Format, Given, Row, entry, from_json, present, row_id
+from memgui.formats.agents.base import AgentFormat, Row, SourceInput, entry, from_json, present, row_id
 from memgui.formats.entries import Entry, Skip
 
 _SUBJECT = ("scope", "namespace", "topic", "field", "memory_type", "persona_id")
@@ -25,7 +25,7 @@ def refusal(head: str) -> str | None:
     return None
 
 
-def _read(given: Given) -> Iterator[Entry | Skip]:
+def _read(given: SourceInput) -> Iterator[Entry | Skip]:
     events = {row["seq"]: row for row in given.tables.rows("wal_events")}
     subjects: dict[tuple[object, ...], list[Row]] = defaultdict(list)
     for row in sorted(given.tables.rows("semantic_versions"), key=lambda row: (row["seq"], row["id"])):
@@ -65,7 +65,7 @@ def _state(row: Row, lifted: bool) -> Row:
     }
 
 
-FORMAT = Format(
+FORMAT = AgentFormat(
     name="palimem",
     title="Palimem's database",
     agent="Palimem",

@@ -10,9 +10,9 @@ import msgspec
 from memgui.errors import InvalidInputError
 from memgui.formats import limits
 from memgui.formats.cma import journal, kept, records
-from memgui.formats.cma.schema import Header, MemoryRecord, RawRecord
+from memgui.formats.cma.schema import CmaHeader, MemoryRecord, RawRecord
 from memgui.formats.entries import Entry, Item, LoadBlob, Skip, decode_object
-from memgui.formats.export_filter import Part
+from memgui.formats.export_filter import ExportFilter
 from memgui.formats.text import numbered
 from memgui.model import Record
 from memgui.util import times
@@ -51,7 +51,7 @@ def read(stream: IO[str], name: str, on_line: Callable[[], None]) -> Iterator[En
 def _check(stream: IO[str], on_line: Callable[[], None]) -> str:
     lines = numbered(stream)
     try:
-        header = msgspec.convert(decode_object(next(lines, (0, ""))[1]), Header)
+        header = msgspec.convert(decode_object(next(lines, (0, ""))[1]), CmaHeader)
     except (InvalidInputError, msgspec.ValidationError):
         raise InvalidInputError("it does not begin with the header of a CMA archive") from None
     if header.version not in ("1.0", "2.0"):
@@ -83,7 +83,7 @@ def _entry(line: str, number: int, version: str) -> Entry:
 
 
 def write(
-    items: Iterable[Item], load: LoadBlob, spool: IO[bytes], only: Part | None, *, with_journal: bool
+    items: Iterable[Item], load: LoadBlob, spool: IO[bytes], only: ExportFilter | None, *, with_journal: bool
 ) -> tuple[Iterator[bytes], str]:
     """The archive and its checksum. The header counts the entries, so they wait in `spool`."""
     digest, curated, raw = hashlib.sha256(), 0, 0
@@ -99,7 +99,9 @@ def write(
         if spool.tell() > MAX_BYTES - 1000:
             raise InvalidInputError(f"The export {TOO_LARGE}. Export a part at a time, or use JSON Lines.")
     now = kept.stamp(times.now())
-    header = Header("2.0", now, curated + raw, curated, raw) if with_journal else Header("1.0", now, curated)
+    header = (
+        CmaHeader("2.0", now, curated + raw, curated, raw) if with_journal else CmaHeader("1.0", now, curated)
+    )
 
     def chunks() -> Iterator[bytes]:
         yield msgspec.json.encode(header) + b"\n"

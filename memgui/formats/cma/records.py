@@ -14,7 +14,7 @@ from memgui.formats.cma.blocks import Layout
 from memgui.formats.cma.schema import (
     Association,
     AssociationType,
-    Content,
+    CmaContent,
     Count,
     Emotion,
     Fidelity,
@@ -24,7 +24,7 @@ from memgui.formats.cma.schema import (
     sparse,
 )
 from memgui.formats.entries import Blobs, Entry, LoadBlob, fingerprint
-from memgui.formats.export_filter import Part
+from memgui.formats.export_filter import ExportFilter
 from memgui.model import Link, Record
 from memgui.util import times
 
@@ -54,7 +54,7 @@ def _parts(text: str, raw: MemoryRecord) -> dict[str, int]:
     return {name: fingerprint(one) for name, one in ({"content": content} | parts).items()}
 
 
-def to_cma(record: Record, load: LoadBlob, only: Part | None = None) -> MemoryRecord:
+def to_cma(record: Record, load: LoadBlob, only: ExportFilter | None = None) -> MemoryRecord:
     metadata, theirs = kept.split(record.metadata, kept.THEIRS)
     layout: Layout | None = kept.value(theirs, "blocks", Layout, None)
     content, placed = blocks.write(record.text, record.attachments, layout, load)
@@ -80,7 +80,7 @@ def to_cma(record: Record, load: LoadBlob, only: Part | None = None) -> MemoryRe
         if record.last_recalled_at
         else accessed_at,
         access_count=record.recall_count,
-        content=Content(
+        content=CmaContent(
             content, summary if "summary" in theirs and _title(summary) == record.title else record.title
         ),
         # At any other rate its ticks delete the record, at the usual one within two hours.

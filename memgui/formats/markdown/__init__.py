@@ -24,7 +24,7 @@ class Reader:
     """Reads the files of one import, and looks at each folder's index and project only once."""
 
     def __init__(self) -> None:
-        self._indexes: dict[Path, dict[Path, index.Line]] = {}
+        self._indexes: dict[Path, dict[Path, index.IndexLine]] = {}
         self._places = places.Places()
 
     def topic_files(self, path: Path) -> list[Path]:
@@ -41,7 +41,7 @@ class Reader:
             yield Unresolved(f"{name}, line {parsed.conflict_line}")
         yield from self.entries(parsed, path, name, known)
 
-    def assume_index(self, folder: Path, lines: dict[Path, index.Line]) -> None:
+    def assume_index(self, folder: Path, lines: dict[Path, index.IndexLine]) -> None:
         """Use these lines, and not what the folder has on disk."""
         self._indexes[folder] = lines
 
@@ -86,7 +86,7 @@ class Reader:
                     values["archived_reason"] = MARKED_SUPERSEDED if piece.status.superseded else None
                 yield Entry(values, piece.line, _fingerprint(values, piece), end=piece.end, form=piece.form)
 
-    def _index(self, folder: Path) -> dict[Path, index.Line]:
+    def _index(self, folder: Path) -> dict[Path, index.IndexLine]:
         if folder not in self._indexes:
             self._indexes[folder] = index.read(folder)
         return self._indexes[folder]
@@ -102,7 +102,7 @@ class Reader:
         )
 
 
-def _stays_split(parsed: Document, listed: index.Line, known: Known | None) -> bool:
+def _stays_split(parsed: Document, listed: index.IndexLine, known: Known | None) -> bool:
     """Release 0.1.0 took only list items for index lines, and split the other files into memories."""
     if listed.is_item or known is None or known.is_listed or known.has(parsed.body):
         return False
@@ -145,7 +145,7 @@ def _from_front_matter(parsed: Document) -> dict[str, Any]:
     return values
 
 
-def _whole_file(parsed: Document, path: Path, listed: index.Line | None) -> list[Piece]:
+def _whole_file(parsed: Document, path: Path, listed: index.IndexLine | None) -> list[Piece]:
     name, description = (str(parsed.front_matter.get(key) or "").strip() for key in ("name", "description"))
     title = name if name and not _SLUG.fullmatch(name) else description or name
     if not title and listed and not listed.label.lower().endswith(".md"):

@@ -24,7 +24,7 @@ _AFTER_BARE_LINK = re.compile(r"[*_]*(?:\s*$|\s*[:：,;·•|(—–→]| -+ )")
 _LABEL_WORDS = 4
 
 
-class Part(Struct, frozen=True):
+class IndexPart(Struct, frozen=True):
     """What a line says about one file."""
 
     name: str
@@ -34,7 +34,7 @@ class Part(Struct, frozen=True):
     text: str
 
 
-class Line(Struct, frozen=True):
+class IndexLine(Struct, frozen=True):
     number: int
     text: str
     """Without what the line says about other files."""
@@ -47,7 +47,7 @@ class Line(Struct, frozen=True):
     """Otherwise it is a row of a table, or a line of a paragraph."""
 
 
-def read(folder: Path) -> dict[Path, Line]:
+def read(folder: Path) -> dict[Path, IndexLine]:
     """The index line of each topic file in a folder. A line whose file is gone is not among them."""
     siblings = [path for path in sorted(folder.iterdir()) if path.is_file()]
     index_path = next((path for path in siblings if places.name_of(path) == NAME), None)
@@ -57,7 +57,7 @@ def read(folder: Path) -> dict[Path, Line]:
         return {}  # reported when the index itself is read
 
 
-def of(parsed: document.Document, siblings: Iterable[Path]) -> dict[Path, Line]:
+def of(parsed: document.Document, siblings: Iterable[Path]) -> dict[Path, IndexLine]:
     topic_files = {
         name: path
         for path in siblings
@@ -76,9 +76,9 @@ def _is_in_memory_folder(path: Path) -> bool:
     )
 
 
-def lines(parsed: document.Document) -> dict[str, Line]:
+def lines(parsed: document.Document) -> dict[str, IndexLine]:
     """Each file's line, by its name in lower case: the first that begins with it, or else lists it."""
-    found: list[tuple[tuple[bool, bool], Line]] = []
+    found: list[tuple[tuple[bool, bool], IndexLine]] = []
     for section in parsed.sections:
         for item in (item for block in section.blocks for item in _candidates(parsed, block)):
             is_item = item.kind == "item"
@@ -86,12 +86,12 @@ def lines(parsed: document.Document) -> dict[str, Line]:
             listed = parts(whole)
             for part in listed:
                 text = whole if len(listed) == 1 else listed[0].before * (part is listed[0]) + part.text
-                line = Line(
+                line = IndexLine(
                     item.start, text, part.label, section.headings, item.end, part.name, whole, is_item
                 )
                 is_later = part is not listed[0] or bool(re.search(r"\w", part.before))
                 found.append(((not is_item, is_later), line))
-    first: dict[str, Line] = {}
+    first: dict[str, IndexLine] = {}
     for _, line in sorted(found, key=lambda one: one[0]):
         first.setdefault(line.name, line)
     return dict(sorted(first.items(), key=lambda one: one[1].number))
@@ -125,7 +125,7 @@ def _name(link: re.Match[str]) -> str:
     return unquote(link[2]).removeprefix("./").lower()
 
 
-def parts(line: str) -> list[Part]:
+def parts(line: str) -> list[IndexPart]:
     """The files that a line lists. A link inside a sentence only mentions its file."""
     if line.startswith("|"):
         return _row_parts(line)
@@ -139,19 +139,19 @@ def parts(line: str) -> list[Part]:
             starts.append((link, *between.span()))
     ends = [*(start for _, start, _ in starts[1:]), len(line)]
     return [
-        Part(_name(link), link[1], line[start:own], line[own:end])
+        IndexPart(_name(link), link[1], line[start:own], line[own:end])
         for (link, start, own), end in zip(starts, ends, strict=True)
     ]
 
 
-def _row_parts(row: str) -> list[Part]:
+def _row_parts(row: str) -> list[IndexPart]:
     """A row lists the one file that has a cell to itself: the first, or one after a short label."""
-    cells, found = [cell.strip() for cell in row.strip("|").split("|")], list[Part]()
+    cells, found = [cell.strip() for cell in row.strip("|").split("|")], list[IndexPart]()
     for cell in cells:
         if link := _LINK.fullmatch(cell.strip("*_")):
-            found.append(Part(_name(link), link[1], "", row))
+            found.append(IndexPart(_name(link), link[1], "", row))
         elif named := _FILE_CELL.fullmatch(cell):
-            found.append(Part((name := named[1] or named[2]).lower(), name, "", row))
+            found.append(IndexPart((name := named[1] or named[2]).lower(), name, "", row))
         elif (
             not found
             and cell is cells[0]
@@ -161,7 +161,7 @@ def _row_parts(row: str) -> list[Part]:
     return found if len(found) == 1 else []
 
 
-def _joined(listed: list[Part], kept: list[Part]) -> str | None:
+def _joined(listed: list[IndexPart], kept: list[IndexPart]) -> str | None:
     """A line with only some of its parts."""
     if not kept:
         return None
@@ -170,13 +170,13 @@ def _joined(listed: list[Part], kept: list[Part]) -> str | None:
 
 def without(line: str, names: Set[str], unlisted: Set[str]) -> str | None:
     """What stays of a line when these files go. An `unlisted` file keeps its link, as it has no other."""
-    listed, kept = parts(line), list[Part]()
+    listed, kept = parts(line), list[IndexPart]()
     for part in listed:
         if part.name not in names:
             kept.append(part)
         else:
             mentioned = (link for link in _LINK.finditer(part.text) if _name(link) in unlisted)
-            kept += [Part(_name(link), link[1], ", ", link[0]) for link in mentioned]
+            kept += [IndexPart(_name(link), link[1], ", ", link[0]) for link in mentioned]
     return _joined(listed, kept)
 
 

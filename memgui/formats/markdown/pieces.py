@@ -33,7 +33,7 @@ class Piece(Struct, frozen=True):
     metadata: dict[str, Any] = {}
     end: int = 0
     form: Form = "block"
-    status: structure.Status | None = None
+    status: structure.StatusMarker | None = None
 
 
 def split(

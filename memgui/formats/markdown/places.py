@@ -35,7 +35,7 @@ _AGENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".hermes", ".opencl
 _OTHER_PEOPLES_FOLDERS = ("node_modules", "site-packages", "vendor", "__pycache__")
 
 
-class Place(Struct, frozen=True):
+class FilePlace(Struct, frozen=True):
     role: Role
     project: str | None
     """None for an agent's global files."""
@@ -97,7 +97,7 @@ class Places:
         self._repositories: dict[Path, Path | None] = {}
         self._projects: dict[Path, str | None] = {}
 
-    def of(self, path: Path) -> Place:
+    def of(self, path: Path) -> FilePlace:
         role = role_of(path)
         in_memory_folder = name_of(path) == "memory.md" or path.parent.name in ("memory", "memories")
         by_agent = role in ("profile", "log") or in_memory_folder or path.with_name("MEMORY.md").exists()
@@ -106,7 +106,7 @@ class Places:
         day = self._day(path, role)
         begins_with_day = day and not day.is_month and day.span[0] <= 0 < day.span[1]
         is_daily = role == "log" or (role == "notes" and bool(begins_with_day) and not is_claude_memory(path))
-        return Place(role, self._projects[folder], by_agent, day, is_daily)
+        return FilePlace(role, self._projects[folder], by_agent, day, is_daily)
 
     def _day(self, path: Path, role: Role) -> Day | None:
         """Folders date only notes, and only from close by: a project's own name says nothing of its files."""

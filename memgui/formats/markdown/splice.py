@@ -27,21 +27,21 @@ _SEPARATOR = "§"
 _WITHOUT_STRUCTURE = ("whole", "separated")
 
 
-class Earlier(Struct, frozen=True):
+class EarlierPosition(Struct, frozen=True):
     """Where a memory stood in an earlier version of the file."""
 
     text: str
     entry: Entry
 
 
-class Change(Struct, frozen=True):
+class MemoryChange(Struct, frozen=True):
     entry: Entry | None
     """What the file has now; None to add a memory."""
     text: str | None
     """None to take it out."""
     title: str | None = None
     topic: str | None = None
-    earlier: Earlier | None = None
+    earlier: EarlierPosition | None = None
     folder: Path | None = None
     """Where the file's imports lead from."""
 
@@ -59,7 +59,7 @@ def _span(lines: list[str], entry: Entry) -> range:
     return range(filled[0], filled[-1] + 1) if filled else range(len(lines), len(lines))
 
 
-def rewrite(text: str, changes: Sequence[Change], *, separated: bool = False) -> str:
+def rewrite(text: str, changes: Sequence[MemoryChange], *, separated: bool = False) -> str:
     ending = re.search(r"\r\n?|\n", text)
     line_end = ending[0] if ending else "\n"
     lines = _lines(text, line_end)
@@ -312,7 +312,7 @@ def _with_single_separators(text: str) -> str:
     return "".join(lines[:-1] if lines and lines[-1].strip() == _SEPARATOR else lines)
 
 
-def _appended(before: str, change: Change, line_end: str, separated: bool) -> str:
+def _appended(before: str, change: MemoryChange, line_end: str, separated: bool) -> str:
     first, *rest = re.split(r"\r\n?|\n", (change.text or "").strip())
     if separated:
         return line_end.join([*[_SEPARATOR] * bool(before.strip()), first, *rest, ""])

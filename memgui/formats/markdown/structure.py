@@ -33,7 +33,7 @@ _START, _END = (
 _STATUS = re.compile(r"<!--\s*observed:([^|]*)\|\s*status:\s*(\w+)[^>]*-->", re.IGNORECASE)
 
 
-class Status(NamedTuple):
+class StatusMarker(NamedTuple):
     """What OpenClaw's marker says about the directive after it."""
 
     observed: str
@@ -106,6 +106,6 @@ def summary_in(line: str) -> str | None:
     return " ".join(TAG.sub("", found[1]).split()) if found else None
 
 
-def status_in(line: str) -> Status | None:
+def status_in(line: str) -> StatusMarker | None:
     found = _STATUS.fullmatch(line.strip())
-    return Status(found[1].strip(), found[2].lower() == "superseded") if found else None
+    return StatusMarker(found[1].strip(), found[2].lower() == "superseded") if found else None

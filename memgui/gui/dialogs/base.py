@@ -10,7 +10,7 @@ from memgui.gui.runtime.workers import Task
 from memgui.gui.widgets import tabbing
 from memgui.gui.widgets.basics import STRETCH, Item, button, column, label, panel, row, scrolling
 from memgui.gui.widgets.forms import form
-from memgui.gui.widgets.waiting import Waiting
+from memgui.gui.widgets.waiting import WaitingLine
 
 
 class Dialog(QDialog):
@@ -22,7 +22,7 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(width)
         self.heading, self.hint = label(title, scale=1.25, strong=True), label(hint, "muted", wrap=True)
-        self._waiting = Waiting()
+        self._waiting = WaitingLine()
         self.note = self._waiting.note
         self.cancel_button, self.ok_button = (
             button("Cancel", self.reject),

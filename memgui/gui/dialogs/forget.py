@@ -12,7 +12,7 @@ from memgui.gui.widgets import richtext
 from memgui.gui.widgets.basics import restyle
 from memgui.gui.widgets.richtext import RichText
 from memgui.memories import browsing, forget
-from memgui.memories.forget import Forgotten, Preview
+from memgui.memories.forget import ForgetResult, Preview
 from memgui.store.database import Store
 
 _LISTED_AT_MOST = 100
@@ -70,7 +70,7 @@ class ForgetDialog(Dialog):
                 )
             )
 
-    def _on_done(self, result: Forgotten) -> None:
+    def _on_done(self, result: ForgetResult) -> None:
         if result.erasure_pending:
             self._session.failed.emit(result.message)
         else:

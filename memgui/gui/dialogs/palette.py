@@ -15,24 +15,26 @@ _MOVES: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 _LISTED_AT_MOST = 100
 
 
-class Entry(NamedTuple):
+class PaletteEntry(NamedTuple):
     name: str
     run: Callable[[], object]
     keys: str = ""
 
 
-def commands(place: str, actions: Iterable[QAction | None]) -> Iterator[Entry]:
+def commands(place: str, actions: Iterable[QAction | None]) -> Iterator[PaletteEntry]:
     """The actions that can be used now, with those of their menus."""
     for one in filter(None, actions):
         name = " › ".join(filter(None, (place, inert.spoken(one.text()))))
         if isinstance(menu := one.menu(), QMenu):
             yield from commands(name, menu.actions())
         elif one.text() and one.isEnabled() and one.isVisible():
-            yield Entry(name, one.trigger, one.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
+            yield PaletteEntry(
+                name, one.trigger, one.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            )
 
 
 class Palette(QDialog):
-    def __init__(self, parent: QWidget, title: str, prompt: str, entries: Sequence[Entry]) -> None:
+    def __init__(self, parent: QWidget, title: str, prompt: str, entries: Sequence[PaletteEntry]) -> None:
         super().__init__(parent.window())
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -50,7 +52,7 @@ class Palette(QDialog):
         self.found.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self._nothing = label("Nothing has these words.", "muted")
         self._nothing.setContentsMargins(10, 6, 0, 0)
-        self._all, self._shown = entries, list[Entry]()
+        self._all, self._shown = entries, list[PaletteEntry]()
         self.setLayout(column(self.search, self._nothing, self.found, margins=(14, 14, 14, 14)))
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._run)

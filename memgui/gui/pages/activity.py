@@ -17,7 +17,7 @@ from memgui.gui.widgets import event_text, inert, painting, richtext, widths
 from memgui.gui.widgets.basics import STRETCH, ElidedLabel, button, column, label, panel, row, side_pane
 from memgui.gui.widgets.choice import ChoiceButton
 from memgui.gui.widgets.empty import EmptyState, Fillable
-from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.painting import StyledLine
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable, Rows
 from memgui.memories import browsing
@@ -40,8 +40,8 @@ _NAMES = {"retain": "Retention", "hold": "Legal hold", "release": "Released", "r
 
 class _Row(Struct, frozen=True):
     event: Event
-    headline: Line
-    note: Line
+    headline: StyledLine
+    note: StyledLine
 
 
 def _name(action: str) -> str:
@@ -56,8 +56,10 @@ def _load(store: Store, seqs: Sequence[int]) -> dict[int, _Row]:
     return {
         event.seq: _Row(
             event,
-            Line.of(phrases.headline(event.after)) if event.after else Line("A memory that was forgotten"),
-            Line(phrases.one_line(phrases.happened(event) + " · undone" * event.undone)),
+            StyledLine.of(phrases.headline(event.after))
+            if event.after
+            else StyledLine("A memory that was forgotten"),
+            StyledLine(phrases.one_line(phrases.happened(event) + " · undone" * event.undone)),
         )
         for event in browsing.load_events(store, seqs)
     }

@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSpinBox
 
 from memgui.backup import rotation, status
-from memgui.backup.status import Listed, Standing
+from memgui.backup.status import BackupStatus, ListedBackup
 from memgui.domain import phrases
 from memgui.gui.pages.base import Page, loaded, show_one_selected, split, title_bar
 from memgui.gui.runtime.session import Session
@@ -17,7 +17,7 @@ from memgui.gui.widgets import painting, richtext, widths
 from memgui.gui.widgets.basics import STRETCH, ElidedLabel, button, card, column, label, panel, row, side_pane
 from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.forms import choices, form
-from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.painting import StyledLine
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable
 from memgui.store import config
@@ -39,16 +39,16 @@ _STATES = {
 }
 
 
-def _paint_backup(painter: QPainter, area: QRect, one: Listed) -> None:
+def _paint_backup(painter: QPainter, area: QRect, one: ListedBackup) -> None:
     note = phrases.count(one.records) + " · earlier passphrase" * one.earlier_passphrase
-    painting.two_lines(painter, area, Line(phrases.day_and_time(one.created_at)), Line(note))
+    painting.two_lines(painter, area, StyledLine(phrases.day_and_time(one.created_at)), StyledLine(note))
 
 
-def _paint_state(painter: QPainter, area: QRect, one: Listed) -> None:
+def _paint_state(painter: QPainter, area: QRect, one: ListedBackup) -> None:
     painting.pill(painter, area, one.state.capitalize(), _STATES[one.state][0])
 
 
-def _kept_as(one: Listed) -> str:
+def _kept_as(one: ListedBackup) -> str:
     return (one.kept_as or "goes next" * (one.state in ("verified", "tested"))).capitalize()
 
 
@@ -56,7 +56,7 @@ class BackupsPage(Page):
     def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__(session)
         self._commands = commands
-        self.selected: Listed | None = None
+        self.selected: ListedBackup | None = None
         self.summary, self.warning = ElidedLabel(), label(wrap=True)
         self.passphrase_button = button("Change passphrase…", commands.change_passphrase)
         bar = title_bar(
@@ -70,9 +70,11 @@ class BackupsPage(Page):
         self.banner = panel(warning, "banner")
         self.banner.hide()
         columns = [
-            Column[Listed]("Backup", 0, _paint_backup, lambda one: phrases.day_and_time(one.created_at)),
+            Column[ListedBackup](
+                "Backup", 0, _paint_backup, lambda one: phrases.day_and_time(one.created_at)
+            ),
             Column.of_text("Size", widths.for_texts("888 bytes"), lambda one: phrases.file_size(one.size)),
-            Column[Listed](
+            Column[ListedBackup](
                 "State", widths.for_pills(map(str.capitalize, _STATES)), _paint_state, lambda one: one.state
             ),
             Column.of_text("Kept as", 7, _kept_as),
@@ -149,7 +151,7 @@ class BackupsPage(Page):
     def refresh(self) -> None:
         self.session.read("backups", status.standing, self._show, "slow")
 
-    def _show(self, found: Standing) -> None:
+    def _show(self, found: BackupStatus) -> None:
         rows = {to_micros(one.created_at): one for one in found.backups}
         show_one_selected(self.table, loaded(rows))
         self._on_selection()

@@ -18,13 +18,13 @@ from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import painting
 from memgui.gui.widgets.basics import ElidedLabel, button, side_pane
 from memgui.gui.widgets.empty import EmptyState, Fillable
-from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.painting import StyledLine
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable, Rows
 from memgui.memories import browsing
 from memgui.model import JournalEntry, Outcome
 from memgui.proposals import dream
-from memgui.proposals.filing import Found
+from memgui.proposals.filing import RunResult
 from memgui.store.database import Store
 from memgui.store.records.sessions import Conversation
 from memgui.util.progress import Progress
@@ -38,7 +38,9 @@ def _paint(painter: QPainter, area: QRect, one: Conversation) -> None:
         None,
         (phrases.count(one.turns, "turn"), phrases.relative(one.last_at), dreamed * bool(one.dreamed_turns)),
     )
-    painting.two_lines(painter, area, Line(one.session_id or _NO_SESSION), Line(" · ".join(facts)))
+    painting.two_lines(
+        painter, area, StyledLine(one.session_id or _NO_SESSION), StyledLine(" · ".join(facts))
+    )
 
 
 def _sessions(store: Store) -> Rows[Conversation]:
@@ -138,7 +140,7 @@ class JournalPage(Page):
             case "from", start:
                 self._look(replace(view, start=int(start)), from_top=True)
 
-    def _find(self, job: Callable[..., Found]) -> None:
+    def _find(self, job: Callable[..., RunResult]) -> None:
         def work(store: Store, progress: Progress) -> Outcome:
             found = child_process.run_in_child(store, job, progress)
             return Outcome(found.message + " See the Review page." * bool(found.proposals), found.step)

@@ -14,7 +14,7 @@ from memgui.memories.browsing import Overview
 from memgui.model import WINDOW_USER, Outcome
 from memgui.store.database import Store
 from memgui.store.opening import open_store
-from memgui.util.progress import Progress, Status
+from memgui.util.progress import Progress, ProgressStatus
 
 T = TypeVar("T")
 
@@ -191,7 +191,7 @@ class Session(QObject):
 
             return end
 
-        def on_status(status: Status) -> None:
+        def on_status(status: ProgressStatus) -> None:
             self.working.emit(task, status)
 
         task = Task(work, ending(on_done), ending(on_error or self.report), on_status)

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QThread, Signal, Slot
 
 from memgui.errors import CancelledError, MemguiError
 from memgui.store.database import ChangeWatcher, Store, cancellable
-from memgui.util.progress import Progress, Status
+from memgui.util.progress import Progress, ProgressStatus
 
 _POLL_SECONDS = 0.3
 _EDIT_SECONDS = 1.0
@@ -24,7 +24,7 @@ class Task:
     work: Callable[[Progress], Any]
     on_done: Callable[[Any], None]
     on_error: Callable[[Exception], None]
-    on_status: Callable[[Status], None] = lambda status: None
+    on_status: Callable[[ProgressStatus], None] = lambda status: None
     is_query: bool = False
     """Cancelling interrupts its SQL, and drops its result."""
     cancelled: bool = False
@@ -93,7 +93,7 @@ class Worker(QThread):
             task.on_error(error)
 
     @Slot(object, object)
-    def _deliver_status(self, task: Task, status: Status) -> None:
+    def _deliver_status(self, task: Task, status: ProgressStatus) -> None:
         if not self._stopped:
             task.on_status(status)
 

@@ -25,7 +25,7 @@ from memgui.util.progress import Progress
 if TYPE_CHECKING:
     from memgui.gui.wizards.importing import ImportWizard
     from memgui.gui.wizards.restoring import RestoreWizard
-    from memgui.transfer.importing import Imported
+    from memgui.transfer.importing import ImportResult
 
 
 class Commands:
@@ -62,19 +62,19 @@ class Commands:
     def take(
         self,
         paths: list[Path],
-        on_done: Callable[["Imported"], None] = lambda result: None,
+        on_done: Callable[["ImportResult"], None] = lambda result: None,
         on_error: OnError | None = None,
         **options: Any,
     ) -> Task:
         """Import, then look for clean-ups among what came in."""
 
-        def work(store: Store, progress: Progress) -> "Imported":
+        def work(store: Store, progress: Progress) -> "ImportResult":
             from memgui.transfer.importing import import_paths
 
             progress.report("Importing")
             return child_process.run_in_child(store, partial(import_paths, paths=paths, **options), progress)
 
-        def on_imported(result: "Imported") -> None:
+        def on_imported(result: "ImportResult") -> None:
             self._session.said.emit(Outcome(f"Imported {result.message}", result.step))
             if result.step:
                 self._scheduler.run("consolidate", announce=False)
@@ -90,8 +90,8 @@ class Commands:
 
         self._session.read("export", load, lambda make: make().show())
 
-    def _with_setup(self, then: Callable[[setup.Setup], None]) -> None:
-        def look(store: Store) -> setup.Setup:
+    def _with_setup(self, then: Callable[[setup.BackupSetup], None]) -> None:
+        def look(store: Store) -> setup.BackupSetup:
             import memgui.gui.dialogs.backup  # noqa: F401  (cryptography loads slowly, so not on the GUI thread)
 
             return setup.setup(store)
@@ -102,7 +102,7 @@ class Commands:
         self._with_setup(partial(self._back_up, folder))
 
     def change_passphrase(self) -> None:
-        def show(current: setup.Setup) -> None:
+        def show(current: setup.BackupSetup) -> None:
             from memgui.gui.dialogs.backup import SetupDialog
 
             SetupDialog(self._window, self._session, current.folder, changing=current.ready).open()
@@ -110,14 +110,14 @@ class Commands:
         self._with_setup(show)
 
     def test_restore(self, file: str) -> None:
-        def show(current: setup.Setup) -> None:
+        def show(current: setup.BackupSetup) -> None:
             from memgui.gui.dialogs.backup import TrialDialog
 
             TrialDialog(self._window, self._session, Path(file)).open()
 
         self._with_setup(show)
 
-    def _back_up(self, folder: Path | None, current: setup.Setup) -> None:
+    def _back_up(self, folder: Path | None, current: setup.BackupSetup) -> None:
         from memgui.backup import create
         from memgui.gui.dialogs.backup import SetupDialog
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QWidget
 
-from memgui.backup.status import Health
+from memgui.backup.status import BackupHealth
 from memgui.gui import theme
-from memgui.gui.dialogs.palette import Entry, Palette
+from memgui.gui.dialogs.palette import Palette, PaletteEntry
 from memgui.gui.pages.base import Target
 from memgui.gui.pages.specs import PAGES
 from memgui.gui.widgets import painting
@@ -27,7 +27,7 @@ from memgui.gui.widgets.basics import (
 from memgui.gui.widgets.inert import tooltip
 from memgui.memories.browsing import Overview
 from memgui.model import DEFAULT_NAMESPACE, Query
-from memgui.sources.status import Standing
+from memgui.sources.status import SourceStatus
 from memgui.store.query.census import FADING_SOON
 from memgui.util import times
 
@@ -168,7 +168,7 @@ class Sidebar(QFrame):
         return title, self._going_to("memories", Query(namespace=project))
 
     def _choose_project(self) -> None:
-        entries = [Entry(*self._opening(name)) for name in self._every_project]
+        entries = [PaletteEntry(*self._opening(name)) for name in self._every_project]
         Palette(self, "Projects", "Type a name", entries).open()
 
     def show_overview(self, overview: Overview) -> None:
@@ -193,7 +193,7 @@ class Sidebar(QFrame):
         self.all_projects.setVisible(len(census.namespaces) > _PROJECTS_AT_MOST)
         self._project_section.setVisible(names not in ([], [DEFAULT_NAMESPACE]))
 
-    def show_sources(self, found: list[Standing]) -> None:
+    def show_sources(self, found: list[SourceStatus]) -> None:
         largest = sorted(
             sorted(found, key=lambda one: -one.records)[:_SOURCES_AT_MOST], key=lambda one: one.id
         )
@@ -214,7 +214,7 @@ class Sidebar(QFrame):
         self.pages["sources"].show_count(len(found))
         self._source_section.setVisible(bool(shown))
 
-    def show_health(self, health: Health) -> None:
+    def show_health(self, health: BackupHealth) -> None:
         self.backup_note.setText(health.note)
         self.backup_note.setToolTip(tooltip(health.cause))
         restyle(self.backup_note, tone={"old": "warn", "failed": "bad"}.get(health.level, "muted"))

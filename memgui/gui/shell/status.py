@@ -13,7 +13,7 @@ from memgui.gui.runtime.workers import Task
 from memgui.gui.widgets.basics import ElidedLabel, button, label, panel, restyle, row
 from memgui.gui.widgets.waiting import show_fraction
 from memgui.model import Layer
-from memgui.util.progress import Status
+from memgui.util.progress import ProgressStatus
 
 
 class StatusLine(QFrame):
@@ -22,7 +22,7 @@ class StatusLine(QFrame):
         self.setObjectName("status")
         self.setFixedHeight(self.fontMetrics().height() + 15)
         self._session, self._scheduler = session, scheduler
-        self._running: dict[Task, Status] = {}
+        self._running: dict[Task, ProgressStatus] = {}
         self.summary, self.activity = ElidedLabel(scale=0.92), label(tone="muted", scale=0.92)
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(140)
@@ -42,7 +42,7 @@ class StatusLine(QFrame):
         scheduler.jobs_changed.connect(self._show_schedule)
 
     @Slot(object, object)
-    def _on_working(self, task: Task, status: Status | None) -> None:
+    def _on_working(self, task: Task, status: ProgressStatus | None) -> None:
         if status is None:
             self._running.pop(task, None)
         else:

@@ -30,7 +30,7 @@ from memgui.gui.widgets.basics import button, column, panel, row
 from memgui.gui.widgets.empty import EmptyState
 from memgui.gui.widgets.toast import Toast
 from memgui.memories.browsing import Overview
-from memgui.sources.status import Standing
+from memgui.sources.status import SourceStatus
 from memgui.util.files import resource
 
 _SIZE = QSize(1360, 840)
@@ -173,7 +173,7 @@ class MainWindow(QMainWindow):
         self.status.summary.setText(f"{self._counted} shown · {total}" if listed else total)
 
     @Slot(object)
-    def _on_sources(self, found: list[Standing]) -> None:
+    def _on_sources(self, found: list[SourceStatus]) -> None:
         self.sidebar.show_sources(found)
         self._arrange()
 

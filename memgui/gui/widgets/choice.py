@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal, Slot
 from PySide6.QtWidgets import QMenu, QWidget
 
-from memgui.gui.dialogs.palette import Entry, Palette
+from memgui.gui.dialogs.palette import Palette, PaletteEntry
 from memgui.gui.widgets.actions import action
 from memgui.gui.widgets.basics import Button, restyle
 from memgui.gui.widgets.inert import literal
@@ -31,7 +31,7 @@ def fill_options(
     """The first few are in the menu, and its last item finds any of them by typing."""
 
     def search() -> None:
-        entries = [Entry(text, partial(choose, value)) for text, value in listed]
+        entries = [PaletteEntry(text, partial(choose, value)) for text, value in listed]
         Palette(owner, "Choose one", "Type a name", entries).open()
 
     listed = list(options)

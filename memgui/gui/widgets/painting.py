@@ -18,7 +18,7 @@ _PILL_AT_MOST = 130
 _PILL_PADDING = 8
 
 
-class Line(Struct, frozen=True):
+class StyledLine(Struct, frozen=True):
     """One line of text with stretches of code and of search matches, in Qt's UTF-16 positions."""
 
     text: str
@@ -26,7 +26,7 @@ class Line(Struct, frozen=True):
     matches: list[tuple[int, int]] = []
 
     @classmethod
-    def of(cls, marked: str, query: str = "") -> "Line":
+    def of(cls, marked: str, query: str = "") -> "StyledLine":
         """From text in which backticks mark code."""
         plain, code = "", []
         for index, part in enumerate(re.split(r"`([^`]+)`", marked)):
@@ -60,7 +60,7 @@ def text(
     )
 
 
-def line(painter: QPainter, area: QRect, value: Line, tone: str = "text", scale: float = 1.0) -> None:
+def line(painter: QPainter, area: QRect, value: StyledLine, tone: str = "text", scale: float = 1.0) -> None:
     font = theme.font(scale)
     if not value.code and not value.matches:
         text(painter, area, value.text, tone, font)
@@ -76,7 +76,7 @@ def line(painter: QPainter, area: QRect, value: Line, tone: str = "text", scale:
     layout.draw(painter, QPointF(area.left(), baseline - layout.lineAt(0).ascent()))
 
 
-def _laid_out(shown: str, value: Line, scale: float) -> QTextLayout:
+def _laid_out(shown: str, value: StyledLine, scale: float) -> QTextLayout:
     mono, found = QTextCharFormat(), QTextCharFormat()
     mono.setFont(theme.font(scale, mono=True))
     found.setBackground(theme.colour("match"))
@@ -100,8 +100,8 @@ def _laid_out(shown: str, value: Line, scale: float) -> QTextLayout:
 def two_lines(
     painter: QPainter,
     area: QRect,
-    first: Line,
-    second: Line,
+    first: StyledLine,
+    second: StyledLine,
     tone: str = "text",
     badge: tuple[str, str] | None = None,
 ) -> None:

@@ -11,7 +11,7 @@ from memgui.domain import phrases
 from memgui.domain.decay import Decay
 from memgui.gui import theme
 from memgui.gui.widgets import painting, widths
-from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.painting import StyledLine
 from memgui.gui.widgets.table import Column, Rows
 from memgui.memories import browsing
 from memgui.model import Query, Record
@@ -26,8 +26,8 @@ _SEARCHED_FOR_A_MATCH = 20_000
 
 class RecordRow(Struct, frozen=True):
     record: Record
-    headline: Line
-    place: Line
+    headline: StyledLine
+    place: StyledLine
     band: str
 
 
@@ -53,8 +53,8 @@ def _load(query: Query, decay: Decay, store: Store, keys: Sequence[int]) -> dict
     }
 
 
-def _lines(record: Record, query: str) -> tuple[Line, Line]:
-    headline, place = Line.of(phrases.headline(record), query), phrases.short_place(record)
+def _lines(record: Record, query: str) -> tuple[StyledLine, StyledLine]:
+    headline, place = StyledLine.of(phrases.headline(record), query), phrases.short_place(record)
     if source := record.source:
         place += (
             " · past the cut" * (source.past_cut and not record.archived_reason)
@@ -68,7 +68,7 @@ def _lines(record: Record, query: str) -> tuple[Line, Line]:
             place += f"  ·  {'…' * (start > 24)}{before}{text[start : start + 160]}"
     if record.title and "  ·  " not in place:
         place += f"  ·  {phrases.one_line(record.text, 160)}"
-    return headline, Line.of(place, query)
+    return headline, StyledLine.of(place, query)
 
 
 def _paint_memory(painter: QPainter, area: QRect, row: RecordRow) -> None:

@@ -7,7 +7,7 @@ from memgui.errors import CancelledError
 from memgui.gui.runtime.session import explanation
 from memgui.gui.runtime.workers import Task
 from memgui.gui.widgets.basics import column, label, restyle
-from memgui.util.progress import Status
+from memgui.util.progress import ProgressStatus
 
 
 def show_fraction(bar: QProgressBar, fraction: float | None) -> None:
@@ -15,7 +15,7 @@ def show_fraction(bar: QProgressBar, fraction: float | None) -> None:
     bar.setValue(round((fraction or 0) * 1000))
 
 
-class Waiting(QWidget):
+class WaitingLine(QWidget):
     changed = Signal()
     """A task has begun or ended."""
     told = Signal()
@@ -37,7 +37,7 @@ class Waiting(QWidget):
     def begin(self, task: Task) -> None:
         self.task, task.on_status = task, self._on_status
         self._bar.show()
-        self._on_status(Status("Starting"))
+        self._on_status(ProgressStatus("Starting"))
         self.changed.emit()
 
     def end(self, error: Exception | None = None) -> None:
@@ -48,6 +48,6 @@ class Waiting(QWidget):
         )
         self.changed.emit()
 
-    def _on_status(self, status: Status) -> None:
+    def _on_status(self, status: ProgressStatus) -> None:
         self.tell(f"{status.label}…", "muted")
         show_fraction(self._bar, status.fraction)

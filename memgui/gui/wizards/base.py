@@ -13,7 +13,7 @@ from memgui.gui.runtime.workers import Task
 from memgui.gui.widgets import tabbing
 from memgui.gui.widgets.basics import STRETCH, Item, column, label, panel, restyle, row
 from memgui.gui.widgets.inert import literal
-from memgui.gui.widgets.waiting import Waiting
+from memgui.gui.widgets.waiting import WaitingLine
 
 T = TypeVar("T")
 Button = QWizard.WizardButton
@@ -29,14 +29,14 @@ Start = Callable[[Callable[[T], None], OnError], Task]
 """Starts a task, given what to call with its result and with its error."""
 
 
-class Step(QWizardPage):
+class WizardStep(QWizardPage):
     """A heading, a sentence, the content, and a line for progress or a problem."""
 
     def __init__(self, title: str, hint: str = "") -> None:
         super().__init__()
         self._passed = False
         self.heading, self.hint = label(title, scale=1.25, strong=True), label(hint, "muted", wrap=True)
-        self.position, self.waiting = label(tone="muted", scale=0.92), Waiting()
+        self.position, self.waiting = label(tone="muted", scale=0.92), WaitingLine()
         self._content = column(spacing=10)
         self.body = panel(self._content)
         layout = column(
@@ -133,16 +133,16 @@ class Wizard(QWizard):
             restyle(self.button(which), look="primary")
         self.resize(*(self.fontMetrics().height() * lines for lines in size))
 
-    def add_steps(self, *steps: Step) -> None:
+    def add_steps(self, *steps: WizardStep) -> None:
         for number, step in enumerate(steps, 1):
             step.position.setText(f"Step {number} of {len(steps) - 1}" if step is not steps[-1] else "")
             step.waiting.changed.connect(self._hold_back)
             self.addPage(step)
 
     @property
-    def step(self) -> Step:
+    def step(self) -> WizardStep:
         page = self.currentPage()
-        assert isinstance(page, Step)
+        assert isinstance(page, WizardStep)
         return page
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -175,7 +175,7 @@ class Wizard(QWizard):
 class Options(QButtonGroup):
     """Radio buttons, each above its explanation. The first is chosen."""
 
-    def __init__(self, step: Step, described: Mapping[str, tuple[str, str]]) -> None:
+    def __init__(self, step: WizardStep, described: Mapping[str, tuple[str, str]]) -> None:
         super().__init__(step)
         self._radios: dict[str, QRadioButton] = {}
         self.rows: dict[str, QWidget] = {}

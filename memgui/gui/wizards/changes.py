@@ -13,11 +13,11 @@ from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import painting, richtext, widths
 from memgui.gui.widgets.basics import STRETCH, column, panel, scrolling
 from memgui.gui.widgets.event_text import around_change
-from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.painting import StyledLine
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable
 from memgui.store.database import Store
-from memgui.transfer.tally import Change
+from memgui.transfer.tally import PreviewLine
 
 # In the order in which they need looking at.
 FATES = {
@@ -38,24 +38,24 @@ def _sentence(reason: str) -> str:
     return reason[:1].upper() + reason[1:]
 
 
-def _headline(change: Change) -> str:
+def _headline(change: PreviewLine) -> str:
     return phrases.one_line(change.text) or _sentence(change.reason)
 
 
-def _paint_fate(painter: QPainter, area: QRect, change: Change) -> None:
+def _paint_fate(painter: QPainter, area: QRect, change: PreviewLine) -> None:
     painting.pill(painter, area, *FATES[change.fate])
 
 
-def _paint_entry(painter: QPainter, area: QRect, change: Change) -> None:
+def _paint_entry(painter: QPainter, area: QRect, change: PreviewLine) -> None:
     painting.two_lines(
         painter,
         area,
-        Line.of(_headline(change)),
-        Line(" · ".join(filter(None, (change.where, change.reason if change.text else "")))),
+        StyledLine.of(_headline(change)),
+        StyledLine(" · ".join(filter(None, (change.where, change.reason if change.text else "")))),
     )
 
 
-def _described(change: Change, store: Store) -> str:
+def _described(change: PreviewLine, store: Store) -> str:
     parts = around_change(change.text if change.stored_text is None else change.stored_text, change.text)
     reason = richtext.paragraph(f"{_sentence(change.reason).rstrip('.')}.", "muted") if change.reason else ""
     fields = richtext.paragraph("\n".join(change.fields), "muted") if change.fields else ""
@@ -71,13 +71,13 @@ class ChangeList(QFrame):
         self.setObjectName("card")
         self._session = session
         columns = [
-            Column[Change](
+            Column[PreviewLine](
                 "Result",
                 widths.for_pills(name for name, _ in FATES.values()),
                 _paint_fate,
                 lambda change: change.fate,
             ),
-            Column[Change]("Entry", 0, _paint_entry, _headline),
+            Column[PreviewLine]("Entry", 0, _paint_entry, _headline),
         ]
         self.table, self.details = LazyTable(session, "Changes", columns), RichText("Difference")
         self.table.setSelectionMode(LazyTable.SelectionMode.SingleSelection)
@@ -85,7 +85,7 @@ class ChangeList(QFrame):
         self.setLayout(column(split(self.table, side, (520, 330)), margins=(3, 3, 3, 3)))
         self.table.selection_changed.connect(self._on_selection)
 
-    def show_changes(self, changes: Sequence[Change]) -> None:
+    def show_changes(self, changes: Sequence[PreviewLine]) -> None:
         ordered = dict(enumerate(sorted(changes, key=lambda change: list(FATES).index(change.fate))))
         self.table.show_rows(loaded(ordered), keep_place=False)
         self.details.show_html("")

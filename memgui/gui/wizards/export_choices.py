@@ -20,7 +20,7 @@ from memgui.gui.widgets.forms import (
     new_passphrase_advice,
     passphrase_field,
 )
-from memgui.gui.wizards.base import Options, Step
+from memgui.gui.wizards.base import Options, WizardStep
 from memgui.model import Layer, Query
 from memgui.transfer.file_formats import FORMATS
 from memgui.transfer.selection import Selection
@@ -32,7 +32,7 @@ _CONCEALED = {
 }
 
 
-class WhatStep(Step):
+class WhatStep(WizardStep):
     def __init__(self, session: Session, query: Query, shown: int, selected: Sequence[int]) -> None:
         super().__init__("What to export", "An export changes nothing in the store.")
         self._query, self._selected = query, selected
@@ -99,7 +99,7 @@ class WhatStep(Step):
         )
 
 
-class FormatStep(Step):
+class FormatStep(WizardStep):
     def __init__(self, what: WhatStep) -> None:
         super().__init__("Format")
         self._what = what
@@ -152,7 +152,7 @@ class FormatStep(Step):
         )
 
 
-class ProtectionStep(Step):
+class ProtectionStep(WizardStep):
     def __init__(self, what: WhatStep, chosen_format: FormatStep) -> None:
         super().__init__("Encryption")
         self._what, self._format = what, chosen_format

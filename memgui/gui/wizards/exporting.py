@@ -20,7 +20,7 @@ from memgui.gui.widgets.forms import (
     with_browse,
 )
 from memgui.gui.widgets.richtext import RichText
-from memgui.gui.wizards.base import Step, Wizard
+from memgui.gui.wizards.base import Wizard, WizardStep
 from memgui.gui.wizards.export_choices import FormatStep, ProtectionStep, WhatStep
 from memgui.model import Query
 from memgui.transfer.exporting import Exported, export
@@ -28,7 +28,7 @@ from memgui.transfer.file_formats import FORMATS
 from memgui.util import times
 
 
-class _Destination(Step):
+class _Destination(WizardStep):
     def __init__(self, wizard: "ExportWizard") -> None:
         super().__init__(
             "Where to save it", "The file appears only once it is complete, and only you can read it."
@@ -92,7 +92,7 @@ class _Destination(Step):
         self.advance()
 
 
-class _Summary(Step):
+class _Summary(WizardStep):
     def __init__(self) -> None:
         super().__init__("Exported")
         self.facts = RichText("The export")

@@ -19,12 +19,12 @@ from memgui.gui.widgets import painting, widths
 from memgui.gui.widgets.basics import STRETCH, Count, button, column, label, panel, refill, row
 from memgui.gui.widgets.empty import EmptyState
 from memgui.gui.widgets.forms import choices, form, passphrase_field
-from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.painting import StyledLine
 from memgui.gui.widgets.table import Column, LazyTable
-from memgui.gui.wizards.base import Step, Wizard
+from memgui.gui.wizards.base import Wizard, WizardStep
 from memgui.gui.wizards.changes import FATES, ChangeList
-from memgui.transfer.importing import Found, Imported, import_paths, survey
-from memgui.transfer.tally import DESCRIBED_AT_MOST, Change
+from memgui.transfer.importing import ImportResult, InputFile, import_paths, survey
+from memgui.transfer.tally import DESCRIBED_AT_MOST, PreviewLine
 
 _FILE_KINDS = (
     "Memory files (*.md *.mdc *.markdown *.sample *.jsonl *.ndjson *.cma *.csv *.tsv *.json *.sqlite3 *.db)"
@@ -43,15 +43,17 @@ _RESOLUTIONS = {
 }
 
 
-def _about(found: Found) -> str:
+def _about(found: InputFile) -> str:
     return found.kind.title if found.kind else f"Cannot be read: {found.problem}"
 
 
-def _paint_file(painter: QPainter, area: QRect, found: Found) -> None:
-    painting.two_lines(painter, area, Line(found.name), Line(_about(found)), "text" if found.kind else "bad")
+def _paint_file(painter: QPainter, area: QRect, found: InputFile) -> None:
+    painting.two_lines(
+        painter, area, StyledLine(found.name), StyledLine(_about(found)), "text" if found.kind else "bad"
+    )
 
 
-class _Files(Step):
+class _Files(WizardStep):
     def __init__(self, wizard: "ImportWizard") -> None:
         super().__init__(
             "Choose what to import",
@@ -59,9 +61,9 @@ class _Files(Step):
         )
         self._wizard = wizard
         self.paths: list[Path] = []
-        self.found: list[Found] = []
+        self.found: list[InputFile] = []
         columns = [
-            Column[Found]("File", 0, _paint_file, lambda found: f"{found.name}: {_about(found)}"),
+            Column[InputFile]("File", 0, _paint_file, lambda found: f"{found.name}: {_about(found)}"),
             Column.of_text(
                 "Size", widths.for_texts("888 bytes"), lambda found: phrases.file_size(found.size)
             ),
@@ -104,7 +106,7 @@ class _Files(Step):
                 partial(self._show, paths),
             )
 
-    def _show(self, paths: list[Path], found: list[Found]) -> None:
+    def _show(self, paths: list[Path], found: list[InputFile]) -> None:
         self.paths, self.found = paths, found
         self.table.show_rows(loaded(dict(enumerate(found))), keep_place=False)
         self._list.setCurrentIndex(bool(found))
@@ -126,7 +128,7 @@ class _Files(Step):
         self._wizard.look_ahead(self, self.advance)
 
 
-class _Preview(Step):
+class _Preview(WizardStep):
     def __init__(self, wizard: "ImportWizard") -> None:
         super().__init__("Preview", "Nothing has changed yet. The import is one step, and can be undone.")
         self._wizard = wizard
@@ -155,7 +157,7 @@ class _Preview(Step):
         self._worthwhile = False  # until the preview shows what these choices would do
         self._wizard.look_ahead(self, lambda: None)
 
-    def show_plan(self, plan: Imported) -> None:
+    def show_plan(self, plan: ImportResult) -> None:
         numbers = {
             "changed": (plan.updated, "changed"),
             "conflict": (plan.conflicts, "in conflict"),
@@ -189,12 +191,12 @@ class _Preview(Step):
         wizard = self._wizard
         self.wait_for(partial(wizard.run_import, wizard.files.paths, **wizard.chosen()), self._on_imported)
 
-    def _on_imported(self, result: Imported) -> None:
+    def _on_imported(self, result: ImportResult) -> None:
         self._wizard.summary.show_result(result)
         self.advance()
 
 
-class _Summary(Step):
+class _Summary(WizardStep):
     def __init__(self, wizard: "ImportWizard") -> None:
         super().__init__("Imported")
         self._wizard = wizard
@@ -206,12 +208,14 @@ class _Summary(Step):
         self._list.addWidget(self.skipped)
         self.add(self._list, row(self.undo_button, STRETCH))
 
-    def show_result(self, result: Imported) -> None:
+    def show_result(self, result: ImportResult) -> None:
         self._step = result.step.id if result.step else None
         self.undo_button.setVisible(self._step is not None)
         self.hint.setText(f"{result.message if result.skipped else ''} {result.warning}".strip())
         self._done.say(result.message.rstrip("."), "Nothing was skipped.")
-        self.skipped.show_changes([Change("skipped", one.where, reason=one.reason) for one in result.skipped])
+        self.skipped.show_changes(
+            [PreviewLine("skipped", one.where, reason=one.reason) for one in result.skipped]
+        )
         self._list.setCurrentIndex(bool(result.skipped))
 
     def _undo(self) -> None:
@@ -235,8 +239,8 @@ class ImportWizard(Wizard):
         passphrase = self.files.passphrase.text() if self.files.encrypted else None
         return {name: choice.currentData() for name, choice in picked.items()} | {"passphrase": passphrase}
 
-    def look_ahead(self, step: Step, then: Callable[[], None]) -> None:
-        def show(plan: Imported) -> None:
+    def look_ahead(self, step: WizardStep, then: Callable[[], None]) -> None:
+        def show(plan: ImportResult) -> None:
             self.preview.show_plan(plan)
             then()
 

@@ -14,7 +14,7 @@ from memgui.gui.widgets import inert, richtext
 from memgui.gui.widgets.basics import STRETCH, card, label, restyle, row
 from memgui.gui.widgets.forms import form, passphrase_field, with_browse
 from memgui.gui.widgets.richtext import RichText
-from memgui.gui.wizards.base import Button, Step, Wizard
+from memgui.gui.wizards.base import Button, Wizard, WizardStep
 from memgui.model import DEFAULT_NAMESPACE, WINDOW_USER
 from memgui.store.query.census import Census
 
@@ -36,7 +36,7 @@ def _facts(held: Contents | Census) -> str:
     )
 
 
-class _Choose(Step):
+class _Choose(WizardStep):
     def __init__(self, wizard: "RestoreWizard", file: str) -> None:
         super().__init__(
             "Choose a backup", "All of it is checked, and you see what is inside, before anything changes."
@@ -79,7 +79,7 @@ class _Choose(Step):
         self.advance()
 
 
-class _Inside(Step):
+class _Inside(WizardStep):
     def __init__(self, wizard: "RestoreWizard") -> None:
         super().__init__("What is inside")
         self._wizard, self._confirmed = wizard, False
@@ -157,7 +157,7 @@ class _Inside(Step):
 class RestoreWizard(Wizard):
     def __init__(self, parent: QWidget, session: Session, file: str = "") -> None:
         super().__init__(parent, session, "Restore a backup", (40, 25))
-        self.choose, self.inside, self.summary = _Choose(self, file), _Inside(self), Step("Restored")
+        self.choose, self.inside, self.summary = _Choose(self, file), _Inside(self), WizardStep("Restored")
         self.kept = RichText("What was restored")
         self.summary.add(card(self.kept), STRETCH)
         self.add_steps(self.choose, self.inside, self.summary)

@@ -9,7 +9,7 @@ from memgui.proposals.judge.statement import Statement
 from memgui.store.query import queries
 from memgui.store.review import shortlists
 from memgui.store.review.findings import Finding
-from memgui.store.review.outlines import Outline
+from memgui.store.review.outlines import RecordOutline
 from memgui.store.review.shortlists import Shortlist
 from memgui.store.transaction import Transaction
 
@@ -18,7 +18,7 @@ _SENTENCE = re.compile(r"[^\s].*?(?:[.!?](?=\s)|$)", re.MULTILINE)
 _SHARED_AT_LEAST = 0.3
 
 
-def is_correction(record: Record | Outline) -> bool:
+def is_correction(record: Record | RecordOutline) -> bool:
     return bool(_PREFIX.match(record.text) or _PREFIX.match(record.title or ""))
 
 

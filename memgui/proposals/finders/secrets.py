@@ -8,7 +8,7 @@ from memgui.masking import knowing
 from memgui.store import config
 from memgui.store.database import Store
 from memgui.store.erase import redaction
-from memgui.store.erase.redaction import Written
+from memgui.store.erase.redaction import StoredText
 from memgui.store.query import queries
 from memgui.store.records import journal
 from memgui.store.review import findings, known_credentials, proposals
@@ -72,7 +72,7 @@ def in_question(store: Store, found: list[Finding]) -> set[int]:
         return {*queries.keys_of(tx, ids), *proposals.waiting_records(tx, "secret")}
 
 
-def _written(store: Store, after: tuple[int, int], progress: Progress) -> Iterator[list[Written]]:
+def _written(store: Store, after: tuple[int, int], progress: Progress) -> Iterator[list[StoredText]]:
     for position, read in zip(after, (redaction.revisions_after, redaction.entries_after), strict=True):
         while True:
             progress.report(_LOOKING)
@@ -84,7 +84,7 @@ def _written(store: Store, after: tuple[int, int], progress: Progress) -> Iterat
             position = batch[-1].position
 
 
-def _by_labels(store: Store, batch: list[Written]) -> list[tuple[int | str, Secret]]:
+def _by_labels(store: Store, batch: list[StoredText]) -> list[tuple[int | str, Secret]]:
     """The credentials in the labels of a batch of revisions or entries, and under them, with their owners."""
     said: list[tuple[int | str, Said]] = [
         (entry.owner, {"text": entry.text, "topic": entry.labels})

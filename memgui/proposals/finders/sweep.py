@@ -9,7 +9,7 @@ from memgui.model import ProposalKind, Query, Record
 from memgui.store import config
 from memgui.store.database import Store
 from memgui.store.review import shortlists
-from memgui.store.review.shortlists import Listed, Shortlist
+from memgui.store.review.shortlists import Shortlist, Shortlisted
 from memgui.util.progress import Progress
 
 _GROUP_AT_MOST = 200
@@ -41,7 +41,7 @@ class Sweep(Struct, frozen=True):
         """Each of one project, and small enough to read. A full one that is waiting stays together."""
         listed = self._listed(shortlist, whole=_GROUP_AT_MOST)
         sizes = Counter(one.waiting_in for one in listed)
-        groups: dict[object, list[Listed]] = defaultdict(list)
+        groups: dict[object, list[Shortlisted]] = defaultdict(list)
         for one in listed:
             full = one.waiting_in if sizes[one.waiting_in] == _GROUP_AT_MOST else None
             groups[one.scope, one.namespace, by_topic and one.topic, full].append(one)
@@ -50,7 +50,7 @@ class Sweep(Struct, frozen=True):
                 if len(records := self._load(shortlist, group[start : start + _GROUP_AT_MOST])) >= at_least:
                     yield records
 
-    def _listed(self, shortlist: Shortlist, whole: int) -> list[Listed]:
+    def _listed(self, shortlist: Shortlist, whole: int) -> list[Shortlisted]:
         """`whole` is the size of a waiting proposal to which nothing could be added."""
         self.progress.report(_LOOKING)
         with self.store.read() as tx:
@@ -60,7 +60,7 @@ class Sweep(Struct, frozen=True):
         sizes = Counter(one.waiting_in for one in listed)
         return [one for one in listed if one.waiting_in is None or sizes[one.waiting_in] < whole]
 
-    def _load(self, shortlist: Shortlist, listed: list[Listed]) -> list[Record]:
+    def _load(self, shortlist: Shortlist, listed: list[Shortlisted]) -> list[Record]:
         """Without those that have been recalled or changed since, and no longer belong on the list."""
         self.progress.report(_LOOKING)
         with self.store.read() as tx:

@@ -9,7 +9,7 @@ from memgui.proposals.finders.copies import Copies
 from memgui.proposals.finders.corrections import is_correction
 from memgui.proposals.judge import Verdict, context, judge, normalise
 from memgui.proposals.judge.statement import Statement
-from memgui.store.review.outlines import Outline
+from memgui.store.review.outlines import RecordOutline
 from memgui.util import words
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Pair(NamedTuple):
         return self.first.part is None and self.second.part is None
 
 
-def comparable_parts(one: Record | Outline) -> list[tuple[int | None, str]]:
+def comparable_parts(one: Record | RecordOutline) -> list[tuple[int | None, str]]:
     """The whole text, with None; or those of its paragraphs that make sense alone, each with its number."""
     if one.kind in ("summary", "session_summary") or is_correction(one):
         return []

@@ -5,7 +5,7 @@ from typing import Literal
 
 from memgui.model import DEFAULT_NAMESPACE, TOPIC_SEPARATOR, Record
 from memgui.proposals.judge import lexicon, normalise
-from memgui.store.review.outlines import Outline
+from memgui.store.review.outlines import RecordOutline
 
 Relation = Literal["same", "unclear", "counterparts"]
 
@@ -28,7 +28,7 @@ _PREDICATES = {
 }
 
 
-def project(one: Record | Outline) -> str | None:
+def project(one: Record | RecordOutline) -> str | None:
     """None if it holds everywhere."""
     return None if one.scope == "user" and one.namespace == DEFAULT_NAMESPACE else one.namespace
 

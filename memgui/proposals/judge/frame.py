@@ -12,7 +12,7 @@ _UNSPACED_MANY = re.compile(lexicon.UNSPACED_MANY_VALUED)
 _NO_PART_OF_THE_FRAME = ("now", "currently", "the", "a", "an")
 
 
-class Change(NamedTuple):
+class Difference(NamedTuple):
     """One place where they differ, with what stands before and after it in the first."""
 
     old: list[Term]
@@ -35,7 +35,7 @@ class Change(NamedTuple):
         )
 
 
-def changes(first: Statement, second: Statement) -> list[Change]:
+def changes(first: Statement, second: Statement) -> list[Difference]:
     """Empty if they are not the same sentence."""
     old, new = (
         [term for term in one.terms if term.lower not in _NO_PART_OF_THE_FRAME] for one in (first, second)
@@ -52,7 +52,9 @@ def changes(first: Statement, second: Statement) -> list[Change]:
             prepositions = all(
                 any(term.lower in lexicon.PREPOSITIONS for term in side) for side in (old[a:b], new[c:d])
             )
-            found.append(Change(gone, come, first.terms[: at[0]], first.terms[at[-1] + 1 :], prepositions))
+            found.append(
+                Difference(gone, come, first.terms[: at[0]], first.terms[at[-1] + 1 :], prepositions)
+            )
         elif any(term.key in second.content and term.kind != "number" for term in gone):
             return []  # words have moved
         elif len(gone + come) > 1 and not found:
@@ -65,7 +67,7 @@ def changes(first: Statement, second: Statement) -> list[Change]:
     return found if same >= 2 and same * 2 >= min(len(old), len(new)) else []
 
 
-def judge(first: Statement, second: Statement, found: list[Change]) -> Verdict | None:
+def judge(first: Statement, second: Statement, found: list[Difference]) -> Verdict | None:
     change, negated, single = found[0], negated_differently(first, second), len(found) == 1
     if all(one.is_quantity for one in found):
         if _numbers_the_subject(change) or _lists_a_version(first, change):
@@ -97,7 +99,7 @@ def judge(first: Statement, second: Statement, found: list[Change]) -> Verdict |
     return Verdict("similar", 0.55, f"They differ only in {' and '.join(one.quoted for one in found[:2])}.")
 
 
-def _qualifier(first: Statement, second: Statement, change: Change) -> str | None:
+def _qualifier(first: Statement, second: Statement, change: Difference) -> str | None:
     """A word that narrows only one subject: "phone number" and "work phone number"."""
     for one, other, value in ((first, second, change.old[0]), (second, first, change.new[0])):
         for term in one.terms[1:]:
@@ -122,7 +124,7 @@ def _is_verb(term: Term) -> bool:
     )
 
 
-def _is_subject(change: Change) -> bool:
+def _is_subject(change: Difference) -> bool:
     """Whether what differs is the thing spoken of, and not what is said of it."""
     before, after = change.before, change.after
     if not after or any(term.lower in lexicon.LINKING for term in before):
@@ -136,13 +138,13 @@ def _is_subject(change: Change) -> bool:
     return not (conjugated or any(map(_is_verb, before))) and len(after) > len(before)
 
 
-def _numbers_the_subject(change: Change) -> bool:
+def _numbers_the_subject(change: Difference) -> bool:
     """ "Node 1 is…" and "Node 2 is…" are two things."""
     names_it = not change.before or change.before[-1].kind in ("word", "name")
     return names_it and not any(map(_is_unit, change.after[:1])) and _is_subject(change)
 
 
-def _holds_one_post(change: Change) -> bool:
+def _holds_one_post(change: Difference) -> bool:
     """ "X is the lead", "the X team owns the policy", "X sends all mail"."""
     following = [term.lower for term in change.after[:4]]
     if following[1:2] == ["all"]:
@@ -151,20 +153,20 @@ def _holds_one_post(change: Change) -> bool:
     return verb is not None and not lexicon.DEFINITE.isdisjoint(following[verb + 1 : verb + 2])
 
 
-def _cues(statement: Statement, change: Change) -> set[str]:
+def _cues(statement: Statement, change: Difference) -> set[str]:
     # A first word such as "Tests" or "Reports" is a noun, unless the value follows it at once.
     return {
         term.lower for term in change.before[-4:] if term is not statement.terms[0] or len(change.before) <= 2
     }
 
 
-def _lists_a_version(statement: Statement, change: Change) -> bool:
+def _lists_a_version(statement: Statement, change: Difference) -> bool:
     """ "supports Python 3.12" can be true of several; "has 3 replicas" of one."""
     listing = _cues(statement, change) & lexicon.MANY_VALUED - {"has", "have"}
     return bool(listing) and change.before[-1].kind == "name" and not statement.words & lexicon.EXCLUSIVE
 
 
-def _measures_something_else(change: Change) -> bool:
+def _measures_something_else(change: Difference) -> bool:
     """ "27 inch" and "144 Hz"; "seat 34A" and "gate B12"."""
     return all(
         any(term.kind == "word" for term in side)
@@ -173,7 +175,7 @@ def _measures_something_else(change: Change) -> bool:
     )
 
 
-def _takes_many(statement: Statement, change: Change) -> bool:
+def _takes_many(statement: Statement, change: Difference) -> bool:
     if statement.words & lexicon.EXCLUSIVE:
         return False
     if _UNSPACED_MANY.search(statement.text) or re.search(
@@ -189,7 +191,7 @@ def _takes_many(statement: Statement, change: Change) -> bool:
     return modal or indefinite or not _cues(statement, change).isdisjoint(lexicon.MANY_VALUED)
 
 
-def _takes_one(statement: Statement, change: Change) -> bool:
+def _takes_one(statement: Statement, change: Difference) -> bool:
     if change.other_preposition or not change.before:
         return False  # "made by" and "bought from" are two facts
     named = [any(term.kind != "word" for term in side) for side in (change.old, change.new)]

@@ -6,7 +6,7 @@ from collections import Counter
 from memgui.model import Record
 from memgui.store.database import Store
 from memgui.store.review import outlines
-from memgui.store.review.outlines import Outline
+from memgui.store.review.outlines import RecordOutline
 
 _SPEAKER = re.compile(r"([^\W\d_]{2,20}(?: [^\W\d_]{2,20})?): +(?=\S)")
 _PERSONAL = re.compile(r"[!?]|\b(?:I|[Mm]y|[Ww]e|[Yy]our?)\b")
@@ -26,7 +26,7 @@ class Talk:
         self._store = store
         self._speakers: dict[str, list[str | None]] = {}
 
-    def __contains__(self, one: Record | Outline) -> bool:
+    def __contains__(self, one: Record | RecordOutline) -> bool:
         if not one.session_id or one.topic or not (name := speaker(one.text)):
             return False
         return bool(_PERSONAL.search(one.text)) or name in self._speakers_in(one.session_id)

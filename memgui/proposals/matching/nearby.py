@@ -13,7 +13,7 @@ from memgui.proposals.matching.candidates import BUCKET_AT_MOST, NOTICED_FROM, R
 from memgui.store.database import Store
 from memgui.store.query import fulltext, searching
 from memgui.store.review import outlines
-from memgui.store.review.outlines import Outline
+from memgui.store.review.outlines import RecordOutline
 from memgui.store.transaction import Transaction
 from memgui.util import words
 from memgui.util.progress import Progress
@@ -46,7 +46,7 @@ def find(store: Store, changed: Sequence[int], space: Space | None, progress: Pr
     return keys
 
 
-def _expressions(tx: Transaction, one: Outline, counts: dict[str, int]) -> Iterator[str]:
+def _expressions(tx: Transaction, one: RecordOutline, counts: dict[str, int]) -> Iterator[str]:
     """All its words, which a copy has too; then each two of its rarest, as a full pass pairs them."""
     if everything := _phrases(one.text[:_OPENING_LENGTH]):
         yield " AND ".join(everything)

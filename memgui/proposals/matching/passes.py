@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memgui import meaning
-from memgui.domain.settings import Review
+from memgui.domain.settings import ReviewSettings
 from memgui.model import Query
 from memgui.proposals.judge import RULES
 from memgui.store import config
@@ -37,7 +37,7 @@ class _Conditions(Struct, frozen=True):
 
     generation: str | None
     by_meaning: bool
-    review: Review
+    review: ReviewSettings
     losses: int
     rules: int = 1
 

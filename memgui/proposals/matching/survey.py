@@ -15,7 +15,7 @@ from memgui.proposals.judge.turns import Talk
 from memgui.store.database import Store
 from memgui.store.query import queries
 from memgui.store.review import outlines
-from memgui.store.review.outlines import Outline
+from memgui.store.review.outlines import RecordOutline
 from memgui.util.progress import Progress
 
 Integers = NDArray[np.int64]
@@ -81,7 +81,7 @@ def take(store: Store, keys: Sequence[int], hidden: Container[int], talk: Talk, 
     return Survey(len(read), groups, _alphabetical(np.asarray(terms), list(numbers)), *columns[:, speaking])
 
 
-def _outlines(store: Store, keys: Sequence[int], progress: Progress) -> Iterator[Outline]:
+def _outlines(store: Store, keys: Sequence[int], progress: Progress) -> Iterator[RecordOutline]:
     for start in range(0, len(keys), _AT_ONCE):
         progress.report("Reading the memories", start / len(keys))
         with store.read() as tx:
@@ -89,7 +89,7 @@ def _outlines(store: Store, keys: Sequence[int], progress: Progress) -> Iterator
         yield from found
 
 
-def _subject(one: Outline) -> int:
+def _subject(one: RecordOutline) -> int:
     return hash(
         (one.scope, one.namespace, one.scope == "session" and one.session_id, one.topic, one.field, one.kind)
     )

@@ -25,7 +25,7 @@ class Queue(Struct, frozen=True):
     counts: dict[str, int]
 
 
-class Review(Struct, frozen=True):
+class ReviewQueue(Struct, frozen=True):
     case: Case
     effects: list[str]
     """What approving would do, in words. Empty until a needed choice has been made."""
@@ -89,16 +89,16 @@ def load(store: Store, keys: Iterable[int]) -> dict[int, Case]:
         return dict(zip(stored, of(tx, stored.values()), strict=True))
 
 
-def review(store: Store, key: int, keep: str | None = None) -> Review | None:
+def review(store: Store, key: int, keep: str | None = None) -> ReviewQueue | None:
     if (case := load(store, [key]).get(key)) is None:
         return None
     case = replace(case, keep=keep or case.keep)
     if case.proposal.state != "pending" or describing.awaits_a_pick(case):
-        return Review(case, [], {})
+        return ReviewQueue(case, [], {})
     lost = {}
     if case.proposal.kind in ("duplicate", "similar"):
         from memgui.proposals.judge import lost_facts
 
         lost = {one.id: lost_facts(case.kept.text[:5000], case.part(one)[:5000]) for one in case.others[:20]}
     effects = describing.changes(case, quoting=False)
-    return Review(case, effects, {key: found for key, found in lost.items() if found})
+    return ReviewQueue(case, effects, {key: found for key, found in lost.items() if found})

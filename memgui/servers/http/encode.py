@@ -11,7 +11,15 @@ from memgui.access import agent_writes, http_operator
 from memgui.domain import fields
 from memgui.errors import InvalidInputError
 from memgui.formats.cma import journal, kept, records, schema
-from memgui.formats.cma.schema import Association, AssociationType, Content, Emotion, MemoryRecord, Meta, Unit
+from memgui.formats.cma.schema import (
+    Association,
+    AssociationType,
+    CmaContent,
+    Emotion,
+    MemoryRecord,
+    Meta,
+    Unit,
+)
 from memgui.formats.entries import Entry
 from memgui.model import Layer, Record, Secrecy, Visibility, new_id
 from memgui.servers.http.routing import Call, Routes
@@ -38,14 +46,14 @@ class NewAssociation(Struct):
 
 
 class Revision(Struct, kw_only=True):
-    content: Content | None = None
+    content: CmaContent | None = None
     emotion: Emotion | None = None
     metadata: Any = None
     meta: Meta | None = None
 
 
 class Encode(Revision, kw_only=True):
-    content: Content
+    content: CmaContent
     store: Layer | None = None
     context: Context | None = None
     associations: list[NewAssociation] | None = None
@@ -76,7 +84,7 @@ class EncodeRaw(Struct):
     speaker: schema.Speaker
     visibility: Visibility
     secrecy_level: Secrecy
-    content: Content
+    content: CmaContent
     turn_id: str | None = None
     topic_id: str | None = None
     metadata: Any = None
@@ -98,7 +106,7 @@ class EncodedRawBatch(Struct):
     results: list[EncodedRaw]
 
 
-def _checked(content: Content) -> Content:
+def _checked(content: CmaContent) -> CmaContent:
     for block in content.blocks:
         if len(block.data) > (limit := _BLOCK_MIB.get(block.modality, 1)) << 20:
             raise InvalidInputError(f"A {block.modality} block is over the limit of {limit} MiB.")
@@ -194,7 +202,7 @@ def encode_raw_batch(call: Call, request: EncodeRawBatch) -> EncodedRawBatch:
 @routes.on("PATCH", "/v1/encode/{id}")
 def update(call: Call, request: Revision) -> None:
     """Replace a memory's content, emotion, metadata or meta."""
-    placeholder = Content([schema.Block("text", "text/plain", list(b"-"))])
+    placeholder = CmaContent([schema.ContentBlock("text", "text/plain", list(b"-"))])
     given = Encode(
         content=request.content or placeholder,
         emotion=request.emotion,

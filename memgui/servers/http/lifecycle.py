@@ -17,7 +17,7 @@ from memgui.memories.tick import tick
 from memgui.model import Layer, RecallMode, Secrecy
 from memgui.proposals.consolidate import Strategy, consolidate
 from memgui.proposals.dream import dream
-from memgui.proposals.filing import Found
+from memgui.proposals.filing import RunResult
 from memgui.servers.http.routing import ApiError, Call, Routes
 from memgui.servers.http.shapes import Range, between
 from memgui.store import config
@@ -133,7 +133,7 @@ class Imported(Struct):
     skipped: list[Skip]
 
 
-def _applied(call: Call, found: Found) -> Counter[str]:
+def _applied(call: Call, found: RunResult) -> Counter[str]:
     """What `review.auto_approve` has changed, counted from the events themselves."""
     counts = Counter[str]()
     for event in http_operator.events_of(call.store, found.step):

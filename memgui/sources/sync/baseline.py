@@ -18,13 +18,15 @@ from memgui.store.database import Store
 from memgui.store.erase import erased_secrets, tombstones
 from memgui.store.query import queries
 from memgui.store.sources import file_versions, linked
-from memgui.store.sources.linked import File, Link, Placement
+from memgui.store.sources.linked import File, LinkedSource, Placement
 from memgui.store.sources.source_files import REPLACED
 from memgui.store.transaction import Transaction
 
 
 class Baseline:
-    def __init__(self, store: Store, link: Link, files: Collection[File], written: dict[str, int]) -> None:
+    def __init__(
+        self, store: Store, link: LinkedSource, files: Collection[File], written: dict[str, int]
+    ) -> None:
         self.store, self.link = store, link
         self.written = written
         """The states that memgui has just put into these files."""

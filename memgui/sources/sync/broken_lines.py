@@ -13,12 +13,15 @@ from memgui.store.sources.linked import File, Placement
 
 def set_aside(before: Baseline, parser: Parser, file: File, text: str) -> None:
     """Take the memories that a broken line may hold out of the comparison, so that they stay as they are."""
-    if before.link.format != mcp_memory.FORMAT.name or not (now := mcp_memory.Graph(text)).broken:
+    if before.link.format != mcp_memory.FORMAT.name or not (now := mcp_memory.GraphFile(text)).broken:
         return
     with before.store.read() as tx:
         last = file_versions.latest(tx, [file.id]).get(file.id)
     earlier, path = (last and last.content.text) or "", Path(file.path)
-    nothing_newly_broken, whole = now.broken_lines <= mcp_memory.Graph(earlier).broken_lines, now.whole_names
+    nothing_newly_broken, whole = (
+        now.broken_lines <= mcp_memory.GraphFile(earlier).broken_lines,
+        now.whole_names,
+    )
     topics = {entry.fingerprint: entry.values.get("topic") for entry in parser.entries(path, earlier, None)}
     entries = parser.entries(path, text, None)
     fingerprints = {entry.fingerprint for entry in entries}

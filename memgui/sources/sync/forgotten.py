@@ -19,7 +19,7 @@ from memgui.store.erase.tombstones import Place, Row, Said
 from memgui.store.sources import file_versions, line_runs
 from memgui.store.sources.file_versions import Content
 from memgui.store.sources.line_runs import Finder
-from memgui.store.sources.linked import File, Link
+from memgui.store.sources.linked import File, LinkedSource
 from memgui.store.transaction import Transaction
 
 _SHORT_WORDS = 3
@@ -128,7 +128,7 @@ def _is_kept_elsewhere(tx: Transaction, said: Said, path: Path) -> bool:
     )
 
 
-def keep_unread(tx: Transaction, link: Link, file: File, content: Content) -> None:
+def keep_unread(tx: Transaction, link: LinkedSource, file: File, content: Content) -> None:
     """Keep a version of a file that no sync will read, without what it says of forgotten memories."""
     path, text, entries = Path(file.path), content.text or "", []
     with suppress(InvalidInputError):

@@ -7,16 +7,16 @@ from memgui.domain.diff import USAGE_FIELDS
 from memgui.formats.entries import Entry, Skip, fingerprint
 from memgui.model import REMOVED, Record, Source, Update
 from memgui.sources.sync import replay
-from memgui.sources.sync.reconciling import Found
+from memgui.sources.sync.reconciling import SyncChanges
 from memgui.store.database import Store
 from memgui.store.query import queries
 from memgui.store.records import journal
 from memgui.store.sources import linked
-from memgui.store.sources.linked import File, Link, Placement
+from memgui.store.sources.linked import File, LinkedSource, Placement
 
 
 def follow(
-    store: Store, link: Link, file: File, read: list[Entry | Skip], found: Found, seen: set[str]
+    store: Store, link: LinkedSource, file: File, read: list[Entry | Skip], found: SyncChanges, seen: set[str]
 ) -> None:
     """Add to `found` what one file now means. `seen` has the ids that other files have given."""
     skipped = [one for one in read if isinstance(one, Skip)]

@@ -11,7 +11,7 @@ from pathlib import Path
 from memgui.errors import InvalidInputError
 from memgui.formats import limits, markdown, stray_bytes, text
 from memgui.formats.agents import FORMATS
-from memgui.formats.agents.base import Format, Given
+from memgui.formats.agents.base import AgentFormat, SourceInput
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown import document, index, places
 from memgui.formats.markdown.regrouping import Known
@@ -23,7 +23,7 @@ _CODEX_FILES = ("memory.md", "memory_summary.md")  # the others are rebuilt from
 _UNSTORABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
-def recognise(path: Path) -> Format | None:
+def recognise(path: Path) -> AgentFormat | None:
     """The format of a file that is one agent's own, and is not Markdown."""
     if places.is_markdown(path):
         return None
@@ -50,7 +50,7 @@ def _head(path: Path) -> str:
         return opened.read(1 << 18)
 
 
-def belongs(form: Format, root: Path, path: Path) -> bool:
+def belongs(form: AgentFormat, root: Path, path: Path) -> bool:
     """Whether a source at `root` can have this file."""
     if ".." in path.parts or not path.is_relative_to(root):
         return False
@@ -64,7 +64,7 @@ def belongs(form: Format, root: Path, path: Path) -> bool:
     return path == root
 
 
-def listing(form: Format, root: Path) -> tuple[list[str], list[str]]:
+def listing(form: AgentFormat, root: Path) -> tuple[list[str], list[str]]:
     """A source's files and folders. Raises if any folder cannot be listed, which is not "empty"."""
     if not stat.S_ISDIR(root.stat().st_mode):
         return [str(root)], []
@@ -147,35 +147,35 @@ class Log:
                 self.position = stream.tell()
 
 
-def whole(form: Format, path: Path) -> list[Entry | Skip]:
+def whole(form: AgentFormat, path: Path) -> list[Entry | Skip]:
     """All that a file says now."""
     if form.medium == "database":
         with external_db.opened(path) as database:
             try:
-                return list(form.read(Given(path, tables=database)))
+                return list(form.read(SourceInput(path, tables=database)))
             except (KeyError, TypeError):
                 raise InvalidInputError(f"its tables are not as in {form.title}") from None
     if form.medium == "log":
-        return list(form.read(Given(path, lines=Log(path))))
+        return list(form.read(SourceInput(path, lines=Log(path))))
     said, encoding = (found := content(path)).text or "", found.encoding
-    return [*form.read(Given(path, said)), *stray_bytes.notices(said, encoding, path.name)]
+    return [*form.read(SourceInput(path, said)), *stray_bytes.notices(said, encoding, path.name)]
 
 
 def is_index(path: Path) -> bool:
     return places.name_of(path) == index.NAME
 
 
-def index_lines(said: str | None, siblings: Iterable[Path]) -> dict[Path, index.Line]:
+def index_lines(said: str | None, siblings: Iterable[Path]) -> dict[Path, index.IndexLine]:
     return index.of(document.Document(text.plain(said or "")), siblings)
 
 
 class Parser:
     """Reads texts as if they were a source's files, whatever is on disk."""
 
-    def __init__(self, form: Format, *, dated: bool = False) -> None:
+    def __init__(self, form: AgentFormat, *, dated: bool = False) -> None:
         self._form, self._dated = form, dated
         self._reader = markdown.Reader()
-        self.lines: dict[Path, dict[Path, index.Line]] = {}
+        self.lines: dict[Path, dict[Path, index.IndexLine]] = {}
         """For each folder, the index lines of its topic files."""
 
     def assume_index(self, folder: Path, said: str | None, siblings: Iterable[Path]) -> None:
@@ -185,7 +185,9 @@ class Parser:
         if said is None:
             return []
         self._reader.assume_index(path.parent, self.lines.get(path.parent, {}))
-        return list(self._form.read(Given(path, said, reader=self._reader, known=known, dated=self._dated)))
+        return list(
+            self._form.read(SourceInput(path, said, reader=self._reader, known=known, dated=self._dated))
+        )
 
     def entries(self, path: Path, said: str | None, known: Known | None) -> list[Entry]:
         return [one for one in self.read(path, said, known) if isinstance(one, Entry)]

@@ -36,7 +36,7 @@ _STROKE = 3
 
 
 @dataclass
-class Found:
+class SyncChanges:
     """What a sync has to store."""
 
     edits: list[Edit] = field(default_factory=list)
@@ -63,11 +63,11 @@ class Found:
 class Reconciler:
     def __init__(self, before: Baseline, texts: dict[File, str | None], parser: Parser) -> None:
         self._before, self._texts, self._parser = before, texts, parser
-        self._found = Found()
+        self._found = SyncChanges()
         self._hiding: list[Seen] = []
         """Entries that are not all in a memory, and so may have a forgotten one in them."""
 
-    def run(self, report: Callable[[float], None]) -> Found:
+    def run(self, report: Callable[[float], None]) -> SyncChanges:
         found, seen = self._found, list[Seen]()
         for done, (file, text) in enumerate(self._texts.items()):
             report(done / len(self._texts))

@@ -18,7 +18,7 @@ from memgui.store.transaction import Transaction
 _FOLLOWED = ("text", "title", "topic", "kind", "trust", "expires_at")
 
 
-class Forgotten(NamedTuple):
+class ForgottenRows(NamedTuple):
     """What is to stay out of some rows."""
 
     stopped: Set[Said]
@@ -35,23 +35,23 @@ def _said_earlier(entry: Entry) -> list[Said]:
     return [said_in_row(entry.values | {"text": values["text"]}) for values in entry.earlier]
 
 
-def forgotten_of(tx: Transaction, entries: Iterable[Entry], path: str) -> Forgotten:
+def forgotten_of(tx: Transaction, entries: Iterable[Entry], path: str) -> ForgottenRows:
     said = (
         text
         for entry in entries
         for text in (*_said_earlier(entry), said_in_row(entry.values, path, is_journal=entry.is_journal))
     )
-    return Forgotten(tombstones.stopping(tx, said), erased_secrets.load(tx))
+    return ForgottenRows(tombstones.stopping(tx, said), erased_secrets.load(tx))
 
 
-def states(entry: Entry, forgotten: Forgotten, seen: int = 0) -> list[dict[str, Any]]:
+def states(entry: Entry, forgotten: ForgottenRows, seen: int = 0) -> list[dict[str, Any]]:
     """Those after the first `seen`, or else the present one."""
     earlier = list(zip(entry.earlier, _said_earlier(entry), strict=True))[seen:]
     kept = [values for values, said in earlier if said not in forgotten.stopped]
     return list(map(forgotten.secrets.cleaned, [*kept, entry.values]))
 
 
-def created(entry: Entry, source: Source, now: datetime, forgotten: Forgotten) -> list[Edit]:
+def created(entry: Entry, source: Source, now: datetime, forgotten: ForgottenRows) -> list[Edit]:
     first, *later = states(entry, forgotten)
     record = fields.new_record(first, "imported", now, source)
     return [Create(record), *following(record, later, source)]

@@ -11,23 +11,23 @@ from msgspec import Struct
 from memgui.errors import InvalidInputError, explain
 from memgui.formats import stray_bytes
 from memgui.formats.agents import FORMATS
-from memgui.formats.agents.base import Given
+from memgui.formats.agents.base import SourceInput
 from memgui.formats.entries import fingerprint
 from memgui.formats.markdown import budget, conflicts, places
 from memgui.sources import folder_kinds
 from memgui.sources.sync import broken_lines, keyed_entries, reading, secret_rows
 from memgui.sources.sync.baseline import Baseline
-from memgui.sources.sync.reconciling import Found, Reconciler
+from memgui.sources.sync.reconciling import Reconciler, SyncChanges
 from memgui.store.database import Store
 from memgui.store.sources import file_versions, linked
 from memgui.store.sources.file_versions import Content
-from memgui.store.sources.linked import File, Link
+from memgui.store.sources.linked import File, LinkedSource
 from memgui.util.progress import Progress
 
 _UNREADABLE = (InvalidInputError, OSError, UnicodeError)
 
 
-class Written(Struct, frozen=True):
+class WrittenFiles(Struct, frozen=True):
     """What memgui has just put into files."""
 
     texts: dict[str, int] = {}
@@ -46,7 +46,7 @@ def reason(error: Exception) -> str:
 
 
 class Scan:
-    def __init__(self, store: Store, link: Link, progress: Progress, written: Written) -> None:
+    def __init__(self, store: Store, link: LinkedSource, progress: Progress, written: WrittenFiles) -> None:
         self._store, self._link, self._progress, self._written = store, link, progress, written
         self._form = FORMATS[link.format]
         with store.read() as tx:
@@ -59,7 +59,7 @@ class Scan:
         self.read_to: dict[int, int] = {}
         self._unresolved: dict[int, conflicts.Unresolved] = {}
 
-    def run(self, listed: list[str], again: Set[int], *, in_folder: bool) -> Found | None:
+    def run(self, listed: list[str], again: Set[int], *, in_folder: bool) -> SyncChanges | None:
         """None if no file has changed. Those in `again` are read all the same."""
         self._claim([path for path in listed if path not in self.files], in_folder=in_folder)
         there, database = set(listed), self._form.medium == "database"
@@ -103,8 +103,8 @@ class Scan:
     def _report(self, done: float) -> None:
         self._progress.report(f"Reading {Path(self._link.path).name}", done)
 
-    def _rows(self, changed: list[File]) -> Found:
-        found, seen = Found(), set[str]()
+    def _rows(self, changed: list[File]) -> SyncChanges:
+        found, seen = SyncChanges(), set[str]()
 
         def read(file: File) -> None:
             path = Path(file.path)
@@ -112,7 +112,7 @@ class Scan:
                 entries = reading.whole(self._form, path)
             else:
                 log = reading.Log(path, file.read_to or 0)
-                entries = list(self._form.read(Given(path, lines=log)))
+                entries = list(self._form.read(SourceInput(path, lines=log)))
                 self.read_to[file.id] = log.position
             keyed_entries.follow(self._store, self._link, file, entries, found, seen)
 
@@ -136,7 +136,7 @@ class Scan:
         if file not in self.contents:
             self._attempt(file, read)
 
-    def _texts(self, changed: list[File]) -> Found:
+    def _texts(self, changed: list[File]) -> SyncChanges:
         parser = reading.Parser(self._form, dated=self.first)
         folders: dict[Path, dict[Path, File]] = defaultdict(dict)
         for file in changed:

@@ -7,8 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memgui.formats.entries import Entry, shape
-from memgui.model import REMOVED, TOPIC_SEPARATOR, Actor, Create, Edit, Record, Source, Update, new_id
-from memgui.model import Link as RecordLink
+from memgui.model import REMOVED, TOPIC_SEPARATOR, Actor, Create, Edit, Link, Record, Source, Update, new_id
 from memgui.sources.sync import divergence
 from memgui.sources.writeback.folder import Folder
 from memgui.store.database import Store
@@ -17,14 +16,14 @@ from memgui.store.query import queries
 from memgui.store.records import unsplit
 from memgui.store.records.steps import Intent, OpenStep, change
 from memgui.store.sources import linked
-from memgui.store.sources.linked import Link, Placement
+from memgui.store.sources.linked import LinkedSource, Placement
 from memgui.store.transaction import Transaction
 
 _REASON = "its blocks are memories of their own now"
 _KINDS_BY_FORM = ("fact", "procedure", "progress")
 
 
-def due(tx: Transaction, link: Link) -> list[Placement]:
+def due(tx: Transaction, link: LinkedSource) -> list[Placement]:
     """Those that can be split now: they are not held, and say what their file says."""
     if not (ids := unsplit.in_link(tx, link.id)):
         return []
@@ -42,7 +41,7 @@ def due(tx: Transaction, link: Link) -> list[Placement]:
     ]
 
 
-def split(store: Store, link: Link) -> None:
+def split(store: Store, link: LinkedSource) -> None:
     """Split what is due, going by the files' last versions. The caller holds `syncing.exclusive`."""
     with store.read() as tx:
         if not (waiting := due(tx, link)):
@@ -116,7 +115,7 @@ def _store(step: OpenStep, record: Record, placed: Placement, pieces: list[Entry
     )
     changed = ("text", "title", "topic", "kind", "metadata", "source", "updated_at")
     edits: list[Edit] = [Update(record.id, {name: getattr(first, name) for name in changed}, record.revision)]
-    piece_links = (*record.links, RecordLink(unsplit.SPLIT_FROM, record.id))
+    piece_links = (*record.links, Link(unsplit.SPLIT_FROM, record.id))
     others = [
         replace(piece, id=new_id(), revision=1, attachments=(), field=None, links=piece_links)
         for piece in others

@@ -10,11 +10,11 @@ from memgui.errors import InvalidInputError
 from memgui.formats.agents.base import from_json
 from memgui.formats.markdown import places
 from memgui.sources.sync import reading
-from memgui.store.sources.linked import Link
+from memgui.store.sources.linked import LinkedSource
 from memgui.util import files
 
 
-def _stored(link: Link) -> dict[str, str]:
+def _stored(link: LinkedSource) -> dict[str, str]:
     return from_json(link.symlinks, dict[str, str]) or {}
 
 
@@ -22,7 +22,7 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))  # `resolve` raises at a loop
 
 
-def noted(link: Link, listed: Iterable[str]) -> str | None:
+def noted(link: LinkedSource, listed: Iterable[str]) -> str | None:
     """What to store: each link's name in the source's folder, and its target. One that is gone stays."""
     root = Path(link.path)
     if root.is_dir():
@@ -39,7 +39,7 @@ def noted(link: Link, listed: Iterable[str]) -> str | None:
     return json.dumps(known, sort_keys=True) if known else None
 
 
-def missing(link: Link, texts: dict[Path, str | None]) -> dict[Path, str]:
+def missing(link: LinkedSource, texts: dict[Path, str | None]) -> dict[Path, str]:
     """Those to make again, given what each of the source's files should say.
 
     A backup can name any target. So a link leads only to one of these files, to a new file in their folder,

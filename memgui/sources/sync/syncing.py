@@ -12,21 +12,21 @@ from memgui.formats.entries import Skip, fingerprint
 from memgui.memories.landmarks import Landmarks
 from memgui.model import Actor, Create, Edit, JournalEntry, Step
 from memgui.sources.sync import divergence, reading, scanning, splitting, symlinks
-from memgui.sources.sync.reconciling import Found
-from memgui.sources.sync.scanning import Scan, Written
+from memgui.sources.sync.reconciling import SyncChanges
+from memgui.sources.sync.scanning import Scan, WrittenFiles
 from memgui.store.database import Store
 from memgui.store.erase import tombstones
 from memgui.store.query import queries
 from memgui.store.records import journal, usage
 from memgui.store.records.steps import Intent, OpenStep, change_in_batches
 from memgui.store.sources import file_versions, linked, source_files
-from memgui.store.sources.linked import Link
+from memgui.store.sources.linked import LinkedSource
 from memgui.store.transaction import Transaction
 from memgui.util import files
 from memgui.util.progress import SILENT, Progress
 
 _ATTEMPTS = 3
-_NOTHING = Written()
+_NOTHING = WrittenFiles()
 
 
 def exclusive(
@@ -35,12 +35,14 @@ def exclusive(
     return files.locked(store.private / linked.LOCK, progress, wait=wait)
 
 
-def active(store: Store) -> list[Link]:
+def active(store: Store) -> list[LinkedSource]:
     with store.read() as tx:
         return [one for one in linked.every(tx) if not one.paused and one.format in FORMATS]
 
 
-def sync(store: Store, only: Iterable[int] | None = None, *, progress: Progress = SILENT) -> list[Link]:
+def sync(
+    store: Store, only: Iterable[int] | None = None, *, progress: Progress = SILENT
+) -> list[LinkedSource]:
     """Read what has changed in every source that is not paused. Returns those that are offline."""
     if not active(store):
         return []
@@ -52,7 +54,7 @@ def sync(store: Store, only: Iterable[int] | None = None, *, progress: Progress 
 
 
 def sync_one(
-    store: Store, link_id: int, progress: Progress = SILENT, written: Written = _NOTHING
+    store: Store, link_id: int, progress: Progress = SILENT, written: WrittenFiles = _NOTHING
 ) -> Step | None:
     """Sync a source, for a caller that holds `exclusive`. Returns the step, if any memory changed."""
     for _ in range(_ATTEMPTS - 1):
@@ -61,12 +63,12 @@ def sync_one(
     return _sync(store, link_id, progress, written)
 
 
-def as_agent(store: Store, link: Link) -> Store:
+def as_agent(store: Store, link: LinkedSource) -> Store:
     """For storing what a source's agent has done."""
     return store.acting_as(Actor("another program" if link.agent == "Markdown" else link.agent, "sync"))
 
 
-def released(store: Store, link: Link) -> set[int]:
+def released(store: Store, link: LinkedSource) -> set[int]:
     """The files with a change that a memory could not follow, and now can."""
     with store.read() as tx:
         if not (differing := linked.in_conflict(tx, link.id)):
@@ -83,7 +85,7 @@ def released(store: Store, link: Link) -> set[int]:
         }
 
 
-def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> Step | None:
+def _sync(store: Store, link_id: int, progress: Progress, written: WrittenFiles) -> Step | None:
     with store.read() as tx:
         link = linked.get(tx, link_id)
     assert link is not None
@@ -112,21 +114,26 @@ def _sync(store: Store, link_id: int, progress: Progress, written: Written) -> S
     return step
 
 
-def _is_deleted_here(link: Link, scan: Scan, written: Written) -> bool:
+def _is_deleted_here(link: LinkedSource, scan: Scan, written: WrittenFiles) -> bool:
     """Whether a source of one file lacks it by memgui's doing. No other sync reads it as gone."""
     own = scan.files.get(link.path)
     is_noted = own is not None and own.stamp is None and not own.problem
     return written.texts.get(link.path) == fingerprint(None) or is_noted
 
 
-def _note(store: Store, link: Link, **values: str | None) -> None:
+def _note(store: Store, link: LinkedSource, **values: str | None) -> None:
     if replace(link, **values) != link:
         with store.write() as tx:
             linked.change(tx, link.id, **values)
 
 
 def _store(
-    store: Store, link: Link, scan: Scan, found: Found, written: Written, progress: Progress
+    store: Store,
+    link: LinkedSource,
+    scan: Scan,
+    found: SyncChanges,
+    written: WrittenFiles,
+    progress: Progress,
 ) -> Step | None:
     form, seqs = FORMATS[link.format], dict[str, int]()
     read = (Path(file.path) for file, content in scan.contents.items() if content.text is not None)
@@ -164,7 +171,7 @@ def _store(
     )
 
 
-def _note_files(tx: Transaction, scan: Scan, found: Found) -> None:
+def _note_files(tx: Transaction, scan: Scan, found: SyncChanges) -> None:
     contents = {file.id: one for file, one in scan.contents.items() if file.id not in found.withheld}
     file_versions.keep(tx, contents, scan.ours(), found.forgotten)
     stamps = {one.id: scan.stamps[path] for path, one in scan.files.items() if one.stamp != scan.stamps[path]}

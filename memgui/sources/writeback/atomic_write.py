@@ -19,14 +19,14 @@ from memgui.formats.entries import fingerprint
 from memgui.formats.markdown.document import heading_titles
 from memgui.formats.text import decode, encode, plain
 from memgui.sources.sync import forgotten, reading, syncing
-from memgui.sources.sync.scanning import Written
+from memgui.sources.sync.scanning import WrittenFiles
 from memgui.sources.writeback import file_swap
 from memgui.sources.writeback.file_swap import Extent, OvertakenError, Swap
 from memgui.store import config
 from memgui.store.database import Store
 from memgui.store.sources import linked
 from memgui.store.sources.file_versions import Content
-from memgui.store.sources.linked import Link
+from memgui.store.sources.linked import LinkedSource
 from memgui.util import files
 
 _WRITING = "writing_back"
@@ -54,7 +54,7 @@ class FileEdit(Struct, frozen=True):
 class _Writing(Struct, frozen=True):
     link: int
     files: list[Swap]
-    written: Written
+    written: WrittenFiles
     ready: bool = False
     """Every new text is safely beside its file, so the write goes on even after a crash."""
 
@@ -87,7 +87,7 @@ def check(edit: FileEdit) -> None:
 
 
 def write(
-    store: Store, link: Link, edits: list[FileEdit], states: dict[str, int], label: str | None = None
+    store: Store, link: LinkedSource, edits: list[FileEdit], states: dict[str, int], label: str | None = None
 ) -> None:
     """Change all of the files or none, then read them back. The caller holds `syncing.exclusive`."""
     refuse_unless_person(store)
@@ -99,7 +99,7 @@ def write(
         check(edit)
     _finish(store)
     staged = [_planned(link, edit) for edit in edits]
-    written = Written({edit.path: fingerprint(edit.after.text) for edit in edits}, states, label)
+    written = WrittenFiles({edit.path: fingerprint(edit.after.text) for edit in edits}, states, label)
     writing = _Writing(link.id, staged, written)
     config.save_local(store, _WRITING, writing)
     try:
@@ -135,7 +135,7 @@ def _swap_all(store: Store, writing: _Writing) -> None:
         raise
 
 
-def _planned(link: Link, edit: FileEdit) -> Swap:
+def _planned(link: LinkedSource, edit: FileEdit) -> Swap:
     real = Path(edit.path).resolve()
     old, new = (None if side.text is None else Extent.of(_bytes(side)) for side in (edit.before, edit.after))
     temporary = str(real.with_name(file_swap.temporary_name())) if new else None
@@ -220,7 +220,7 @@ def _put_in_place(one: Swap) -> None:
 
 
 @contextmanager
-def _agents_locks(link: Link, staged: list[Swap]) -> Iterator[None]:
+def _agents_locks(link: LinkedSource, staged: list[Swap]) -> Iterator[None]:
     """Hermes Agent re-reads a file under a lock beside it before each change."""
     with ExitStack() as held:
         for one in staged if link.format == "hermes" else ():

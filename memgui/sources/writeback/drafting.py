@@ -16,7 +16,7 @@ from memgui.errors import ConflictError
 from memgui.formats.entries import Entry, shape
 from memgui.formats.escaping import CONTROLS
 from memgui.formats.markdown import front_matter, index, places, rewording
-from memgui.formats.markdown.splice import Change, Earlier
+from memgui.formats.markdown.splice import EarlierPosition, MemoryChange
 from memgui.model import Record
 from memgui.sources.sync import divergence, reading
 from memgui.sources.writeback import index_handover
@@ -29,7 +29,7 @@ _HOOK_AT_MOST = 120
 _IMPORT_OR_TAG = re.compile(r"@\S+|<[^<>\n]*>")
 
 
-class Waiting(Struct, frozen=True):
+class WaitingMemory(Struct, frozen=True):
     """A memory as its file should have it."""
 
     path: Path
@@ -46,11 +46,11 @@ class Drafter:
         self._rewrite, self._folder, self._index = folder.form.rewrite, folder, folder.index
         self._entries, self._old, self._new = folder.entries, folder.parser(), reading.Parser(folder.form)
 
-    def edits(self, waiting: list[Waiting]) -> list[FileEdit]:
+    def edits(self, waiting: list[WaitingMemory]) -> list[FileEdit]:
         """Raises a `ConflictError` unless all of them can be written."""
-        folder, changes, taken = self._folder, defaultdict[Path, list[Change]](list), set[int]()
+        folder, changes, taken = self._folder, defaultdict[Path, list[MemoryChange]](list), set[int]()
         texts: dict[Path, str | None] = {}
-        topics: list[tuple[Waiting, Entry | None]] = []
+        topics: list[tuple[WaitingMemory, Entry | None]] = []
         for one in waiting:
             entry = self._entry(one, taken) if one.placed.present else None
             record = one.record
@@ -59,9 +59,11 @@ class Drafter:
                 topics.append((one, entry))
             elif record:
                 earlier = None if entry else self._earlier(one)
-                changes[one.path].append(Change(entry, record.text, None, record.topic, earlier, folder.path))
+                changes[one.path].append(
+                    MemoryChange(entry, record.text, None, record.topic, earlier, folder.path)
+                )
             elif entry:
-                changes[one.path].append(Change(entry, None, folder=folder.path))
+                changes[one.path].append(MemoryChange(entry, None, folder=folder.path))
         lines = list(self._index_lines(self._index, topics)) if self._index else []
         if lines and self._index:
             changes.setdefault(self._index, [])
@@ -75,7 +77,9 @@ class Drafter:
             )
         for one in waiting:
             if one.placed.whole and one.record:
-                own = [Change(next(iter(self._entries(one.path)), None), one.record.text, one.record.title)]
+                own = [
+                    MemoryChange(next(iter(self._entries(one.path)), None), one.record.text, one.record.title)
+                ]
                 texts[one.path] = self._checked(one.path, texts[one.path] or "", own, present)
         found = [self._edit(path, text) for path, text in texts.items() if text != folder.content(path).text]
         for edit in found:
@@ -106,7 +110,7 @@ class Drafter:
             str(path), before, replace(before if before.text is not None else next(kept, before), text=text)
         )
 
-    def _entry(self, one: Waiting, taken: set[int]) -> Entry:
+    def _entry(self, one: WaitingMemory, taken: set[int]) -> Entry:
         same = [
             entry for entry in self._folder.by_shape(one.path)[one.placed.shape] if id(entry) not in taken
         ]
@@ -116,7 +120,7 @@ class Drafter:
         taken.add(id(entry))
         return entry
 
-    def _earlier(self, one: Waiting) -> Earlier | None:
+    def _earlier(self, one: WaitingMemory) -> EarlierPosition | None:
         """Where it stood in the last version that had it."""
         mark, path = one.placed.shape, one.path
         staying = sum(each.present for each in self._folder.placed(path) if each.shape == mark)
@@ -126,10 +130,10 @@ class Drafter:
             ]
             if len(same) > staying:
                 nearest = min(same, key=lambda entry: abs(entry.line - one.placed.line))
-                return Earlier(version.content.text or "", nearest)
+                return EarlierPosition(version.content.text or "", nearest)
         return None
 
-    def _topic_file(self, one: Waiting, entry: Entry | None) -> str | None:
+    def _topic_file(self, one: WaitingMemory, entry: Entry | None) -> str | None:
         if (record := one.record) is None:
             return None if entry else self._folder.content(one.path).text
         text = self._folder.content(one.path).text
@@ -145,9 +149,11 @@ class Drafter:
             kind = "feedback" if record.kind == "preference" else "project"
             front = f"name: {one.path.stem}\ndescription: {front_matter.scalar(_label(record))}\ntype: {kind}"
             return f"---\n{front}\n---\n\n{record.text.strip()}\n"
-        return self._rewrite(text, [Change(entry, record.text, record.title)]) if entry else text
+        return self._rewrite(text, [MemoryChange(entry, record.text, record.title)]) if entry else text
 
-    def _index_lines(self, path: Path, topics: list[tuple[Waiting, Entry | None]]) -> Iterator[Change]:
+    def _index_lines(
+        self, path: Path, topics: list[tuple[WaitingMemory, Entry | None]]
+    ) -> Iterator[MemoryChange]:
         """One change for each line, which several topic files may share."""
         text = self._folder.content(path).text
         listed = reading.index_lines(text, self._folder.present | {one.path for one, _ in topics})
@@ -166,12 +172,12 @@ class Drafter:
             own = {one.name for one in listed.values() if one.number == number}
             new = index.without(texts[number], own & leaving, unlisted) if own & leaving else texts[number]
             if new != line.whole:
-                yield Change(_as_entry(line), new)
+                yield MemoryChange(_as_entry(line), new)
 
     def _pass_lines_on(
         self,
-        topics: list[tuple[Waiting, Entry | None]],
-        listed: dict[Path, index.Line],
+        topics: list[tuple[WaitingMemory, Entry | None]],
+        listed: dict[Path, index.IndexLine],
         texts: dict[int, str],
     ) -> set[str]:
         """Repoints the lines of merged files, in `texts`. Returns the names of the files that gain one."""
@@ -191,10 +197,14 @@ class Drafter:
         return gaining
 
     def _returning_lines(
-        self, path: Path, returning: list[Waiting], listed: dict[Path, index.Line], texts: dict[int, str]
-    ) -> Iterator[Change]:
+        self,
+        path: Path,
+        returning: list[WaitingMemory],
+        listed: dict[Path, index.IndexLine],
+        texts: dict[int, str],
+    ) -> Iterator[MemoryChange]:
         """New lines. A file that shared a line goes back into its text, if nobody has changed that since."""
-        earlier: dict[tuple[str, int], list[index.Line]] = defaultdict(list)
+        earlier: dict[tuple[str, int], list[index.IndexLine]] = defaultdict(list)
         for one in returning:
             if passed := index_handover.given_back(self._folder, one.path, listed):
                 line, part = passed
@@ -208,7 +218,9 @@ class Drafter:
                 if one.record and not one.placed.shape:  # else it never had a line
                     hook = phrases.one_line(one.record.text, _HOOK_AT_MOST)
                     label = re.sub(r"[\[\]]", "", _label(one.record))
-                    yield Change(None, f"[{label}]({quote(one.path.name)})" + f" — {hook}" * (hook != label))
+                    yield MemoryChange(
+                        None, f"[{label}]({quote(one.path.name)})" + f" — {hook}" * (hook != label)
+                    )
         for (text, _), own in earlier.items():
             whole, back = own[0].whole, {one.name for one in own}
             others = index.mentioned(whole) - back
@@ -221,11 +233,13 @@ class Drafter:
                     texts[line.number] = index.without(whole, others - staying, set()) or whole
                     break
             else:
-                yield Change(
-                    None, index.without(whole, others, set()), earlier=Earlier(text, _as_entry(own[0]))
+                yield MemoryChange(
+                    None,
+                    index.without(whole, others, set()),
+                    earlier=EarlierPosition(text, _as_entry(own[0])),
                 )
 
-    def _checked(self, path: Path, text: str, changes: list[Change], present: set[Path]) -> str:
+    def _checked(self, path: Path, text: str, changes: list[MemoryChange], present: set[Path]) -> str:
         """This text, or the earlier version that says the same, which makes undo exact."""
         replaced = {id(one.entry) for one in changes}
         others = [one for one in self._entries(path) if id(one) not in replaced]
@@ -292,7 +306,7 @@ def _label(record: Record) -> str:
     return phrases.one_line(record.title or record.text, 60)
 
 
-def _as_entry(line: index.Line) -> Entry:
+def _as_entry(line: index.IndexLine) -> Entry:
     return Entry(
         {"text": line.whole}, line.number + 1, 0, end=line.end, form="item" if line.is_item else "block"
     )

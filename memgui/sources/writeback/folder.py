@@ -13,14 +13,14 @@ from memgui.sources.sync import divergence, reading
 from memgui.store.database import Store
 from memgui.store.query import queries
 from memgui.store.sources import file_versions, linked
-from memgui.store.sources.file_versions import Content, Version
-from memgui.store.sources.linked import Link, Placement
+from memgui.store.sources.file_versions import Content, FileVersion
+from memgui.store.sources.linked import LinkedSource, Placement
 
 ByShape = defaultdict[int, list[Entry]]
 
 
 class Folder:
-    def __init__(self, store: Store, link: Link, path: Path, *, on_disk: bool = True) -> None:
+    def __init__(self, store: Store, link: LinkedSource, path: Path, *, on_disk: bool = True) -> None:
         """Unless `on_disk`, a file is taken to be as its last stored version."""
         self._store, self._on_disk = store, on_disk
         self.path, self.form = path, FORMATS[link.format]
@@ -34,7 +34,7 @@ class Folder:
         self.parser, self.entries = cache(self._parser), cache(self._entries)
         self.by_shape, self.once_by_shape = cache(self._by_shape), cache(self._once_by_shape)
 
-    def _versions(self, path: Path) -> list[Version]:
+    def _versions(self, path: Path) -> list[FileVersion]:
         with self._store.read() as tx:
             return file_versions.of(tx, [self._ids[path]])
 
@@ -71,7 +71,7 @@ class Folder:
     def _by_shape(self, path: Path) -> ByShape:
         return _grouped(self.entries(path))
 
-    def _once_by_shape(self, path: Path, version: Version) -> ByShape:
+    def _once_by_shape(self, path: Path, version: FileVersion) -> ByShape:
         known = divergence.known((one.shape for one in self.placed(path)), ())
         return _grouped(self.parser().entries(path, version.content.text, known))
 

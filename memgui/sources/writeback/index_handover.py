@@ -56,8 +56,8 @@ def repointed(part: str, old: Path, new: Path, old_text: str, new_text: str) -> 
 
 
 def given_back(
-    folder: Folder, path: Path, listed: Mapping[Path, index.Line]
-) -> tuple[index.Line, str] | None:
+    folder: Folder, path: Path, listed: Mapping[Path, index.IndexLine]
+) -> tuple[index.IndexLine, str] | None:
     """For a topic file that returns: the line that passed from it, and what that said before.
 
     None if the agent has changed that line or its new file since, as it then holds for that file.
@@ -76,5 +76,5 @@ def given_back(
     return None
 
 
-def _part(line: index.Line) -> str:
+def _part(line: index.IndexLine) -> str:
     return next(part.text for part in index.parts(line.whole) if part.name == line.name)

@@ -6,16 +6,16 @@ from memgui.memories.landmarks import Landmarks
 from memgui.model import REMOVED, Update
 from memgui.sources.sync import syncing
 from memgui.sources.sync.forgotten import ForgottenInFile
-from memgui.sources.writeback.drafting import Waiting
+from memgui.sources.writeback.drafting import WaitingMemory
 from memgui.sources.writeback.folder import Folder
 from memgui.store.database import Store
 from memgui.store.erase import erased_secrets
 from memgui.store.query import queries
 from memgui.store.records.steps import Intent, OpenStep
-from memgui.store.sources.linked import Link
+from memgui.store.sources.linked import LinkedSource
 
 
-def keep_overwritten(store: Store, link: Link, conflicts: list[Waiting]) -> None:
+def keep_overwritten(store: Store, link: LinkedSource, conflicts: list[WaitingMemory]) -> None:
     folders = {path: Folder(store, link, path) for path in {one.path.parent for one in conflicts}}
     theirs = {one.placed.id: _as_in_file(store, folders[one.path.parent], one) for one in conflicts}
     with store.write() as tx:
@@ -30,7 +30,7 @@ def keep_overwritten(store: Store, link: Link, conflicts: list[Waiting]) -> None
             step.close()
 
 
-def _as_in_file(store: Store, folder: Folder, one: Waiting) -> dict[str, Any]:
+def _as_in_file(store: Store, folder: Folder, one: WaitingMemory) -> dict[str, Any]:
     """The changes that would make a memory say what its file does. They bring back nothing forgotten."""
     if not one.placed.present:
         return {"archived_reason": REMOVED}

@@ -20,8 +20,8 @@ from memgui.sources.writeback import atomic_write
 from memgui.sources.writeback.atomic_write import FileEdit
 from memgui.store.database import Store
 from memgui.store.sources import file_versions, linked
-from memgui.store.sources.file_versions import Content, Version
-from memgui.store.sources.linked import File, Link
+from memgui.store.sources.file_versions import Content, FileVersion
+from memgui.store.sources.linked import File, LinkedSource
 from memgui.store.transaction import Transaction
 from memgui.util.progress import SILENT, Progress
 
@@ -33,7 +33,7 @@ _OFFERED = "offered_versions"
 class Return(Struct, frozen=True):
     """What putting back would do to one source."""
 
-    link: Link
+    link: LinkedSource
     files: list[FileEdit]
     """What is written: the files that are missing, and those that the person has picked."""
     symlinks: dict[Path, str]
@@ -55,20 +55,22 @@ class Return(Struct, frozen=True):
         )
 
 
-class Listed(Struct, frozen=True):
+class ListedVersion(Struct, frozen=True):
     path: str
-    version: Version
+    version: FileVersion
 
 
-def versions(store: Store, path: Path) -> list[Listed]:
+def versions(store: Store, path: Path) -> list[ListedVersion]:
     """The latest versions of a source's files, or of one file."""
     found = linking.find(store, path, paused_inside=True)
     with store.read() as tx:
         files = {one.id: one.path for link in found for one in _chosen(tx, link, path)}
-        return [Listed(files[one.source_id], one) for one in file_versions.of(tx, files, _LISTED_AT_MOST)]
+        return [
+            ListedVersion(files[one.source_id], one) for one in file_versions.of(tx, files, _LISTED_AT_MOST)
+        ]
 
 
-def _chosen(tx: Transaction, link: Link, path: Path) -> list[File]:
+def _chosen(tx: Transaction, link: LinkedSource, path: Path) -> list[File]:
     files = linked.files_of(tx, link.id)
     return [one] if (one := files.get(str(discovery.normal(path)))) else list(files.values())
 
@@ -109,7 +111,7 @@ def _named(given: Path, source: Path, files: list[Path]) -> Path:
 
 
 def _return(
-    store: Store, link: Link, files: dict[int, Path], version: int | None, named: set[Path]
+    store: Store, link: LinkedSource, files: dict[int, Path], version: int | None, named: set[Path]
 ) -> Return:
     with store.read() as tx:
         wanted = _wanted(tx, link, files, named) if version is None else [_numbered(tx, files, version)]
@@ -141,7 +143,7 @@ def _is_among(file: Path, named: set[Path]) -> bool:
     return any(map(file.is_relative_to, named))
 
 
-def _refuse_foreign(store: Store, link: Link, target: Path) -> None:
+def _refuse_foreign(store: Store, link: LinkedSource, target: Path) -> None:
     """A backup can name any path, so only what such a source could have is written."""
     form = FORMATS[link.format]
     if not (target.is_absolute() and reading.belongs(form, Path(link.path), target)) or (
@@ -163,14 +165,16 @@ def _lines(content: Content) -> set[str]:
     return set(filter(None, map(str.strip, plain(content.text or "").split("\n"))))
 
 
-def _numbered(tx: Transaction, files: dict[int, Path], version: int) -> Version:
+def _numbered(tx: Transaction, files: dict[int, Path], version: int) -> FileVersion:
     chosen = file_versions.get(tx, version)
     if chosen is None or chosen.source_id not in files or chosen.content.text is None:
         raise NotFoundError(f"This source has no file version {version} to put back.")
     return chosen
 
 
-def _wanted(tx: Transaction, link: Link, files: dict[int, Path], named: set[Path]) -> list[Version]:
+def _wanted(
+    tx: Transaction, link: LinkedSource, files: dict[int, Path], named: set[Path]
+) -> list[FileVersion]:
     latest = file_versions.latest(tx, files)
     wanted = _offered_earlier(tx, {key: file for key, file in files.items() if _is_among(file, named)})
     if link.paused or link.problem:
@@ -190,18 +194,18 @@ def _offers(tx: Transaction) -> dict[str, int]:
     return tx.local(_OFFERED, dict[str, int]) or {}
 
 
-def _offered_earlier(tx: Transaction, files: dict[int, Path]) -> dict[int, Version]:
+def _offered_earlier(tx: Transaction, files: dict[int, Path]) -> dict[int, FileVersion]:
     offers = _offers(tx)
     found = {key: file_versions.get(tx, offers.get(str(file), 0)) for key, file in files.items()}
     return {key: version for key, version in found.items() if version and version.source_id == key}
 
 
-def _before_wipe(tx: Transaction, files: dict[int, Path], whole_at: int) -> dict[int, Version]:
+def _before_wipe(tx: Transaction, files: dict[int, Path], whole_at: int) -> dict[int, FileVersion]:
     """For each file, what it said before another program first took lines from it."""
     histories = defaultdict(list)
     for version in reversed(file_versions.of(tx, files)):
         histories[version.source_id].append(version)
-    found: dict[int, Version] = {}
+    found: dict[int, FileVersion] = {}
     for file_id, history in histories.items():
         for earlier, later in pairwise(history):
             if later.id > whole_at and not later.ours and _lines(earlier.content) - _lines(later.content):

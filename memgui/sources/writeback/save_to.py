@@ -21,16 +21,16 @@ from memgui.store.database import Store
 from memgui.store.query import queries
 from memgui.store.records.steps import Intent, change
 from memgui.store.sources import linked
-from memgui.store.sources.linked import Link, Placement
+from memgui.store.sources.linked import LinkedSource, Placement
 from memgui.util.files import is_same
 
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
-class Target(Struct, frozen=True):
+class SaveTarget(Struct, frozen=True):
     """A place that takes new memories."""
 
-    link: Link
+    link: LinkedSource
     path: str
 
     @property
@@ -38,7 +38,7 @@ class Target(Struct, frozen=True):
         return discovery.name(self.link.agent, self.path, self.link.project, self.link.format)
 
 
-def targets(store: Store) -> list[Target]:
+def targets(store: Store) -> list[SaveTarget]:
     """Memory folders, and the files that hold many memories."""
     found = []
     writable = [one for one in syncing.active(store) if FORMATS[one.format].rewrite and not one.problem]
@@ -49,9 +49,9 @@ def targets(store: Store) -> list[Target]:
             if link.agent == "Claude Code" and any(
                 reading.is_index(Path(one.path)) and one.path != link.path for one in files
             ):
-                found.append(Target(link, link.path))
+                found.append(SaveTarget(link, link.path))
             else:
-                found += [Target(link, one.path) for one in files if one.id not in topics]
+                found += [SaveTarget(link, one.path) for one in files if one.id not in topics]
     return found
 
 

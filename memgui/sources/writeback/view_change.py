@@ -11,11 +11,11 @@ from memgui.model import Record
 from memgui.sources import agent_view
 from memgui.sources.sync import divergence, reading
 from memgui.sources.writeback.atomic_write import FileEdit
-from memgui.sources.writeback.drafting import Waiting
+from memgui.sources.writeback.drafting import WaitingMemory
 from memgui.store.database import Store
 from memgui.store.query import queries
 from memgui.store.sources import linked
-from memgui.store.sources.linked import Link
+from memgui.store.sources.linked import LinkedSource
 from memgui.store.transaction import Transaction
 
 Fact = int | Path
@@ -27,7 +27,7 @@ class Crossing(NamedTuple):
     pushed_out: int
 
 
-def of(store: Store, link: Link, edits: list[FileEdit], written: Sequence[Waiting]) -> Crossing:
+def of(store: Store, link: LinkedSource, edits: list[FileEdit], written: Sequence[WaitingMemory]) -> Crossing:
     """Counts facts: a copy of one that the agent reads already is no gain."""
     gained, lost = set[Fact](), set[Fact]()
     with store.read() as tx:
@@ -57,7 +57,7 @@ def of(store: Store, link: Link, edits: list[FileEdit], written: Sequence[Waitin
 
 
 def _on_each_side(
-    tx: Transaction, link: Link, path: Path, text: str, cut: int | None
+    tx: Transaction, link: LinkedSource, path: Path, text: str, cut: int | None
 ) -> tuple[set[Fact], set[Fact]]:
     """What the agent reads of a file, and what it does not."""
     files = {Path(name): file for name, file in linked.files_of(tx, link.id).items()}
@@ -74,7 +74,7 @@ def _on_each_side(
     return seen, {fact for fact, _ in lines} - seen
 
 
-def _successors(tx: Transaction, written: Sequence[Waiting]) -> list[Record]:
+def _successors(tx: Transaction, written: Sequence[WaitingMemory]) -> list[Record]:
     """The memories that stand in for those which leave the files."""
     leaving = {change.placed.id for change in written if change.record is None}
     merged = queries.by_id(tx, (change.merged_into for change in written if change.merged_into)).values()

@@ -15,14 +15,14 @@ from memgui.model import Edit, Event, Outcome, Record, Update, short_id
 from memgui.sources.sync import divergence, reading, syncing
 from memgui.sources.writeback import atomic_write, index_handover
 from memgui.sources.writeback.atomic_write import FileEdit
-from memgui.sources.writeback.drafting import Drafter, Waiting
+from memgui.sources.writeback.drafting import Drafter, WaitingMemory
 from memgui.sources.writeback.file_swap import OvertakenError
 from memgui.sources.writeback.folder import Folder
 from memgui.sources.writeback.overwriting import keep_overwritten
 from memgui.store.database import Store
 from memgui.store.query import queries
 from memgui.store.sources import linked
-from memgui.store.sources.linked import Link, Placement
+from memgui.store.sources.linked import LinkedSource, Placement
 from memgui.store.transaction import Transaction
 from memgui.util.progress import SILENT, Progress
 
@@ -45,7 +45,7 @@ class Stuck(Struct, frozen=True):
 class Draft(Struct, frozen=True):
     """What writing back would do to one source."""
 
-    link: Link
+    link: LinkedSource
     files: list[FileEdit]
     states: dict[str, int]
     stuck: list[Stuck]
@@ -56,14 +56,14 @@ class Draft(Struct, frozen=True):
 
 
 class Pending(Struct, frozen=True):
-    waiting: Waiting
+    waiting: WaitingMemory
     seq: int | None
     """The event that made it; None for a forgotten memory."""
     undoes: bool = False
     tool: str | None = None
 
 
-def pending(tx: Transaction, link: Link) -> list[Pending]:
+def pending(tx: Transaction, link: LinkedSource) -> list[Pending]:
     """The changes that a person has made, and that the source does not have yet."""
     if (
         link.format not in FORMATS
@@ -85,8 +85,10 @@ def pending(tx: Transaction, link: Link) -> list[Pending]:
     return found
 
 
-def _waiting(placed: Placement, record: Record | None, path: str) -> Waiting:
-    return Waiting(Path(path), placed, divergence.wanted(record, path), index_handover.merged_into(record))
+def _waiting(placed: Placement, record: Record | None, path: str) -> WaitingMemory:
+    return WaitingMemory(
+        Path(path), placed, divergence.wanted(record, path), index_handover.merged_into(record)
+    )
 
 
 def pending_everywhere(store: Store) -> list[Pending]:
@@ -104,12 +106,12 @@ def preview(
     return [draft for link in syncing.active(store) if (draft := _draft(store, link, ids, overwrite))]
 
 
-def _waiting_in(store: Store, link: Link, ids: Collection[str] | None) -> list[Waiting]:
+def _waiting_in(store: Store, link: LinkedSource, ids: Collection[str] | None) -> list[WaitingMemory]:
     with store.read() as tx:
         return [one.waiting for one in pending(tx, link) if ids is None or one.waiting.placed.id in ids]
 
 
-def _draft(store: Store, link: Link, ids: Collection[str] | None, overwrite: bool) -> Draft | None:
+def _draft(store: Store, link: LinkedSource, ids: Collection[str] | None, overwrite: bool) -> Draft | None:
     if not (waiting := _waiting_in(store, link, ids)):
         return None
     stuck = [
@@ -122,10 +124,10 @@ def _draft(store: Store, link: Link, ids: Collection[str] | None, overwrite: boo
     return replace(draft, stuck=stuck + draft.stuck)
 
 
-def _drafted(store: Store, link: Link, waiting: list[Waiting], *, on_disk: bool) -> Draft:
+def _drafted(store: Store, link: LinkedSource, waiting: list[WaitingMemory], *, on_disk: bool) -> Draft:
     from memgui.sources.writeback import view_change  # the window's launch has no need of it
 
-    by_folder: dict[Path, list[Waiting]] = defaultdict(list)
+    by_folder: dict[Path, list[WaitingMemory]] = defaultdict(list)
     for one in waiting:
         by_folder[one.path.parent].append(one)
     edits, states, stuck = list[FileEdit](), dict[str, int](), list[Stuck]()
@@ -141,10 +143,10 @@ def _drafted(store: Store, link: Link, waiting: list[Waiting], *, on_disk: bool)
 
 
 def _feasible(
-    folder: Folder, waiting: list[Waiting], stuck: list[Stuck]
-) -> tuple[list[Waiting], list[FileEdit]]:
+    folder: Folder, waiting: list[WaitingMemory], stuck: list[Stuck]
+) -> tuple[list[WaitingMemory], list[FileEdit]]:
     """One change that cannot be written does not hold up the others."""
-    taken, edits, tries = list[Waiting](), list[FileEdit](), [waiting]
+    taken, edits, tries = list[WaitingMemory](), list[FileEdit](), [waiting]
     while tries:
         more = tries.pop()
         try:

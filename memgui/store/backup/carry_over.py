@@ -11,7 +11,7 @@ from memgui.errors import DamagedStoreError
 from memgui.model import Actor, Create, Edit, Event, Record, Secrecy, Update, Visibility
 from memgui.store import integrity, schema
 from memgui.store.backup import ledger
-from memgui.store.backup.salvage import Wreck
+from memgui.store.backup.salvage import DamagedStore
 from memgui.store.database import Store
 from memgui.store.erase import erasure, spare_tombstones, store_copies
 from memgui.store.records import attachments, history, rows, secret_marks, unsplit, upgraded_marks
@@ -30,14 +30,14 @@ _PERMISSIONS = schema.settings.c.name.in_(
 )
 
 
-class Kept(NamedTuple):
+class CarriedOver(NamedTuple):
     """What could be read, of a store that may be damaged."""
 
     forgetting: bool
     holds_and_secrecy: bool
 
 
-def into(staged: Store, current: Store) -> Kept:
+def into(staged: Store, current: Store) -> CarriedOver:
     upgraded_marks.apply(staged)
     with staged.write() as tx:
         tx.execute(schema.local.delete())
@@ -61,7 +61,7 @@ def into(staged: Store, current: Store) -> Kept:
     with staged.write() as tx:
         tx.set_local(GENERATION, os.urandom(8).hex())
     erasure.finish_copy(staged)
-    return Kept(readable or spare is not None, all(kept))
+    return CarriedOver(readable or spare is not None, all(kept))
 
 
 def _tried(keep: Callable[[Transaction, Store], None], current: Store, staged: Store) -> bool:
@@ -69,7 +69,7 @@ def _tried(keep: Callable[[Transaction, Store], None], current: Store, staged: S
         with current.read() as source:
             keep(source, staged)
     except DamagedStoreError:
-        if not isinstance(current, Wreck):  # it must be kept as it is before it is written over
+        if not isinstance(current, DamagedStore):  # it must be kept as it is before it is written over
             raise
         return False
     return True

@@ -37,7 +37,7 @@ class Backup(Struct, frozen=True):
         return f"Backed up {phrases.count(self.records)} to {self.path} ({size}, verified).{offline}"
 
 
-class Spare(Struct, frozen=True):
+class SpareLedger(Struct, frozen=True):
     """What the store knows of its backups, kept beside it for the day when it cannot be read."""
 
     newest_first: list[Backup] = []
@@ -95,7 +95,7 @@ def save_spare(store: Store, beside: Path | None = None) -> None:
     """`beside` is the path of the store that this one has just replaced."""
     with store.read() as tx:
         setup = tx.execute(select(local).where(local.c.name.startswith("backup_")))
-        spare = Spare(newest_first(tx), {row.name: row.value for row in setup})
+        spare = SpareLedger(newest_first(tx), {row.name: row.value for row in setup})
     if spare.newest_first:
         files.private_folder((path := spare_ledger(beside or store.path)).parent)
         with files.written_whole(path, replace=True) as file:
@@ -108,13 +108,13 @@ def mend_spare(store: Store) -> None:
         save_spare(store)
 
 
-def read_spare(store_path: Path) -> Spare:
+def read_spare(store_path: Path) -> SpareLedger:
     with suppress(OSError, ValueError, msgspec.DecodeError):  # whatever hit the store may have hit this too
-        return msgspec.json.decode(spare_ledger(store_path).read_bytes(), type=Spare)
-    return Spare()
+        return msgspec.json.decode(spare_ledger(store_path).read_bytes(), type=SpareLedger)
+    return SpareLedger()
 
 
-def adopt_spare(tx: Transaction, spare: Spare) -> None:
+def adopt_spare(tx: Transaction, spare: SpareLedger) -> None:
     tx.insert(local, list(spare.setup.items()), verb="REPLACE")
     for backup in reversed(spare.newest_first):
         add(tx, backup)

@@ -19,7 +19,7 @@ _CONSTANTS = {
 _HEADER_SIZE = 100
 
 
-class Wreck(Store):
+class DamagedStore(Store):
     """Reads what can still be read. Whatever cannot raises `DamagedStoreError`."""
 
     # With this, SQLite puts up with a file that is cut short and with a schema that it cannot parse.
@@ -61,11 +61,11 @@ class Wreck(Store):
 
 
 @contextmanager
-def stand_in(path: Path, actor: Actor) -> Iterator[Wreck]:
+def stand_in(path: Path, actor: Actor) -> Iterator[DamagedStore]:
     """A file to write over, for a store that is gone. If nothing is written, it goes again."""
     files.create_private(path).close()
     try:
-        with Wreck(path, actor) as wreck:
+        with DamagedStore(path, actor) as wreck:
             wreck.mend_header()
             yield wreck
     finally:

@@ -1,6 +1,6 @@
 """Forgetting one secret out of memories that stay, wherever in the store it is written."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -48,7 +48,7 @@ def _define_functions(tx: Transaction) -> None:
         tx.define(f"secrets_{function.__name__}", function)
 
 
-class Written(NamedTuple):
+class StoredText(NamedTuple):
     """A revision or a journal entry."""
 
     position: int
@@ -60,7 +60,7 @@ class Written(NamedTuple):
     """The other places that `redact` cleans, such as its topic."""
 
 
-def revisions_after(tx: Transaction, text_id: int, limit: int) -> list[Written]:
+def revisions_after(tx: Transaction, text_id: int, limit: int) -> list[StoredText]:
     # A text is written with the version that first has it, and a change of labels writes it anew.
     found = (
         select(
@@ -76,27 +76,18 @@ def revisions_after(tx: Transaction, text_id: int, limit: int) -> list[Written]:
     return _written(tx, found, texts.c.id, text_id, limit)
 
 
-def entries_after(tx: Transaction, key: int, limit: int) -> list[Written]:
+def entries_after(tx: Transaction, key: int, limit: int) -> list[StoredText]:
     found = select(journal.c.key, journal.c.id, _WHOLE_ENTRY, func.coalesce(journal.c.topic, ""))
     return _written(tx, found, journal.c.key, key, limit)
 
 
 def _written(
     tx: Transaction, found: Select[Any], position: Column[Any], after: int, limit: int
-) -> list[Written]:
+) -> list[StoredText]:
     _define_functions(tx)
     return list(
-        map(Written._make, tx.execute(found.where(position > after).order_by(position).limit(limit)).all())
+        map(StoredText._make, tx.execute(found.where(position > after).order_by(position).limit(limit)).all())
     )
-
-
-def written_in(tx: Transaction, record_ids: Iterable[str], entry_ids: Iterable[str]) -> list[str]:
-    """All that these records, in any revision, and entries hold."""
-    _define_functions(tx)
-    keys = select(records.c.key).where(among(records.c.id, record_ids))
-    text_ids = [select(table.c.text_id).where(table.c.key.in_(keys)) for table in (records, past)]
-    entries = select(_WHOLE_ENTRY).where(among(journal.c.id, entry_ids))
-    return tx.column(select(_WHOLE_TEXT).where(or_(*map(texts.c.id.in_, text_ids)))) + tx.column(entries)
 
 
 def all_written(tx: Transaction) -> Iterator[str]:

@@ -12,7 +12,7 @@ from sqlalchemy import select
 
 from memgui.store.database import Store, private_folder
 from memgui.store.erase import tombstones
-from memgui.store.erase.tombstones import Row, Spare
+from memgui.store.erase.tombstones import Row, SpareState
 from memgui.store.schema import journal, records
 from memgui.store.transaction import among
 from memgui.util import files
@@ -38,17 +38,17 @@ def save(store: Store, beside: Path | None = None) -> None:
     path = _path(store_path := beside or store.path)
     with files.locked(path.with_suffix(".lock")):
         with store.read() as tx:
-            spare = tx.local(tombstones.SPARE, Spare)
+            spare = tx.local(tombstones.SPARE, SpareState)
         if beside or not (spare and path.exists() and path.stat().st_size == spare.size):
             with store.write() as tx:  # from here on, what is forgotten meanwhile is noted as lacking
-                tx.set_local(tombstones.SPARE, Spare(_UNFINISHED))
+                tx.set_local(tombstones.SPARE, SpareState(_UNFINISHED))
             _write_anew(store, store_path)
         elif not spare.lacking:
             return
         with store.write() as tx:
-            if spare := tx.local(tombstones.SPARE, Spare):
+            if spare := tx.local(tombstones.SPARE, SpareState):
                 _append(path, tombstones.of(tx, spare.lacking))
-                tx.set_local(tombstones.SPARE, Spare(path.stat().st_size))
+                tx.set_local(tombstones.SPARE, SpareState(path.stat().st_size))
 
 
 def _append(path: Path, rows: list[Row]) -> None:

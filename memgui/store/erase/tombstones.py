@@ -29,7 +29,7 @@ SPARE = "spare_tombstones"
 _LACKING_AT_MOST = 1000
 
 
-class Spare(msgspec.Struct, frozen=True):
+class SpareState(msgspec.Struct, frozen=True):
     """How the spare copy beside the store stands. Where that is not known, it is written anew."""
 
     size: int
@@ -174,9 +174,9 @@ def _insert(tx: Transaction, new_rows: list[Row], verb: str) -> None:
     if not new_rows:
         return
     tx.insert(tombstones, new_rows, verb=verb)
-    if spare := tx.local(SPARE, Spare):
+    if spare := tx.local(SPARE, SpareState):
         lacking = spare.lacking | {row.id for row in new_rows}
-        tx.set_local(SPARE, Spare(spare.size, lacking) if len(lacking) <= _LACKING_AT_MOST else None)
+        tx.set_local(SPARE, SpareState(spare.size, lacking) if len(lacking) <= _LACKING_AT_MOST else None)
 
 
 def add_wordings(tx: Transaction, said: Iterable[tuple[str, str]]) -> None:

@@ -19,7 +19,7 @@ from memgui.store.records.rows import Version
 from memgui.store.review import proposal_erasure
 from memgui.store.schema import past, placements, records, sources, texts, unsplit, vectors
 from memgui.store.sources import file_versions
-from memgui.store.sources.line_runs import Finder, Kept, Remover
+from memgui.store.sources.line_runs import Finder, KeptTexts, Remover
 from memgui.store.transaction import Transaction, among
 
 SPLIT_FROM = "split_from"
@@ -150,7 +150,7 @@ def erase_from_copy(tx: Transaction, forgotten: Iterable[Row]) -> bool:
 
 
 def _take_out(tx: Transaction, revisions: list[Version], said: set[str]) -> None:
-    remover = Remover(said, Kept(set(), set()))
+    remover = Remover(said, KeptTexts(set(), set()))
     for text_id, record in {version.text_id: version.record for version in revisions}.items():
         if (rest := remover.without(record.text)) != record.text:
             record = replace(record, text=rest.strip())

@@ -32,7 +32,7 @@ class Question(NamedTuple):
     mark: int
 
 
-class Reach(NamedTuple):
+class SessionReach(NamedTuple):
     """How far a session goes: the number of its turns, and the last of them."""
 
     turns: int
@@ -109,8 +109,8 @@ def labelled(tx: Transaction, first: int, last: int) -> Iterator[tuple[int, Said
         yield key, {"text": text, "title": title, "topic": topic, "field": field, "tags": decoded}
 
 
-def reach(tx: Transaction, session: str, until: int = _LAST_KEY) -> Reach:
-    return Reach(*tx.execute(_REACH, {"session": session, "until": until}).one())
+def reach(tx: Transaction, session: str, until: int = _LAST_KEY) -> SessionReach:
+    return SessionReach(*tx.execute(_REACH, {"session": session, "until": until}).one())
 
 
 def turns(tx: Transaction, session: str, after: int) -> Iterator[tuple[str, Said]]:

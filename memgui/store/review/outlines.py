@@ -15,7 +15,7 @@ _COUNTED_AT_MOST = 1000
 _OPENING_LENGTH = 60
 
 
-class Outline(Struct, frozen=True, gc=False):
+class RecordOutline(Struct, frozen=True, gc=False):
     """Enough of a record to tell what it should be compared with, at a fifth of the cost of reading it."""
 
     key: int
@@ -33,7 +33,7 @@ class Outline(Struct, frozen=True, gc=False):
 _FREE = active(records, bindparam("at")) & (records.c.legal_hold == 0)
 _WITH_TEXTS = records.join(texts, texts.c.id == records.c.text_id)
 _OUTLINES = (
-    select(*records.c[Outline.__struct_fields__[:-2]], texts.c.title, texts.c.text)
+    select(*records.c[RecordOutline.__struct_fields__[:-2]], texts.c.title, texts.c.text)
     .select_from(_WITH_TEXTS)
     .where(records.c.key.in_(GIVEN), _FREE)
     .order_by(records.c.key)
@@ -66,10 +66,10 @@ _NEWEST = (
 )
 
 
-def of(tx: Transaction, keys: Iterable[int]) -> list[Outline]:
+def of(tx: Transaction, keys: Iterable[int]) -> list[RecordOutline]:
     """Oldest first, and only of the active records that are not on hold."""
     found = tx.execute(_OUTLINES, {"given": to_json(list(keys)), "at": tx.now_micros})
-    return [Outline(*row) for row in found.all()]
+    return [RecordOutline(*row) for row in found.all()]
 
 
 def openings(tx: Transaction, session: str) -> Sequence[str]:
@@ -88,7 +88,7 @@ def newest_matching(tx: Transaction, expression: str, project: str | None, most:
     return tx.execute(_NEWEST, blanks).scalars().all()
 
 
-def newest_with_subject_of(tx: Transaction, one: Outline, most: int) -> Sequence[int]:
+def newest_with_subject_of(tx: Transaction, one: RecordOutline, most: int) -> Sequence[int]:
     same = (
         records.c[name] == getattr(one, name) for name in ("field", "topic", "namespace", "scope", "kind")
     )

@@ -29,7 +29,7 @@ class Shortlist(NamedTuple):
     keys: Iterable[int] | None = None
 
 
-class Listed(NamedTuple):
+class Shortlisted(NamedTuple):
     key: int
     scope: str
     namespace: str
@@ -38,7 +38,7 @@ class Listed(NamedTuple):
     """The pending proposal of that kind that it is in."""
 
 
-def listed(tx: Transaction, shortlist: Shortlist, query: Query) -> list[Listed]:
+def listed(tx: Transaction, shortlist: Shortlist, query: Query) -> list[Shortlisted]:
     """Oldest first, without those that have been decided about and are unchanged since."""
     tx.define("digest", digest)
     asked = (
@@ -51,7 +51,9 @@ def listed(tx: Transaction, shortlist: Shortlist, query: Query) -> list[Listed]:
         *records.c["key", "scope", "namespace", "topic"],
         asked.where(STATE == "pending").scalar_subquery(),
     )
-    return sorted(map(Listed._make, tx.execute(_on(tx, shortlist, query, *columns).where(~exists(decided)))))
+    return sorted(
+        map(Shortlisted._make, tx.execute(_on(tx, shortlist, query, *columns).where(~exists(decided))))
+    )
 
 
 def load(tx: Transaction, shortlist: Shortlist, query: Query) -> list[Record]:

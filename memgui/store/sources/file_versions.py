@@ -16,7 +16,7 @@ from memgui.model import TOPIC_SEPARATOR, Record
 from memgui.store.erase import erased_secrets, tombstones
 from memgui.store.schema import file_versions, past, placements, records, sources, texts
 from memgui.store.sources import line_runs
-from memgui.store.sources.line_runs import Kept, Remover
+from memgui.store.sources.line_runs import KeptTexts, Remover
 from memgui.store.transaction import Transaction, among
 from memgui.util import credentials
 from memgui.util.times import from_micros
@@ -37,7 +37,7 @@ class Content(Struct, frozen=True):
     mode: int = 0o600
 
 
-class Version(Struct, frozen=True):
+class FileVersion(Struct, frozen=True):
     id: int
     source_id: int
     at: datetime
@@ -46,10 +46,10 @@ class Version(Struct, frozen=True):
     content: Content
 
 
-def _load(tx: Transaction, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Version]:
+def _load(tx: Transaction, *conditions: ColumnElement[bool], limit: int | None = None) -> list[FileVersion]:
     found = _WITH_TEXT.where(*conditions).order_by(file_versions.c.id.desc()).limit(limit)
     return [
-        Version(
+        FileVersion(
             row.id,
             row.source_id,
             from_micros(row.at),
@@ -60,16 +60,16 @@ def _load(tx: Transaction, *conditions: ColumnElement[bool], limit: int | None =
     ]
 
 
-def of(tx: Transaction, source_ids: Iterable[int], limit: int | None = None) -> list[Version]:
+def of(tx: Transaction, source_ids: Iterable[int], limit: int | None = None) -> list[FileVersion]:
     """The newest first."""
     return _load(tx, among(file_versions.c.source_id, source_ids), limit=limit)
 
 
-def get(tx: Transaction, version_id: int) -> Version | None:
+def get(tx: Transaction, version_id: int) -> FileVersion | None:
     return next(iter(_load(tx, file_versions.c.id == version_id)), None)
 
 
-def latest(tx: Transaction, source_ids: Iterable[int], until: int | None = None) -> dict[int, Version]:
+def latest(tx: Transaction, source_ids: Iterable[int], until: int | None = None) -> dict[int, FileVersion]:
     newest = select(func.max(file_versions.c.id)).where(among(file_versions.c.source_id, source_ids))
     if until is not None:
         newest = newest.where(file_versions.c.id <= until)
@@ -128,7 +128,7 @@ def _source_id(tx: Transaction, path: str) -> int:
     return int(tx.scalar(select(sources.c.id).where(sources.c.path == path)) or 0)
 
 
-def _kept(tx: Transaction, source_id: int, moved_on: Iterable[int] = ()) -> Kept:
+def _kept(tx: Transaction, source_id: int, moved_on: Iterable[int] = ()) -> KeptTexts:
     """`moved_on` are the keys of memories that the file once had."""
     keys = [*tx.column(select(records.c.key).where(records.c.source_id == source_id)), *moved_on]
     revisions = (
@@ -139,7 +139,7 @@ def _kept(tx: Transaction, source_id: int, moved_on: Iterable[int] = ()) -> Kept
     )
     found = tx.execute(union(*revisions)).all()
     headings = {heading for _, topic in found if topic for heading in topic.split(TOPIC_SEPARATOR)}
-    return Kept({text for text, _ in found}, headings)
+    return KeptTexts({text for text, _ in found}, headings)
 
 
 def forget(tx: Transaction, erased: Sequence[Record], *, from_files_too: bool) -> None:

@@ -23,7 +23,7 @@ class Made(NamedTuple):
     undone: bool
 
 
-class Earlier:
+class ImportIndex:
     """The memories that came from a file, or its journal entries. One line of the file can take each."""
 
     def __init__(self, store: Store, path: str, *, is_journal: bool = False) -> None:

@@ -95,7 +95,7 @@ def _run(lines: list[str], start: int, wanted: tuple[str, ...]) -> list[int]:
     return []
 
 
-class Kept(NamedTuple):
+class KeptTexts(NamedTuple):
     """What a file's memories say, in any revision, and the headings that they stand under."""
 
     texts: set[str]
@@ -105,7 +105,7 @@ class Kept(NamedTuple):
 class Remover:
     """Takes texts out of a file's versions, but for where they are part of a text that is kept."""
 
-    def __init__(self, gone: Iterable[str], kept: Kept) -> None:
+    def __init__(self, gone: Iterable[str], kept: KeptTexts) -> None:
         gone = set(gone)
         self._gone, gone_lines = Finder(gone), {line for text in gone for line in bare_lines(text)}
         self._kept = Finder(text for text in kept.texts if not gone_lines.isdisjoint(bare_lines(text)))

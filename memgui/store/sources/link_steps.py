@@ -20,11 +20,11 @@ from memgui.store.schema import (
     unlinked_placements,
 )
 from memgui.store.sources import linked
-from memgui.store.sources.linked import Link, Placement
+from memgui.store.sources.linked import LinkedSource, Placement
 from memgui.store.transaction import Transaction, among, to_json
 
 
-def note(step: OpenStep, changed: Iterable[tuple[Link, int | None]], *, linked: bool) -> None:
+def note(step: OpenStep, changed: Iterable[tuple[LinkedSource, int | None]], *, linked: bool) -> None:
     """Say that a step linked or unlinked these, each with the step in which it was first read."""
     new_rows = [
         (step.id, link.path, link.format, link.agent, link.project, linked, first_sync)
@@ -34,7 +34,7 @@ def note(step: OpenStep, changed: Iterable[tuple[Link, int | None]], *, linked: 
     step.size += len(new_rows)
 
 
-def unlink(tx: Transaction, step_id: int, link: Link) -> None:
+def unlink(tx: Transaction, step_id: int, link: LinkedSource) -> None:
     """Remove a link, and keep for undo how its memories stand in their files."""
     own = {row.id: row for row in tx.execute(select(sources).where(sources.c.link == link.id))}
     new_rows = [
@@ -46,7 +46,7 @@ def unlink(tx: Transaction, step_id: int, link: Link) -> None:
     linked.remove(tx, link.id)
 
 
-def _link_again(tx: Transaction, step_id: int, link: Link) -> None:
+def _link_again(tx: Transaction, step_id: int, link: LinkedSource) -> None:
     own = (unlinked_placements.c.step == step_id) & (unlinked_placements.c.link == link.path)
     kept = tx.execute(unlinked_placements.delete().where(own).returning(unlinked_placements)).all()
     taken, elsewhere = linked.owners(tx), linked.placed(tx, (row.id for row in kept))

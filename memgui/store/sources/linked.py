@@ -21,7 +21,7 @@ UNREAD = {"stamp": func.iif(files.c.stamp.is_(None), None, "unread"), "read_to":
 """For files that were there, and must be read again whatever their stamp."""
 
 
-class Link(Struct, frozen=True):
+class LinkedSource(Struct, frozen=True):
     id: int
     path: str
     format: str
@@ -63,17 +63,17 @@ class Placement(Struct, frozen=True):
     """The file has changed, and the memory could not follow."""
 
 
-def every(tx: Transaction) -> list[Link]:
-    return [Link(*row) for row in tx.execute(select(links).order_by(links.c.id))]
+def every(tx: Transaction) -> list[LinkedSource]:
+    return [LinkedSource(*row) for row in tx.execute(select(links).order_by(links.c.id))]
 
 
-def get(tx: Transaction, link_id: int) -> Link | None:
+def get(tx: Transaction, link_id: int) -> LinkedSource | None:
     row = tx.execute(select(links).where(links.c.id == link_id)).first()
-    return Link(*row) if row else None
+    return LinkedSource(*row) if row else None
 
 
-def add(tx: Transaction, **values: Any) -> Link:
-    return Link(*tx.execute(links.insert().values(paused=0, lost=0, **values).returning(links)).one())
+def add(tx: Transaction, **values: Any) -> LinkedSource:
+    return LinkedSource(*tx.execute(links.insert().values(paused=0, lost=0, **values).returning(links)).one())
 
 
 def change(tx: Transaction, link_id: int, **values: Any) -> None:
@@ -147,7 +147,7 @@ def read_again(tx: Transaction, file_ids: Iterable[int]) -> None:
     tx.execute(files.update().where(among(files.c.id, file_ids)).values(**UNREAD))
 
 
-def move(tx: Transaction, link: Link, root: Path) -> None:
+def move(tx: Transaction, link: LinkedSource, root: Path) -> None:
     """Point a link elsewhere. Its memories and versions come along."""
     for file in files_of(tx, link.id).values():
         # They may be the paths of another kind of computer.
@@ -183,7 +183,7 @@ def absent(tx: Transaction, link_id: int, shapes: Iterable[int]) -> list[Placeme
     )
 
 
-def of_same_project(tx: Transaction, link: Link) -> list[int]:
+def of_same_project(tx: Transaction, link: LinkedSource) -> list[int]:
     """The project's other sources in the same format, as far as they can be read."""
     same = (
         one for one in every(tx) if link.project and (one.project, one.format) == (link.project, link.format)

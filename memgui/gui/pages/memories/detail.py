@@ -50,7 +50,7 @@ _TARGETS_AT_MOST = 40
 _EDITABLE = (".md", ".mdc", ".markdown", ".cursorrules", ".json", ".jsonl")
 
 
-class Shown(Struct, frozen=True):
+class ShownMemory(Struct, frozen=True):
     """All that the view needs, prepared on a worker."""
 
     detail: Detail
@@ -61,13 +61,13 @@ class Shown(Struct, frozen=True):
     remarks: list[str]
 
 
-def load(key: int, query: Query, store: Store) -> Shown | None:
+def load(key: int, query: Query, store: Store) -> ShownMemory | None:
     if (detail := browsing.detail(store, key, query.as_of)) is None:
         return None
     record = detail.record
     title = f"<p><b>{richtext.escaped(cut(record.title, _TITLE_AT_MOST))}</b></p>" if record.title else ""
     changes = history.markup(detail, restorable=query.as_of is None and not record.legal_hold)
-    return Shown(
+    return ShownMemory(
         detail,
         title + richtext.markdown(record.text),
         changes,
@@ -140,7 +140,7 @@ class DetailView(QWidget):
         self.links.opened_entry.connect(self.opened_entry)
         self.similar.commanded.connect(self.opened_memory)
 
-    def show_memory(self, shown: Shown, query: Query) -> None:
+    def show_memory(self, shown: ShownMemory, query: Query) -> None:
         detail, previous = shown.detail, self.record
         self.record = record = detail.record
         self.editable = query.as_of is None and not record.legal_hold
@@ -197,7 +197,7 @@ class DetailView(QWidget):
             if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
                 self._session.failed.emit(f"This computer has no program set to open {path}.")
 
-    def _show_targets(self, targets: list[save_to.Target]) -> None:
+    def _show_targets(self, targets: list[save_to.SaveTarget]) -> None:
         self.save_menu.clear()
         for one in targets[:_TARGETS_AT_MOST]:
             self.save_menu.addAction(

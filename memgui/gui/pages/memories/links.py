@@ -20,7 +20,7 @@ from memgui.model import JournalEntry, Outcome
 _NODES_AT_MOST = 8
 
 
-class Graph(QWidget):
+class LinkGraph(QWidget):
     """The memory in the middle, its neighbours on either side, and arrows the way the links point."""
 
     opened_memory = Signal(str)
@@ -98,7 +98,7 @@ class Links(QWidget):
         self._record_id = ""
         self._neighbours: list[Neighbour] = []
         self._entries: list[JournalEntry] = []
-        self.graph, self.listing = Graph(), RichText("Related memories")
+        self.graph, self.listing = LinkGraph(), RichText("Related memories")
         self.setLayout(column(label("Related", scale=1.06, strong=True), self.graph, self.listing))
         self.graph.opened_memory.connect(self.opened_memory)
         self.listing.commanded.connect(self._obey)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
 from memgui.domain import phrases
 from memgui.gui.pages.memories import detail
-from memgui.gui.pages.memories.detail import DetailView, Shown
+from memgui.gui.pages.memories.detail import DetailView, ShownMemory
 from memgui.gui.pages.memories.editor import Editor
 from memgui.gui.runtime.session import Session
 from memgui.gui.widgets.basics import STRETCH, button, column, label, panel
@@ -69,7 +69,7 @@ class Pane(QStackedWidget):
             one.setVisible(not read_only)
         self.setCurrentWidget(self._several if keys else self._nothing)
 
-    def _show_one(self, shown: Shown | None) -> None:
+    def _show_one(self, shown: ShownMemory | None) -> None:
         if shown:
             self._actions.offer(shown.detail.record, enabled=self._query.as_of is None)
             self.detail.show_memory(shown, self._query)

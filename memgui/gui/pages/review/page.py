@@ -19,7 +19,7 @@ from memgui.gui.widgets.basics import ElidedLabel, button
 from memgui.gui.widgets.choice import ChoiceButton
 from memgui.gui.widgets.empty import EmptyState, Fillable
 from memgui.gui.widgets.meaning_offer import MeaningOffer
-from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.painting import StyledLine
 from memgui.gui.widgets.table import Column, LazyTable, Rows
 from memgui.model import Proposal
 from memgui.proposals.review import cases, deciding
@@ -36,8 +36,8 @@ _CHECKS = {
 
 class _Row(Struct, frozen=True):
     proposal: Proposal
-    headline: Line
-    note: Line
+    headline: StyledLine
+    note: StyledLine
 
 
 def _headline(case: Case) -> str:
@@ -61,7 +61,7 @@ def _note(case: Case) -> str:
 
 def _load(store: Store, keys: Sequence[int]) -> dict[int, _Row]:
     return {
-        key: _Row(case.proposal, Line.of(_headline(case)), Line.of(_note(case)))
+        key: _Row(case.proposal, StyledLine.of(_headline(case)), StyledLine.of(_note(case)))
         for key, case in cases.load(store, keys).items()
     }
 

@@ -11,7 +11,7 @@ from memgui.gui.dialogs.base import Dialog
 from memgui.gui.pages.review import shown
 from memgui.gui.pages.review.cards import Cards
 from memgui.gui.pages.review.kinds import KINDS
-from memgui.gui.pages.review.shown import Shown
+from memgui.gui.pages.review.shown import ShownProposal
 from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import richtext
 from memgui.gui.widgets.actions import bind_keys
@@ -53,7 +53,7 @@ class ProposalPane(QWidget):
         self._key: int | None = None
         self._keep: str | None = None
         self._deciding = False
-        self._shown: Shown | None = None
+        self._shown: ShownProposal | None = None
         self._pill, self._standing = row(), label(tone="muted")
         self.heading, self.reason = label(scale=1.35, strong=True, wrap=True), label(tone="muted", wrap=True)
         self.warning = label(tone="warn", strong=True, wrap=True)
@@ -145,7 +145,7 @@ class ProposalPane(QWidget):
         else:
             self._session.read(self, partial(shown.load, self._key, self._keep), self._show)
 
-    def _show(self, new: Shown | None) -> None:
+    def _show(self, new: ShownProposal | None) -> None:
         self._content.setVisible(new is not None)
         old, self._shown = self._shown, new
         if new is None or (old and _essence(old) == _essence(new)):
@@ -285,5 +285,5 @@ def _approve(case: Case, keep: str | None, text: str | None, store: Store, progr
     return deciding.approve(store, [case.proposal.id], keep, text, progress)
 
 
-def _essence(one: Shown) -> object:
+def _essence(one: ShownProposal) -> object:
     return one.review.case.proposal, one.cards, one.passage, one.effects, one.warning

@@ -12,7 +12,7 @@ from memgui.gui.widgets.event_text import around_change
 from memgui.model import JournalEntry, Record
 from memgui.proposals.finders import summarise
 from memgui.proposals.review import cases, file_preview, kept_copy
-from memgui.proposals.review.cases import Review
+from memgui.proposals.review.cases import ReviewQueue
 from memgui.proposals.review.effects import Case
 from memgui.store.database import Store
 from memgui.store.review.proposals import AGENT_KINDS
@@ -35,8 +35,8 @@ class Card(Struct, frozen=True):
     secrecy: list[str]
 
 
-class Shown(Struct, frozen=True):
-    review: Review
+class ShownProposal(Struct, frozen=True):
+    review: ReviewQueue
     cards: list[Card]
     passage: tuple[str, str] | None
     """A heading and markup below the cards: the wording that results, or a list too long for cards."""
@@ -46,7 +46,7 @@ class Shown(Struct, frozen=True):
     warning: str | None
 
 
-def load(key: int, keep: str | None, store: Store) -> Shown | None:
+def load(key: int, keep: str | None, store: Store) -> ShownProposal | None:
     if (review := cases.review(store, key, keep)) is None:
         return None
     case, kind = review.case, review.case.proposal.kind
@@ -60,7 +60,7 @@ def load(key: int, keep: str | None, store: Store) -> Shown | None:
     ]
     # Cards carry their own badges.
     badges = [] if cards else [one for one in secrecy([*case.records, *case.entries.values()]) if one != kind]
-    return Shown(review, cards, _passage(case), effects, case.suggested, badges, warning)
+    return ShownProposal(review, cards, _passage(case), effects, case.suggested, badges, warning)
 
 
 def files(case: Case, store: Store) -> tuple[str, str]:
@@ -74,7 +74,7 @@ def files(case: Case, store: Store) -> tuple[str, str]:
     return heading, "".join(pages[:1]) + more + notes
 
 
-def _card(review: Review, record: Record, shown: list[Record]) -> Card:
+def _card(review: ReviewQueue, record: Record, shown: list[Record]) -> Card:
     case, kept = review.case, record.id == review.case.keep
     parts: list[Part] = [("same", case.part(record))]
     if len(shown) > 1 and case.proposal.kind in ("duplicate", "similar", "conflict"):

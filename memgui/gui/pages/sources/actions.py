@@ -19,14 +19,14 @@ from memgui.gui.widgets import file_text
 from memgui.gui.widgets.basics import ElidedLabel, button, panel, row
 from memgui.sources import discovery, linking, status
 from memgui.sources.discovery import Candidate
-from memgui.sources.status import Standing
+from memgui.sources.status import SourceStatus
 from memgui.sources.writeback import put_back, writing
 from memgui.sources.writeback.writing import Draft, Pending
 from memgui.store.database import Store
 from memgui.util.progress import Progress
 
 
-def _followed(standings: list[Standing]) -> set[int]:
+def _followed(standings: list[SourceStatus]) -> set[int]:
     return {one.id for one in standings if one.state != "paused"}
 
 
@@ -41,7 +41,7 @@ class SourceActions(QObject):
         """While `may_ask` is false, changes collect in the banner."""
         super().__init__(window)
         self._window, self._session, self._scheduler, self._may_ask = window, session, scheduler, may_ask
-        self.standings: list[Standing] = []
+        self.standings: list[SourceStatus] = []
         self._seen: set[tuple[str, int | None]] | None = None
         self.notice, self.notice_button = ElidedLabel("text"), button("", self._attend)
         self.banner = panel(row(self.notice, self.notice_button, margins=(16, 6, 16, 6)), "banner")
@@ -57,12 +57,12 @@ class SourceActions(QObject):
             "slow",
         )
 
-    def _troubled(self) -> Standing | None:
+    def _troubled(self) -> SourceStatus | None:
         return next(
             (one for state in ("wiped", "paused") for one in self.standings if one.state == state), None
         )
 
-    def _show(self, found: tuple[list[Standing], list[Pending]]) -> None:
+    def _show(self, found: tuple[list[SourceStatus], list[Pending]]) -> None:
         earlier, (self.standings, pending) = _followed(self.standings), found
         self.shown.emit(self.standings)
         if one := self._troubled():
@@ -197,7 +197,7 @@ class SourceActions(QObject):
 
         self._session.job(work, lambda result: PutBackDialog(self._window, self._session, *result).open())
 
-    def locate(self, one: Standing) -> None:
+    def locate(self, one: SourceStatus) -> None:
         """Ask where a project is now. An agent's global files have their usual place."""
         question = f"Where is {one.project or one.path} now?"
         if one.project or not one.usual_place:
@@ -212,7 +212,7 @@ class SourceActions(QObject):
         if chosen:
             self.move(one, Path(chosen))
 
-    def move(self, one: Standing, new: Path) -> None:
+    def move(self, one: SourceStatus, new: Path) -> None:
         self._session.job(
             lambda store, progress: linking.move(
                 store, Path(one.project or one.path), new, progress=progress

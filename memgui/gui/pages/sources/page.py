@@ -16,13 +16,13 @@ from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import painting, richtext, widths
 from memgui.gui.widgets.basics import STRETCH, button, card, label, panel, row, side_pane
 from memgui.gui.widgets.empty import EmptyState, Fillable
-from memgui.gui.widgets.painting import Line
+from memgui.gui.widgets.painting import StyledLine
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.table import Column, LazyTable
 from memgui.memories import browsing
 from memgui.model import Query
 from memgui.sources import linking
-from memgui.sources.status import Standing
+from memgui.sources.status import SourceStatus
 from memgui.sources.writeback import put_back
 from memgui.store.database import Store
 
@@ -30,30 +30,30 @@ _TONES = {"in step": "good", "paused": "muted", "offline": "warn", "wiped": "bad
 _LISTED_AT_MOST = 30
 
 
-def _paint_source(painter: QPainter, area: QRect, one: Standing) -> None:
+def _paint_source(painter: QPainter, area: QRect, one: SourceStatus) -> None:
     notes = [phrases.count(one.records), *["read-only"] * (not one.writable), *one.remarks[:1]]
-    painting.two_lines(painter, area, Line(one.name), Line(" · ".join(notes)))
+    painting.two_lines(painter, area, StyledLine(one.name), StyledLine(" · ".join(notes)))
 
 
-def _share(one: Standing) -> float:
+def _share(one: SourceStatus) -> float:
     return max((own.share for own in one.budgets), default=0)
 
 
-def _paint_budget(painter: QPainter, area: QRect, one: Standing) -> None:
+def _paint_budget(painter: QPainter, area: QRect, one: SourceStatus) -> None:
     if (share := _share(one)) > 1:
         painting.pill(painter, area, f"Over: {share:.0%}", "bad")
     elif one.budgets:
         painting.meter(painter, area, share, "warn" if share > 0.8 else "good")
 
 
-def _version(one: put_back.Listed, *, writable: bool) -> str:
+def _version(one: put_back.ListedVersion, *, writable: bool) -> str:
     line = richtext.escaped(f"{phrases.day_and_time(one.version.at)} · {Path(one.path).name}")
     if one.version.content.text is None:
         return f"{line} · deleted"
     return f"{line} · {richtext.command_link('Compare', str(one.version.id))}" if writable else line
 
 
-def _report(one: Standing, store: Store) -> str:
+def _report(one: SourceStatus, store: Store) -> str:
     def memories(heading: str, ids: list[str]) -> str:
         records = browsing.load(store, browsing.keys_of(store, ids[:_LISTED_AT_MOST])).values()
         links = [richtext.command_link(phrases.headline(own, 60), own.id) for own in records]
@@ -83,7 +83,7 @@ class SourcesPage(Page):
     def __init__(self, session: Session, actions: SourceActions) -> None:
         super().__init__(session)
         self._actions = actions
-        self.selected: Standing | None = None
+        self.selected: SourceStatus | None = None
         bar = title_bar(
             "Sources",
             STRETCH,
@@ -92,8 +92,8 @@ class SourcesPage(Page):
             button("Link a file…", actions.choose_file),
         )
         columns = [
-            Column[Standing]("Source", 0, _paint_source, lambda one: one.name),
-            Column[Standing](
+            Column[SourceStatus]("Source", 0, _paint_source, lambda one: one.name),
+            Column[SourceStatus](
                 "State",
                 widths.for_pills(state.capitalize() for state in _TONES),
                 lambda painter, area, one: painting.pill(
@@ -101,7 +101,7 @@ class SourcesPage(Page):
                 ),
                 lambda one: one.state,
             ),
-            Column[Standing](
+            Column[SourceStatus](
                 "Room used", 7.5, _paint_budget, lambda one: f"{_share(one):.0%}", optional=True
             ),
         ]
@@ -169,7 +169,7 @@ class SourcesPage(Page):
             self.open("memories", target)
 
     @Slot(object)
-    def _show(self, found: list[Standing]) -> None:
+    def _show(self, found: list[SourceStatus]) -> None:
         show_one_selected(self.table, loaded({one.id: one for one in found}))
         self._body.set_filled(found)
         self._on_selection()

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal, Slot
 
 from memgui.gui import theme
 from memgui.gui.widgets.chart import Chart, pen
-from memgui.memories.timeline import Timeline
+from memgui.memories.timeline import DecayTimeline
 
 
 def _levels(highest: int) -> list[tuple[float, str]]:
@@ -25,7 +25,7 @@ class StackedChart(Chart):
 
     def __init__(self) -> None:
         super().__init__("Memories over time")
-        self.timeline: Timeline | None = None
+        self.timeline: DecayTimeline | None = None
         self._range = (0, 0)
         self._region: Any = None
         self._hairline: Any = None
@@ -33,7 +33,7 @@ class StackedChart(Chart):
         self.view.scene().sigMouseMoved.connect(self._hover)
         self.view.setCursor(Qt.CursorShape.CrossCursor)
 
-    def show_timeline(self, timeline: Timeline, chosen: tuple[int, int]) -> None:
+    def show_timeline(self, timeline: DecayTimeline, chosen: tuple[int, int]) -> None:
         self.timeline, self._range = timeline, chosen
         self.redraw()
 

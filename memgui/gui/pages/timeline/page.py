@@ -29,7 +29,7 @@ from memgui.util import times
 
 if TYPE_CHECKING:
     from memgui.gui.pages.timeline.chart import StackedChart
-    from memgui.memories.timeline import Timeline
+    from memgui.memories.timeline import DecayTimeline
 
 _SPANS = [("3 months", timedelta(91)), ("1 year", timedelta(365)), ("3 years", timedelta(1096))]
 _FILTERS = {"source": "All sources", "namespace": "All projects", "layer": "All layers"}
@@ -55,7 +55,7 @@ def _link(text: str) -> Column[RecordRow]:
     return Column.of_text("", widths.for_texts(text), lambda _: text, "accent")
 
 
-def _load(query: Query, span: timedelta | None, store: Store) -> "Timeline":
+def _load(query: Query, span: timedelta | None, store: Store) -> "DecayTimeline":
     import memgui.gui.pages.timeline.chart  # noqa: F401  (slow the first time, and so done on the worker)
     from memgui.memories.timeline import timeline
 
@@ -159,7 +159,7 @@ class TimelinePage(Page):
         self.session.read("timeline", partial(_load, self._query(), self.span.value), self._show, "slow")
         self._load_list()
 
-    def _show(self, timeline: "Timeline") -> None:
+    def _show(self, timeline: "DecayTimeline") -> None:
         from memgui.gui.pages.timeline.chart import StackedChart
 
         if self.chart is None:

@@ -6,7 +6,7 @@ from memgui.access import agent_reads, agent_writes
 from memgui.access.excerpts import excerpt
 from memgui.domain import masks
 from memgui.model import Event, Proposal, Record
-from memgui.proposals.filing import Found
+from memgui.proposals.filing import RunResult
 from memgui.servers.mcp.tools.base import Reply
 from memgui.store.database import Store
 from memgui.util import times
@@ -46,7 +46,7 @@ def waiting(filed: Proposal) -> Reply:
     return {"status": "proposed", "proposal_id": filed.id, "message": note}
 
 
-def written(change: agent_writes.Written, status: str) -> Reply:
+def written(change: agent_writes.WriteResult, status: str) -> Reply:
     if change.proposal:
         return {"id": change.record.id} | waiting(change.proposal)
     reply: Reply = {"status": status, "id": change.record.id}
@@ -58,7 +58,7 @@ def written(change: agent_writes.Written, status: str) -> Reply:
     return reply if change.record.secrecy == "secret" else reply | {"revision": change.record.revision}
 
 
-def found(store: Store, run: Found) -> Reply:
+def found(store: Store, run: RunResult) -> Reply:
     counts, shown = agent_reads.shown(store, run.proposals, _PROPOSALS_SHOWN)
     return {"total": sum(counts.values()), "counts": counts, "proposals": list(map(proposal, shown))}
 
