@@ -9,6 +9,10 @@ class InvalidInputError(MemguiError):
     """A value or a file is not acceptable."""
 
 
+class LimitError(InvalidInputError):
+    """A value or a file is too large, or too deeply nested."""
+
+
 class NotFoundError(MemguiError):
     """No memory, proposal or step has that id."""
 

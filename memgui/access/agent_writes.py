@@ -1,17 +1,21 @@
 """Writing as an agent. It directly changes only what an agent stored; any other change is a proposal."""
 
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from memgui.access import agent_proposals, agent_reads
 from memgui.domain import fields, phrases
 from memgui.errors import ConflictError, HeldError, InvalidInputError
-from memgui.masking.unmasking import refuse_masks, unmasked
-from memgui.model import Create, EventQuery, JournalEntry, Link, Proposal, Record, Update, secrecy_rank
+from memgui.masking.unmasking import refuse_masks
+from memgui.memories import editing
+from memgui.memories.editing import Saved
+from memgui.memories.policy import Policy
+from memgui.model import EventQuery, JournalEntry, Link, Proposal, Record, Update, secrecy_rank
 from memgui.store.database import Store
-from memgui.store.query import queries
-from memgui.store.records import authorship, expiry, history, write
+from memgui.store.records import authorship, history, write
 from memgui.store.records.steps import Intent, OpenStep, change
 from memgui.store.transaction import Transaction
 
@@ -26,14 +30,18 @@ class WriteResult(NamedTuple):
     """Set where a new memory is stored, and the legal hold that was asked for waits for the user."""
 
 
-class _OverreachError(Exception):
-    """Takes back a change that has turned out to need the user."""
+class _NeedsTheUserError(Exception):
+    """Takes back a change that an agent may not make alone, so that it can be proposed."""
+
+    def __init__(self, record: Record, changes: dict[str, Any]) -> None:
+        super().__init__()
+        self.record, self.changes = record, changes
 
 
 def _checked(tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
     given = dict(given)
     if given.get("links"):
-        given["links"] = [Link(one.type, agent_reads.record(tx, one.target).id) for one in given["links"]]
+        given["links"] = [Link(link.type, agent_reads.record(tx, link.target).id) for link in given["links"]]
     values = fields.clean(given, _GIVEN)
     if values.get("origin", "agent") not in ("agent", "inferred"):
         raise InvalidInputError("An agent's memory has the origin “agent” or “inferred”.")
@@ -54,42 +62,80 @@ def _is_forever_unasked(tx: Transaction, record: Record) -> bool:
     return by_kind and not record.important and not authorship.is_confirmed(tx, record)
 
 
-def remember(store: Store, given: Mapping[str, Any]) -> WriteResult:
-    """Add a memory. With `field` set, one with the same subject is changed instead."""
-    with change(store, Intent("Add a memory")) as step:
-        values = _checked(step.tx, given)
-        new = fields.new_record(values | {"legal_hold": False}, "agent", step.tx.now)
-        known = queries.with_subject_of(step.tx, new)
-        if not known:
-            refuse_masks(new)
-            step.apply([Create(new)])
-    if not known:
-        if values.get("legal_hold"):
-            return WriteResult(
-                new, hold=agent_proposals.file(store, "agent_rewrite", [new], {"legal_hold": True}, None)
-            )
-        return WriteResult(new)
+class _AgentPolicy(Policy):
+    """An agent's powers, for one call."""
 
-    stays_forever = new.retention == "forever"
+    def __init__(self) -> None:
+        self.wants_a_hold = False
+        """It asked for one on a new memory, which is stored without."""
+        self._stays_forever = False
+        """It gives a subject a new value that is kept forever too."""
 
-    def current(tx: Transaction) -> Record:
-        found = queries.by_id(tx, [known.id]).get(known.id)
+    def new_values(self, tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
+        return _checked(tx, given)
+
+    def admitted(self, new: Record) -> Record:
+        refuse_masks(new)
+        self.wants_a_hold = new.legal_hold
+        return replace(new, legal_hold=False)
+
+    def new_value(self, tx: Transaction, known: Record, new: Record, values: dict[str, Any]) -> Update:
+        self._stays_forever = new.retention == "forever"
         # An agent may replace a secret that an agent stored, but learns nothing of it.
-        if not found or (
-            found.secrecy == "secret"
-            and (new.secrecy != "secret" or _needs_the_user(tx, found, new_value=stays_forever))
+        if known.secrecy == "secret" and (
+            new.secrecy != "secret" or _needs_the_user(tx, known, new_value=self._stays_forever)
         ):
             raise ConflictError("An agent cannot change this topic and field. Use another field.")
-        return found
+        given = {name: value for name, value in values.items() if name != "created_at"}
+        return Update(known.id, fields.with_implied_retention(fields.as_new_value(given)))
 
-    values.pop("created_at", None)
-    return _change(
-        store,
-        Intent("Edit a memory"),
-        current,
-        lambda tx: fields.as_new_value(values),
-        new_value=stays_forever,
-    )
+    def find(self, tx: Transaction, given_id: str) -> Record:
+        return agent_reads.record(tx, given_id)
+
+    def changes(self, tx: Transaction, record: Record, given: Mapping[str, Any]) -> dict[str, Any]:
+        return fields.with_implied_retention(_checked(tx, given))
+
+    def apply(self, step: OpenStep, record: Record, edit: Update) -> None:
+        if edit.revision not in (None, record.revision):
+            raise ConflictError(f"The memory has changed meanwhile, and is at revision {record.revision}.")
+        changes = {name: value for name, value in edit.changes.items() if getattr(record, name) != value}
+        if changes.get("legal_hold") is False:
+            raise HeldError(HeldError.PERSON_ONLY)
+        if secrecy_rank(changes.get("secrecy", "secret")) < secrecy_rank(record.secrecy):
+            raise InvalidInputError("Only the user can lower a memory's secrecy.")
+        if not changes:
+            return
+        if "legal_hold" in changes or _needs_the_user(step.tx, record, new_value=self._stays_forever):
+            raise _NeedsTheUserError(record, changes)
+        before = step.tx.last_seq()
+        step.apply([Update(record.id, changes)])
+        # A higher secrecy passes on to a memory's copies and to what derives from it, whoever's they are.
+        if step.size > 1 and any(
+            _needs_the_user(step.tx, other) for other in _also_changed(step.tx, before, record)
+        ):
+            raise _NeedsTheUserError(record, changes)
+
+
+class _ArchivingPolicy(_AgentPolicy):
+    def changes(self, tx: Transaction, record: Record, given: Mapping[str, Any]) -> dict[str, Any]:
+        if record.state != "active":
+            raise ConflictError("The memory is archived already.")
+        return {"archived_reason": "archived"}
+
+
+def _also_changed(tx: Transaction, after_seq: int, record: Record) -> Iterator[Record]:
+    happened = history.load(tx, history.seqs(tx, EventQuery(after_seq=after_seq)))
+    return (event.after for event in happened if event.after and event.record_id != record.id)
+
+
+def remember(store: Store, given: Mapping[str, Any]) -> WriteResult:
+    """Add a memory. With `field` set, one with the same subject is changed instead."""
+    policy = _AgentPolicy()
+    result = _or_proposed(store, partial(editing.remember, store, given, policy=policy), None)
+    if not policy.wants_a_hold:
+        return result
+    hold = agent_proposals.file(store, "agent_rewrite", [result.record], {"legal_hold": True}, None)
+    return WriteResult(result.record, hold=hold)
 
 
 def update(
@@ -99,71 +145,32 @@ def update(
     reason: str | None = None,
     revision: int | None = None,
 ) -> WriteResult:
-    def current(tx: Transaction) -> Record:
-        found = agent_reads.record(tx, given_id)
-        if revision not in (None, found.revision):
-            raise ConflictError(f"The memory has changed meanwhile, and is at revision {found.revision}.")
-        return found
-
     if not given:
         raise InvalidInputError("Give at least one field to change.")
-    return _change(store, Intent("Edit a memory", reason), current, lambda tx: _checked(tx, given))
+    edit = partial(
+        editing.edit, store, given_id, given, revision=revision, reason=reason, policy=_AgentPolicy()
+    )
+    return _or_proposed(store, edit, reason)
 
 
 def archive(store: Store, given_id: str, reason: str | None = None) -> WriteResult:
-    def current(tx: Transaction) -> Record:
-        found = agent_reads.record(tx, given_id)
-        if found.state != "active":
-            raise ConflictError("The memory is archived already.")
-        return found
-
-    return _change(
-        store, Intent("Archive 1 memory", reason), current, lambda tx: {"archived_reason": "archived"}
-    )
+    edit = partial(editing.edit, store, given_id, {}, reason=reason, label="Archive 1 memory")
+    return _or_proposed(store, partial(edit, policy=_ArchivingPolicy()), reason)
 
 
-def _change(
-    store: Store,
-    intent: Intent,
-    current: Callable[[Transaction], Record],
-    wanted: Callable[[Transaction], dict[str, Any]],
-    *,
-    new_value: bool = False,
-) -> WriteResult:
-    """The check and the change share one transaction, so that nothing slips between them."""
-    expiry.archive_due(store)
-    with suppress(_OverreachError), change(store, intent) as step:
-        record = current(step.tx)
-        values = unmasked(step.tx, fields.with_implied_retention(wanted(step.tx)), record)
-        changes = {name: value for name, value in values.items() if getattr(record, name) != value}
-        if changes.get("legal_hold") is False:
-            raise HeldError(HeldError.PERSON_ONLY)
-        if secrecy_rank(changes.get("secrecy", "secret")) < secrecy_rank(record.secrecy):
-            raise InvalidInputError("Only the user can lower a memory's secrecy.")
-        if not changes or not (
-            "legal_hold" in changes or _needs_the_user(step.tx, record, new_value=new_value)
-        ):
-            _apply_alone(step, Update(record.id, changes))
-            return WriteResult(queries.by_id(step.tx, [record.id])[record.id])
+def _or_proposed(store: Store, attempt: Callable[[], Saved], reason: str | None) -> WriteResult:
+    """Make a change, or file it as a proposal if it needs the user."""
+    try:
+        return WriteResult(attempt().record)
+    except _NeedsTheUserError as held_back:
+        record, changes = held_back.record, held_back.changes
     write.refuse_if_held(record)
     if changes.pop("archived_reason", None):
-        return WriteResult(record, agent_proposals.file(store, "agent_archive", [record], {}, intent.reason))
+        return WriteResult(record, agent_proposals.file(store, "agent_archive", [record], {}, reason))
     changes.pop("origin", None)  # once approved, it is still whose it was
     return WriteResult(
-        record,
-        agent_proposals.file(store, "agent_rewrite", [record], changes, intent.reason) if changes else None,
+        record, agent_proposals.file(store, "agent_rewrite", [record], changes, reason) if changes else None
     )
-
-
-def _apply_alone(step: OpenStep, edit: Update) -> None:
-    """A higher secrecy passes on to a memory's copies and to what derives from it, whoever's they are."""
-    before = step.tx.last_seq()
-    step.apply([edit])
-    if step.size > 1:
-        happened = history.load(step.tx, history.seqs(step.tx, EventQuery(after_seq=before)))
-        others = (event.after for event in happened if event.after and event.record_id != edit.record_id)
-        if any(_needs_the_user(step.tx, other) for other in others):
-            raise _OverreachError
 
 
 def journal(store: Store, turns: Iterable[Mapping[str, Any]]) -> list[JournalEntry]:

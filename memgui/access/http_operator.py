@@ -9,17 +9,19 @@ from typing import Any, NamedTuple
 
 from memgui import meaning
 from memgui.access import agent_reads
-from memgui.domain import fields, masks, phrases
+from memgui.domain import fields, phrases
 from memgui.errors import NotFoundError
 from memgui.formats.entries import Blobs
 from memgui.masking.masker import Masker
-from memgui.masking.unmasking import refuse_masks, unmasked
+from memgui.masking.unmasking import refuse_masks
 from memgui.memories import editing, forget, recall
-from memgui.model import Create, Event, EventQuery, JournalEntry, Query, Record, Step, Update
+from memgui.memories.policy import Policy
+from memgui.model import Create, Event, EventQuery, JournalEntry, Query, Record, Step
 from memgui.store.database import Store
 from memgui.store.query import layer_totals, queries
-from memgui.store.records import attachments, expiry, history, journal
+from memgui.store.records import attachments, history, journal
 from memgui.store.records.steps import Intent, change
+from memgui.store.transaction import Transaction
 
 _AT_ONCE = 500
 
@@ -28,6 +30,18 @@ class Reached(NamedTuple):
     record: Record
     path: list[str]
     """The ids from the start of the walk to this one."""
+
+
+class _OperatorPolicy(Policy):
+    def admitted(self, new: Record) -> Record:
+        refuse_masks(new)
+        return new
+
+    def changes(self, tx: Transaction, record: Record, given: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(given)  # the route has checked them, and may replace the attachments too
+
+
+_OPERATOR = _OperatorPolicy()
 
 
 def add(
@@ -47,22 +61,12 @@ def add(
 
 
 def remember(store: Store, given: Mapping[str, Any]) -> Record:
-    if masks.count(given):
-        with store.read() as tx:
-            new = fields.new_record(fields.clean(given), "agent", tx.now)
-            if not queries.with_subject_of(tx, new):
-                refuse_masks(new)
-    return Masker(store).record(editing.remember(store, given).record)
+    return Masker(store).record(editing.remember(store, given, policy=_OPERATOR).record)
 
 
-def revise(store: Store, given: str, revised: Callable[[Record], Mapping[str, Any]], blobs: Blobs) -> None:
+def revise(store: Store, given_id: str, revised: Callable[[Record], Mapping[str, Any]], blobs: Blobs) -> None:
     """Change a memory by what it holds at that moment."""
-    expiry.archive_due(store)
-    with change(store, Intent("Edit a memory")) as step:
-        (record,) = queries.by_id(step.tx, [queries.resolve(step.tx, given)]).values()
-        for attachment, data in blobs:
-            attachments.put(step.tx, attachment, data)
-        step.apply([Update(record.id, unmasked(step.tx, dict(revised(record)), record))])
+    editing.edit(store, given_id, revised, blobs=blobs, policy=_OPERATOR)
 
 
 def show(store: Store, given: str, *, secrets: bool) -> Record:
@@ -119,10 +123,12 @@ def walk(
         reached = {first.id: Reached(first, [first.id])}
         edge = list(reached.values())
         for _ in range(depth):
-            paths = {to: [*one.path, to] for one in edge for to in follows(one.record) if to not in reached}
+            paths = {
+                to: [*near.path, to] for near in edge for to in follows(near.record) if to not in reached
+            }
             found = agent_reads.among(tx, paths).values()
-            edge = [Reached(one, paths[one.id]) for one in found if one.state == "active"]
-            reached |= {one.record.id: one for one in edge}
+            edge = [Reached(record, paths[record.id]) for record in found if record.state == "active"]
+            reached |= {near.record.id: near for near in edge}
             if not edge or len(reached) >= limit:
                 break
     nearest = list(reached.values())[:limit]
@@ -141,15 +147,15 @@ def entries(
 def forecast(store: Store, ids: Sequence[str], at: datetime) -> list[tuple[Record, float]]:
     with store.read() as tx:
         found = agent_reads.among(tx, ids)
-        if missing := [one for one in ids if one not in found]:
+        if missing := [given for given in ids if given not in found]:
             raise NotFoundError(f"No memory has the id “{missing[0]}”.")
-        return [(found[one], tx.settings.decay.fidelity(found[one], at)) for one in ids]
+        return [(found[given], tx.settings.decay.fidelity(found[given], at)) for given in ids]
 
 
 def erase(
     store: Store, ids: Sequence[str] | None, query: Query, *, cascade: bool
 ) -> tuple[forget.ForgetResult, int]:
-    """Returns how many a hold kept, too. Unknown ids are ignored, and never widen the selection."""
+    """Forget these, and count what a hold kept. Unknown ids are ignored, and never widen the selection."""
     with store.read() as tx:
         known = [*queries.by_id(tx, ids or ()), *journal.by_id(tx, ids or ())]
     if not known and (ids is not None or query == forget.EVERYTHING):
@@ -169,7 +175,7 @@ def events_of(store: Store, step: Step | None) -> list[Event]:
         return []
     with store.read() as tx:
         return [
-            one
-            for one in history.load(tx, history.seqs(tx, EventQuery(since=step.at)))
-            if one.step == step.id
+            event
+            for event in history.load(tx, history.seqs(tx, EventQuery(since=step.at)))
+            if event.step == step.id
         ]

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from memgui.errors import InvalidInputError
+from memgui.errors import InvalidInputError, LimitError
 from memgui.model import (
     Action,
     EventQuery,
@@ -54,14 +54,14 @@ def _text(value: Any) -> str:
     if not value or value.isspace():
         raise InvalidInputError("is empty")
     if len(value.encode()) > MAX_TEXT_BYTES:
-        raise InvalidInputError("is over the limit of 1 MiB")
+        raise LimitError("is over the limit of 1 MiB")
     return value
 
 
 def _label(value: Any) -> str:
     label = _text(str(value) if type(value) in (int, float) else value).strip()
     if len(label) > _MAX_LABEL_CHARACTERS:
-        raise InvalidInputError(f"is over the limit of {_MAX_LABEL_CHARACTERS:,} characters")
+        raise LimitError(f"is over the limit of {_MAX_LABEL_CHARACTERS:,} characters")
     return label
 
 
@@ -123,10 +123,10 @@ def _metadata(value: Any) -> dict[str, Any]:
     except (TypeError, RecursionError):
         raise InvalidInputError("must hold only JSON values") from None
     if len(encoded) > MAX_TEXT_BYTES:
-        raise InvalidInputError("is over the limit of 1 MiB")
+        raise LimitError("is over the limit of 1 MiB")
     stored: dict[str, Any] = msgspec.json.decode(encoded)
     if encoded.count(b"{") + encoded.count(b"[") > MAX_NESTING and _depth(stored) > MAX_NESTING:
-        raise InvalidInputError(f"is over the limit of {MAX_NESTING} levels of nesting")
+        raise LimitError(f"is over the limit of {MAX_NESTING} levels of nesting")
     return stored
 
 
@@ -209,7 +209,7 @@ def clean(given: Mapping[str, Any], cleaners: dict[str, Cleaner] = RECORD) -> di
         try:
             values[name] = cleaner(value)
         except InvalidInputError as error:
-            raise InvalidInputError(f"{name} {error}") from None
+            raise type(error)(f"{name} {error}") from None
         except UnicodeEncodeError:
             raise InvalidInputError(f"{name} holds bytes that are not valid text") from None
     return values

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from memgui.domain import fields, phrases
 from memgui.domain.diff import changed_fields
-from memgui.errors import ConflictError, HeldError, InvalidInputError, NotFoundError
+from memgui.errors import ConflictError, HeldError, InvalidInputError, LimitError, NotFoundError
 from memgui.masking.unmasking import unmasked
+from memgui.memories.policy import TRUSTED, Policy
 from memgui.model import Attachment, Create, Link, Outcome, Record, Step, Update, short_id
 from memgui.store.database import Store
 from memgui.store.query import queries
@@ -21,6 +23,7 @@ from memgui.store.records.steps import Intent, OpenStep, change, change_in_batch
 from memgui.util.progress import SILENT, Progress
 
 MAX_ATTACHMENT_BYTES = 100 << 20
+_EDIT = "Edit a memory"
 
 
 class Saved(Struct, frozen=True):
@@ -28,64 +31,53 @@ class Saved(Struct, frozen=True):
     step: Step | None
 
 
-def remember(store: Store, given: Mapping[str, Any], files: Iterable[Path] = ()) -> Saved:
+def remember(
+    store: Store, given: Mapping[str, Any], files: Iterable[Path] = (), *, policy: Policy = TRUSTED
+) -> Saved:
     """Add a memory. With `field` set, one with the same subject gets a new revision instead."""
-    values = fields.clean(given)
-    if attached := _read_attachments(store, files):
-        values["attachments"] = tuple(attached)
+    attached = _read_attachments(store, files)
     with change(store, Intent("Add a memory")) as step:
+        values = policy.new_values(step.tx, given) | ({"attachments": tuple(attached)} if attached else {})
         record = fields.new_record(values, "user" if store.actor.is_person else "agent", step.tx.now)
         if "id" in values and queries.keys_of(step.tx, [record.id]):
             raise ConflictError(f"A memory with the id {record.id} exists already.")
-        _store_attachments(step, attached)
-        known = queries.with_subject_of(step.tx, record)
-        if known:
-            step.apply([_superseding(known, record, unmasked(step.tx, values, known))])
+        _store_attachments(step, attached.items())
+        if known := queries.with_subject_of(step.tx, record):
+            step.relabel(_EDIT)
+            _update(step, known, policy.new_value(step.tx, known, record, values), policy)
         else:
-            step.apply([Create(record)])
+            step.apply([Create(policy.admitted(record))])
         record = _stored(step, known.id if known else record.id)
     return Saved(record, step.done)
-
-
-def _refuse_inference_over_user(known: Record, origin: str | None) -> None:
-    if origin == "inferred" and known.origin == "user":
-        raise ConflictError(
-            f"What was inferred cannot replace memory {short_id(known.id)}, which the user wrote."
-        )
-
-
-def _superseding(known: Record, new: Record, values: dict[str, Any]) -> Update:
-    _refuse_inference_over_user(known, new.origin)
-    changes = {
-        name: value for name, value in fields.as_new_value(values).items() if name not in ("id", "created_at")
-    }
-    changes |= {
-        "origin": new.origin,
-        "trust": new.trust,
-        "updated_at": new.updated_at,
-        "date_estimated": False,
-    }
-    return Update(known.id, fields.with_implied_retention(changes), effective_at=new.updated_at)
 
 
 def edit(
     store: Store,
     given_id: str,
-    given: Mapping[str, Any],
+    given: Mapping[str, Any] | Callable[[Record], Mapping[str, Any]],
     *,
     revision: int | None = None,
     reason: str | None = None,
+    blobs: Iterable[tuple[Attachment, bytes]] = (),
+    label: str = _EDIT,
+    policy: Policy = TRUSTED,
 ) -> Saved:
-    """Change fields of one memory. With `revision`, refuse if it has changed since that one."""
-    changes = fields.with_implied_retention(fields.clean_changes(given))
+    """Change fields of one memory. With `revision`, refuse if it has changed since that one.
 
-    def checked(step: OpenStep, record: Record) -> dict[str, Any]:
-        real = unmasked(step.tx, changes, record)
-        if real.get("text", record.text) != record.text:
-            _refuse_inference_over_user(record, real.get("origin"))
-        return real
+    `given` may work the fields out from the memory as it is then. `blobs` are the new attachments' bytes.
+    """
+    expiry.archive_due(store)  # so that the result does not depend on when the last tick ran
+    with change(store, Intent(label, reason)) as step:
+        record = policy.find(step.tx, given_id)
+        changes = policy.changes(step.tx, record, given(record) if callable(given) else given)
+        _store_attachments(step, blobs)
+        _update(step, record, Update(record.id, changes, revision), policy)
+        record = _stored(step, record.id)
+    return Saved(record, step.done)
 
-    return _change_one(store, Intent("Edit a memory", reason), given_id, checked, revision)
+
+def _update(step: OpenStep, record: Record, edit: Update, policy: Policy) -> None:
+    policy.apply(step, record, replace(edit, changes=unmasked(step.tx, edit.changes, record)))
 
 
 def restore_revision(store: Store, given_id: str, revision: int) -> Saved:
@@ -115,7 +107,7 @@ def attach(store: Store, given_id: str, files: Iterable[Path]) -> Saved:
     attached = _read_attachments(store, files)
 
     def with_files(step: OpenStep, record: Record) -> dict[str, Any]:
-        _store_attachments(step, attached)
+        _store_attachments(step, attached.items())
         return fields.with_implied_retention(
             {"attachments": tuple(dict.fromkeys([*record.attachments, *attached]))}
         )
@@ -125,7 +117,7 @@ def attach(store: Store, given_id: str, files: Iterable[Path]) -> Saved:
 
 def detach(store: Store, given_id: str, attachment: Attachment) -> Saved:
     def without_file(step: OpenStep, record: Record) -> dict[str, Any]:
-        return {"attachments": tuple(one for one in record.attachments if one != attachment)}
+        return {"attachments": tuple(other for other in record.attachments if other != attachment)}
 
     return _change_one(store, Intent("Remove an attachment"), given_id, without_file)
 
@@ -141,10 +133,12 @@ def link(store: Store, given_id: str, target: str, link_type: str | None = None)
 
 def unlink(store: Store, given_id: str, target: str, link_type: str | None = None) -> Saved:
     def without_link(step: OpenStep, record: Record) -> dict[str, Any]:
-        going = [one for one in record.links if one.target.endswith(target) and link_type in (None, one.type)]
-        if len({one.target for one in going}) != 1:
+        going = [
+            link for link in record.links if link.target.endswith(target) and link_type in (None, link.type)
+        ]
+        if len({link.target for link in going}) != 1:
             raise NotFoundError(f"Memory {short_id(record.id)} has no single link to “{target}”.")
-        return {"links": tuple(one for one in record.links if one not in going)}
+        return {"links": tuple(link for link in record.links if link not in going)}
 
     return _change_one(store, Intent("Remove a link"), given_id, without_link)
 
@@ -154,12 +148,11 @@ def _change_one(
     intent: Intent,
     given_id: str,
     changes: Callable[[OpenStep, Record], dict[str, Any]],
-    revision: int | None = None,
 ) -> Saved:
-    expiry.archive_due(store)  # so that the result does not depend on when the last tick ran
+    expiry.archive_due(store)
     with change(store, intent) as step:
         record = _stored(step, queries.resolve(step.tx, given_id))
-        step.apply([Update(record.id, changes(step, record), revision)])
+        step.apply([Update(record.id, changes(step, record))])
         record = _stored(step, record.id)
     return Saved(record, step.done)
 
@@ -175,14 +168,14 @@ def _read_attachments(store: Store, files: Iterable[Path]) -> dict[Attachment, b
         with path.open("rb") as stream:
             data = stream.read(MAX_ATTACHMENT_BYTES + 1)
         if len(data) > MAX_ATTACHMENT_BYTES:
-            raise InvalidInputError(f"{path.name} is over the limit of 100 MiB for an attachment.")
+            raise LimitError(f"{path.name} is over the limit of 100 MiB for an attachment.")
         media_type = mimetypes.guess_type(path.name)[0] or "application/octet-stream"
         attached[Attachment(path.name, media_type, len(data), hashlib.sha256(data).hexdigest())] = data
     return attached
 
 
-def _store_attachments(step: OpenStep, attached: dict[Attachment, bytes]) -> None:
-    for attachment, data in attached.items():
+def _store_attachments(step: OpenStep, blobs: Iterable[tuple[Attachment, bytes]]) -> None:
+    for attachment, data in blobs:
         attachments.put(step.tx, attachment, data)
 
 
@@ -201,7 +194,7 @@ def archiving(reason: str | None = None) -> Bulk:
     return Bulk(
         "Archive {}",
         "Archived {}",
-        lambda one: {"archived_reason": one.archived_reason or "archived"},
+        lambda record: {"archived_reason": record.archived_reason or "archived"},
         reason,
     )
 
@@ -232,7 +225,7 @@ def releasing(reason: str | None = None) -> Bulk:
     return Bulk(
         "Release the hold on {}",
         "Released the hold on {}",
-        lambda one: {"legal_hold": False},
+        lambda record: {"legal_hold": False},
         reason,
         releases=True,
     )

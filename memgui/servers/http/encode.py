@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from memgui.access import agent_writes, http_operator
 from memgui.domain import fields
-from memgui.errors import InvalidInputError
+from memgui.errors import InvalidInputError, LimitError
 from memgui.formats.cma import journal, kept, records, schema
 from memgui.formats.cma.schema import (
     Association,
@@ -109,7 +109,7 @@ class EncodedRawBatch(Struct):
 def _checked(content: CmaContent) -> CmaContent:
     for block in content.blocks:
         if len(block.data) > (limit := _BLOCK_MIB.get(block.modality, 1)) << 20:
-            raise InvalidInputError(f"A {block.modality} block is over the limit of {limit} MiB.")
+            raise LimitError(f"A {block.modality} block is over the limit of {limit} MiB.")
     if not any(bytes(block.data).strip() for block in content.blocks) and not content.summary:
         raise InvalidInputError("The content is empty.")
     return content

@@ -37,6 +37,7 @@ _MAX_PARTS = 4_000_000
 OPERATOR = Actor("operator", "http")
 _CODES: dict[type[Exception], tuple[int, str]] = {
     errors.NotFoundError: (404, "RECORD_NOT_FOUND"),
+    errors.LimitError: (413, "CONTENT_TOO_LARGE"),
     errors.HeldError: (409, "LEGAL_HOLD"),
     errors.ConflictError: (409, "CONFLICT"),
     errors.StoreError: (500, "INTERNAL_ERROR"),
@@ -62,9 +63,8 @@ def _as_api_error(error: Exception) -> ApiError:
         return error
     if not isinstance(error, errors.MemguiError | OSError):
         return ApiError(500, "INTERNAL_ERROR", report_bug(error))
-    if "is over the limit of" in (message := errors.explain(error)):
-        return ApiError(413, "CONTENT_TOO_LARGE", message)
-    return ApiError(*next(found for kind, found in _CODES.items() if isinstance(error, kind)), message)
+    status, code = next(found for kind, found in _CODES.items() if isinstance(error, kind))
+    return ApiError(status, code, errors.explain(error))
 
 
 def _decoded(endpoint: Endpoint, request: Request, body: bytearray) -> Any:

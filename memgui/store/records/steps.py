@@ -59,6 +59,9 @@ class OpenStep:
     ) -> None:
         self.size += len(write.apply(self.tx, self.id, edits, may_release=may_release, loaded=loaded))
 
+    def relabel(self, label: str) -> None:
+        self.tx.execute(steps.update().where(steps.c.id == self.id).values(label=label))
+
     def close(self) -> None:
         tx, this = self.tx, steps.c.id == self.id
         if self.size or self._intent.kind in ("undo", "redo"):
