@@ -6,7 +6,6 @@ from itertools import chain
 from typing import Any, TypeVar
 
 import msgspec
-from pysqlite3 import dbapi2 as sqlite
 from sqlalchemy import (
     ColumnElement,
     Connection,
@@ -31,9 +30,6 @@ _LOCAL = select(schema.local.c.value).where(schema.local.c.name == bindparam("na
 GIVEN = select(func.json_each(bindparam("given")).table_valued("value").c.value)
 """`among` for statements that are kept: its values come later, as JSON."""
 
-# The driver looks for an adapter for each NULL that it binds. Finding none took most of an insert's time.
-sqlite.register_adapter(type(None), lambda nothing: nothing)
-
 
 def to_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
@@ -42,6 +38,15 @@ def to_json(value: Any) -> str:
 def among(column: ColumnElement[Any], values: Iterable[int] | Iterable[str]) -> ColumnElement[bool]:
     """`column IN values`, as one parameter however many values there are."""
     return column.in_(select(func.json_each(to_json(list(values))).table_valued("value").c.value))
+
+
+def _without_empty_columns(
+    names: list[str], rows: Sequence[tuple[Any, ...]]
+) -> tuple[list[str], Sequence[tuple[Any, ...]]]:
+    """Leave out the columns that are NULL in every row. The driver binds a NULL slower than any value."""
+    columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+    filled = {name: values for name, values in columns.items() if values.count(None) < len(values)}
+    return list(filled), rows if len(filled) == len(names) else list(zip(*filled.values(), strict=True))
 
 
 class Transaction:
@@ -79,6 +84,8 @@ class Transaction:
         if not rows:
             return
         names = [f'"{name}"' for name in table.columns.keys()[: width or None]]
+        if len(rows) >= _ROWS_A_STATEMENT:
+            names, rows = _without_empty_columns(names, rows)
         start, slots = (
             f"{verb} INTO {table.name} ({', '.join(names)}) VALUES ",
             f"({', '.join('?' * len(names))})",

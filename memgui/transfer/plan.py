@@ -30,7 +30,6 @@ from memgui.store.records import history, journal
 from memgui.store.sources import source_files
 from memgui.store.sources.import_index import ImportIndex, Made
 from memgui.store.transaction import Transaction
-from memgui.transfer.id_set import IdSet
 from memgui.transfer.tally import HELD, Tally
 
 Resolution = Literal["keep_newer", "keep_existing", "keep_imported"]
@@ -82,9 +81,9 @@ class Planner:
         self._store = store
         self._resolution = resolution
         self._tally = tally
-        self._ids_seen, self._landmarks = IdSet(), Landmarks()
+        self._ids_seen, self._landmarks = set[str](), Landmarks()
         self._as_masked: dict[str, dict[str, list[str]]] = {}
-        self.present = IdSet()
+        self.present = set[str]()
         """The stored memories that the files have an entry for."""
         with store.read() as tx:
             self._has_forgotten = tombstones.exist(tx)
@@ -102,7 +101,7 @@ class Planner:
         self._is_placed_by_file = is_markdown or notes is not None
         earlier = ImportIndex(self._store, path), ImportIndex(self._store, path, is_journal=True)
         known = sum(map(len, earlier))
-        claimed = IdSet()
+        claimed = set[str]()
         unknown: list[Entry] = []
         if notes and self._has_forgotten:
             entries = self._marked_notes(notes, list(entries))

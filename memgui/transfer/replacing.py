@@ -11,7 +11,6 @@ from memgui.store.database import Store
 from memgui.store.query import exports, queries
 from memgui.store.sources import source_files
 from memgui.store.sources.import_index import ImportIndex
-from memgui.transfer.id_set import IdSet
 from memgui.transfer.tally import HELD, Tally
 
 
@@ -81,7 +80,7 @@ class Coverage:
     def doubt(self) -> None:
         self._in_doubt = True
 
-    def missing(self, present: IdSet) -> Iterator[Update]:
+    def missing(self, present: set[str]) -> Iterator[Update]:
         if self._in_doubt:
             self._tally.skip(
                 Skip("replace", "nothing is archived, since what could not be read may be any memory")

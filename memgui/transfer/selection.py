@@ -14,7 +14,6 @@ from memgui.store.database import Store
 from memgui.store.query import exports, queries
 from memgui.store.records import attachments, history, journal
 from memgui.store.review import proposals
-from memgui.transfer.id_set import IdSet
 from memgui.util.progress import Progress
 from memgui.util.times import from_micros
 
@@ -114,7 +113,7 @@ class Reading:
         with self._store.read() as tx:
             keys = proposals.pending_keys(tx) if chosen.query.as_of is None else []
             selected = exports.selected(tx, chosen.query, chosen.keys, by_place=False) if keys else ()
-        inside = IdSet()
+        inside = set[str]()
         for batch in self._batches(selected, _PROPOSALS):
             with self._store.read() as tx:
                 for record_id in queries.ids_of(tx, batch):

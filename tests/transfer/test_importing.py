@@ -14,7 +14,6 @@ from memgui.formats import text as text_format
 from memgui.model import new_id
 from memgui.store.sources.import_index import ImportIndex
 from memgui.transfer import plan
-from memgui.transfer.id_set import IdSet
 from tests.support import dump, posix_only, texts, write, write_jsonl
 
 INSTEAD = "Palimem's .*; import or link Palimem's memory_service.sqlite3 instead"
@@ -354,17 +353,10 @@ def test_copies_and_repeated_ids_are_told_apart_across_chunks(memory, tmp_path, 
     assert counts(memory.import_files(write_jsonl(tmp_path / "a.jsonl", [*lines, "a"]))) == (1, 0, 6, 1)
 
 
-def test_a_few_bytes_are_kept_for_each_line_of_an_earlier_import(memory, store, tmp_path):
+def test_only_numbers_are_kept_for_each_line_of_an_earlier_import(memory, store, tmp_path):
     memory.import_files(file := write_jsonl(tmp_path / "a.jsonl", map(str, range(3000))))
     tracemalloc.start()
     earlier = ImportIndex(store, str(file.resolve()))
     size, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert (len(earlier), size < 50 * 3000) == (3000, True)
-
-
-def test_a_set_of_ids_has_what_was_added_and_no_other():
-    ids, seen = [new_id() for _ in range(40_000)], IdSet()
-    for one in ids[::2]:
-        seen.add(one)
-    assert [one in seen for one in ids] == [True, False] * 20_000
+    assert (len(earlier), size < 250 * 3000) == (3000, True)

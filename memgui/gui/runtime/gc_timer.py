@@ -23,12 +23,3 @@ class Collector(QTimer):
             gc.freeze()
         elif young > _OBJECTS_AT_LEAST:
             gc.collect(2 if older_rounds > 100 else 1)
-        _return_free_pages()
-
-
-def _return_free_pages() -> None:
-    """glibc keeps the most that each worker ever used, which at a million memories adds up to 100 MB."""
-    if sys.platform == "linux":
-        import ctypes
-
-        getattr(ctypes.pythonapi, "malloc_trim", lambda margin: None)(0)

@@ -1,9 +1,7 @@
-"""What earlier imports of a file made, in twenty bytes for each memory or journal entry."""
+"""What earlier imports of a file made, by the fingerprints of its lines."""
 
-from array import array
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
@@ -34,33 +32,24 @@ class ImportIndex:
             if is_journal
             else records.c.archived_reason.in_((UNDONE, REPLACED)) & (records.c.legal_hold == 0)
         )
-        self._fingerprints, self._keys = array("q"), array("q")
+        self._keys: dict[int, list[int]] = {}
+        """By fingerprint, those that are still to be had, the oldest last."""
         source_id = select(sources.c.id).where(sources.c.path == path).scalar_subquery()
         made = select(table.c.fingerprint, table.c.key).where(table.c.source_id == source_id)
         with store.read() as tx:
-            for fingerprint, key in tx.execute(made.order_by(table.c.fingerprint, table.c.key)):
-                self._fingerprints.append(fingerprint)
-                self._keys.append(key)
-        self._taken = array("i", [0]) * len(self._keys)
-        """At the first of each run of one fingerprint, how many of the run are taken."""
+            for fingerprint, key in tx.execute(made.order_by(table.c.key.desc())):
+                self._keys.setdefault(fingerprint, []).append(key)
+        self._size = sum(map(len, self._keys.values()))
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return self._size
 
     def take(self, fingerprint: int) -> int | None:
         """The key of the oldest with this fingerprint that is still to be had."""
-        first = bisect_left(self._fingerprints, fingerprint)
-        if first == len(self._keys):
-            return None
-        at = first + self._taken[first]
-        if at == len(self._keys) or not self._fingerprints[first] == self._fingerprints[at] == fingerprint:
-            return None
-        self._taken[first] += 1
-        key, self._keys[at] = self._keys[at], 0
-        return key
+        return keys.pop() if (keys := self._keys.get(fingerprint)) else None
 
     def load(self, keys: Iterable[int]) -> dict[int, Made]:
-        """It lacks those that were forgotten meanwhile."""
+        """What these keys stand for, but for those that were forgotten meanwhile."""
         if not (wanted := list(keys)):
             return {}
         table = self._table
@@ -70,6 +59,6 @@ class ImportIndex:
 
     def left(self) -> Iterator[str]:
         """The ids of those that no line has taken, oldest first."""
-        keys = iter(sorted(filter(None, self._keys)))
+        keys = iter(sorted(chain.from_iterable(self._keys.values())))
         while some := list(islice(keys, _AT_ONCE)):
-            yield from (one.id for _, one in sorted(self.load(some).items()))
+            yield from (made.id for _, made in sorted(self.load(some).items()))

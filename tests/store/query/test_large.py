@@ -14,7 +14,7 @@ from memgui.memories import browsing
 from memgui.memories.timeline import timeline
 from memgui.model import Layer, Query, Sort
 from memgui.store import integrity
-from memgui.store.query import counting, decay_spans, layer_totals, ordering, packed
+from memgui.store.query import counting, decay_spans, layer_totals, packed
 from memgui.util import times
 from tests.store.query.test_plans import statements
 from tests.support import write_jsonl
@@ -53,15 +53,13 @@ def varied(memory, store, clock):
     return store
 
 
-def test_every_order_is_the_same_through_numpy_and_with_a_limit(varied, monkeypatch):
+def test_every_order_is_the_same_in_small_parts_and_with_a_limit(varied, monkeypatch):
     queries = [
         Query(sort=sort, descending=descending, **view)
         for sort, descending in product(get_args(Sort), (True, False))
         for view in ({}, {"kind": "fact"}, {"kind": "none"}, {"state": "all"}, {"as_of": 200_000})
     ]
-    monkeypatch.setattr(ordering, "_NUMPY_FROM", 1 << 62)
     plain = [list(browsing.matches(varied, query).keys) for query in queries]
-    monkeypatch.setattr(ordering, "_NUMPY_FROM", 0)
     monkeypatch.setattr(packed, "_CHARACTERS_AT_ONCE", 7)
     for query, keys in zip(queries, plain, strict=True):
         assert list(browsing.matches(varied, query).keys) == keys

@@ -8,7 +8,7 @@ import memgui
 from memgui import meaning
 from memgui.memories import browsing
 from memgui.model import Query
-from memgui.store.query import fulltext, ordering, searching
+from memgui.store.query import fulltext, searching
 from memgui.util import words
 from memgui.util.times import from_micros
 from tests.store import version_1
@@ -283,12 +283,9 @@ def test_an_old_memory_is_found_to_share_words_however_common_they_are(memory, s
     assert closest("staging", "port", "heron")[0] == "staging port heron"
 
 
-@pytest.mark.parametrize(("typed", "numpy_from"), [("common", 10**6), ("co", 5), ("✅", 5)])
-def test_a_sorted_search_has_every_match_however_many(
-    memory, store, tmp_path, monkeypatch, typed, numpy_from
-):
+@pytest.mark.parametrize("typed", ["common", "co", "✅"])
+def test_a_sorted_search_has_every_match_however_many(memory, store, tmp_path, monkeypatch, typed):
     monkeypatch.setattr(searching, "RANKED_AT_MOST", 10)
-    monkeypatch.setattr(ordering, "_NUMPY_FROM", numpy_from)
     notes = [{"text": f"common ✅ {n}", "created_at": f"{2020 - n}-01-01"} for n in range(30)]
     memory.import_files(write_jsonl(tmp_path / "a.jsonl", [*notes, "other"]))
     assert not browsing.matches(store, Query(text=typed, typing=True)).complete
