@@ -6,7 +6,7 @@ Those that come by the million cannot be in a cycle, and `gc=False` spares the c
 import os
 import time
 from datetime import datetime
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -253,12 +253,51 @@ class Proposal(Struct, frozen=True, kw_only=True):
     state: Literal["pending", "approved", "rejected", "withdrawn"] = "pending"
 
 
-ProposalKind = Literal[
-    "secret", "conflict", "correction", "outdated", "superseded", "replaced_config", "duplicate", "similar",
-    "agent_rewrite", "agent_archive", "agent_merge", "agent_summary",
-    "summary", "promote", "session_rollup", "noise", "stale_progress", "stale_inferred",
-]  # fmt: skip
-"""From the one that does most harm while it waits, to the one that does least."""
+class KindRules(Struct, frozen=True):
+    """What the store must know of a kind of proposal. The rest is in `proposals/kinds/<name>.py`."""
+
+    name: str
+    is_credential: bool = False
+    """It is about a credential. It outlasts edits, since history keeps that, and no agent sees it."""
+    about_pair: bool = False
+    """Between the same two memories such kinds are one question, so an answer to one settles the others."""
+    exact_when_sure: bool = False
+    """With a confidence of 1 its memories are exact copies, and one click approves all such."""
+    by_agent: bool = False
+    """An agent files it, so it holds text of its own, which forgetting has to look through."""
+    summarises: bool = False
+    """Once it is approved, its journal entries count as dreamed."""
+
+
+PROPOSAL_KINDS = {
+    rules.name: rules
+    for rules in (
+        KindRules("secret", is_credential=True),
+        KindRules("conflict", about_pair=True),
+        KindRules("correction"),
+        KindRules("outdated"),
+        KindRules("superseded"),
+        KindRules("replaced_config"),
+        KindRules("duplicate", about_pair=True, exact_when_sure=True),
+        KindRules("similar", about_pair=True),
+        KindRules("agent_rewrite", by_agent=True),
+        KindRules("agent_archive", by_agent=True),
+        KindRules("agent_merge", by_agent=True),
+        KindRules("agent_summary", by_agent=True, summarises=True),
+        KindRules("summary", summarises=True),
+        KindRules("promote"),
+        KindRules("session_rollup"),
+        KindRules("noise"),
+        KindRules("stale_progress"),
+        KindRules("stale_inferred"),
+    )
+}
+"""Every kind, ranked from the one that does most harm while it waits to the one that does least."""
+
+if TYPE_CHECKING:
+    ProposalKind = str
+else:  # settings are validated against it
+    ProposalKind = Literal[tuple(PROPOSAL_KINDS)]
 
 
 class Query(Struct, frozen=True, kw_only=True):

@@ -13,6 +13,8 @@ from memgui.masking.masker import Masker
 from memgui.masking.unmasking import unmasked
 from memgui.model import JournalEntry, Proposal, ProposalKind, Record, short_id
 from memgui.proposals import filing
+from memgui.proposals.case import AgentDetails
+from memgui.proposals.declaration import kind_named
 from memgui.store.database import Store
 from memgui.store.records import journal, write
 from memgui.store.review.findings import Finding
@@ -29,7 +31,7 @@ def file(
     reason: str | None,
     entries: Sequence[JournalEntry] = (),
 ) -> Proposal:
-    """It always needs a person's choice, which keeps it from every bulk and unattended approval."""
+    """Files an agent's proposal. It needs a person's choice, so no bulk or unattended approval takes it."""
     for record in records:
         write.refuse_if_held(record)
         if record.state != "active":
@@ -43,9 +45,9 @@ def file(
         reason=f"From {store.actor.name}: “{why}”" if why else f"From {store.actor.name}.",
         records=list(records),
         entries=list(entries),
-        keep=_kept(records).id if kind in ("agent_rewrite", "agent_merge") else None,
+        keep=_kept(records).id if kind_named(kind).keeps_one else None,
         needs_choice=True,
-        details={"changes": others} | ({"text": changes["text"]} if "text" in changes else {}),
+        details=AgentDetails(others, changes.get("text")),
     )
     for proposal in filing.file(store, [finding], 1, dry_run=False, approve=False, progress=SILENT).proposals:
         return proposal
@@ -78,23 +80,23 @@ def _refuse_secrets(
 
 
 def propose(
-    store: Store, kind: str, ids: Sequence[str], text: str, reason: str | None, session: str | None = None
+    store: Store, action: str, ids: Sequence[str], text: str, reason: str | None, session: str | None = None
 ) -> Proposal:
-    """A merge or rewrite of memories, or a summary of memories or of a session's journal."""
+    """Files a merge or rewrite of memories, or a summary of memories or of a session's journal."""
     wording = fields.clean({"text": text})
     with store.read() as tx:
         records = list({(found := agent_reads.record(tx, one)).id: found for one in ids}.values())
         entries = [one for one in journal.undreamed(tx, session) if not one.concealed] if session else []
-        if kind != "summary" and records:
+        if action != "summary" and records:
             wording = unmasked(tx, wording, _kept(records), *records)
-    if kind == "summary":
+    if action == "summary":
         if bool(records) == bool(session):
             raise InvalidInputError("A summary takes either record_ids or a session_id.")
         if session and not entries:
             raise InvalidInputError(f"Session “{session}” has no journal entries left to summarise.")
         summary = {"text": Masker(store).quoting([*records, *entries])(text)}
         return file(store, "agent_summary", records, summary, reason, entries)
-    if kind == "rewrite":
+    if action == "rewrite":
         if len(records) != 1 or records[0].text == wording["text"]:
             raise InvalidInputError("A rewrite takes one memory, and a text that differs from its own.")
         return file(store, "agent_rewrite", records, wording, reason)

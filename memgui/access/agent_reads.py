@@ -5,6 +5,7 @@ What takes a store is for giving out, and has its credentials masked. What takes
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -15,11 +16,11 @@ from memgui.domain import fields
 from memgui.errors import NotFoundError
 from memgui.masking.masker import Masker
 from memgui.memories import recall
-from memgui.model import AsOf, Proposal, Query, Record
+from memgui.model import AsOf, JournalEntry, Proposal, Query, Record
+from memgui.proposals.case import Case
 from memgui.proposals.judge import context, judge
 from memgui.proposals.judge.statement import Statement
-from memgui.proposals.review import cases
-from memgui.proposals.review.effects import Case
+from memgui.proposals.review import cases, disclosure
 from memgui.store import schema
 from memgui.store.database import Store
 from memgui.store.query import counting, queries, searching
@@ -131,12 +132,7 @@ def close_to(store: Store, new: Record) -> list[Close]:
 
 
 def _is_open(case: Case) -> bool:
-    """A proposal's text and reason quote its memories, so it is as secret as any of them."""
-    return not (
-        case.proposal.kind == "secret"
-        or any(one.secrecy == "secret" for one in case.records)
-        or any(entry.concealed for entry in case.entries.values())
-    )
+    return not disclosure.shows_secret(case.proposal, case.members)
 
 
 def case(tx: Transaction, given: str) -> Case:
@@ -159,10 +155,15 @@ def pending(
 def shown(store: Store, found: list[Proposal], limit: int) -> tuple[dict[str, int], list[Proposal]]:
     """Of what a consolidation or a dream found and may be seen: how many of each kind, and the first."""
     with store.read() as tx:
-        seen = set(among(tx, {one for proposal in found for one in proposal.record_ids}))
-        entries = journal.by_id(tx, {one for proposal in found for one in proposal.entry_ids})
-    seen.update(entry.id for entry in entries.values() if not entry.concealed)
-    visible = [one for one in found if one.kind != "secret" and seen >= {*one.record_ids, *one.entry_ids}]
+        records = among(tx, {*chain(*(proposal.record_ids for proposal in found))})
+        entries = journal.by_id(tx, {*chain(*(proposal.entry_ids for proposal in found))})
+    members: dict[str, Record | JournalEntry] = {**records, **entries}
+
+    def is_visible(proposal: Proposal) -> bool:
+        ids = {*proposal.record_ids, *proposal.entry_ids}
+        return members.keys() >= ids and not disclosure.shows_secret(proposal, map(members.__getitem__, ids))
+
+    visible = list(filter(is_visible, found))
     return dict(Counter(proposal.kind for proposal in visible)), Masker(store).proposals(visible[:limit])
 
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Container, Iterator
 from datetime import timedelta
-from itertools import chain
 from typing import Literal
 
 from memgui import meaning
 from memgui.domain import fields
-from memgui.model import Query
+from memgui.model import PROPOSAL_KINDS, Query
 from memgui.proposals import filing
+from memgui.proposals.declaration import all_kinds, findings_of
 from memgui.proposals.filing import RunResult
-from memgui.proposals.finders import old_duplicates, outdated, pairs, secrets, unused
+from memgui.proposals.finders import pairs, secrets
+from memgui.proposals.finders.runs import Consolidation
 from memgui.proposals.finders.sweep import Sweep
 from memgui.proposals.judge.turns import Talk
 from memgui.proposals.matching import passes
@@ -42,24 +43,32 @@ def consolidate(
     meaning.catch_up(store, progress)
     with passes.making(store, query, incremental=strategy == "incremental", dry_run=dry_run) as this:
         if not (this.incremental or dry_run):
-            old_duplicates.withdraw(store, progress)
+            for kind in all_kinds():
+                if kind.recheck:
+                    kind.recheck(store, progress)
         exposed = secrets.find(store, this.after, this.keys if query != Query() else None, progress)
         # Other proposals quote their memories, so one that holds a secret waits until that is settled.
         hidden = secrets.in_question(store, exposed)
         talk, sweep = Talk(store), Sweep(store, query, progress, only_new=this.incremental and not approve)
         checked, paired = _paired(store, this, hidden, talk, progress)
-        others = chain(
-            unused.promote(sweep, timedelta(hours=min_age_hours), min_access_count),
-            unused.noise(sweep),
-            paired,
-            outdated.find(sweep, this.keys, talk),
+        run = Consolidation(
+            sweep=sweep,
+            keys=this.keys,
+            talk=talk,
+            exposed=exposed,
+            paired=paired,
+            min_age=timedelta(hours=min_age_hours),
+            min_recalls=min_access_count,
         )
         with store.read() as tx:
             hidden_ids = set(queries.ids_of(tx, hidden))
-        shown = (one for one in others if hidden_ids.isdisjoint(record.id for record in one.records))
-        return filing.file(
-            store, chain(exposed, shown), checked, dry_run=dry_run, approve=approve, progress=progress
+        shown = (
+            finding
+            for finding in findings_of(run)
+            if PROPOSAL_KINDS[finding.kind].is_credential
+            or hidden_ids.isdisjoint(record.id for record in finding.records)
         )
+        return filing.file(store, shown, checked, dry_run=dry_run, approve=approve, progress=progress)
 
 
 def _paired(

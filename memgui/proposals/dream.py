@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import chain
 
 from msgspec.structs import replace
 
@@ -11,16 +10,18 @@ from memgui.formats.cma.kept import is_suppressed
 from memgui.memories.tick import end_session
 from memgui.model import Outcome, Query
 from memgui.proposals import filing
+from memgui.proposals.declaration import findings_of
 from memgui.proposals.filing import RunResult
-from memgui.proposals.finders import corrections, replaced, summaries, unused
+from memgui.proposals.finders import summaries
+from memgui.proposals.finders.runs import Dream
 from memgui.proposals.finders.sweep import Sweep
+from memgui.proposals.kinds import session_rollup
 from memgui.sources.sync import catch_up
 from memgui.store.database import Store
 from memgui.store.records import sessions
 from memgui.util.progress import SILENT, Progress
 
 _ABANDONED_AFTER = timedelta(days=7)
-_PILED_UP = 3
 
 
 def dream(
@@ -53,15 +54,7 @@ def dream(
         lambda one: one.secrecy in levels and visible[one.visibility] and not is_suppressed(one),
         max_groups,
     )
-    with store.read() as tx:
-        linked = [*replaced.find(tx), *corrections.find(tx)]
-    findings = chain(
-        undreamed.summaries(promote_semantic=promote_semantic),
-        linked,
-        unused.stale_progress(sweep),
-        unused.stale_inferred(sweep),
-        unused.session_rollup(sweep, _PILED_UP),
-    )
+    findings = findings_of(Dream(sweep=sweep, undreamed=undreamed, promote_semantic=promote_semantic))
     found = filing.file(store, findings, undreamed.count, dry_run=dry_run, approve=approve, progress=progress)
     if not dry_run and due:
         with store.write() as tx:
@@ -84,7 +77,7 @@ def cleanup_sessions(
     store: Store, *, dry_run: bool = False, approve: bool = False, progress: Progress = SILENT
 ) -> RunResult:
     """Propose one summary for each project, end abandoned sessions, and drop the empty ones."""
-    findings = unused.session_rollup(Sweep(store, Query(), progress, only_new=False), 2)
+    findings = session_rollup.find(Sweep(store, Query(), progress, only_new=False), 2)
     found = filing.file(store, findings, 0, dry_run=dry_run, approve=approve, progress=progress)
     found = replace(found, checked=sum(len(one.record_ids) for one in found.proposals))
     if dry_run:

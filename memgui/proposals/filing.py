@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from memgui.domain import phrases
 from memgui.model import AUTO_APPROVAL, Proposal, Step
-from memgui.proposals.review import auto_approval, cases, deciding, kept_copy
-from memgui.proposals.review.effects import Case
+from memgui.proposals.case import Case
+from memgui.proposals.review import auto_approval, cases, deciding
 from memgui.store.database import Store
 from memgui.store.records.steps import paced
 from memgui.store.review import findings, proposals
@@ -66,11 +66,11 @@ def file(
         earlier = {one.proposal.id: one for one in waiting}
         drafted = []
         for finding, _, waiting_as in unsettled:
-            proposal, details = earlier[waiting_as] if waiting_as else next(filed)
+            stored = earlier[waiting_as] if waiting_as else next(filed)
             entries = {entry.id: entry for entry in finding.entries}
-            drafted.append(Case(proposal, details, finding.records, entries, proposal.keep))
+            drafted.append(Case.of(stored, finding.records, entries))
         with store.read() as tx:
-            for case in kept_copy.in_view(tx, drafted):
+            for case in cases.informed(tx, drafted):
                 found.append(cases.presented(case))
                 wanted = not dry_run and (approve or case.proposal.kind in tx.settings.review.auto_approve)
                 if wanted and auto_approval.may_approve(tx, case):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memgui.domain import phrases
 from memgui.model import Record
+from memgui.proposals.case import PairDetails
 from memgui.proposals.judge import RULES, context, normalise
 from memgui.store.review.findings import Finding
 
@@ -91,7 +92,7 @@ def finding(copies: Copies) -> Finding:
         records=records,
         keep=best_copy(records).id,
         needs_choice=unclear,
-        details={"rules": RULES},
+        details=PairDetails(rules=RULES),
     )
 
 

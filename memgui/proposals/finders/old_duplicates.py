@@ -2,17 +2,17 @@
 
 from itertools import combinations
 
+from memgui.proposals.case import Case, PairDetails
 from memgui.proposals.judge import RULES, context, sameness
 from memgui.proposals.review import cases
-from memgui.proposals.review.effects import Case
 from memgui.store.database import Store
 from memgui.store.review import proposals
 from memgui.util.progress import Progress
 
 
 def is_doubted(case: Case) -> bool:
-    """Whether this is a duplicate whose memories are not known to be copies of the one that it keeps."""
-    if case.proposal.kind != "duplicate" or case.details.get("rules") == RULES:
+    """Whether the memories of a duplicate are not known to be copies of the one that it keeps."""
+    if case.details_as(PairDetails).rules == RULES:
         return False
     kept, texts = case.part(case.kept), {case.part(record) for record in case.others}
     if not all(sameness.same(kept, text) for text in texts):

@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from memgui.model import Record
+from memgui.proposals.case import PairDetails
+from memgui.proposals.declaration import Finder
 from memgui.proposals.finders import copies
 from memgui.proposals.finders.copies import Copies
+from memgui.proposals.finders.runs import Consolidation
 from memgui.proposals.judge import RULES, context
 from memgui.proposals.judge.comparing import Pair, Unit, comparable_parts, compare
 from memgui.store.database import Store
@@ -28,6 +31,9 @@ _RIVALS = {
     "duplicate": ("duplicate",),
     "similar": ("duplicate", "conflict", "similar"),
 }
+
+FINDER = Finder(Consolidation, lambda run: run.paired, turn=30)
+"""That of all three kinds, since one comparison decides among them."""
 
 Place = tuple[int, int]
 """A record's key, and the number of one of its paragraphs."""
@@ -185,8 +191,5 @@ def _finding(pair: Pair, records: list[Record] | None = None, unclear: bool = Fa
         records=records,
         keep=keep.id if keep else None,
         needs_choice=unclear or across or keep is None,
-        details={
-            "parts": {unit.record.id: unit.part for unit in units if unit.part is not None},
-            "rules": RULES,
-        },
+        details=PairDetails({unit.record.id: unit.part for unit in units if unit.part is not None}, RULES),
     )

@@ -13,7 +13,7 @@ from memgui.store.query import queries
 from memgui.store.records import journal
 from memgui.store.review import findings, known_credentials, proposals
 from memgui.store.review.findings import Finding
-from memgui.store.review.known_credentials import Said, mark
+from memgui.store.review.known_credentials import CredentialDetails, Said, mark
 from memgui.store.review.proposals import Stored
 from memgui.store.transaction import Transaction
 from memgui.util import credentials
@@ -138,5 +138,5 @@ def _finding(tx: Transaction, secret: Secret, owners: Collection[int | str]) -> 
             records=records,
             entries=entries,
             needs_choice=True,
-            details={"mark": mark(secret.value)},
+            details=CredentialDetails(mark(secret.value)),
         )

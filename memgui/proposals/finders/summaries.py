@@ -6,6 +6,8 @@ from datetime import timedelta
 from itertools import chain
 from operator import itemgetter
 
+from msgspec import field
+
 from memgui.domain import phrases
 from memgui.masking import knowing
 from memgui.model import JournalEntry
@@ -13,12 +15,19 @@ from memgui.proposals.finders import summarise
 from memgui.proposals.finders.sweep import Sweep
 from memgui.store.records import journal
 from memgui.store.review import shortlists
-from memgui.store.review.findings import Finding
+from memgui.store.review.findings import Details, Finding
 
 _PAUSE = timedelta(minutes=45)
 _TURNS_AT_MOST = 200
 
 Group = list[JournalEntry]
+
+
+class SummaryDetails(Details, frozen=True, omit_defaults=False):
+    """Both are empty once a text has been changed in place, which moves the positions."""
+
+    sentences: list[summarise.Span] = field(default_factory=list)
+    facts: list[summarise.Span] = field(default_factory=list)
 
 
 class Undreamed:
@@ -100,5 +109,5 @@ def _finding(group: Group, sentences: list[summarise.Span], facts: list[summaris
             f"{phrases.day(group[0].created_at)}, in their own words."
         ),
         entries=group,
-        details={"sentences": sentences, "facts": facts},
+        details=SummaryDetails(sentences, facts),
     )

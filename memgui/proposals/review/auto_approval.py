@@ -4,19 +4,17 @@ from msgspec.structs import replace
 
 from memgui.domain.diff import changed_fields
 from memgui.model import Record, Update
-from memgui.proposals.finders import old_duplicates
-from memgui.proposals.review import effects
-from memgui.proposals.review.effects import Case
+from memgui.proposals.case import Case
 from memgui.store.records import authorship
 from memgui.store.transaction import Transaction
 
 
 def may_approve(tx: Transaction, case: Case) -> bool:
-    if case.proposal.needs_choice or old_duplicates.is_doubted(case):
+    if case.proposal.needs_choice or case.kind.is_doubted(case):
         return False
     by_id = {record.id: record for record in case.records}
     from_an_agent = any(record.origin in ("agent", "inferred") for record in case.records)
-    for edit in (edit for edit in effects.edits(case, tx.now) if isinstance(edit, Update)):
+    for edit in (edit for edit in case.kind.edits(case, tx.now) if isinstance(edit, Update)):
         before = by_id[edit.record_id]
         after = replace(before, **edit.changes)
         if after != before and (before.permanent or before.linked or _loses_knowledge(case, before, after)):
@@ -33,6 +31,4 @@ def _loses_knowledge(case: Case, before: Record, after: Record) -> bool:
         before.archived_reason,
     ):
         return False
-    if case.proposal.kind == "duplicate":
-        return before.text.strip() != case.kept.text.strip()
-    return case.proposal.kind not in ("superseded", "replaced_config")
+    return not case.kind.is_redundant(case, before)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memgui.model import Proposal
-from memgui.proposals.review import describing, kept_copy
-from memgui.proposals.review.effects import Case
+from memgui.errors import ConflictError
+from memgui.model import Proposal, short_id
+from memgui.proposals.case import Case
+from memgui.proposals.review import describing, disclosure, kept_copy
 from memgui.store.database import Store
 from memgui.store.query import queries
 from memgui.store.records import journal
@@ -39,16 +40,31 @@ def of(tx: Transaction, stored: Iterable[Stored]) -> list[Case]:
     entries = journal.by_id(tx, (one for proposal, _ in stored for one in proposal.entry_ids))
     position = {entry_id: index for index, entry_id in enumerate(entries)}
     found = [
-        Case(
-            proposal,
-            details,
-            [records[one] for one in proposal.record_ids],
-            {one: entries[one] for one in sorted(proposal.entry_ids, key=position.__getitem__)},
-            proposal.keep,
+        Case.of(
+            row,
+            [records[record_id] for record_id in row.proposal.record_ids],
+            {
+                entry_id: entries[entry_id]
+                for entry_id in sorted(row.proposal.entry_ids, key=position.__getitem__)
+            },
         )
-        for proposal, details in stored
+        for row in stored
     ]
-    return kept_copy.in_view(tx, found)
+    return informed(tx, found)
+
+
+def informed(tx: Transaction, cases: list[Case]) -> list[Case]:
+    """The cases with what only the store knows of them: what an agent sees, and what must be masked."""
+    return disclosure.with_credentials(tx, kept_copy.in_view(tx, cases))
+
+
+def still_pending(stored: Stored) -> Stored:
+    """Returns the proposal if it is waiting, and else says what became of it."""
+    state = stored.proposal.state
+    if state != "pending":
+        why = "withdrawn, because its memories have changed" if state == "withdrawn" else f"already {state}"
+        raise ConflictError(f"Proposal {short_id(stored.proposal.id)} was {why}.")
+    return stored
 
 
 def presented(case: Case, *, quoting: bool = True) -> Proposal:
@@ -96,7 +112,7 @@ def review(store: Store, key: int, keep: str | None = None) -> ReviewQueue | Non
     if case.proposal.state != "pending" or describing.awaits_a_pick(case):
         return ReviewQueue(case, [], {})
     lost = {}
-    if case.proposal.kind in ("duplicate", "similar"):
+    if case.kind.cards and case.kind.cards.lists_lost_facts:
         from memgui.proposals.judge import lost_facts
 
         lost = {one.id: lost_facts(case.kept.text[:5000], case.part(one)[:5000]) for one in case.others[:20]}

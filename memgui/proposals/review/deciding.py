@@ -5,20 +5,18 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from memgui.domain import phrases
-from memgui.errors import ConflictError, InvalidInputError, UnfinishedErasureError
-from memgui.memories import editing, forget
+from memgui.errors import ConflictError, InvalidInputError
+from memgui.memories import editing
 from memgui.model import Edit, Outcome, Proposal, Step, short_id
-from memgui.proposals.finders import old_duplicates, secrets
-from memgui.proposals.review import cases, effects, kept_copy
-from memgui.proposals.review.effects import Case
+from memgui.proposals.case import Case
+from memgui.proposals.declaration import Successor, kind_named
+from memgui.proposals.review import cases, kept_copy
 from memgui.store import schema
 from memgui.store.database import Store
-from memgui.store.erase import redaction
 from memgui.store.query import queries
 from memgui.store.records import expiry, undo, usage
-from memgui.store.records.steps import Intent, OpenStep, change, change_in_batches, no_open_steps
-from memgui.store.review import proposal_erasure, proposals
-from memgui.store.review.proposals import Stored
+from memgui.store.records.steps import Intent, OpenStep, change, change_in_batches
+from memgui.store.review import proposals
 from memgui.util.progress import SILENT, Progress
 
 
@@ -40,19 +38,18 @@ def approve(
     if keep or text:
         raise InvalidInputError("Choosing what to keep works on one proposal at a time.")
     step, approved = approve_many(store, ids, progress)
-    left = f" {len(ids) - approved:,} left alone: each needs your choice, or is no longer waiting." * (
-        approved < len(ids)
-    )
-    return Outcome(f"Approved {phrases.count(approved, 'proposal')}.{left}", step)
+    message = f"Approved {phrases.count(approved, 'proposal')}."
+    if left := len(ids) - approved:
+        message += f" {left:,} left alone: each needs your choice, or is no longer waiting."
+    return Outcome(message, step)
 
 
 def approve_many(
     store: Store, ids: Sequence[str], progress: Progress = SILENT, *, reviewed: bool = True
 ) -> tuple[Step | None, int]:
     approved: list[int] = []
-    intent = Intent(
-        f"Approve {phrases.count(len(ids), 'proposal')}" + f" {phrases.UNREVIEWED}" * (not reviewed)
-    )
+    label = f"Approve {phrases.count(len(ids), 'proposal')}"
+    intent = Intent(label if reviewed else f"{label} {phrases.UNREVIEWED}")
     step = change_in_batches(
         store,
         intent,
@@ -74,7 +71,7 @@ def approve_within(step: OpenStep, ids: Iterable[str]) -> int:
     taken, touched = [], set[str]()
     for case in cases.of(step.tx, waiting):
         overtaken = not touched.isdisjoint(case.proposal.record_ids)  # an earlier one has just withdrawn it
-        if not (overtaken or case.proposal.needs_choice or old_duplicates.is_doubted(case)):
+        if not (overtaken or case.proposal.needs_choice or case.kind.is_doubted(case)):
             touched.update(case.proposal.record_ids)
             taken.append(case)
     _apply(step, taken)
@@ -82,11 +79,11 @@ def approve_within(step: OpenStep, ids: Iterable[str]) -> int:
 
 
 def _apply(step: OpenStep, taken: list[Case]) -> None:
-    edits: list[Edit] = [edit for case in taken for edit in effects.edits(case, step.tx.now)]
+    edits: list[Edit] = [edit for case in taken for edit in case.kind.edits(case, step.tx.now)]
     step.apply(edits)
     proposals.decide(step.tx, (case.proposal.id for case in taken), "approved", step.id)
     # Past decisions show the copy that was kept, which may not be the one that the finder chose.
-    copies = (case for case in taken if case.sights and case.proposal.kind in kept_copy.AMONG_COPIES)
+    copies = (case for case in taken if case.sights and case.kind.successor is Successor.ANY_COPY)
     proposals.set_kept(step.tx, {case.proposal.id: case.kept.id for case in copies})
     step.size = step.size or len(taken)
 
@@ -96,36 +93,19 @@ def _approve_one(
 ) -> Outcome:
     with store.read() as tx:
         (stored,) = proposals.by_id(tx, [proposal_id])
-    if stored.proposal.kind == "secret":
-        return _forget_secret(store, proposal_id, progress)
+    if erase := kind_named(stored.proposal.kind).erase:
+        return erase(store, proposal_id, progress)
     with change(store, Intent("Approve 1 proposal")) as step:
-        (case,) = cases.of(step.tx, [_still_pending(*proposals.by_id(step.tx, [proposal_id]))])
-        if keep is None and old_duplicates.is_doubted(case):
+        (case,) = cases.of(step.tx, [cases.still_pending(*proposals.by_id(step.tx, [proposal_id]))])
+        if keep is None and case.kind.is_doubted(case):
             raise InvalidInputError(
                 f"The memories of proposal {short_id(proposal_id)} may not say the same: say which to keep."
             )
         case = replace(case, keep=_kept(case.proposal, keep), text=text)
         _apply(step, [case])
-        if case.proposal.kind == "outdated" and case.keep:
+        if case.kind.asks_if_true and case.keep:
             usage.reinforce(step.tx, [case.keep], store.actor.name)
-    return Outcome(" ".join(filter(None, (effects.outcome(case), kept_copy.loss(case)))), step.done)
-
-
-def _forget_secret(store: Store, proposal_id: str, progress: Progress) -> Outcome:
-    with no_open_steps(store, progress), change(store, Intent("Forget a secret", kind="final")) as step:
-        stored = _still_pending(*proposals.by_id(step.tx, [proposal_id]))
-        values = {secret.value for secret in secrets.values_of(step.tx, stored)}
-        places = sum(redaction.redact(step, value) for value in values)
-        attached = sum(redaction.attachments_holding(step.tx, value) for value in values)
-        proposal_erasure.delete(step.tx, proposal_id)
-    if not forget.finish_erasing(store, progress, values):
-        raise UnfinishedErasureError(f"The secret is out of every memory, but {forget.NOT_ERASED_YET}")
-    return Outcome(
-        f"Erased the secret from {phrases.count(places, 'place')}. Imported files "
-        "and earlier backups still hold it, so change it too."
-        + f" It is also in {phrases.count(attached, 'attached file')}, left unchanged."
-        * bool(attached)
-    )
+    return Outcome(" ".join(filter(None, (case.kind.outcome(case), kept_copy.loss(case)))), step.done)
 
 
 def reject(store: Store, ids: Sequence[str]) -> Outcome:
@@ -135,7 +115,7 @@ def reject(store: Store, ids: Sequence[str]) -> Outcome:
     def write_batch(step: OpenStep, batch: list[str]) -> None:
         found = proposals.by_id(step.tx, batch)
         waiting = (
-            [_still_pending(*found)]
+            [cases.still_pending(*found)]
             if len(ids) == 1
             else [one for one in found if one.proposal.state == "pending"]
         )
@@ -173,14 +153,6 @@ def reopen(store: Store, given: str, progress: Progress = SILENT) -> Outcome:
 def _resolved(store: Store, ids: Iterable[str]) -> list[str]:
     with store.read() as tx:
         return queries.resolve_all(tx, ids, schema.proposals, noun="proposal")
-
-
-def _still_pending(stored: Stored) -> Stored:
-    state = stored.proposal.state
-    if state != "pending":
-        why = "withdrawn, because its memories have changed" if state == "withdrawn" else f"already {state}"
-        raise ConflictError(f"Proposal {short_id(stored.proposal.id)} was {why}.")
-    return stored
 
 
 def _kept(proposal: Proposal, keep: str | None) -> str | None:

@@ -7,39 +7,31 @@ from typing import Any
 from memgui.domain import phrases
 from memgui.errors import InvalidInputError
 from memgui.model import Create, Edit, Record, Update, short_id
-from memgui.proposals.review import effects, kept_copy
-from memgui.proposals.review.effects import Case
+from memgui.proposals.case import Case
+from memgui.proposals.review import kept_copy
 from memgui.util import times
 
 _QUOTED_AT_MOST = 8
-_ERASING = (
-    "Replaces the secret with “[forgotten]” in every memory, old revision and journal entry, and erases it "
-    "from disk.",
-    "The rest of each text stays. This cannot be undone.",
-)
-_OUTDATED = "Archives it, unless you keep it as still true or give a new wording."
 _PICKING = "Keeps the one that you pick. The other is archived, or loses that paragraph."
 _UNREMARKED = ("text", "archived_reason", "updated_at", "date_estimated", "last_recalled_at", "recall_days")
 
 
 def awaits_a_pick(case: Case) -> bool:
-    kind = case.proposal.kind
-    return kind == "outdated" or (kind in ("conflict", "similar") and not case.keep)
+    """Whether the edits depend on an answer that the user has yet to give."""
+    return case.kind.asks_if_true or (case.kind.chooses and not case.keep)
 
 
 def changes(case: Case, *, quoting: bool) -> list[str]:
     """Without `quoting`, it leaves out the memories' texts and the new wording, to be shown beside it."""
     if case.proposal.state != "pending":
         return []
-    if case.proposal.kind == "secret":
-        return list(_ERASING)
-    if case.proposal.kind == "outdated":
-        return [_OUTDATED]
+    if case.kind.preview:
+        return list(case.kind.preview)
     if awaits_a_pick(case):
         return [_PICKING, *_quoted(case, "Choice", case.records if quoting else [])]
     now = times.now()
     try:
-        edits = effects.edits(case, now)
+        edits = case.kind.edits(case, now)
     except InvalidInputError as error:
         return [f"It cannot be approved as it is. {error}"]
     return [*kept_copy.notes(case), *_described(case, edits, now, quoting=quoting)] or ["Changes nothing."]
@@ -61,7 +53,8 @@ def _described(case: Case, edits: list[Edit], now: datetime, *, quoting: bool) -
             yield _rewording(case, before)
             if quoting:
                 yield f"Now: “{case.part(before)}”"
-                yield from [f"Then: “{case.wording}”"] * (before.id == case.keep)
+                if before.id == case.keep:
+                    yield f"Then: “{case.wording}”"
         for name, new in edit.changes.items():
             if name not in _UNREMARKED and new != (old := getattr(before, name)):
                 yield _change(case, name, old, new)
@@ -79,19 +72,15 @@ def _quoted(case: Case, lead: str, records: list[Record]) -> Iterator[str]:
 
 
 def _rewording(case: Case, record: Record) -> str:
-    if case.proposal.kind == "agent_rewrite":
-        return "Saves the new wording. The old one stays in its history."
-    if case.proposal.kind == "correction":
-        return "Rewords the original."
     if record.id == case.keep:
-        return "Rewords the memory that is kept."
+        return case.kind.labels.rewording
     return "Removes that one paragraph from the longer memory."
 
 
 def _change(case: Case, name: str, old: Any, new: Any) -> str:
     if name == "layer":
         return f"Moves it from the {old} to the {new} layer."
-    if case.proposal.kind == "agent_rewrite":
+    if case.kind.edits_in_place:
         change = phrases.field_change(name, old, new, whole=True)
         return change[0].upper() + change[1:] if name == "links" else f"Changes its {change}"
     if name == "recall_count":
@@ -102,6 +91,7 @@ def _change(case: Case, name: str, old: Any, new: Any) -> str:
     if len(gained) == 1 and gained[0].target in case.proposal.record_ids:
         relation = "replaces" if gained[0].type == "supersedes" else "is related to"
         return f"Notes that the kept memory {relation} the other."
-    parts = [f"takes over {phrases.count(len(gained), 'link')}"] * bool(gained)
-    parts += [f"drops {phrases.count(len(dropped), 'link')} to what is merged into it"] * bool(dropped)
+    parts = [f"takes over {phrases.count(len(gained), 'link')}"] if gained else []
+    if dropped:
+        parts.append(f"drops {phrases.count(len(dropped), 'link')} to what is merged into it")
     return f"The kept memory {' and '.join(parts) or 'has its links tidied'}."

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from memgui.errors import MemguiError
-from memgui.proposals.review import effects, kept_copy
-from memgui.proposals.review.effects import Case
+from memgui.proposals.case import Case
+from memgui.proposals.review import kept_copy
 from memgui.sources.writeback import writing
 from memgui.sources.writeback.atomic_write import FileEdit
 from memgui.store.database import Store
@@ -20,8 +20,7 @@ def foresee(store: Store, case: Case) -> InFiles:
     if case.proposal.state != "pending" or not any(one.linked for one in case.records):
         return InFiles()
     try:
-        edits = [] if case.proposal.kind == "secret" else effects.edits(case, times.now())
-        drafts = writing.foresee(store, edits)
+        drafts = writing.foresee(store, case.kind.edits(case, times.now()))
     except MemguiError:  # there is a choice to make first
         return InFiles()
     notes = [one.message for draft in drafts for one in draft.stuck]

@@ -7,16 +7,12 @@ proposal's memories as they were.
 from msgspec.structs import replace
 
 from memgui.model import Record
-from memgui.proposals.review.effects import Case
+from memgui.proposals.case import Case
+from memgui.proposals.declaration import Successor
 from memgui.sources.sight import Reach, Sight
 from memgui.store.transaction import Transaction
 
-# Any of the memories could stand for the rest. Of two that disagree, the one in view is no truer.
-AMONG_COPIES = ("duplicate", "similar", "agent_merge")
-_MERGING = (*AMONG_COPIES, "correction")
-_COMBINING = ("noise", "session_rollup")
-_REPLACING = (*_MERGING, *_COMBINING, "conflict", "superseded", "replaced_config")
-_SUGGESTED = "Keeps the one that the agent reads now. If the other is the true one, pick that."
+_MERGING = (Successor.ANY_COPY, Successor.ORIGINAL)
 _LOST = "This takes the fact out of the agent's view"
 
 
@@ -32,13 +28,13 @@ def in_view(tx: Transaction, cases: list[Case]) -> list[Case]:
 
 
 def _replaces(case: Case) -> bool:
-    return case.proposal.state == "pending" and case.proposal.kind in _REPLACING
+    return case.proposal.state == "pending" and case.kind.successor is not None
 
 
 def _in_view(case: Case, sights: dict[str, Sight]) -> Case:
     own = {record.id: sights[record.id] for record in case.records if record.id in sights}
     case = replace(case, sights=own)
-    if own and case.proposal.kind in AMONG_COPIES:
+    if own and case.kind.successor is Successor.ANY_COPY:
         best = max(case.records, key=lambda record: (_reach(case, record), record.id == case.keep))
         if case.keep or [key for key, sight in own.items() if sight.in_view] == [best.id]:
             case = replace(case, keep=best.id)
@@ -54,8 +50,8 @@ def notes(case: Case) -> list[str]:
     """What approving means for the agent's view, for the preview."""
     moved = _line_taken_over(case)
     line = f"The index line of {moved.path.name} then points to {_kept(case).path.name}." if moved else None
-    suggested = case.proposal.kind == "similar" and case.keep == case.proposal.keep
-    return list(filter(None, (_SUGGESTED if suggested else None, line, loss(case))))
+    suggestion = case.kind.labels.suggestion if case.keep == case.proposal.keep else None
+    return list(filter(None, (suggestion, line, loss(case))))
 
 
 def _kept(case: Case) -> Sight:
@@ -65,7 +61,7 @@ def _kept(case: Case) -> Sight:
 def _line_taken_over(case: Case) -> Sight | None:
     """The topic file that goes, and whose index line the kept one gets, since it has none."""
     kept = case.sights.get(case.keep or "")
-    if case.proposal.kind not in _MERGING or kept is None or kept.listed or not kept.is_topic_file:
+    if case.kind.successor not in _MERGING or kept is None or kept.listed or not kept.is_topic_file:
         return None
     going = (case.sights.get(record.id) for record in case.others if not case.span(record))
     listed = (sight for sight in going if sight and sight.listed and sight.path.parent == kept.path.parent)
@@ -74,7 +70,7 @@ def _line_taken_over(case: Case) -> Sight | None:
 
 def loss(case: Case) -> str | None:
     """Says so, if an agent would see less than before."""
-    if case.keep is None and case.proposal.kind not in _COMBINING:
+    if case.keep is None and case.kind.successor is not Successor.NEW_MEMORY:
         return None
     going = [
         case.sights[record.id]

@@ -3,21 +3,27 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 from sqlalchemy import func, select
 
-from memgui.model import JournalEntry, Proposal, ProposalKind, Record, new_id
-from memgui.store.review.proposals import AGENT_KINDS, PAIR_KINDS, Stored, digest, involving, withdraw
+from memgui.model import PROPOSAL_KINDS, JournalEntry, Proposal, ProposalKind, Record, new_id
+from memgui.store.review.proposals import Stored, digest, involving, withdraw
 from memgui.store.schema import journal, proposals, records
 from memgui.store.schema import proposal_entries as entry_members
 from memgui.store.schema import proposal_records as members
 from memgui.store.transaction import Transaction, among, to_json
 
-# One memory can hold several secrets, and get several suggestions.
-_TOLD_APART_BY_DETAILS = ("secret", *AGENT_KINDS)
+_ABOUT_PAIR = {name for name, rules in PROPOSAL_KINDS.items() if rules.about_pair}
 
 Member = tuple[int, int | None]
 """A record's key with the hash of its text, or an entry's key with None."""
+
+
+class Details(Struct, frozen=True, omit_defaults=True):
+    """What a kind stores with each proposal: positions and hashes. Only an agent's may have text.
+
+    A field that is added later needs a default, so that waiting proposals can still be read.
+    """
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -30,8 +36,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     entries: list[JournalEntry] = []
     keep: str | None = None
     needs_choice: bool = False
-    details: dict[str, Any] = {}
-    """The kind's own: positions and hashes. Only an agent's proposal has text here."""
+    details: Details = Details()
 
 
 class Unsettled(NamedTuple):
@@ -86,10 +91,15 @@ def _earlier(tx: Transaction, involved: Any) -> dict[Member, list[tuple[Any, set
     return having
 
 
+def _is_told_apart_by_details(kind: str) -> bool:
+    """Whether one memory can be in several of this kind: it can hold many secrets or get many changes."""
+    return PROPOSAL_KINDS[kind].is_credential or PROPOSAL_KINDS[kind].by_agent
+
+
 def _same_question(row: Any, finding: Finding) -> bool:
-    if finding.kind in _TOLD_APART_BY_DETAILS:
+    if _is_told_apart_by_details(finding.kind):
         return bool(row.kind == finding.kind and row.details == to_json(finding.details))
-    return bool(row.kind == finding.kind or (row.kind in PAIR_KINDS and finding.kind in PAIR_KINDS))
+    return bool(row.kind == finding.kind or {row.kind, finding.kind} <= _ABOUT_PAIR)
 
 
 def as_stored(finding: Finding) -> Stored:
@@ -104,7 +114,7 @@ def as_stored(finding: Finding) -> Stored:
         text="",
         needs_choice=finding.needs_choice,
     )
-    return Stored(proposal, finding.details)
+    return Stored(proposal, to_builtins(finding.details))
 
 
 def file(tx: Transaction, new: list[Unsettled]) -> list[Stored]:
@@ -112,7 +122,7 @@ def file(tx: Transaction, new: list[Unsettled]) -> list[Stored]:
     for kind in {one.finding.kind for one in new}:
         of_kind = [one for one in new if one.finding.kind == kind]
         same = proposals.c.kind == kind
-        if kind in _TOLD_APART_BY_DETAILS:
+        if _is_told_apart_by_details(kind):
             same &= among(proposals.c.details, (to_json(one.finding.details) for one in of_kind))
         keys = (own[record.id][0] for finding, own, _ in of_kind for record in finding.records)
         entry_keys = (own[entry.id][0] for finding, own, _ in of_kind for entry in finding.entries)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Table, bindparam, exists, func, select, union_all
 
-from memgui.store.review.proposals import digest
+from memgui.store.review.findings import Details
+from memgui.store.review.proposals import IS_CREDENTIAL, digest
 from memgui.store.schema import (
     events,
     journal,
@@ -23,6 +24,10 @@ from memgui.store.transaction import GIVEN, Transaction, to_json
 
 Said = dict[str, Any]
 """The fields of a revision or a journal entry."""
+
+
+class CredentialDetails(Details, frozen=True):
+    mark: int
 
 
 class Question(NamedTuple):
@@ -52,15 +57,14 @@ def _versions(table: Table, *conditions: ColumnElement[bool]) -> Any:
 
 _REVISED = select(records.c.key).where(records.c.id.in_(GIVEN), records.c.revision > 1)
 _REVISIONS = union_all(*(_versions(table, table.c.key.in_(_REVISED)) for table in (records, past)))
-_IS_SECRET = proposals.c.kind == "secret"
-_WAITING = _IS_SECRET & (proposals.c.state == "pending")
+_WAITING = IS_CREDENTIAL & (proposals.c.state == "pending")
 _ANY_WAITING = select(exists().where(_WAITING))
 _WAITING_ABOUT = union_all(
     *(
         select(owners.c.id, *proposals.c["key", "details"])
         .join_from(owners, member.table, member == owners.c.key)
         .join(proposals, proposals.c.key == member.table.c.proposal)
-        .where(owners.c.id.in_(GIVEN), _IS_SECRET, proposals.c.state.concat("") == "pending")
+        .where(owners.c.id.in_(GIVEN), IS_CREDENTIAL, proposals.c.state.concat("") == "pending")
         for owners, member in ((records, proposal_records.c.record), (journal, proposal_entries.c.entry))
     )
 )
@@ -86,7 +90,7 @@ def _said(row: Any) -> Said:
 
 
 def _question(row: Any) -> Question:
-    return Question(row.key, msgspec.json.decode(row.details)["mark"])
+    return Question(row.key, msgspec.json.decode(row.details, type=CredentialDetails).mark)
 
 
 def revisions(tx: Transaction, ids: Iterable[str]) -> Iterator[tuple[str, Said]]:
@@ -137,7 +141,7 @@ def rejected(tx: Transaction) -> dict[int, list[tuple[Question, int]]]:
         proposals, steps, steps.c.id == proposals.c.decided_by
     )
     by_mark = defaultdict(list)
-    for row in tx.execute(found.where(_IS_SECRET, proposals.c.state == "rejected")):
+    for row in tx.execute(found.where(IS_CREDENTIAL, proposals.c.state == "rejected")):
         question = _question(row)
         by_mark[question.mark].append((question, row.first_seq))
     return by_mark

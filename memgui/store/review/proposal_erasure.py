@@ -6,7 +6,15 @@ from typing import Any
 import msgspec
 from sqlalchemy import func, select
 
-from memgui.store.review.proposals import AGENT_KINDS, HOLDING_UP, STATE, involving
+from memgui.store.review.proposals import (
+    AGENTS_SUMMARY,
+    BY_AGENT,
+    DREAMS_SUMMARY,
+    HOLDING_UP,
+    IS_CREDENTIAL,
+    STATE,
+    involving,
+)
 from memgui.store.schema import events, proposals
 from memgui.store.schema import proposal_entries as entry_members
 from memgui.store.schema import proposal_records as members
@@ -26,9 +34,7 @@ def delete_for(tx: Transaction, keys: Iterable[int], entries: Iterable[int] = ()
     keys = list(keys)
     # An agent's summary also goes with the memory that approving it made.
     creating = select(events.c.step).where(among(events.c.seq, keys))
-    made = select(proposals.c.key).where(
-        proposals.c.kind == "agent_summary", proposals.c.decided_by.in_(creating)
-    )
+    made = select(proposals.c.key).where(AGENTS_SUMMARY, proposals.c.decided_by.in_(creating))
     doomed = tx.column(involving(keys, entries)) + tx.column(made)
     if tx.scalar(select(func.count()).where(among(proposals.c.key, doomed), STATE == "pending", HOLDING_UP)):
         tx.set_local(_LOSSES, losses(tx) + 1)
@@ -47,7 +53,7 @@ def _is_telling(text: str) -> bool:
 
 def delete_quoting(tx: Transaction, erased: Iterable[str], *, however_short: bool = False) -> None:
     """Delete agents' proposals that hold one of these texts, whichever memories they are about."""
-    written = select(*proposals.c["key", "reason", "details"]).where(proposals.c.kind.in_(AGENT_KINDS))
+    written = select(*proposals.c["key", "reason", "details"]).where(BY_AGENT)
     found = {
         key: "\n".join([reason, *_strings(msgspec.json.decode(details))])
         for key, reason, details in tx.execute(written)
@@ -71,8 +77,8 @@ def delete(tx: Transaction, proposal_id: str) -> None:
 def drop_details(tx: Transaction, keys: Iterable[int], entries: Iterable[int]) -> None:
     """After texts were changed in place. An approved summary stays, so that its entries stay dreamed."""
     keys = list(keys)
-    involved = proposals.c.key.in_(involving(keys, entries)), proposals.c.kind != "secret"
-    dreamed = (proposals.c.kind == "summary") & (proposals.c.state == "approved")
+    involved = proposals.c.key.in_(involving(keys, entries)), ~IS_CREDENTIAL
+    dreamed = DREAMS_SUMMARY & (proposals.c.state == "approved")
     tx.execute(proposals.update().where(*involved, dreamed).values(details=None))
     _delete(tx, tx.column(select(proposals.c.key).where(*involved, ~dreamed)))
     tx.execute(members.update().where(among(members.c.record, keys)).values(text_digest=0))

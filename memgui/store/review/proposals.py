@@ -1,13 +1,13 @@
 """Proposals as stored: reading them, and moving them between their states."""
 
 import hashlib
-from collections.abc import Iterable
-from typing import Any, NamedTuple, get_args
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import ColumnElement, case, exists, func, or_, select, union
 
-from memgui.model import Proposal, ProposalKind
+from memgui.model import PROPOSAL_KINDS, KindRules, Proposal, ProposalKind
 from memgui.store.schema import journal, proposals, records, texts
 from memgui.store.schema import proposal_entries as entry_members
 from memgui.store.schema import proposal_records as members
@@ -16,17 +16,26 @@ from memgui.store.transaction import Transaction, among
 _PENDING = proposals.c.state == "pending"
 # As an expression, the state keeps SQLite from starting at all the proposals that have it.
 STATE = proposals.c.state.concat("")
-_HARM = case(
-    {kind: rank for rank, kind in enumerate(get_args(ProposalKind))}, value=proposals.c.kind, else_=99
-)
+_HARM = case({kind: rank for rank, kind in enumerate(PROPOSAL_KINDS)}, value=proposals.c.kind, else_=99)
 _ORDER = _HARM, proposals.c.confidence.desc(), proposals.c.key
 # A record that has expired is gone for readers, before any tick has withdrawn its proposals.
 _DUE = select(members.c.proposal).join_from(records, members, members.c.record == records.c.key)
-# Between the same two memories these are one question, so an answer to one settles the others.
-PAIR_KINDS = ("duplicate", "conflict", "similar")
+
+
+def _of_kinds(test: Callable[[KindRules], bool]) -> ColumnElement[bool]:
+    names = [name for name, rules in PROPOSAL_KINDS.items() if test(rules)]
+    # Every edit asks about credentials, and a list has to be expanded each time.
+    return proposals.c.kind == names[0] if len(names) == 1 else proposals.c.kind.in_(names)
+
+
+IS_CREDENTIAL = _of_kinds(lambda rules: rules.is_credential)
+BY_AGENT = _of_kinds(lambda rules: rules.by_agent)
+AGENTS_SUMMARY = _of_kinds(lambda rules: rules.summarises and rules.by_agent)
+DREAMS_SUMMARY = _of_kinds(lambda rules: rules.summarises and not rules.by_agent)
+_ABOUT_PAIR = _of_kinds(lambda rules: rules.about_pair)
+_EXACT_COPIES = _of_kinds(lambda rules: rules.exact_when_sure) & (proposals.c.confidence == 1)
 # While a memory is in one of these, consolidation asks less about it.
-HOLDING_UP = proposals.c.kind.in_(("secret", *PAIR_KINDS))
-AGENT_KINDS = tuple(kind for kind in get_args(ProposalKind) if kind.startswith("agent_"))
+HOLDING_UP = _of_kinds(lambda rules: rules.is_credential or rules.about_pair)
 
 
 class Stored(NamedTuple):
@@ -34,6 +43,7 @@ class Stored(NamedTuple):
 
     proposal: Proposal
     details: dict[str, Any]
+    """As decoded from JSON. `Case.of` gives them the type that their kind declares."""
 
 
 def digest(text: str) -> int:
@@ -54,11 +64,11 @@ def _waiting(tx: Transaction) -> ColumnElement[bool]:
 def summarised(*states: str) -> ColumnElement[bool]:
     """The journal entries whose summary is in one of these states."""
     # Turning down an agent's summary leaves the entries to the dream.
-    by_an_agent = (proposals.c.kind == "agent_summary") & (STATE == "approved")
+    by_an_agent = AGENTS_SUMMARY & (STATE == "approved")
     return exists().where(
         entry_members.c.entry == journal.c.key,
         proposals.c.key == entry_members.c.proposal,
-        (proposals.c.kind == "summary") | by_an_agent,
+        DREAMS_SUMMARY | by_an_agent,
         STATE.in_(states),
     )
 
@@ -74,9 +84,7 @@ def waiting_records(tx: Transaction, kind: ProposalKind) -> list[int]:
 
 def pending_with(tx: Transaction, keys: Iterable[int]) -> list[int]:
     """The keys of all records that share a pending proposal about pairs with one of these."""
-    return _records_in(
-        tx, proposals.c.key.in_(involving(keys)), STATE == "pending", proposals.c.kind.in_(PAIR_KINDS)
-    )
+    return _records_in(tx, proposals.c.key.in_(involving(keys)), STATE == "pending", _ABOUT_PAIR)
 
 
 def freed_records(tx: Transaction, changed: Iterable[int], after_step: int) -> list[int]:
@@ -130,14 +138,17 @@ def pending_keys(tx: Transaction, kind: str | None = None) -> list[int]:
 
 
 def pending_keys_for_agents(tx: Transaction, place: dict[str, Any]) -> list[int]:
-    """`pending_keys` without those that quote something secret. The journal's are in every place."""
+    """`pending_keys` without those that show a secret. The journal's are in every place.
+
+    This is `disclosure.shows_secret` in SQL, so that counting need not read every proposal.
+    """
     own = members.c.proposal == proposals.c.key
     a_record = exists().where(own, records.c.key == members.c.record)
     an_entry = exists().where(
         entry_members.c.proposal == proposals.c.key, journal.c.key == entry_members.c.entry
     )
     secret = or_(
-        proposals.c.kind == "secret",
+        IS_CREDENTIAL,
         a_record.where(records.c.secrecy == "secret"),
         an_entry.where((journal.c.secrecy == "secret") | (journal.c.visibility != "normal")),
     )
@@ -173,11 +184,7 @@ def by_id(tx: Transaction, ids: Iterable[str]) -> list[Stored]:
 
 def needing_no_pick(tx: Transaction, kind: str | None) -> list[str]:
     """Of one kind; without one, the exact duplicates."""
-    chosen = (
-        proposals.c.kind == kind
-        if kind
-        else (proposals.c.kind == "duplicate") & (proposals.c.confidence == 1)
-    )
+    chosen = proposals.c.kind == kind if kind else _EXACT_COPIES
     return tx.column(select(proposals.c.id).where(_waiting(tx), chosen, proposals.c.needs_choice == 0))
 
 
@@ -224,13 +231,13 @@ def withdraw_for(tx: Transaction, keys: Iterable[int], step: int | None = None) 
     withdraw(
         tx,
         select(members.c.proposal).where(among(members.c.record, keys)),
-        proposals.c.kind != "secret",
+        ~IS_CREDENTIAL,
         step=step,
     )
 
 
 def withdraw_for_entries(tx: Transaction, entries: Iterable[int], step: int | None = None) -> None:
-    withdraw(tx, involving((), entries), proposals.c.kind != "secret", step=step)
+    withdraw(tx, involving((), entries), ~IS_CREDENTIAL, step=step)
 
 
 def reinstate(tx: Transaction, step: int, first_seq: int) -> None:
@@ -257,7 +264,7 @@ def _reopen(tx: Transaction, chosen: ColumnElement[bool]) -> int:
         select(members.c.proposal, members.c.text_digest, texts.c.text, records.c.archived_reason)
         .join_from(members, records, records.c.key == members.c.record)
         .join(texts, texts.c.id == records.c.text_id)
-        .where(members.c.proposal.in_(select(proposals.c.key).where(chosen, proposals.c.kind != "secret")))
+        .where(members.c.proposal.in_(select(proposals.c.key).where(chosen, ~IS_CREDENTIAL)))
     )
     stale = {
         row.proposal

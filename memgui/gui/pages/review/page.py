@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QAbstractButton
 
 from memgui.domain import phrases
 from memgui.gui.pages.base import Page, show_one_selected, split, title_bar
-from memgui.gui.pages.review.kinds import KINDS
 from memgui.gui.pages.review.pane import ProposalPane
 from memgui.gui.runtime.scheduler import Scheduler
 from memgui.gui.runtime.session import Session
@@ -22,9 +21,10 @@ from memgui.gui.widgets.meaning_offer import MeaningOffer
 from memgui.gui.widgets.painting import StyledLine
 from memgui.gui.widgets.table import Column, LazyTable, Rows
 from memgui.model import Proposal
+from memgui.proposals.case import Case
+from memgui.proposals.declaration import all_kinds, kind_named
 from memgui.proposals.review import cases, deciding
 from memgui.proposals.review.cases import Queue
-from memgui.proposals.review.effects import Case
 from memgui.store.database import Store
 
 DECIDED = "decided"
@@ -40,35 +40,21 @@ class _Row(Struct, frozen=True):
     note: StyledLine
 
 
-def _headline(case: Case) -> str:
-    if case.proposal.kind in ("noise", "session_rollup", "stale_progress", "stale_inferred"):
-        return " · ".join(phrases.headline(one, 100) for one in case.records[:5])
-    return phrases.one_line(case.suggested)
-
-
 def _note(case: Case) -> str:
     proposal = case.proposal
-    if proposal.state != "pending":
-        return f"{proposal.state} · {proposal.reason}"
-    if proposal.kind == "duplicate":
-        return f"{phrases.count(len(case.records))} say this"
-    if proposal.kind in ("similar", "conflict", "superseded", "replaced_config"):
-        other = case.others[0] if case.keep else case.records[1]
-        more = f" and {len(case.records) - 2:,} more" * (len(case.records) > 2)
-        return f"{'replaces' if case.keep else 'or'} “{phrases.one_line(case.part(other), 80)}”{more}"
-    return proposal.reason
+    return case.kind.note(case) if proposal.state == "pending" else f"{proposal.state} · {proposal.reason}"
 
 
 def _load(store: Store, keys: Sequence[int]) -> dict[int, _Row]:
     return {
-        key: _Row(case.proposal, StyledLine.of(_headline(case)), StyledLine.of(_note(case)))
+        key: _Row(case.proposal, StyledLine.of(case.kind.headline(case)), StyledLine.of(_note(case)))
         for key, case in cases.load(store, keys).items()
     }
 
 
 def _paint_kind(painter: QPainter, area: QRect, row: _Row) -> None:
-    look = KINDS[row.proposal.kind]
-    painting.pill(painter, area.adjusted(0, 0, 10, 0), look.name, look.tone)
+    labels = kind_named(row.proposal.kind).labels
+    painting.pill(painter, area.adjusted(0, 0, 10, 0), labels.title, labels.tone)
 
 
 class ReviewPage(Page):
@@ -95,7 +81,7 @@ class ReviewPage(Page):
         columns = [
             Column[_Row](
                 "Kind",
-                widths.for_pills(look.name for look in KINDS.values()),
+                widths.for_pills(kind.labels.title for kind in all_kinds()),
                 _paint_kind,
                 lambda row: row.proposal.kind,
                 optional=True,
@@ -137,12 +123,15 @@ class ReviewPage(Page):
 
     def _paint_text(self, painter: QPainter, area: QRect, row: _Row) -> None:
         # A narrow queue has no column for the kind, so that the headline gets the whole width.
-        look = KINDS[row.proposal.kind]
-        badge = (look.name, look.tone) if self.table.isColumnHidden(0) else None
+        labels = kind_named(row.proposal.kind).labels
+        badge = (labels.title, labels.tone) if self.table.isColumnHidden(0) else None
         painting.two_lines(painter, area, row.headline, row.note, badge=badge)
 
     def _kinds(self) -> list[tuple[str, str]]:
-        waiting = [(f"{KINDS[kind].name} ({count:,})", kind) for kind, count in self._queue.counts.items()]
+        waiting = [
+            (f"{kind_named(kind).labels.title} ({count:,})", kind)
+            for kind, count in self._queue.counts.items()
+        ]
         return [*waiting, ("Past decisions", DECIDED)]
 
     @property
@@ -166,7 +155,7 @@ class ReviewPage(Page):
             if not rows.keys:  # that kind is done: on to the others
                 self.kind.choose(None)
                 return
-            self.kind.setText(KINDS[kind].name)
+            self.kind.setText(kind_named(kind).labels.title)
         show_one_selected(self.table, rows)
         self._on_selection()
         self._body.set_filled(rows.keys or self.pane.editing)

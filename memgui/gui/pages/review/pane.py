@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.pages.review import shown
 from memgui.gui.pages.review.cards import Cards
-from memgui.gui.pages.review.kinds import KINDS
 from memgui.gui.pages.review.shown import ShownProposal
 from memgui.gui.runtime.session import Session
 from memgui.gui.widgets import richtext
@@ -32,8 +31,9 @@ from memgui.gui.widgets.keyed_button import KeyedButton
 from memgui.gui.widgets.richtext import RichText
 from memgui.gui.widgets.text_editor import TextEditor
 from memgui.model import Outcome, Proposal
+from memgui.proposals.case import Case
+from memgui.proposals.declaration import all_kinds
 from memgui.proposals.review import deciding
-from memgui.proposals.review.effects import Case
 from memgui.store.database import Store
 from memgui.util.progress import Progress
 
@@ -108,9 +108,10 @@ class ProposalPane(QWidget):
         """Room for the longest row of buttons of any kind, in whatever font is in use."""
         advance = self.fontMetrics().horizontalAdvance
         padding = self.reject_button.sizeHint().width() - advance(self.reject_button.text())
+        later, edit = self.later_button.text(), self.edit_button.text()
         rows = (
-            [look.approve, look.reject, self.later_button.text(), *[self.edit_button.text()] * look.editable]
-            for look in KINDS.values()
+            [kind.labels.approve, kind.labels.reject, later, *([edit] if kind.editable else [])]
+            for kind in all_kinds()
         )
         buttons = max(sum(advance(text) + padding + _GAP for text in texts) for texts in rows)
         buttons += 2 * _GAP  # the first is bold
@@ -151,13 +152,13 @@ class ProposalPane(QWidget):
         if new is None or (old and _essence(old) == _essence(new)):
             return  # a refresh must not rebuild the cards under the pointer
         case = new.review.case
-        proposal, look = case.proposal, KINDS[case.proposal.kind].among(len(case.records))
-        chosen = not look.chooses or case.keep is not None
-        refill(self._pill, [Pill(look.name, look.tone), *(Pill(name, "warn") for name in new.badges)])
+        proposal, kind, labels = case.proposal, case.kind, case.kind.labels
+        chosen = not kind.chooses or case.keep is not None
+        refill(self._pill, [Pill(labels.title, labels.tone), *(Pill(name, "warn") for name in new.badges)])
         self._standing.setText(_standing(proposal, chosen=chosen))
-        self.heading.setText(look.heading)
+        self.heading.setText(labels.heading_for(len(case.records)))
         self.reason.setText(proposal.reason)
-        self.cards.show_cards(new.cards, choosing=look.chooses and proposal.state == "pending")
+        self.cards.show_cards(new.cards, choosing=kind.chooses and proposal.state == "pending")
         self.warning.setText(new.warning or "")
         self.warning.setVisible(new.warning is not None)
         self._passage_card.setVisible(new.passage is not None)
@@ -170,11 +171,11 @@ class ProposalPane(QWidget):
         self.effects.show_html(
             f'<span class="muted">{"<br>".join(map(richtext.with_code, new.effects))}</span>'
         )
-        self.approve_button.setText(look.approve)
+        self.approve_button.setText(labels.approve)
         self.approve_button.setEnabled(chosen)
         self.edit_button.setEnabled(chosen)
-        self.edit_button.setVisible(look.editable)
-        self.reject_button.setText(look.reject)
+        self.edit_button.setVisible(kind.editable)
+        self.reject_button.setText(labels.reject_for(len(case.records)))
         self._set_editing(self.editing)
 
     def _show_files(self, described: tuple[str, str]) -> None:
@@ -199,11 +200,10 @@ class ProposalPane(QWidget):
         if (case := self._waiting()) is None or not self.approve_button.isEnabled():
             return
         work = partial(_approve, case, self._keep or case.keep, None)
-        if case.proposal.kind != "secret":
+        if (asked := case.kind.labels.confirmation) is None:
             self._decide(work)
             return
-        hint = "It is erased from every memory, old revision and journal entry. This cannot be undone."
-        dialog = Dialog(self, "Forget this secret", hint, "Erase it", 420)
+        dialog = Dialog(self, asked.title, asked.hint, asked.button, 420)
         restyle(dialog.ok_button, look="danger")
         dialog.cancel_button.setDefault(True)
         dialog.accepted.connect(lambda: self._decide(work))
@@ -212,7 +212,7 @@ class ProposalPane(QWidget):
     def reject(self) -> None:
         if (case := self._waiting()) is None:
             return
-        if case.proposal.kind == "outdated":
+        if case.kind.asks_if_true:
             self._decide(partial(_approve, case, case.records[0].id, None))
         else:
             self._decide(lambda store, progress: deciding.reject(store, [case.proposal.id]))

@@ -9,19 +9,17 @@ from memgui.domain import phrases
 from memgui.domain.diff import Mark, Part, word_diff
 from memgui.gui.widgets import file_text, richtext
 from memgui.gui.widgets.event_text import around_change
-from memgui.model import JournalEntry, Record
-from memgui.proposals.finders import summarise
-from memgui.proposals.review import cases, file_preview, kept_copy
+from memgui.model import Record
+from memgui.proposals.case import Case
+from memgui.proposals.declaration import CardStyle
+from memgui.proposals.review import cases, disclosure, file_preview, kept_copy, passages
 from memgui.proposals.review.cases import ReviewQueue
-from memgui.proposals.review.effects import Case
+from memgui.proposals.review.passages import Passage
 from memgui.store.database import Store
-from memgui.store.review.proposals import AGENT_KINDS
-from memgui.util import credentials
 
 _CARDS_AT_MOST = 6
 _LISTED_AT_MOST = 200
 _TEXT_AT_MOST = 3000
-_COMPARED = ("duplicate", "similar", "conflict", "superseded", "replaced_config", "correction")
 
 
 class Card(Struct, frozen=True):
@@ -49,18 +47,19 @@ class ShownProposal(Struct, frozen=True):
 def load(key: int, keep: str | None, store: Store) -> ShownProposal | None:
     if (review := cases.review(store, key, keep)) is None:
         return None
-    case, kind = review.case, review.case.proposal.kind
-    carded = case.records if kind in (*_COMPARED, *AGENT_KINDS, "outdated", "promote") else []
+    case, style = review.case, review.case.kind.cards
+    carded = case.records if style else []
     shown = sorted(carded, key=lambda record: record.id != case.keep)[:_CARDS_AT_MOST]
-    cards = [_card(review, record, shown) for record in carded if record in shown]
+    cards = [_card(review, style, record, shown) for record in carded if style and record in shown]
     warning = kept_copy.loss(case)
-    effects = [
-        *(richtext.abridged(effect) for effect in review.effects if effect != warning),
-        *[f"{len(carded) - len(cards):,} more memories are not shown above."] * (len(carded) > len(cards)),
-    ]
-    # Cards carry their own badges.
-    badges = [] if cards else [one for one in secrecy([*case.records, *case.entries.values()]) if one != kind]
-    return ShownProposal(review, cards, _passage(case), effects, case.suggested, badges, warning)
+    effects = [richtext.abridged(effect) for effect in review.effects if effect != warning]
+    if more := len(carded) - len(cards):
+        effects.append(f"{more:,} more memories are not shown above.")
+    # Cards carry their own badges, and the kind's pill says what the kind implies.
+    badges = [] if cards else _badges(disclosure.marks(case.members) - disclosure.own_marks(case.proposal))
+    passage = case.kind.passage(case)
+    drawn = (passage.title, _markup(passage, case)) if passage else None
+    return ShownProposal(review, cards, drawn, effects, case.suggested, badges, warning)
 
 
 def files(case: Case, store: Store) -> tuple[str, str]:
@@ -70,14 +69,15 @@ def files(case: Case, store: Store) -> tuple[str, str]:
     which = "this file" if len(found.edits) == 1 else "these files"
     heading = f"Writing it back then changes {which}" if found.edits else "Linked files"
     pages = file_text.pages(found.edits, whole_paths=False)
-    more = richtext.paragraph("… and more, which you see before it is written.", "muted") * (len(pages) > 1)
-    return heading, "".join(pages[:1]) + more + notes
+    if len(pages) > 1:
+        notes = richtext.paragraph("… and more, which you see before it is written.", "muted") + notes
+    return heading, "".join(pages[:1]) + notes
 
 
-def _card(review: ReviewQueue, record: Record, shown: list[Record]) -> Card:
+def _card(review: ReviewQueue, style: CardStyle, record: Record, shown: list[Record]) -> Card:
     case, kept = review.case, record.id == review.case.keep
     parts: list[Part] = [("same", case.part(record))]
-    if len(shown) > 1 and case.proposal.kind in ("duplicate", "similar", "conflict"):
+    if len(shown) > 1 and style.marks_differences:
         other = next(one for one in shown if one is not record)
         theirs, own = (case.part(one)[: 2 * _TEXT_AT_MOST] for one in (other, record))
         marked = [part for part in word_diff(theirs, own) if part[0] != "removed"]
@@ -86,14 +86,10 @@ def _card(review: ReviewQueue, record: Record, shown: list[Record]) -> Card:
             # Until there is a pick, neither value is the right one.
             own_mark: Mark = "added" if kept else "removed" if case.keep else "differs"
             parts = [("same" if kind == "same" else own_mark, text) for kind, text in marked]
-    title = {"agent_rewrite": "Now", "agent_archive": "Archive", "agent_summary": "Source"}.get(
-        case.proposal.kind, ""
-    )
+    title = style.title(case, record) if style.title else ""
     if len(shown) > 1 and not title:
         going = "Remove this paragraph" if case.span(record) else "Archive"
         title = "Keep" if kept else going if case.keep else "Keep this one"
-        if case.proposal.kind == "correction":
-            title = "Original" if kept else "Correction"
     source = (
         phrases.in_file(Path(record.source.path).name, record.source.line)
         if record.source
@@ -106,45 +102,32 @@ def _card(review: ReviewQueue, record: Record, shown: list[Record]) -> Card:
         if len(shown) > 1
         else richtext.markdown(record.text[:_TEXT_AT_MOST])
     )
-    notes = [phrases.short_place(record) + f" › {record.title}" * bool(record.title), source]
+    notes = [" › ".join(filter(None, (phrases.short_place(record), record.title))), source]
     lost = review.lost.get(record.id, [])
-    # The highlight says "this one is right", which a corrected original is not.
-    kept = kept and len(shown) > 1 and case.proposal.kind != "correction"
-    return Card(record.id, title, phrases.changed(record), markup, notes, lost, kept, secrecy([record]))
+    highlighted = kept and len(shown) > 1 and style.highlights_kept
+    badges = _badges(disclosure.marks([record]))
+    return Card(record.id, title, phrases.changed(record), markup, notes, lost, highlighted, badges)
 
 
-def secrecy(sources: Iterable[Record | JournalEntry]) -> list[str]:
-    """The badges for whatever among them is not public."""
-    found: set[str] = set()
-    for one in sources:
-        found |= {one.secrecy, one.visibility} if isinstance(one, JournalEntry) else {one.secrecy}
-    return sorted(name.replace("_", " ") for name in found - {"public", "normal"})
+def _badges(marks: Iterable[str]) -> list[str]:
+    return sorted(mark.replace("_", " ") for mark in marks)
 
 
-def _passage(case: Case) -> tuple[str, str] | None:
-    match case.proposal.kind:
-        case "summary":
-            return "Click a sentence to see it in the journal", _summary(case)
-        case "correction" if case.proposal.state == "pending":
-            changed = around_change(case.kept.text, case.suggested)
-            return "The original then reads", richtext.difference(changed, _TEXT_AT_MOST, code=True)
-        # An agent's wording is shown whole and as typed: Markdown could hide a part of it.
-        case "agent_rewrite" | "agent_merge" if case.suggested != case.kept.text:
-            return "It then reads", _as_typed(case.kept.text, case.suggested)
-        case "agent_summary":
-            of = f" of {phrases.count(len(case.entries), 'journal entry')}" * bool(case.entries)
-            return f"The summary{of}", _as_typed(case.suggested, case.suggested)
-        case "noise" | "session_rollup":
-            return "The memory that replaces them", richtext.markdown(case.suggested)
-        case "stale_progress" | "stale_inferred":
-            rows = "".join(map(_listed, case.records[:_LISTED_AT_MOST]))
-            if (more := len(case.records) - _LISTED_AT_MOST) > 0:
-                rows += f"<tr><td>{_muted(f'and {more:,} more')}</td></tr>"
-            return phrases.count(len(case.records)), f'<table width="100%" cellspacing="0">{rows}</table>'
-        case "secret":
-            holders: list[Record | JournalEntry] = [*case.records, *case.entries.values()]
-            return "Where it is", "".join(map(_holder, holders[:_LISTED_AT_MOST]))
-    return None
+def _markup(passage: Passage, case: Case) -> str:
+    match passage:
+        case passages.Difference(before=before, after=after):
+            return richtext.difference(around_change(before, after), _TEXT_AT_MOST, code=True)
+        case passages.AsTyped(before=before, after=after):
+            return _as_typed(before, after)
+        case passages.Formatted(markdown=markdown):
+            return richtext.markdown(markdown)
+        case passages.Listing():
+            return _listing(case.records)
+        case passages.Excerpts(quotes=quotes):
+            return "".join(f"<p>{richtext.escaped(text)}<br>{_muted(where)}</p>" for text, where in quotes)
+        case passages.Sentences(lines=lines):
+            return "".join(_spoken(speaker, sentences) for speaker, sentences in lines)
+    raise NotImplementedError(type(passage))
 
 
 def _as_typed(before: str, after: str) -> str:
@@ -159,8 +142,15 @@ def _muted(text: str) -> str:
     return f'<span class="muted">{richtext.escaped(text)}</span>'
 
 
+def _listing(records: list[Record]) -> str:
+    rows = "".join(map(_listed, records[:_LISTED_AT_MOST]))
+    if (more := len(records) - _LISTED_AT_MOST) > 0:
+        rows += f"<tr><td>{_muted(f'and {more:,} more')}</td></tr>"
+    return f'<table width="100%" cellspacing="0">{rows}</table>'
+
+
 def _listed(record: Record) -> str:
-    facts = " · ".join([*secrecy([record]), phrases.changed(record)])
+    facts = " · ".join([*_badges(disclosure.marks([record])), phrases.changed(record)])
     return (
         f'<tr><td style="padding: 3px 0">{richtext.with_code(phrases.headline(record, 160))}</td>'
         '<td align="right" style="padding: 3px 0 3px 16px; white-space: nowrap">'
@@ -168,21 +158,8 @@ def _listed(record: Record) -> str:
     )
 
 
-def _holder(holder: Record | JournalEntry) -> str:
-    masked = credentials.masked(holder.text)
-    where = phrases.short_place(holder) if isinstance(holder, Record) else "journal"
-    if isinstance(holder, JournalEntry) and holder.concealed:
-        masked = "A hidden entry"
-    elif masked == holder.text:
-        where += " · in an old revision, the title or the metadata"
-    start = max(0, masked.find("•") - 150)
-    return f"<p>{'…' * bool(start)}{richtext.escaped(masked[start : start + 320])}<br>{_muted(where)}</p>"
-
-
-def _summary(case: Case) -> str:
-    def linked(span: summarise.Span) -> str:
-        sentence = summarise.sentence(span, case.entries)
-        return richtext.command_link(phrases.one_line(sentence, len(sentence)), span[0])
-
-    lines = summarise.lines(case.details.get("sentences", ()), case.entries)
-    return "".join(f"<p>{_muted(name + ':')} {' '.join(map(linked, spans))}</p>" for name, spans in lines)
+def _spoken(speaker: str, sentences: list[tuple[str, str]]) -> str:
+    links = (
+        richtext.command_link(phrases.one_line(text, len(text)), entry_id) for text, entry_id in sentences
+    )
+    return f"<p>{_muted(speaker + ':')} {' '.join(links)}</p>"

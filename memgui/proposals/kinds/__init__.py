@@ -1,0 +1,1 @@
+"""The kinds of proposal, a module each. See `proposals/declaration.py`."""
