@@ -34,7 +34,10 @@ def run_if_heavy(store: Store, job: Callable[..., T], progress: Progress, *, hea
 
 
 def run_in_child(store: Store, job: Callable[..., T], progress: Progress) -> T:
-    """Call `job(store, progress=…)` elsewhere. It must pickle: a module's function, or a partial of one."""
+    """Call `job(store, progress=…)` in a child process, and return its result.
+
+    The job must pickle: a module's function, or a partial of one.
+    """
     context = multiprocessing.get_context("spawn")  # a fork would inherit Qt and open connections
     ours, theirs = context.Pipe()
     child = context.Process(target=_serve, args=(theirs, store.path, store.actor, job))

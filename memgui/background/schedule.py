@@ -20,12 +20,14 @@ _EARLY_AFTER = timedelta(minutes=1)
 
 
 class JobRun(Struct, frozen=True):
+    """When a job ran, and how that went."""
     at: datetime
     message: str
     failed: bool = False
 
 
 class JobStatus(Struct, frozen=True):
+    """A job's last run, and when its next is due."""
     name: str
     title: str
     last: JobRun | None
@@ -34,6 +36,7 @@ class JobStatus(Struct, frozen=True):
 
     @property
     def last_result(self) -> str:
+        """How the last run went, as a sentence."""
         if self.last is None:
             return "Has not run yet."
         return f"{'Failed' if self.last.failed else 'Ran'} {phrases.ago(self.last.at)}: {self.last.message}"
@@ -62,6 +65,7 @@ def _status(tx: Transaction, job: Job) -> JobStatus:
 
 
 def due(store: Store) -> list[str]:
+    """The names of the jobs that are due now."""
     with store.read() as tx:
         return [name for name in JOBS if _is_due(tx, name)]
 

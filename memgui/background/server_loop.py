@@ -23,14 +23,18 @@ _RETRY_SECONDS = 30
 
 
 def report_bug(error: BaseException) -> str:
-    """Log where it happened. Returns what to answer."""
+    """Log where an unexpected error happened, and return a message for the client."""
     print(whereabouts(error), file=sys.stderr)
     return f"An unexpected {type(error).__name__} in memgui. The server's log says where."
 
 
 class ServerLoop:
+    """Runs the service loop on threads of its own for the length of a `with` block."""
     def __init__(self, store: Store, *, scheduled: bool) -> None:
-        """Unless it is `scheduled`, it only embeds: a window or another server does the rest."""
+        """Set up the loop.
+
+        Unless it is `scheduled`, it only embeds: a window or another server does the rest.
+        """
         self._store, self._service = store, Service(EVERYTHING if scheduled else [EMBED])
         self._written, self._stopping = threading.Event(), threading.Event()
         self._progress = Progress(cancelled=self._stopping.is_set)
@@ -64,6 +68,7 @@ class ServerLoop:
             return False
 
     def written(self) -> None:
+        """Wake the loop, because a request has written to the store."""
         self._written.set()
 
     def _loop(self) -> None:

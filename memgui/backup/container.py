@@ -33,6 +33,7 @@ OnFraction = Callable[[float], None]
 
 
 class BackupHeader(Struct, frozen=True):
+    """The unencrypted start of a backup file."""
     derivation: Derivation
     created_at: datetime
     size: int
@@ -47,7 +48,10 @@ class BackupHeader(Struct, frozen=True):
 def write(
     plain: BinaryIO, target: BinaryIO, header: BackupHeader, key: BackupKey, on_fraction: OnFraction
 ) -> bytes:
-    """Encrypt under a fresh file key, and return that key so that the file can be read back."""
+    """Write `plain` to `target` as a backup, under a fresh file key.
+
+    Returns that key, so that the file can be read back.
+    """
     file_key, packed = Cobblestone256Encryptor.generate_key(), header.packed()
     preamble = packed + _SUITE.encrypt(file_key, key.public_key(), info=packed)
     target.write(preamble + zlib.crc32(preamble).to_bytes(4))
@@ -65,7 +69,7 @@ def write(
 
 
 def read_header(source: BinaryIO) -> tuple[BackupHeader, bytes]:
-    """The header and the wrapped key. Their CRC is what tells damage from a wrong passphrase."""
+    """Read a backup's header and wrapped key. Their CRC is what tells damage from a wrong passphrase."""
     preamble = source.read(_PREAMBLE_BYTES)
     if not preamble.startswith(MAGIC):
         raise BackupError("This is not a memgui backup, or its beginning is damaged.")
@@ -83,6 +87,7 @@ def read_header(source: BinaryIO) -> tuple[BackupHeader, bytes]:
 
 
 def unwrap(header: BackupHeader, wrapped_key: bytes, passphrase: str) -> bytes:
+    """Decrypt the file key with the passphrase."""
     try:
         return _SUITE.decrypt(wrapped_key, header.derivation.private_key(passphrase), info=header.packed())
     except InvalidTag:
@@ -92,7 +97,10 @@ def unwrap(header: BackupHeader, wrapped_key: bytes, passphrase: str) -> bytes:
 def read_body(
     source: BinaryIO, header: BackupHeader, file_key: bytes, on_fraction: OnFraction
 ) -> Iterator[bytes]:
-    """The store's bytes. They are known to be whole only once the iterator has ended without an error."""
+    """Yield the store's bytes, decrypted and decompressed.
+
+    They are known to be whole only once the iterator has ended without an error.
+    """
     decrypted, size = io.BufferedReader(_Decrypting(source, header, file_key)), 0
     try:
         reader = zstandard.ZstdDecompressor().stream_reader(decrypted, read_across_frames=True)

@@ -51,7 +51,10 @@ def back_up(
 def change_passphrase(
     store: Store, passphrase: str, folder: Path | None = None, *, progress: Progress = SILENT
 ) -> Backup:
-    """The new key counts only once a backup made with it has opened. The old passphrase is not needed."""
+    """Set a new passphrase, and make a backup with it.
+
+    The new key counts only once a backup made with it has opened. The old passphrase is not needed.
+    """
     with snapshot.scratch(store.private, progress) as scratch:
         return back_up_through(scratch, store, folder, passphrase, True, progress, new_key=True)
 
@@ -67,7 +70,7 @@ def back_up_through(
     new_key: bool = False,
     before_restore: bool = False,
 ) -> Backup:
-    """`back_up` for a caller that already holds the scratch folder."""
+    """Write and verify a backup, for a caller that already holds the scratch folder."""
     with store.read() as tx:
         stored_key = None if new_key else tx.local(setup.KEY, BackupKey)
     key = _key(stored_key, passphrase, progress)

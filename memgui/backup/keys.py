@@ -45,6 +45,7 @@ class Derivation(Struct, frozen=True):
 
 
 class BackupKey(Struct, frozen=True):
+    """The public key that backups are encrypted to, and how it was derived from the passphrase."""
     derivation: Derivation
     public: bytes
     checksum: bytes
@@ -62,6 +63,7 @@ class BackupKey(Struct, frozen=True):
         return X25519PublicKey.from_public_bytes(self.public)
 
     def check(self, passphrase: str) -> None:
+        """Raise unless this is the passphrase that the key was made from."""
         if self.derivation.private_key(passphrase).public_key() != self.public_key():
             raise PassphraseError("That is not this store's backup passphrase.")
 

@@ -14,13 +14,19 @@ from memgui.store.opening import is_there, locate
 
 
 def latest_backup(store_path: Path) -> Backup | None:
-    """The latest that is still there. One made before a restore holds what the user chose to replace."""
+    """The latest backup whose file is still there.
+
+    One made before a restore comes last, as it holds what the user chose to replace.
+    """
     made = sorted(ledger.read_spare(store_path).newest_first, key=lambda one: one.before_restore)
     return next(filter(rotation.is_there, made), None)
 
 
 def caveat(store_path: Path) -> str:
-    """What a restore cannot promise while the store cannot be read. To be said before the user agrees."""
+    """A warning of what a restore cannot promise while the store cannot be read.
+
+    It is to be shown before the user agrees.
+    """
     if spare_tombstones.read(store_path) is None:
         return (
             "A restore may bring back what you forgot after the backup, and may lose a legal hold or "
@@ -30,7 +36,7 @@ def caveat(store_path: Path) -> str:
 
 
 def advice(store_path: Path) -> str:
-    """How to go on from the command line."""
+    """A message with the commands that restore a damaged or missing store, or start a new one."""
 
     def line(*words: str) -> str:
         whole = ["memgui", *words, *["--store", str(store_path)] * (store_path != locate(None))]

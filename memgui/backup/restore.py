@@ -26,6 +26,7 @@ _ATTEMPTS = 3
 
 
 class Contents(Struct, frozen=True):
+    """When a backup was made, and how much it holds."""
     created_at: datetime
     records: int
     archived: int
@@ -42,6 +43,7 @@ class Contents(Struct, frozen=True):
 
 
 class Restored(Struct, frozen=True):
+    """The result of a restore."""
     contents: Contents
     replaced_kept_at: str | None
     """Where the store that was replaced went: a backup, or a plain file in the private folder."""
@@ -58,7 +60,10 @@ class Restored(Struct, frozen=True):
 def verify(
     store_path: Path, actor: Actor, backup: Path, passphrase: str, progress: Progress = SILENT
 ) -> Contents:
-    """Do all of a restore but the last step. It works even where the store itself is damaged."""
+    """Decrypt and check a backup without restoring it, and return what it holds.
+
+    It works even where the store itself is damaged.
+    """
     with _unpacked(store_path, actor, backup, passphrase, progress) as (staged, created_at):
         contents = _contents(staged, created_at)
     if store_path.exists():
@@ -68,7 +73,10 @@ def verify(
 
 
 def caveat(store_path: Path, actor: Actor) -> str | None:
-    """What a restore over this store cannot promise. None if it is sound, or never was."""
+    """A warning of what a restore over this store cannot promise.
+
+    None if the store is sound, or never existed.
+    """
     if not (store_path.exists() or spare_ledger(store_path).exists()):
         return None
     with suppress(DamagedStoreError), Store(store_path, actor) as store:

@@ -26,7 +26,10 @@ _PERIODS: dict[str, Callable[[datetime], Hashable]] = {
 
 
 class Rotation(Struct, frozen=True, forbid_unknown_fields=True):
-    """Keep the `recent` newest, and the newest of each of so many days, weeks and months that have one."""
+    """How many backups to keep: the `recent` newest, and one each for so many days, weeks and months.
+
+    That one is the period's newest, and a period without a backup does not count.
+    """
 
     recent: int = 10
     daily: int = 7
@@ -44,7 +47,7 @@ def current(tx: Transaction) -> Rotation:
 
 
 def configure(store: Store, changes: Mapping[str, Any]) -> Rotation:
-    """Set some of the numbers, or none. Nothing is deleted before the next backup."""
+    """Change the given numbers of the rotation, and return it. Nothing is deleted before the next backup."""
     with store.write() as tx:
         try:
             rotation = msgspec.convert(msgspec.structs.asdict(current(tx)) | dict(changes), Rotation)
@@ -64,7 +67,10 @@ def configure(store: Store, changes: Mapping[str, Any]) -> Rotation:
 
 
 def reasons(backups: Sequence[Backup], rotation: Rotation) -> dict[str, str]:
-    """Why each path stays. `backups` are the files of one folder, newest first."""
+    """The backups to keep, as the reason for each by its path.
+
+    `backups` are the files of one folder, newest first.
+    """
     kept = {backup.path: "pre-restore" for backup in backups if backup.before_restore}
     regular = [backup for backup in backups if not backup.before_restore]
     kept |= {backup.path: "recent" for backup in regular[: rotation.recent]}
@@ -81,7 +87,7 @@ def reasons(backups: Sequence[Backup], rotation: Rotation) -> dict[str, str]:
 
 
 def is_there(backup: Backup) -> bool:
-    """False too where another file has taken its name."""
+    """Whether a backup's file exists with its recorded size. Another file may have taken its name."""
     try:
         return Path(backup.path).stat().st_size == backup.size
     except OSError:

@@ -34,6 +34,7 @@ def is_ready(tx: Transaction) -> bool:
 
 
 def last_made(tx: Transaction) -> datetime | None:
+    """When the latest backup was made."""
     return next((backup.created_at for backup in ledger.newest_first(tx, 1)), None)
 
 

@@ -21,6 +21,7 @@ _OLD_AT_THE_EARLIEST = timedelta(days=2)
 
 
 class ListedBackup(Struct, frozen=True):
+    """A backup as a list shows it: its entry in the ledger, and the state of its file."""
     path: str
     created_at: datetime
     size: int
@@ -33,6 +34,7 @@ class ListedBackup(Struct, frozen=True):
 
 
 class BackupHealth(Struct, frozen=True):
+    """Whether the last backup is recent, overdue or failed, with a note that says so."""
     level: Literal["none", "good", "old", "failed"]
     note: str
     cause: str = ""
@@ -69,6 +71,7 @@ def _health(tx: Transaction) -> BackupHealth:
 
 
 def standing(store: Store) -> BackupStatus:
+    """Every backup with its state, together with the folder, schedule and rotation."""
     usual = setup.setup(store)
     with store.read() as tx:
         made, rules = ledger.newest_first(tx), rotation.current(tx)

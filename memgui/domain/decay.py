@@ -1,4 +1,7 @@
-"""Fidelity as a function of time. No score is stored, so nothing depends on how often ticks run."""
+"""How a memory fades: its fidelity, from 1 down, as a function of the time since its last use.
+
+No score is stored, so nothing depends on how often ticks run.
+"""
 
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -24,6 +27,7 @@ class Decay(Struct, frozen=True, forbid_unknown_fields=True):
     faded_below: Annotated[float, Meta(ge=0.15, le=0.49)] = 0.3
 
     def stability(self, intensity: float, recall_days: int) -> float:
+        """The time scale of fading, in days. Intensity and each day with a recall lengthen it."""
         growth = self.recall_growth ** min(recall_days, 300)  # a larger power would overflow
         return min(self.max_stability_days, self.stability_days * (1 + intensity) * growth)
 
@@ -51,6 +55,7 @@ class Decay(Struct, frozen=True, forbid_unknown_fields=True):
         return last_used(record) + self.lifetime(record.intensity, record.recall_days)
 
     def band(self, record: Record) -> Band:
+        """Whether a memory is kept forever, fresh, fading or faded."""
         if record.permanent:
             return "forever"
         if record.fidelity > self.fresh_above:

@@ -32,6 +32,7 @@ def changed_fields(before: Record, after: Record) -> dict[str, tuple[Any, Any]]:
 
 
 def word_diff(before: str, after: str) -> list[Part]:
+    """Compare two texts word by word. Returns their stretches, each marked same, removed or added."""
     old, new = _TOKEN().findall(before), _TOKEN().findall(after)
     head = _shared_length(old, new)
     tail = _shared_length(old[head:][::-1], new[head:][::-1])

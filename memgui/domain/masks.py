@@ -32,11 +32,12 @@ Masks = Mapping[str, str]
 
 
 def mask(key: bytes, credential: str) -> str:
+    """The mask that stands for a credential under this key."""
     return f"[masked-{hmac.digest(key, credential.encode(errors='replace'), 'sha256')[:4].hex()}]"
 
 
 def fields_of(item: Record | JournalEntry | Mapping[str, Any]) -> dict[str, Any]:
-    """Those that can hold a credential, and are not empty."""
+    """The fields of a memory or journal entry that can hold a credential, less the empty ones."""
     if isinstance(item, Record | JournalEntry):
         return {name: value for name in FIELDS if (value := getattr(item, name, None))}
     return {name: value for name in FIELDS if (value := item.get(name))}
@@ -48,18 +49,18 @@ def encoded(value: object) -> str:
 
 
 def count(item: Record | JournalEntry | Mapping[str, Any]) -> int:
-    """How many different masks it has."""
+    """How many different masks a memory or journal entry has."""
     said = encoded(_RECORDS_FIELDS(item) if isinstance(item, Record) else fields_of(item))
     return len(set(MASK.findall(said))) if "[masked-" in said else 0
 
 
 def note(item: Record | JournalEntry) -> dict[str, int]:
-    """What marks a masked record as such; nothing for any other."""
+    """The extra field that says how many masks a record has. Empty if it has none."""
     return {KEY: number} if (number := count(item)) else {}
 
 
 def written(said: Mapping[str, Any]) -> str:
-    """Fields as one text, as the search for secrets reads them, and then the labels."""
+    """Join fields into the one text that is searched for secrets: text, title, metadata and then labels."""
     text: str = said.get("text", "")
     if title := said.get("title"):
         text += f"\n{title}"
@@ -71,6 +72,7 @@ def written(said: Mapping[str, Any]) -> str:
 
 
 def credentials_in(said: Mapping[str, Any]) -> set[str]:
+    """The credentials in a memory's fields, other than masks."""
     found = credentials.find(written(said))
     if found and len(said) > 1:  # one may seem to run on into the next field
         parts = list(strings(said))
@@ -99,7 +101,7 @@ def _in_a_label(label: str) -> list[Secret]:
 
 
 def strings(value: Any) -> Iterator[str]:
-    """All that a JSON value says, with its keys and numbers."""
+    """Yield every key and value in a JSON value as a string, numbers included."""
     if isinstance(value, dict | list | tuple):
         for part in value.items() if isinstance(value, dict) else value:
             yield from strings(part)
@@ -119,7 +121,10 @@ def rewritten(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def hide(text: str, masks: Masks) -> str:
-    """One that could be an ordinary word is masked only where it stands as a credential."""
+    """The text with each credential replaced by its mask.
+
+    One that could be an ordinary word is masked only where it stands as a credential.
+    """
     for credential in sorted((value for value in masks if value in text), key=len, reverse=True):
         if credentials.stands_out(credential):
             text = text.replace(credential, masks[credential])
@@ -129,7 +134,10 @@ def hide(text: str, masks: Masks) -> str:
 
 
 def hide_in_path(path: str, masks: Masks) -> str:
-    """Masks credentials as a file's name has them: in any case, with hyphens for signs, or cut short."""
+    """The path with its credentials masked, also as a file's name spells them.
+
+    That may be in any case, with hyphens for signs, or cut short.
+    """
     path = hide(path, {value: mask for value, mask in masks.items() if credentials.stands_out(value)})
     if not (name := _FILE_NAME.search(path)):
         return path
@@ -154,7 +162,11 @@ def _without_spelling(stem: str, spelled: str, mask: str) -> str:
 
 
 def in_a_message(message: str) -> str:
-    """For an error, which may quote what was given to it, and may be that the store cannot be read."""
+    """An error message with its credentials replaced by `[masked]`.
+
+    An error may quote what was given to it. These masks need no key, since the error may be that the store
+    cannot be read.
+    """
     return hide(message, dict.fromkeys(credentials_in({"text": message}), "[masked]"))
 
 

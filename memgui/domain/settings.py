@@ -66,7 +66,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         raise InvalidInputError(f"There is no setting “{only}”.")
 
     def whole_name(self, given: str) -> str:
-        """A dotted name from itself, or from its last part."""
+        """The full dotted name of a setting, given that name or its last part."""
         for name in self.flat():
             if given in (name, name.partition(".")[2]):
                 return name

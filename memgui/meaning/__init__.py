@@ -22,6 +22,7 @@ _FOLDER = "model_folder"
 
 
 class State(Struct, frozen=True):
+    """Whether search by meaning is on, and how many texts wait to be embedded."""
     enabled: bool
     waiting: int
     """Texts without a vector, counted up to one more than `BRIEF`."""
@@ -88,7 +89,7 @@ def catch_up(store: Store, progress: Progress = SILENT) -> int:
 
 
 def catch_up_briefly(store: Store) -> None:
-    """Before a search: a few new memories are embedded on the spot, and a large import is not waited for."""
+    """Embed the new texts before a search, if they are few. A large import is not waited for."""
     with store.read() as tx:
         waiting = state(tx).waiting
     if 0 < waiting <= BRIEF:
@@ -97,6 +98,7 @@ def catch_up_briefly(store: Store) -> None:
 
 
 def space_of(tx: Transaction) -> "Space | None":
+    """The store's vectors, or None while meaning is off."""
     if (folder := _folder(tx)) is None:
         return None
     from memgui.meaning import space
@@ -105,7 +107,7 @@ def space_of(tx: Transaction) -> "Space | None":
 
 
 def ranking(tx: Transaction) -> searching.Ranking:
-    """How to rank a search: by words, and by meaning too where that is on."""
+    """The function that ranks a search: by words, and by meaning too where that is on."""
     if _folder(tx) is None:
         return searching.scored
     from memgui.meaning.search import WithMeaning
@@ -114,6 +116,7 @@ def ranking(tx: Transaction) -> searching.Ranking:
 
 
 def similar(tx: Transaction, key: int, limit: int) -> list[int]:
+    """The keys of the memories nearest in meaning to this one. None are found while meaning is off."""
     if (space := space_of(tx)) is None:
         return []
     from memgui.meaning import search

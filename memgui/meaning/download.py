@@ -24,7 +24,7 @@ def usual_folder() -> Path:
 
 
 def fetch(folder: Path, progress: Progress) -> Path:
-    """Download what the folder lacks."""
+    """Download the model's files that the folder lacks, check their hashes, and return the folder."""
     for name, digest in _SHA256.items():
         if not (target := folder / Path(name).name).exists():
             progress.report("Downloading the model (23 MB)")

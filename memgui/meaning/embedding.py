@@ -47,7 +47,10 @@ class Model:
             ) from None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """Unit vectors. One text at a time: the quantized model's result depends on the rest of its batch."""
+        """A unit vector for each text.
+
+        They go in one at a time: the quantized model's result depends on the rest of its batch.
+        """
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
         for row, text in enumerate(texts):
             encoded = self._tokenizer.encode(

@@ -1,4 +1,4 @@
-"""Words and meaning together."""
+"""Ranking a search by words and meaning together, and finding similar memories."""
 
 import re
 from collections.abc import Callable
@@ -25,6 +25,7 @@ _SHORTEST_QUERY = 3
 
 
 class WithMeaning:
+    """A ranking that adds closeness in meaning, nearby turns and exact identifiers to the score by words."""
     def __init__(self, space: Callable[[], Space | None]) -> None:
         self._space = space
 
@@ -73,6 +74,7 @@ def _identifiers(text: str) -> list[str]:
 
 
 def similar(tx: Transaction, space: Space, key: int, limit: int) -> list[int]:
+    """The keys of the memories nearest in meaning to this one, best first."""
     rows = space.rows_of(vectors.text_ids(tx, [key]).get(key, 0))
     if not rows:
         return []

@@ -35,7 +35,10 @@ def embedded(model: Model, texts: list[tuple[int, str]]) -> list[tuple[int, int,
 
 
 class Space(NamedTuple):
-    """Rows are in the order of their texts, and of the paragraphs within each."""
+    """The vectors of a store, one row for each paragraph.
+
+    Rows are in the order of their texts, and of the paragraphs within each.
+    """
 
     folder: Path
     text_ids: NDArray[np.int64]
@@ -47,10 +50,12 @@ class Space(NamedTuple):
         return embedding.load(self.folder)
 
     def unit(self, rows: Any) -> Vectors:
+        """These rows as unit vectors."""
         vectors: Vectors = self.matrix[rows] * self.scales[rows][..., None]
         return vectors
 
     def rows_of(self, text_id: int) -> range:
+        """The rows of a text's paragraphs."""
         return range(*np.searchsorted(self.text_ids, [text_id, text_id + 1]).tolist())
 
     def rows_at(self, text_ids: Rows, parts: Rows) -> Rows:
@@ -135,6 +140,7 @@ _cached: WeakKeyDictionary[object, _Cache] = WeakKeyDictionary()
 
 
 def of(tx: Transaction, folder: Path) -> Space:
+    """The store's vectors. They are cached, so only those added since the last call are read."""
     generation = tx.local(carry_over.GENERATION, str)
     with _lock:
         cache = _cached.get(tx.connection.engine)

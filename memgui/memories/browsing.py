@@ -41,11 +41,13 @@ _NEIGHBOURS_AT_MOST = 50
 
 
 class Listing(Struct, frozen=True):
+    """The first memories that match a query, and how many match in all."""
     total: int
     records: list[Record]
 
 
 class Neighbour(Struct, frozen=True):
+    """The other end of a link to or from a memory."""
     type: str
     outgoing: bool
     id: str
@@ -54,6 +56,7 @@ class Neighbour(Struct, frozen=True):
 
 
 class Detail(Struct, frozen=True):
+    """One memory with its history, recalls and links."""
     key: int
     record: Record
     events: list[Event]
@@ -80,12 +83,13 @@ class Overview(Struct, frozen=True):
 
 
 def matches(store: Store, query: Query) -> Matches:
+    """The keys of the memories that match a query, in order."""
     with store.read() as tx:
         return queries.find(tx, query, ranking=meaning.ranking(tx))
 
 
 def first_matches(store: Store, query: Query) -> Sequence[int]:
-    """The start of a long list, where that can be had sooner than all of it. Else nothing."""
+    """The first keys of a long list, where they can be had sooner than all of it. Otherwise none."""
     with store.read() as tx:
         plain = replace(query, typing=False) == Query()
         sooner = plain or (query.sort in ("text", "kind", "fidelity") and not query.text.strip())
@@ -93,6 +97,7 @@ def first_matches(store: Store, query: Query) -> Sequence[int]:
 
 
 def load(store: Store, keys: Sequence[int], as_of: AsOf | None = None) -> dict[int, Record]:
+    """The memories with these keys, by key."""
     with store.read() as tx:
         return queries.by_key(tx, keys, as_of)
 
@@ -108,6 +113,7 @@ def find(store: Store, query: Query, limit: int | None = None) -> list[Record]:
 
 
 def listing(store: Store, query: Query, limit: int | None = None) -> Listing:
+    """Up to `limit` of the memories that match a query, with the number of all that do."""
     if not query.text.strip():
         with store.read() as tx:
             found = queries.by_key(tx, queries.find(tx, query, limit).keys, query.as_of)
@@ -138,13 +144,14 @@ def ids_of(store: Store, keys: Iterable[int]) -> list[str]:
 
 
 def show(store: Store, given: str, as_of: AsOf | None = None) -> Record:
+    """The memory with this id, or with an id that ends so."""
     for record in load(store, keys_of(store, [given]), as_of).values():
         return record
     raise NotFoundError(f"Memory {given} did not exist yet at that moment.")
 
 
 def get(store: Store, topic: str, field: str, as_of: AsOf | None = None, **narrowed: str | None) -> Record:
-    """The memory for a subject. If `narrowed` leaves several, the user's own, else the latest."""
+    """The memory for a topic and field. If `narrowed` leaves several, the user's own, else the latest."""
     subject = fields.clean(
         {"topic": topic, "field": field} | narrowed, {name: fields.RECORD[name] for name in fields.SUBJECT}
     )
@@ -225,6 +232,7 @@ def events(store: Store, query: EventQuery, limit: int | None = None) -> list[Ev
 
 
 def actors(store: Store) -> list[str]:
+    """The names of the people and agents in the history."""
     with store.read() as tx:
         return history.actors(tx)
 
@@ -246,7 +254,7 @@ def conversation(store: Store, session: str | None) -> list[str]:
 
 
 def turns(store: Store, ids: Sequence[str]) -> tuple[list[JournalEntry], set[str]]:
-    """These journal entries, and the ids of those that have been dreamed."""
+    """The journal entries with these ids, and the ids of those that have an approved summary."""
     with store.read() as tx:
         return list(journal.by_id(tx, ids).values()), journal.dreamed_ids(tx, ids)
 

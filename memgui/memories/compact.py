@@ -35,6 +35,7 @@ class Compacted(Struct, frozen=True):
 
 
 def compact(store: Store, progress: Progress = SILENT) -> Compacted:
+    """Drop dead links, lower the trust of unused inferences, and shrink the store's file."""
     store, before = store.acting_as(Actor("memgui", "compact")), erasure.size_on_disk(store)
     with store.read() as tx:
         linking, inferred = compaction.with_dead_links(tx), compaction.inferred(tx)

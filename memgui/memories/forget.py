@@ -49,6 +49,7 @@ class Remains(Struct, frozen=True, kw_only=True):
 
 
 class Preview(Struct, frozen=True, kw_only=True):
+    """What forgetting would erase, what it would leave alone, and what would still hold the text."""
     records: list[Record]
     """All that will be erased: the chosen ones, copies merged into them and, with cascade, `derived`."""
     journal_entries: list[JournalEntry]
@@ -63,6 +64,7 @@ class Preview(Struct, frozen=True, kw_only=True):
 
     @property
     def subject(self) -> str:
+        """What would be erased, in words, such as "2 memories and 1 journal entry"."""
         return _both(len(self.records), len(self.journal_entries))
 
 
@@ -86,7 +88,10 @@ def _both(records: int, entries: int) -> str:
 
 
 def selection(filters: Mapping[str, Any]) -> Query:
-    """Unless the filters name a state, archived memories are selected too."""
+    """The query for the memories to forget.
+
+    Unless the filters name a state, archived memories are selected too.
+    """
     return fields.query("", {"state": "all", **filters})
 
 
@@ -227,6 +232,10 @@ def _place_of(tx: Transaction, landmarks: Landmarks, path: str) -> Place:
 
 
 def finish_erasing(store: Store, progress: Progress, texts: Collection[str] = ()) -> bool:
+    """Clear erased text out of the store's files, trying several times.
+
+    False if a reader is still in the way.
+    """
     progress.listener_only().report("Clearing the index and free space")
     try:
         for _ in range(_ATTEMPTS):

@@ -31,7 +31,7 @@ def recall(store: Store, query: Query, limit: int = 10) -> list[Record]:
 
 
 def reinforced(store: Store, hits: list[Hit]) -> list[Hit]:
-    """Count a recall of each, and give them as they are afterwards."""
+    """Count a recall of each hit, and return the hits as they are afterwards."""
     if not hits:
         return []
     with store.write() as tx:
@@ -47,6 +47,11 @@ def ranked(
     *,
     perfect: bool = False,
 ) -> list[Hit]:
+    """The best memories for a query with their scores, without reinforcing them.
+
+    In a layer in human mode, fidelity weighs on the score and faded memories are left out, unless `perfect`
+    is set.
+    """
     human, decay = [] if perfect else tx.settings.mode.human_layers(), tx.settings.decay
     relevance, _ = meaning.ranking(tx)(tx, query, None if human or admits else limit)
     keys = list(relevance)
@@ -67,6 +72,7 @@ def ranked(
 
 
 def still_true(store: Store, keys: Sequence[int], progress: Progress = SILENT) -> Outcome:
+    """Reinforce these memories as a recall does, because the user has confirmed them."""
     confirmed = seen = 0
     for batch in paced(keys):
         progress.listener_only().report("Marking as still true", seen / len(keys))
@@ -77,5 +83,6 @@ def still_true(store: Store, keys: Sequence[int], progress: Progress = SILENT) -
 
 
 def set_mode(store: Store, mode: str, layer: str | None = None) -> Modes:
+    """Set the recall mode of one layer, or of all."""
     layers = [fields.clean({"layer": layer})["layer"]] if layer else get_args(Layer)
     return config.save(store, {f"mode.{name}": mode for name in layers}).mode

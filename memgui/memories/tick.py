@@ -1,4 +1,4 @@
-"""The decay tick, and the end of a session."""
+"""The decay tick, which archives what has expired, and the end of a session."""
 
 from datetime import datetime
 

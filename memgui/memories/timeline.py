@@ -40,7 +40,10 @@ class Curve(Struct, frozen=True):
 def timeline(
     store: Store, query: Query, span: timedelta | None = None, decay: Decay | None = None
 ) -> DecayTimeline:
-    """The last `span` (by default all) and half as much ahead. `decay` tries other constants."""
+    """Count a query's memories in each band over time: the last `span`, and half as much ahead.
+
+    Without a `span` it covers all of the past. `decay` tries other constants.
+    """
     with store.read() as tx:
         now = tx.now_micros
         back = span // MICROSECOND if span else max(_SHORTEST_PAST, now - decay_spans.beginning(tx, query))

@@ -24,6 +24,7 @@ def read(store: Store) -> Settings:
 
 
 def read_local(store: Store, name: str, kind: type[T]) -> T | None:
+    """A value that belongs to this copy of the store, and that a restore leaves alone."""
     with store.read() as tx:
         return tx.local(name, kind)
 
@@ -50,7 +51,10 @@ def save(store: Store, values: dict[str, Any], progress: Progress = SILENT) -> S
 
 
 def refresh_fading_dates(store: Store, progress: Progress = SILENT) -> None:
-    """Follow a change of the decay constants. If this is cut short, the next tick finishes it."""
+    """Work out every fading date again if the decay constants have changed.
+
+    If this is cut short, the next tick finishes it.
+    """
     with store.read() as tx:
         if not tx.local(_STALE, bool):
             return

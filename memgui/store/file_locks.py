@@ -23,18 +23,20 @@ _by_inode: WeakValueDictionary[tuple[int, int], "Presence"] = WeakValueDictionar
 
 
 class Presence:
+    """This process's extra locks on one store's files, shared by all who have it open."""
     def __init__(self) -> None:
         self._holders: set[int] = set()
         self._files: dict[str, FileIO] = {}
 
     @classmethod
     def at(cls, path: Path) -> "Presence":
+        """The one `Presence` for the file at this path."""
         status = path.stat()
         with _mutex:
             return _by_inode.setdefault((status.st_dev, status.st_ino), cls())
 
     def join(self, holder: object, path: Path) -> None:
-        """Call with a connection open, so that the WAL index exists."""
+        """Add a holder, and take the locks. Call it with a connection open, so that the WAL index exists."""
         with _mutex, suppress(OSError):  # a read-only folder has no index, and no writers
             self._holders.add(id(holder))
             for ending in (one for one in _RANGES if one not in self._files and sys.platform == "linux"):
@@ -43,7 +45,10 @@ class Presence:
 
     @contextmanager
     def leaving(self, holder: object) -> Iterator[None]:
-        """Close the connections within this block: the last one must be free to tidy the WAL away."""
+        """Remove a holder, and release the locks if it was the last.
+
+        Close the connections within this block: the last one must be free to tidy the WAL away.
+        """
         with _mutex, ExitStack() as afterwards:
             self._holders.discard(id(holder))
             while self._files and not self._holders:

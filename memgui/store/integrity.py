@@ -16,7 +16,10 @@ _TALLIES_DIFFER = "SELECT 1 WHERE (SELECT total(size) FROM tallies) != (SELECT c
 
 
 def is_sound(connection: Any) -> bool:
-    """The whole check, on a driver connection. It can also end in an error that is `UNREADABLE`."""
+    """Whether the file and its rows pass every check, given a driver connection.
+
+    It can also end in an error that is `UNREADABLE`.
+    """
     for table in schema.metadata.tables.values():  # the driver refuses text that is not UTF-8
         if names := ", ".join(f"[{one.name}]" for one in table.c if one.type.python_type is str):
             deque(connection.execute(f"SELECT {names} FROM {table.name}"), maxlen=0)
@@ -24,6 +27,7 @@ def is_sound(connection: Any) -> bool:
 
 
 def is_intact(connection: Any) -> bool:
+    """Whether SQLite's own integrity check passes."""
     return bool(connection.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",))
 
 
@@ -57,5 +61,5 @@ def has_valid_settings(tx: Transaction) -> bool:
 
 
 def count_unsearchable(tx: Transaction) -> int:
-    """Texts that the index of words lacks."""
+    """How many texts the full-text index lacks."""
     return int(tx.sql("SELECT count(*) FROM texts WHERE id NOT IN (SELECT rowid FROM fulltext)").scalar_one())

@@ -55,7 +55,10 @@ def refuse_other_version(found: int, path: Path) -> None:
 
 
 def migrate(tx: Transaction, path: Path, to: int | None = None) -> None:
-    """Apply what is missing. It is one transaction, so a crash leaves the old version whole."""
+    """Apply the migrations that the store lacks.
+
+    It is one transaction, so a crash leaves the old version whole.
+    """
     wanted = MIGRATIONS[:to]
     for migration in wanted[version(tx, path) :]:
         migration(tx)

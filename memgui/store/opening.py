@@ -19,10 +19,12 @@ def default_path() -> Path:
 
 
 def locate(path: str | os.PathLike[str] | None) -> Path:
+    """The store's absolute path: the one given, else `MEMGUI_STORE`, else the default."""
     return Path(path or os.environ.get("MEMGUI_STORE") or default_path()).expanduser().resolve()
 
 
 def open_store(path: str | os.PathLike[str] | None, actor: Actor) -> Store:
+    """Open or create a store, and finish whatever a crash left half done in it."""
     store = Store(locate(path), actor)
     try:
         _tidy_up(store)
@@ -33,7 +35,7 @@ def open_store(path: str | os.PathLike[str] | None, actor: Actor) -> Store:
 
 
 def is_there(path: Path) -> bool:
-    """SQLite would make a new store of an empty file."""
+    """Whether a store's file exists and is not empty. SQLite would make a new store of an empty file."""
     return path.exists() and path.stat().st_size > 0
 
 

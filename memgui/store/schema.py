@@ -327,13 +327,13 @@ IN_ANY_BLOCK = _block.in_(_blocks())
 
 
 def last_used(versions: Table) -> ColumnElement[int]:
-    """`decay.last_used` for a row of `records` or `past`."""
+    """The SQL for the moment from which a row of `records` or `past` decays, as `decay.last_used` has it."""
     return func.max(
         versions.c.created_at, versions.c.updated_at, func.coalesce(versions.c.last_recalled_at, 0)
     )
 
 
 def under_topic(rows: FromClause, topic: str) -> ColumnElement[bool]:
-    """Rows whose heading path has this heading, or run of headings, in any case."""
+    """The condition that a row's heading path has this heading, or run of headings, in any case."""
     path = func.lower(TOPIC_SEPARATOR + rows.c.topic + TOPIC_SEPARATOR)
     return func.instr(path, func.lower(TOPIC_SEPARATOR + topic + TOPIC_SEPARATOR)) > 0

@@ -64,6 +64,7 @@ class Transaction:
         return self.connection.execute(statement, values)
 
     def sql(self, text: str, values: Any = None) -> Rows:
+        """Run SQL that is given as text."""
         return self.connection.exec_driver_sql(text, values)
 
     def define(self, name: str, function: Callable[..., Any]) -> None:
@@ -75,6 +76,7 @@ class Transaction:
         return self.execute(statement).scalar()
 
     def column(self, statement: Executable) -> list[Any]:
+        """The first column of a query's rows."""
         return list(self.execute(statement).scalars())
 
     def insert(
@@ -104,6 +106,7 @@ class Transaction:
         return None if value is None else msgspec.json.decode(value, type=kind)
 
     def set_local(self, name: str, value: Any) -> None:
+        """Store a value for `local`. None deletes it."""
         if value is None:
             self.execute(schema.local.delete().where(schema.local.c.name == name))
         else:

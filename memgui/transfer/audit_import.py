@@ -27,7 +27,10 @@ _CHECKED_AT_ONCE = 1000
 
 
 class Handover:
-    """Making one reads and checks the whole file."""
+    """The history in an audit export, on its way into the store.
+
+    Making one reads and checks the whole file.
+    """
 
     def __init__(self, store: Store, path: Path, tally: Tally, report: Callable[[float], None]) -> None:
         self._path, self._report = path, report
@@ -99,6 +102,7 @@ class Handover:
                 yield found
 
     def events(self) -> Iterator[tuple[Replayed, Blobs]]:
+        """Yield the events to replay, each with the bytes of its attachments."""
         for number, one in self._lines(lambda done: self._report((1 + done) / 2)) if self._wanted else ():
             if isinstance(one, Logged) and one.after:
                 record, blobs = audit.record(one.after, number)
@@ -111,6 +115,7 @@ class Handover:
                     )
 
     def write(self, step: OpenStep, batch: list[tuple[Replayed, Blobs]]) -> None:
+        """Write one batch of `events` to the store."""
         if not self._begun and (batch or self._emptied):
             audit_import.begin(step, self._last_seq)
             self._begun = True
@@ -119,6 +124,7 @@ class Handover:
         audit_import.replay(step, [event for event, _ in batch])
 
     def finish(self, step: OpenStep) -> None:
+        """Write who did what, the events without values, and the recalls."""
         self._report(1)  # the last moment at which Cancel leaves nothing
         emptied = list(map(_provenance, self._emptied))
         audit_import.finish(step, self._provenance + emptied, self._emptied, self._uses)

@@ -25,6 +25,7 @@ _SMALLEST_SEALED = 100
 
 
 class Detected(Struct, frozen=True):
+    """The format that a file was found to be in."""
     format: str
     """The name of a file format, or else of an agent's."""
     encrypted: bool = False
@@ -35,6 +36,7 @@ class Detected(Struct, frozen=True):
 
     @property
     def holds(self) -> str:
+        """What the file holds, as `FileFormat.holds` names it."""
         return self.file_format.holds if self.file_format else "rows"
 
     @property
@@ -44,7 +46,7 @@ class Detected(Struct, frozen=True):
 
 
 def recognise(path: Path, given: str | None = None) -> Detected:
-    """A file's format. With one `given`, only whether it is encrypted is left to tell."""
+    """Detect a file's format. With one `given`, only whether it is encrypted is left to tell."""
     if given and not IMPORTED[given].encrypts:
         return Detected(given)
     if not given and (theirs := reading.recognise(path)):

@@ -42,6 +42,7 @@ class Exported(Struct, frozen=True):
 
     @property
     def counted(self) -> str:
+        """How much was exported, in words."""
         return phrases.count(
             self.record_count, "event" if FORMATS[self.format].holds == "history" else "record"
         )
@@ -74,7 +75,10 @@ def export(
     overwrite: bool = False,
     progress: Progress = SILENT,
 ) -> Exported:
-    """With a passphrase the file is encrypted and has the secrets too, or the export is refused."""
+    """Write the selected memories to a file in this format.
+
+    With a passphrase the file is encrypted and has the secrets too, or the export is refused.
+    """
     path = path.expanduser().resolve()
     _check(store, path, file_format, selection, passphrase, overwrite)
     catch_up.before_a_job(store, progress)
@@ -110,7 +114,7 @@ def export(
 
 
 def check_refresh(store: Store, path: Path, passphrase: str | None) -> None:
-    """Refuse what `refresh_review` would, so that a job can ask before it does its work."""
+    """Raise if `refresh_review` would refuse, so that a job can ask before it does its work."""
     path = path.expanduser().resolve()
     _check(store, path, REVIEW.name, _EVERYTHING, passphrase, overwrite=True)
     if path.exists() and not review_file.is_unedited(path):

@@ -29,7 +29,7 @@ class Clue(IntEnum):
 
 
 class ExportJob(NamedTuple):
-    """What a writer is given."""
+    """What a format's `write` is given."""
 
     reading: Reading
     selection: Selection
@@ -39,12 +39,14 @@ class ExportJob(NamedTuple):
 
 
 class ExportBytes(NamedTuple):
+    """What a format's `write` returns: the bytes of the file."""
     chunks: Iterable[bytes]
     checksum: str | None = None
     """The format's own, if it has one."""
 
 
 class FileFormat(Struct, frozen=True, kw_only=True):
+    """One file format: its names, and how to recognise, read and write it."""
     name: str
     title: str
     suffix: str

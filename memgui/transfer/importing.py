@@ -55,7 +55,10 @@ class ImportResult(Struct, frozen=True, kw_only=True):
 
     @property
     def added(self) -> list[str]:
-        """Such as "8 new memories" and "12 new journal entries", leaving out what there is none of."""
+        """What is new, in words, such as "8 new memories" and "12 new journal entries".
+
+        It leaves out what there is none of.
+        """
         new = {"new memory": self.imported - self.journal_entries, "new journal entry": self.journal_entries}
         return [phrases.count(number, noun) for noun, number in new.items() if number]
 
@@ -96,7 +99,7 @@ def _unreadable(on_problem: Callable[[str], object]) -> Iterator[None]:
 
 
 def survey(store: Store, paths: Iterable[Path], progress: Progress = SILENT) -> list[InputFile]:
-    """The files behind these paths, recognised."""
+    """List the files that an import of these paths would read, each with its format or its problem."""
     inputs, found = Inputs(paths), list[InputFile]()
     for path, name in inputs.names.items():
         progress.report(f"Looking at {name}", len(found) / len(inputs.names))

@@ -61,7 +61,7 @@ class Inputs:
             raise InvalidInputError(f"{path} has no Markdown, JSON Lines or CMA files in it.")
 
     def kind(self, path: Path) -> Detected:
-        """Raises for a file that is in no format, or is past its format's limit."""
+        """Detect a file's format. Raises for a file that is in no format, or is past its format's limit."""
         kind = recognise(path, self._format)
         if kind.file_format:
             kind.file_format.check_size(path)
@@ -92,7 +92,7 @@ class Inputs:
                 yield entry
 
     def has_notes(self, path: Path, kind: Detected) -> bool:
-        """Whether it is an agent's text file, and not one whose rows name their own project."""
+        """Whether a file is an agent's text file, and not one whose rows name their own project."""
         if kind.holds != "notes":
             return not kind.file_format and agents.FORMATS[kind.format].rewrite is not None
         with open_text(path) as stream:
@@ -117,7 +117,7 @@ class Inputs:
                 yield stream
 
     def digest(self, path: Path) -> str:
-        """Equal for a copy of a file under the same name. After a colon comes its project."""
+        """A hash of a file that is equal for a copy under the same name. After a colon comes its project."""
         with path.open("rb") as stream:
             content = hashlib.file_digest(stream, "sha256")
         if places.is_markdown(path):
@@ -136,7 +136,7 @@ def _own_export(path: Path, name: str) -> Iterator[Entry | Skip] | None:
 
 
 def ticker(stream: IO[str], report: Callable[[float], None]) -> Callable[[], None]:
-    """To be called for each line. Now and then it reports how much of the file has been read."""
+    """A function to call for each line, which now and then reports how much of the file has been read."""
     calls, size = count(), os.fstat(stream.fileno()).st_size or 1
 
     def tick() -> None:

@@ -15,6 +15,7 @@ from memgui.transfer.tally import HELD, Tally
 
 
 def archiving(record: Record, where: str, reason: str, tally: Tally) -> Iterator[Update]:
+    """Yield the edit that archives a memory, and count it. A held one is counted as skipped."""
     if record.legal_hold:
         tally.skip(Skip(where, f"{reason}, but {HELD}"), record.text)
     else:
@@ -23,7 +24,9 @@ def archiving(record: Record, where: str, reason: str, tally: Tally) -> Iterator
 
 
 class Coverage:
-    """A file covers what came from it and, unless it is Markdown, each scope, namespace and layer in it.
+    """Tracks which stored memories the imported files cover, to archive those that they lack.
+
+    A file covers what came from it and, unless it is Markdown, each scope, namespace and layer in it.
 
     An export covers no more than it could have held: what its filters match, and secrets only if it has some.
     """
@@ -40,6 +43,7 @@ class Coverage:
     def watch(
         self, entries: Iterable[Entry | Skip], path: str, *, is_markdown: bool
     ) -> Iterator[Entry | Skip]:
+        """Pass a file's entries through, and note which memories the file covers."""
         earlier = set(ImportIndex(self._store, path).left())
         places: set[tuple[str, str, str]] = set()
         with_secrets: set[tuple[str, str, str]] = set()
@@ -78,9 +82,11 @@ class Coverage:
         return found
 
     def doubt(self) -> None:
+        """Note that something could not be read, after which nothing is archived."""
         self._in_doubt = True
 
     def missing(self, present: set[str]) -> Iterator[Update]:
+        """Yield the edits that archive the covered memories which are not `present`."""
         if self._in_doubt:
             self._tally.skip(
                 Skip("replace", "nothing is archived, since what could not be read may be any memory")

@@ -27,6 +27,7 @@ _SECOND_VALUE = "that field has another value already"
 
 
 class ReviewPlanner:
+    """Turns an edited review file into edits and approvals."""
     def __init__(
         self, store: Store, document: ReviewDocument, name: str, resolution: Resolution, tally: Tally
     ) -> None:
@@ -146,7 +147,7 @@ class ReviewPlanner:
             yield from archiving(current, where, "its line was deleted", self._tally)
 
     def approvals(self) -> Iterator[str]:
-        """The ticked proposals that can still be approved once the edits are made."""
+        """Yield the ids of the ticked proposals that can still be approved once the edits are made."""
         with self._store.read() as tx:
             ticked = cases.of(tx, proposals.by_id(tx, self._document.ticked))
             found = {case.proposal.id: cases.presented(case) for case in ticked}

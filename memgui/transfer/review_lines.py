@@ -32,6 +32,7 @@ def _place(values: dict[str, Any]) -> tuple[str, str, str | None]:
 
 
 class Lines:
+    """A review file's lines, each matched to its base: the version of a memory that it showed."""
     def __init__(self, store: Store, document: ReviewDocument) -> None:
         self._store, self._document = store, document
         listed = document.listed
@@ -54,7 +55,7 @@ class Lines:
         self._by_content([line for line in loose if line.number not in self.bases])
 
     def as_stored(self, base: Record) -> Record:
-        """A version without the file's masks."""
+        """The stored version behind a base, without the file's masks."""
         return self._real[base.id, base.revision]
 
     def values(self, line: ReviewLine) -> dict[str, Any]:
@@ -75,6 +76,7 @@ class Lines:
         return self._stored[1].get(_key(*_place(values), values["field"]), []) if values["field"] else []
 
     def deleted(self) -> dict[int, Record]:
+        """By seq, the versions that were exported and that no line shows any more."""
         return {seq: one for seq, one in self.shown.items() if one.id not in self._claimed}
 
     @cached_property

@@ -23,6 +23,7 @@ _PROPOSALS = "Exporting the proposals"
 
 
 class Selection(Struct, frozen=True, kw_only=True):
+    """Which memories and journal entries to export."""
     query: Query = Query()
     keys: Sequence[int] | None = None
     """These memories, instead of the query's matches."""
@@ -34,7 +35,10 @@ class Selection(Struct, frozen=True, kw_only=True):
 
     @property
     def part(self) -> ExportFilter | None:
-        """None where it takes every active memory of each scope, namespace and layer that it touches."""
+        """The filter by which an export says that it holds only part of the memories.
+
+        None where it takes every active memory of each scope, namespace and layer that it touches.
+        """
         query = self.query
         passing = query.text.strip() or query.held or query.fades_from or query.fades_to
         if passing or self.keys is not None or query.as_of is not None or query.state == "archived":
@@ -68,7 +72,7 @@ class Reading:
         return not hidden
 
     def versions(self, *, by_place: bool) -> Iterator[tuple[int, Record]]:
-        """Each memory with the seq of its current version."""
+        """Yield each selected memory, after the seq of its current version."""
         chosen = self._selection
         with self._store.read() as tx:
             keys = exports.selected(tx, chosen.query, chosen.keys, by_place=by_place)
@@ -89,7 +93,10 @@ class Reading:
         return (record for _, record in self.versions(by_place=by_place))
 
     def items(self) -> Iterator[Record | JournalEntry]:
-        """The memories, then the journal if it was asked for. Only session and time narrow the journal."""
+        """Yield the memories, then the journal if it was asked for.
+
+        Only session and time narrow the journal.
+        """
         yield from self.records()
         if self._selection.journal:
             with self._store.read() as tx:
@@ -100,7 +107,7 @@ class Reading:
                 yield from self.masker.items(filter(self._admits, entries))
 
     def proposals(self) -> Iterator[tuple[Proposal, list[Record]]]:
-        """The pending ones that concern the selection, with their memories, and that show no secret."""
+        """Yield the pending proposals that concern the selection and show no secret, with their memories."""
         remaining = self._proposals()
         while batch := list(islice(remaining, _AT_ONCE)):
             records = iter(self.masker.items(record for _, concerned in batch for record in concerned))
@@ -130,6 +137,7 @@ class Reading:
                     yield cases.presented(case, quoting=False), concerned
 
     def events(self) -> Iterator[Event]:
+        """Yield the history of the selected memories, for an audit export."""
         chosen = self._selection
         with self._store.read() as tx:
             only = chosen.keys

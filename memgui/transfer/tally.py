@@ -1,4 +1,4 @@
-"""What an import does, counted, and for a preview described."""
+"""Counts what an import does, and describes it for a preview."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -33,6 +33,7 @@ class PreviewLine(Struct, frozen=True):
 
 
 class Tally:
+    """Counts each entry's fate. With `describe`, it also keeps the lines of a preview."""
     def __init__(self, *, describe: bool) -> None:
         self.counts: Counter[Fate] = Counter()
         self.unchanged = self.journal_entries = self.masked = 0
@@ -46,7 +47,7 @@ class Tally:
 
     @property
     def skipped(self) -> list[Skip]:
-        """A list that is cut ends by saying so."""
+        """What was skipped, and why. A list that is cut ends by saying so."""
         more = self.skipped_count - len(self._skipped)
         rest = Skip(f"{more:,} more", f"only the first {_SKIPS_AT_MOST:,} are listed")
         return self._skipped + [rest] * bool(more)

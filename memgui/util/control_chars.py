@@ -41,7 +41,7 @@ _NEARBY = 80
 
 
 def invisible(text: str) -> list[tuple[int, int]]:
-    """Where the runs of characters without a shape are, but for those that an emoji or a script needs."""
+    """The spans of the runs of invisible characters, but for those that an emoji or a script needs."""
     if text.isascii():
         return []
     return [run.span() for run in _SHAPELESS_RUN().finditer(text) if not _is_needed(run)]

@@ -12,7 +12,7 @@ from memgui.util.progress import SILENT, Progress
 
 
 def resource(name: str) -> Path:
-    """A file of `resources/`: inside the package once installed, beside it in a checkout."""
+    """The path of a file of `resources/`: inside the package once installed, beside it in a checkout."""
     package = Path(__file__).parent.parent
     installed = package / "resources"
     return (installed if installed.is_dir() else package.parent / "resources") / name
@@ -32,7 +32,7 @@ def is_same(path: Path, other: Path) -> bool:
 
 
 def identity(path: str | Path) -> tuple[int, int] | str | None:
-    """What all names of a file have in common. None if it is not there."""
+    """A value that is equal for all names of one file. None if the file is not there."""
     try:
         status = Path(path).stat()
     except OSError:
@@ -62,7 +62,7 @@ def create_private(path: Path) -> BinaryIO:
 
 
 def nameless(folder: Path) -> BinaryIO:
-    """A 0600 file with no name, so that not even a crash leaves it behind."""
+    """Open a temporary 0600 file with no name, so that not even a crash leaves it behind."""
     import tempfile
 
     return cast(BinaryIO, tempfile.TemporaryFile(dir=private_folder(folder)))

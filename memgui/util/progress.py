@@ -1,4 +1,4 @@
-"""How long work reports on itself and learns that it should stop."""
+"""Progress reports and cancellation for work that takes long."""
 
 from collections.abc import Callable
 
@@ -13,17 +13,21 @@ class ProgressStatus(Struct, frozen=True):
 
 
 class Progress(Struct, frozen=True):
+    """What long work is given, to report how far it is and to learn that it should stop."""
     listener: Callable[[ProgressStatus], None] = lambda status: None
     cancelled: Callable[[], bool] = lambda: False
 
     def report(self, label: str, fraction: float | None = None) -> None:
-        """Tell the listener. This is also where the work stops once it is cancelled."""
+        """Tell the listener how far the work is. Raises `CancelledError` once the work is cancelled."""
         if self.cancelled():
             raise CancelledError
         self.listener(ProgressStatus(label, fraction))
 
     def listener_only(self) -> "Progress":
-        """For work that cannot be taken back, and so must not stop half way."""
+        """A copy that reports but cannot be cancelled.
+
+        It is for work that cannot be taken back, and so must not stop half way.
+        """
         return Progress(self.listener)
 
 

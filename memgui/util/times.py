@@ -16,7 +16,7 @@ _MILLISECONDS_FROM = 1e11
 
 
 def now() -> datetime:
-    """The one clock. Call it as `times.now()`, so that tests can move it."""
+    """The current time in UTC, from the one clock. Call it as `times.now()`, so that tests can move it."""
     return datetime.now(UTC)
 
 
@@ -41,13 +41,13 @@ def parse(value: object) -> datetime:
 
 
 def parse_end(value: object) -> datetime:
-    """The end of a range. A date alone includes that whole day."""
+    """Parse the end of a time range. A date alone includes that whole day."""
     whole_day = isinstance(value, str) and not re.search(r":|T[0-9]|[0-9]{9}", value)
     return parse(value) + (DAY - MICROSECOND if whole_day else timedelta())
 
 
 def parse_as_of(value: str | int | datetime | None) -> datetime | int | None:
-    """A moment in history: a whole number is an event's `seq`, anything else a time."""
+    """Parse a moment in history: a whole number is an event's `seq`, anything else a time."""
     if value is None:
         return None
     if isinstance(value, str) and re.fullmatch(r"20[0-9]{2}[01][0-9][0-3][0-9]|[0-9]{10,}", value):

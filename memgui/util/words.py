@@ -43,7 +43,10 @@ STOP_WORDS = frozenset(
 
 
 def compiled_later(pattern: str, flags: int = 0) -> Callable[[], re.Pattern[str]]:
-    """A pattern with `UNSPACED` takes milliseconds to compile, which every start would pay."""
+    """A function that returns the pattern, compiling it at the first call.
+
+    A pattern with `UNSPACED` takes milliseconds to compile, which every start would pay.
+    """
     return cache(partial(re.compile, pattern, flags))
 
 

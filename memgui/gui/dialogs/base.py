@@ -1,4 +1,4 @@
-"""The frame that all dialogs share, and the two simplest."""
+"""The frame that all dialogs share, and a dialog that asks for one line of text."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ from memgui.gui.widgets.waiting import WaitingLine
 
 
 class Dialog(QDialog):
-    """A heading, a sentence, the content, a line for progress or a problem, and the buttons."""
+    """A dialog with a heading, a sentence, the content, a line for progress or a problem, and buttons."""
 
     def __init__(self, parent: QWidget, title: str, hint: str, verb: str, width: int = 480) -> None:
         super().__init__(parent.window())
@@ -42,15 +42,18 @@ class Dialog(QDialog):
         self._content.addLayout(column(*items, spacing=10))
 
     def add_scrolling(self, *widgets: QWidget, height: int = 260) -> QScrollArea:
+        """Add widgets in a card that scrolls, and return its scroll area."""
         area = scrolling(panel(column(*widgets, STRETCH, spacing=10, margins=(12, 10, 12, 10))))
         area.setMinimumHeight(height)
         self.add(panel(column(area, margins=(3, 3, 3, 3)), "card"))
         return area
 
     def confirm(self) -> None:
+        """Respond to the main button. A subclass does its work here."""
         self.accept()
 
     def tell(self, message: str, tone: str = "bad") -> None:
+        """Show a message under the content. An empty one hides that line."""
         self._waiting.tell(message, tone)
 
     def wait_for(self, task: Task) -> None:
@@ -59,6 +62,7 @@ class Dialog(QDialog):
         self._waiting.begin(task)
 
     def done_waiting(self, error: Exception | None = None) -> None:
+        """End what `wait_for` began, and show the error if there is one."""
         self.ok_button.setEnabled(True)
         self._waiting.end(error)
 
@@ -90,6 +94,7 @@ class Dialog(QDialog):
 
 
 def ask_text(parent: QWidget, title: str, hint: str, prompt: str, on_text: Callable[[str], None]) -> None:
+    """Open a dialog that asks for one line of text, and pass the answer to `on_text`."""
     dialog, field = Dialog(parent, title, hint, title), QLineEdit()
     dialog.add(form((prompt, field)))
     dialog.ok_button.setEnabled(False)

@@ -1,4 +1,4 @@
-"""What an unexpected exception shows."""
+"""The dialog for an unexpected exception, and the hook that opens it."""
 
 import sys
 from types import TracebackType
@@ -30,7 +30,10 @@ class BugDialog(Dialog):
 
 
 class BugHook(QObject):
-    """For `sys.excepthook`, which is called on any thread, and even in the middle of painting."""
+    """Logs an uncaught exception, and shows it in a dialog on the GUI thread.
+
+    It is for `sys.excepthook`, which is called on any thread, and even in the middle of painting.
+    """
 
     _happened = Signal(str)
 

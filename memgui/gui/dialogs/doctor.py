@@ -1,4 +1,4 @@
-"""What the check of the store found."""
+"""The dialog that checks the store, and shows what it found."""
 
 from PySide6.QtWidgets import QWidget
 

@@ -1,4 +1,7 @@
-"""The one action that asks first: it shows what will be erased, and what will still hold the text."""
+"""The dialog for forgetting, which is the one action that asks first.
+
+It shows what will be erased, and what will still hold the text.
+"""
 
 from collections.abc import Sequence
 
@@ -22,7 +25,7 @@ class ForgetDialog(Dialog):
     def __init__(
         self, parent: QWidget, session: Session, keys: Sequence[int] = (), ids: Sequence[str] = ()
     ) -> None:
-        """For a selection of memories by key, or for journal entries by id."""
+        """Preview the erasure of memories given by key, or of journal entries given by id."""
         hint = "This erases the text from the store, its history and its indexes. It cannot be undone."
         super().__init__(parent, "Forget for good", hint, "Erase", 600)
         self._session, self._keys, self._ids = session, keys, ids

@@ -22,7 +22,7 @@ class PaletteEntry(NamedTuple):
 
 
 def commands(place: str, actions: Iterable[QAction | None]) -> Iterator[PaletteEntry]:
-    """The actions that can be used now, with those of their menus."""
+    """Yield an entry for each action that can be used now, also in submenus. `place` begins its name."""
     for one in filter(None, actions):
         name = " › ".join(filter(None, (place, inert.spoken(one.text()))))
         if isinstance(menu := one.menu(), QMenu):
@@ -34,6 +34,7 @@ def commands(place: str, actions: Iterable[QAction | None]) -> Iterator[PaletteE
 
 
 class Palette(QDialog):
+    """A dialog whose list narrows as one types, and that runs the chosen entry."""
     def __init__(self, parent: QWidget, title: str, prompt: str, entries: Sequence[PaletteEntry]) -> None:
         super().__init__(parent.window())
         self.setWindowTitle(title)

@@ -211,6 +211,7 @@ class ActivityPage(Page):
             self.mark_seen()
 
     def mark_seen(self) -> None:
+        """Count the events listed so far as seen, for "Since I last looked"."""
         self.seen_seq = max(self.seen_seq, self._newest)
         self._stale = True
 

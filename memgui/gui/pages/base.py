@@ -24,7 +24,10 @@ class Target(NamedTuple):
 
 
 class Page(QWidget):
-    """A page loads only while it is on show, and catches up when it is shown again."""
+    """The base of every page.
+
+    A page loads only while it is on show, and catches up when it is shown again.
+    """
 
     opened = Signal(object)
     """Asks the window to go to a `Target`."""
@@ -37,7 +40,10 @@ class Page(QWidget):
         session.changed.connect(self._on_changed)
 
     def lay_out(self, *parts: QWidget, body: QWidget, table: QAbstractItemView) -> None:
-        """One below the other. `body` takes the room and the focus, and `table` gets the context menu."""
+        """Put the parts one below the other.
+
+        `body` takes the room and the focus, and `table` gets the context menu.
+        """
         self._table, layout = table, column(*parts, spacing=0)
         layout.setStretchFactor(body, 1)
         self.setLayout(layout)
@@ -46,9 +52,11 @@ class Page(QWidget):
         table.customContextMenuRequested.connect(self._show_menu)
 
     def refresh(self) -> None:
+        """Load what the page shows from the store."""
         raise NotImplementedError
 
     def open(self, page: str, item: object) -> None:
+        """Ask the window to go to another page, and reveal an item there."""
         self.opened.emit(Target(page, item))
 
     def reveal(self, item: Any) -> None:
@@ -60,11 +68,11 @@ class Page(QWidget):
         return False
 
     def offered(self) -> Sequence[QAction | QAbstractButton | None]:
-        """What can be done with the selection. None is a separator."""
+        """The actions and buttons that apply to the selection. None is a separator."""
         raise NotImplementedError
 
     def selection_menu(self) -> QMenu:
-        """For a right click, and for the command palette."""
+        """The menu of what can be done with the selection, for a right click and for the command palette."""
         self.menu.clear()
         selected = self._table.isVisible() and self._table.selectionModel().hasSelection()
         return fill_menu(self.menu, map(self._as_action, self.offered() if selected else ()))
@@ -101,6 +109,7 @@ def title_bar(title: str, *items: Item) -> QWidget:
 
 
 def split(left: QWidget, right: QWidget, sizes: tuple[int, int]) -> QSplitter:
+    """Two widgets side by side with a handle between them. The wider one takes any extra room."""
     splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
     for index, side in enumerate((left, right)):
         splitter.addWidget(side)
@@ -110,7 +119,7 @@ def split(left: QWidget, right: QWidget, sizes: tuple[int, int]) -> QSplitter:
 
 
 def loaded(items: Mapping[int, T]) -> Rows[T]:
-    """Rows that are all in memory."""
+    """Wrap items that are all in memory as the rows of a table."""
     return Rows(array("q", items), lambda store, keys: {key: items[key] for key in keys}, items)
 
 

@@ -18,6 +18,7 @@ _NAME_AT_MOST = 60
 
 
 class View(Struct, frozen=True):
+    """Which part of a conversation is on show, and which entries are marked or revealed."""
     session: str | None
     start: int | None = None
     """The first turn shown. Without it, the stretch begins just before the marked entry."""
@@ -28,7 +29,7 @@ class View(Struct, frozen=True):
 
 
 def stretch(view: View, store: Store) -> tuple[int, str]:
-    """The first turn shown, and the markup."""
+    """Render the turns that a view shows. Returns the index of the first, and the markup."""
     ids, start = browsing.conversation(store, view.session), view.start
     if start is None:
         start = max(0, ids.index(view.marked) - 2) if view.marked in ids else 0

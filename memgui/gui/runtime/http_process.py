@@ -11,6 +11,7 @@ _STOP_MS = 3000
 
 
 class Server(QObject):
+    """Starts and stops the HTTP server's process as the settings change."""
     state_changed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -44,7 +45,7 @@ class Server(QObject):
             self._process.start(program, [*arguments, "--port", str(self._wanted.port), "--with-parent"])
 
     def stop(self) -> None:
-        """For when the window has closed."""
+        """Stop the server and wait for it, once the window has closed."""
         self._wanted = Http()
         if self._running:
             self._process.closeWriteChannel()

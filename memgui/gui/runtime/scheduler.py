@@ -24,7 +24,10 @@ class Scheduler(QObject):
     jobs_changed = Signal(object)
 
     def __init__(self, session: Session, *, automatic: bool) -> None:
-        """Unless it is `automatic`, it only finishes erasures, and does what it is asked."""
+        """Set up the timers.
+
+        Unless it is `automatic`, it only finishes erasures, and does what it is asked.
+        """
         super().__init__(session)
         self._session, self._service = session, Service([ERASE])
         self.jobs: list[JobStatus] = []
@@ -51,6 +54,7 @@ class Scheduler(QObject):
 
     @Slot()
     def run_due(self) -> None:
+        """Look at every chore afresh, and start those that are due."""
         self._service.start_over()
         self._session.read("due", self._service.due, self._run_all)
 
@@ -70,6 +74,10 @@ class Scheduler(QObject):
             self.run(name, force=False, announce=False)
 
     def run(self, name: str, *, force: bool = True, announce: bool = True) -> None:
+        """Start a chore on a worker.
+
+        With `force` it runs even if not due, and with `announce` its result is shown.
+        """
         if name in self.running and not force:
             return
 

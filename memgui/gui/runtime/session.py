@@ -31,6 +31,7 @@ def _ignore(result: object) -> None:
 
 
 class Session(QObject):
+    """One window's open store, and the worker threads that read and write it."""
     opened = Signal()
     closed = Signal()
     open_failed = Signal(object)
@@ -64,11 +65,13 @@ class Session(QObject):
 
     @property
     def idle(self) -> bool:
+        """Whether no task, refresh or look for changes is under way."""
         looking = self._watcher is not None and self._watcher.answered < self._watcher.asked
         busy = any(one.tasks for name, one in self._workers.items() if name != "watch")
         return not (looking or self._refresh.isActive() or busy)
 
     def open(self, prepare: Callable[[Store], None] = _ignore) -> None:
+        """Open the store on a worker, run `prepare` on it, and emit `opened` or `open_failed`."""
         def work(progress: Progress) -> None:
             self._store = open_store(self.path, WINDOW_USER)
             prepare(self._store)
@@ -92,7 +95,7 @@ class Session(QObject):
         self.closed.emit()
 
     def close_soon(self) -> None:
-        """`close`, without holding up other windows while a job takes itself back."""
+        """Close as `close` does, without holding up other windows while a job takes itself back."""
         self._stop_workers()
         deadline = QDeadlineTimer(_CLOSING_WAIT_MS)
         if all(worker.wait(deadline) for worker in self._workers.values()):
@@ -135,7 +138,10 @@ class Session(QObject):
             self._latest[channel] = self._workers[lane].submit(task)
 
     def after_rows(self, then: Callable[[], None]) -> None:
-        """For what can wait at a start, and would compete with the first rows for the GIL."""
+        """Call `then` once the first rows have loaded.
+
+        It is for what can wait at a start, and would compete with them for the GIL.
+        """
 
         def queue(_: Overview) -> None:
             self.read(then, _ignore, lambda _: then(), "search")
@@ -143,6 +149,7 @@ class Session(QObject):
         self.overview_changed.connect(queue, Qt.ConnectionType.SingleShotConnection)
 
     def cancel(self, channel: Hashable) -> None:
+        """Cancel the latest query on a channel."""
         if previous := self._latest.pop(channel, None):
             previous.cancel()
 
@@ -152,7 +159,7 @@ class Session(QObject):
         on_done: Callable[[T], None] = _ignore,
         on_error: OnError | None = None,
     ) -> Task:
-        """Make a change. An `Outcome` is announced, with Undo if it has a step."""
+        """Make a change on the writing thread. An `Outcome` is announced, with Undo if it has a step."""
         return self.run("write", lambda progress: work(self._required_store(), progress), on_done, on_error)
 
     def job(
@@ -162,13 +169,16 @@ class Session(QObject):
         on_error: OnError | None = None,
         lane: Literal["job", "background"] = "job",
     ) -> Task:
-        """Like `write`, for long work that edits must not queue behind."""
+        """Run long work as `write` does, but on another thread, so that edits do not queue behind it."""
         return self.run(lane, lambda progress: work(self._required_store(), progress), on_done, on_error)
 
     def quietly(
         self, work: Callable[[Store, Progress], T], on_done: Callable[[T], None], on_error: OnError
     ) -> None:
-        """Work that nobody asked for, and that mostly finds nothing to do."""
+        """Run work without showing progress or a result.
+
+        It is for work that nobody asked for, and that mostly finds nothing to do.
+        """
         self._workers["watch"].submit(
             Task(lambda progress: work(self._required_store(), progress), on_done, on_error)
         )
@@ -176,7 +186,7 @@ class Session(QObject):
     def run(
         self, lane: str, work: Callable[[Progress], T], on_done: Callable[[T], None], on_error: OnError | None
     ) -> Task:
-        """Work that needs no open store."""
+        """Run work on a lane's thread, and announce its progress and outcome. It needs no open store."""
 
         def ending(deliver: Callable[[Any], None]) -> Callable[[Any], None]:
             def end(value: Any) -> None:
@@ -204,9 +214,11 @@ class Session(QObject):
         self.write(editing.redo)
 
     def say(self, message: str) -> None:
+        """Show the user a short message."""
         self.said.emit(Outcome(message))
 
     def report(self, error: Exception) -> None:
+        """Show the user an error, and emit `damaged` if it means that the store is."""
         if isinstance(error, CancelledError):
             self.say(str(error))
         else:
@@ -229,7 +241,10 @@ class Session(QObject):
         self.changed.emit()
 
     def refresh(self) -> None:
-        """Time alone changes what is shown: fidelity, expiry and "2 h ago"."""
+        """Have the window reload though nothing was written.
+
+        Time alone changes what is shown: fidelity, expiry and "2 h ago".
+        """
         self._on_written()
 
     def _on_overview(self, overview: Overview) -> None:
@@ -240,7 +255,7 @@ class Session(QObject):
 
 
 def explanation(error: Exception) -> str:
-    """Plain words for a user's problem. A bug is handed on to the exception hook."""
+    """An error in plain words for the user. A bug is handed on to the exception hook."""
     if isinstance(error, MemguiError | OSError):
         return explain(error)
     sys.excepthook(type(error), error, error.__traceback__)

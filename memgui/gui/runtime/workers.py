@@ -19,7 +19,10 @@ _EDIT_SECONDS = 1.0
 
 @dataclass(eq=False)
 class Task:
-    """`work` runs on a worker. The other callables run on the GUI thread."""
+    """A piece of work and its callbacks.
+
+    `work` runs on a worker. The other callables run on the GUI thread.
+    """
 
     work: Callable[[Progress], Any]
     on_done: Callable[[Any], None]
@@ -56,7 +59,10 @@ class Worker(QThread):
         return task
 
     def stop(self, *, cancel: bool) -> None:
-        """Without `cancel`, what is queued still runs, and only a task that takes long is cancelled."""
+        """End the thread after its queue, and deliver no more results.
+
+        Without `cancel`, what is queued still runs, and only a task that takes long is cancelled.
+        """
         self._stopped = True
         for task in self.tasks if cancel else ():
             task.cancel()
@@ -111,6 +117,7 @@ class Watcher(QThread):
         """Counts of `look_now` calls made and dealt with."""
 
     def look_now(self) -> None:
+        """Check for changes at once, without waiting for the next poll."""
         self.asked += 1
         self._wake.set()
 

@@ -34,6 +34,7 @@ class Commands:
         self._backing_up = False
 
     def start_import(self, then: Callable[["ImportWizard"], None] = lambda wizard: None) -> None:
+        """Open the import wizard, and pass it to `then`."""
         def load(store: Store) -> type["ImportWizard"]:
             from memgui.gui.wizards.importing import ImportWizard  # it loads every format, so on a worker
 
@@ -66,7 +67,7 @@ class Commands:
         on_error: OnError | None = None,
         **options: Any,
     ) -> Task:
-        """Import, then look for clean-ups among what came in."""
+        """Import these paths, then look for clean-ups among what came in."""
 
         def work(store: Store, progress: Progress) -> "ImportResult":
             from memgui.transfer.importing import import_paths
@@ -99,6 +100,7 @@ class Commands:
         self._session.read("backup", look, then)
 
     def back_up(self, folder: Path | None = None) -> None:
+        """Make a backup, asking for a passphrase first if none is set."""
         self._with_setup(partial(self._back_up, folder))
 
     def change_passphrase(self) -> None:
@@ -134,6 +136,7 @@ class Commands:
             self._session.job(work)
 
     def back_up_elsewhere(self) -> None:
+        """Ask for a new backup folder, and make a backup there."""
         if folder := QFileDialog.getExistingDirectory(self._window, "Folder for backups from now on"):
             self.back_up(Path(folder))
 
@@ -148,6 +151,7 @@ class Commands:
         self._session.run("rows", load, lambda make: make(self._window, self._session, file).begin(), None)
 
     def check(self) -> None:
+        """Open the dialog that checks the store."""
         DoctorDialog(self._window, self._session).open()
 
     def about(self) -> None:

@@ -25,6 +25,7 @@ class DropHint(QFrame):
         self.hide()
 
     def cover(self) -> None:
+        """Show the hint over the page."""
         self.setGeometry(self._over.rect().adjusted(12, 12, -12, -12))
         self.raise_()
         self.show()

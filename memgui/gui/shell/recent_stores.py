@@ -16,7 +16,10 @@ def _file() -> Path:
 
 
 def stores() -> list[Path]:
-    """Those that are there now. The usual store is always among them, so there is a way back to it."""
+    """The recent stores whose files exist now.
+
+    The usual store is always among them, so there is a way back to it.
+    """
     return [one for one in dict.fromkeys([*_noted(), default_path().resolve()]) if one.is_file()]
 
 
@@ -28,6 +31,7 @@ def _noted() -> list[Path]:
 
 
 def note(store: Path) -> None:
+    """Put a store at the top of the recent ones."""
     noted = list(dict.fromkeys([store, *_noted()]))[:_AT_MOST]
     with suppress(OSError, UnicodeError):  # a convenience is not worth an error
         files.private_folder(_file().parent)

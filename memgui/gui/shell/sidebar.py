@@ -59,6 +59,7 @@ _VIEWS: dict[str, tuple[str, str, Callable[[], Query], Callable[[Query], bool]]]
 
 
 class NavItem(QAbstractButton):
+    """One entry of the sidebar: an icon, a title and a count."""
     def __init__(self, text: str, icon: str, on_click: Callable[[], None], *, badge: bool = False) -> None:
         super().__init__()
         self.title = text

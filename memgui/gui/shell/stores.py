@@ -35,6 +35,7 @@ def _unused(path: Path) -> Path:
 
 
 class Stores(QObject):
+    """The commands that choose another store. Each emits `requested` with its path."""
     requested = Signal(object)
 
     def __init__(self, window: QWidget, session: Session) -> None:
@@ -54,7 +55,7 @@ class Stores(QObject):
         )
 
     def look(self) -> None:
-        """Another window may have added to the list."""
+        """Reload the menu of recent stores, since another window may have added to the list."""
         self._session.run("watch", lambda progress: recent_stores.stores(), self._show_recent, None)
 
     def _show_recent(self, found: list[Path]) -> None:

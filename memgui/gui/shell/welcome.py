@@ -115,6 +115,7 @@ class Welcome(QWidget):
         )
 
     def show_found(self, found: list[Candidate]) -> None:
+        """Offer to link the agents' memory that was found on this computer."""
         self._found = found
         self.headline.setText(discovery.headline(found))
         self._agents.setText(", ".join(dict.fromkeys(one.agent for one in found)))

@@ -41,7 +41,10 @@ class MainWindow(QMainWindow):
     demo_requested = Signal()
 
     def __init__(self, path: Path, title: str = "", *, unattended: bool = False) -> None:
-        """An `unattended` window only looks: it runs no jobs and remembers nothing."""
+        """Build a window for the store at `path`.
+
+        An `unattended` window only looks: it runs no jobs and remembers nothing.
+        """
         super().__init__()
         self._unattended, self._discard_edit = unattended, False
         self.page, self._counted = "memories", ""
@@ -121,7 +124,7 @@ class MainWindow(QMainWindow):
         self.linked.opened_source.connect(lambda link_id: self.go_to(Target("sources", link_id)))
 
     def page_named(self, name: str) -> Page:
-        """A page, which is built now if this is its first use."""
+        """The page with this name, which is built now if this is its first use."""
         if name not in self.pages:
             self._add(name, PAGES[name].make(self._parts))
         return self.pages[name]

@@ -23,6 +23,7 @@ class WindowState(Struct, frozen=True, kw_only=True):
     descending: bool = True
 
     def arrange_page(self, name: str, page: QWidget) -> None:
+        """Put a page's splitter back where it was."""
         if splitter := page.findChild(QSplitter):
             splitter.restoreState(QByteArray(self.splitters.get(name, b"")))
 

@@ -12,12 +12,12 @@ from PySide6.QtWidgets import (
 
 
 def shortcut(keys: str) -> QKeySequence:
-    """What a Mac calls Delete is Backspace."""
+    """The key sequence for these keys on this platform. What a Mac calls Delete is Backspace."""
     return QKeySequence(keys.replace("Del", "Backspace") if sys.platform == "darwin" else keys)
 
 
 def keys_text(keys: str) -> str:
-    """As this platform writes them."""
+    """The name of these keys, as this platform writes it."""
     return shortcut(keys).toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
 
 
@@ -38,7 +38,7 @@ def action(
 
 
 def bind_keys(widget: QWidget, responses: Mapping[str, Callable[[], object]]) -> None:
-    """Keys that work while the focus is in this widget."""
+    """Add shortcuts that work while the focus is in this widget."""
     for keys, respond in responses.items():
         made = action(widget, keys, respond, keys)
         made.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
@@ -46,7 +46,7 @@ def bind_keys(widget: QWidget, responses: Mapping[str, Callable[[], object]]) ->
 
 
 def fill_menu(menu: QMenu, actions: Iterable[QAction | None]) -> QMenu:
-    """None is a separator."""
+    """Add actions to a menu, and return it. None is a separator."""
     for one in actions:
         if one:
             menu.addAction(one)

@@ -37,7 +37,7 @@ def restyle(widget: QWidget, **properties: object) -> None:
 
 
 class Label(QLabel):
-    """Plain text, cut where there is more than a label should lay out."""
+    """A label of plain text, cut where there is more than a label should lay out."""
 
     def __init__(self, text: str, *, wrap: bool) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
@@ -63,7 +63,7 @@ def label(
 
 
 class ElidedLabel(QLabel):
-    """One line that gives way when there is no room."""
+    """A label of one line, which ends in "…" when there is no room."""
 
     def __init__(self, tone: str = "muted", scale: float = 1.0, *, strong: bool = False) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
@@ -82,6 +82,7 @@ class ElidedLabel(QLabel):
 
 
 class Pill(QWidget):
+    """A short text on a rounded, tinted background."""
     def __init__(self, text: str = "", tone: str = "muted") -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
@@ -122,7 +123,7 @@ class Icon(QWidget):
 
 
 class Button(QPushButton):
-    """Enter presses it while it has the focus, in a window as in a dialog."""
+    """A button that Enter presses while it has the focus, in a window as in a dialog."""
 
     def __init__(self, text: str) -> None:
         super().__init__(text, autoDefault=False)
@@ -181,7 +182,7 @@ def column(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> Q
 
 
 def panel(layout: QLayout, look: str = "") -> QFrame:
-    """A layout as a widget. `look` is "card", "bar" or "banner"."""
+    """Wrap a layout in a widget. `look` is "card", "bar" or "banner"."""
     made = QFrame()
     made.setObjectName(look)
     made.setLayout(layout)
@@ -223,6 +224,7 @@ def clear(layout: QLayout) -> None:
 
 
 def refill(layout: QBoxLayout, widgets: Iterable[QWidget]) -> None:
+    """Replace a layout's widgets with these."""
     clear(layout)
     for index, widget in enumerate(widgets):
         layout.insertWidget(index, widget)

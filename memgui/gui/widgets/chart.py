@@ -30,7 +30,10 @@ def _month_ticks(start: float, end: float, at_most: int) -> list[tuple[float, st
 
 
 class Chart(QWidget):
-    """Time in microseconds along the bottom. A subclass draws in `draw`, again for each theme."""
+    """The base of a chart with time, in microseconds, along the bottom.
+
+    A subclass draws in `draw`, again for each theme.
+    """
 
     def __init__(self, name: str, view_box: Any = None) -> None:
         super().__init__()

@@ -18,6 +18,7 @@ _BUTTON_WIDTH = 8
 
 
 def plain_options(values: Iterable[str]) -> list[tuple[str, str]]:
+    """Menu options whose texts are their values."""
     return [(value, value) for value in values]
 
 
@@ -28,7 +29,10 @@ def fill_options(
     current: Any,
     choose: Callable[[Any], None],
 ) -> None:
-    """The first few are in the menu, and its last item finds any of them by typing."""
+    """Fill a menu with options to choose one from.
+
+    The first few are in the menu, and its last item finds any of them by typing.
+    """
 
     def search() -> None:
         entries = [PaletteEntry(text, partial(choose, value)) for text, value in listed]
@@ -46,7 +50,10 @@ def fill_options(
 
 
 class ChoiceButton(Button):
-    """Shows what is chosen. None, under the label `anything`, is the choice that filters nothing."""
+    """A button with a menu of options, which shows the chosen one.
+
+    None, under the label `anything`, is the choice that filters nothing.
+    """
 
     changed = Signal()
 

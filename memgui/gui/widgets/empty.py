@@ -1,4 +1,4 @@
-"""What shows where there is nothing to show."""
+"""The placeholder for a list or page that has nothing to show."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -31,7 +31,7 @@ class EmptyState(QWidget):
 
 
 class Fillable(QStackedWidget):
-    """Content, or the empty state that stands in for it. The focus goes to whichever is on show."""
+    """Shows its content, or the empty state that stands in for it. The focus goes to whichever is on show."""
 
     def __init__(self, content: QWidget, empty: EmptyState, focus: QWidget | None = None) -> None:
         super().__init__()

@@ -12,7 +12,10 @@ _BLOCK = 200
 
 
 def around_change(before: str, after: str) -> list[Part]:
-    """Of long texts, only the stretch from their first difference on, as the whole would not be shown."""
+    """Compare two texts word by word.
+
+    Of long texts it takes only the stretch from their first difference on, as the whole would not be shown.
+    """
     at_most = richtext.SHOWN_AT_MOST
     if max(len(before), len(after)) <= at_most:
         return word_diff(before, after)
@@ -24,7 +27,7 @@ def around_change(before: str, after: str) -> list[Part]:
 
 
 def difference(event: Event, *, brief: bool) -> list[str]:
-    """Lines of markup. Call it on a worker."""
+    """What an event changed, as lines of markup. Call it on a worker."""
     before, after = event.before, event.after
     if before is None or after is None:
         return []

@@ -16,7 +16,10 @@ _LOOKS = {"-": ("removed", "−"), "+": ("added", "+"), " ": ("muted", "")}
 
 
 def pages(edits: Iterable[FileEdit], notes: Iterable[str] = (), *, whole_paths: bool = True) -> list[str]:
-    """The notes, then each file's name over its changed lines, in parts that are quick to lay out."""
+    """Render changes to files as pages of markup that are quick to lay out.
+
+    The notes come first, then each file's name over its changed lines.
+    """
     pieces = [richtext.paragraph(richtext.abridged(one)) for one in notes]
     for edit in edits:
         name = edit.path if whole_paths else "/".join(Path(edit.path).parts[-3:])

@@ -11,10 +11,12 @@ _FIXED = {"retention": Retention, "layer": Layer, "scope": Scope}
 
 
 def source_name(path: str) -> str:
+    """A short name for a source file: its folder and its own name."""
     return "/".join(re.split(r"[/\\]", path)[-2:]) if path else "Written here"
 
 
 def options(session: Session, name: str) -> list[tuple[str, str]]:
+    """The texts and values to choose from for the query's field `name`."""
     if name in _FIXED:
         return plain_options(get_args(_FIXED[name]))
     if session.overview is None:

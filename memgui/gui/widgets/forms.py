@@ -50,7 +50,7 @@ def combo(values: Iterable[str]) -> QComboBox:
 
 
 def choices(texts: Mapping[Any, str]) -> QComboBox:
-    """A list whose `currentData` is the key of the text that is chosen."""
+    """A drop-down list whose `currentData` is the key of the text that is chosen."""
     made = combo(())
     for value, text in texts.items():
         made.addItem(text, value)
@@ -62,7 +62,7 @@ def passphrase_field() -> QLineEdit:
 
 
 class MomentEdit(QDateTimeEdit):
-    """A date and time, shown in local time."""
+    """A field for a date and time, shown in local time."""
 
     def __init__(self) -> None:
         super().__init__(calendarPopup=True)
@@ -84,6 +84,7 @@ class MomentEdit(QDateTimeEdit):
 
 
 def with_browse(field: QLineEdit, name: str, browse: Callable[[], str]) -> QLayout:
+    """A row of a path field and a "Choose…" button, which fills it with what `browse` returns."""
     field.setAccessibleName(name)
     choose = button("Choose…", lambda: field.setText(browse() or field.text()))
     choose.setAccessibleName(f"Choose the {name.lower()}")

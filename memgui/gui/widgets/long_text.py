@@ -12,7 +12,7 @@ RIGHT_TO_LEFT = re.compile(
 
 
 def parts(text: str) -> list[str]:
-    """They join to the text again. Each ends after a line if it can, else after a word."""
+    """Split a text into parts that join to it again. Each ends after a line if it can, else after a word."""
     longest = MIXED_LINE_AT_MOST if not text.isascii() and RIGHT_TO_LEFT.search(text) else LINE_AT_MOST
     found, start = list[str](), 0
     while start < len(text) or not found:

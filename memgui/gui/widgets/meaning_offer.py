@@ -1,4 +1,4 @@
-"""Says what the model would add, and turns it on with one click."""
+"""The offer to search by meaning: it says what the model would add, and turns it on with one click."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from memgui.gui.widgets.basics import Icon, button, label, row
 
 class MeaningOffer(QFrame):
     def __init__(self, session: Session, scheduler: Scheduler, *, always: bool = False) -> None:
-        """Unless shown `always`, it is a strip that goes once meaning is on."""
+        """Build the offer. Unless shown `always`, it is a strip that goes once meaning is on."""
         super().__init__()
         self.setObjectName("card" if always else "bar")
         self._session, self._scheduler, self._always = session, scheduler, always
@@ -38,6 +38,7 @@ class MeaningOffer(QFrame):
         self._show()
 
     def want(self, wanted: bool) -> None:
+        """Say whether the strip should show while meaning is off."""
         self._wanted = wanted
         self._show()
 

@@ -26,7 +26,10 @@ class Pager(QWidget):
         self.hide()
 
     def show_part(self, index: int, total: int) -> None:
-        """With only one part there is nothing to see. Call it once the pager is in a layout."""
+        """Show which of `total` parts is current, or hide if there is only one.
+
+        Call it once the pager is in a layout.
+        """
         self.number.blockSignals(True)
         self.number.setMaximum(total)
         self.number.setValue(index + 1)
@@ -39,7 +42,10 @@ class Pager(QWidget):
         self.setVisible(total > 1)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter turns to the part that was typed, and must not also confirm the dialog around it."""
+        """Swallow Enter.
+
+        It turns to the part that was typed, and must not also confirm the dialog around it.
+        """
         event.setAccepted(event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter))
 
     @Slot(int)

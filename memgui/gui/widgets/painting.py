@@ -27,7 +27,7 @@ class StyledLine(Struct, frozen=True):
 
     @classmethod
     def of(cls, marked: str, query: str = "") -> "StyledLine":
-        """From text in which backticks mark code."""
+        """Make a line from text in which backticks mark code, and find the matches of `query` in it."""
         plain, code = "", []
         for index, part in enumerate(re.split(r"`([^`]+)`", marked)):
             if index % 2:
@@ -52,6 +52,7 @@ def text(
     font: QFont | None = None,
     align: Qt.AlignmentFlag = LEFT,
 ) -> None:
+    """Draw one line of plain text, cut to fit."""
     painter.setFont(font or theme.font())
     painter.setPen(theme.colour(tone))
     shown = inert.marked(value[:_LINE_AT_MOST]).replace("\n", " ")
@@ -61,6 +62,7 @@ def text(
 
 
 def line(painter: QPainter, area: QRect, value: StyledLine, tone: str = "text", scale: float = 1.0) -> None:
+    """Draw one line with its code and search matches styled, cut to fit."""
     font = theme.font(scale)
     if not value.code and not value.matches:
         text(painter, area, value.text, tone, font)
@@ -105,7 +107,10 @@ def two_lines(
     tone: str = "text",
     badge: tuple[str, str] | None = None,
 ) -> None:
-    """`badge` is the text and tone of a pill before the second line."""
+    """Draw a line over a smaller, muted one.
+
+    `badge` is the text and tone of a pill before the second line.
+    """
     upper, lower = QFontMetrics(theme.font()).height(), QFontMetrics(theme.font(SMALL)).height()
     top = area.top() + (area.height() - upper - lower - 3) // 2
     line(painter, QRect(area.left(), top, area.width(), upper), first, tone)
@@ -117,6 +122,7 @@ def two_lines(
 
 
 def rounded(painter: QPainter, area: QRect | QRectF, tone: str, radius: float, alpha: float = 1.0) -> None:
+    """Fill a rectangle with rounded corners."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(theme.colour(tone, alpha))
@@ -132,6 +138,7 @@ def pill_size(value: str) -> QSize:
 
 
 def pill(painter: QPainter, area: QRect, value: str, tone: str = "muted") -> None:
+    """Draw a short text on a rounded, tinted background."""
     size = pill_size(value).boundedTo(area.size())
     shape = QRect(area.left(), area.top() + (area.height() - size.height()) // 2, size.width(), size.height())
     rounded(painter, shape, tone, size.height() / 2, 0.15)
@@ -139,7 +146,7 @@ def pill(painter: QPainter, area: QRect, value: str, tone: str = "muted") -> Non
 
 
 def meter(painter: QPainter, area: QRect, share: float, tone: str) -> None:
-    """A bar, with its percentage beside it."""
+    """Draw a bar, with its percentage beside it."""
     figure = QFontMetrics(theme.font(SMALL)).horizontalAdvance("100%") + 10
     track = QRectF(area.left(), area.center().y() - 2, area.width() - figure, 6)
     rounded(painter, track, "muted", 3, 0.2)

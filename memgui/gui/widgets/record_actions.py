@@ -26,7 +26,10 @@ _ADVICE: dict[object, str] = {
 
 class RecordActions(QObject):
     def __init__(self, session: Session, owner: QWidget, selection: Callable[[], Sequence[int]]) -> None:
-        """Shortcuts work while the focus is in `owner`."""
+        """Make the actions for the keys that `selection` returns.
+
+        Shortcuts work while the focus is in `owner`.
+        """
         super().__init__(owner)
         self._session, self._owner, self._selection = session, owner, selection
         make = partial(action, owner)
@@ -54,7 +57,7 @@ class RecordActions(QObject):
             owner.addAction(one)
 
     def offer(self, record: Record | None = None, *, enabled: bool = True) -> None:
-        """Offer what makes sense for one memory, or without one all that a selection might need."""
+        """Show the actions that fit one memory, or without one all that a selection might need."""
         fitting = {}
         if record:
             free, active = not record.legal_hold, record.state == "active"

@@ -38,7 +38,7 @@ def query_rows(store: Store, query: Query) -> tuple[Rows[RecordRow], bool]:
 
 
 def first_rows(store: Store, query: Query) -> Rows[RecordRow]:
-    """What to show until `query_rows` is done, if anything."""
+    """The first rows of a long list, to show until `query_rows` is done. There may be none."""
     return _rows(store, query, browsing.first_matches(store, query))
 
 
@@ -102,7 +102,10 @@ FIDELITY = Column[RecordRow]("Fidelity", 7.2, _paint_fidelity, _describe_fidelit
 
 
 def columns() -> list[Column[RecordRow]]:
-    """For the Memories page. Their widths need the application's font."""
+    """The columns of the Memories page.
+
+    They are made on call, as their widths need the application's font.
+    """
     kind = Column[RecordRow](
         "Kind",
         widths.for_pills(["preference"]),

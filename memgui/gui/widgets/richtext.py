@@ -56,7 +56,7 @@ def _renderer() -> "MarkdownIt":
 
 
 def markdown(text: str, if_cut: str = "Edit shows them all.") -> str:
-    """Call it on a worker."""
+    """Render Markdown as safe markup, cutting a long text and adding `if_cut`. Call it on a worker."""
     from memgui.formats import rendering
 
     marks = islice(_MARK.finditer(text, 0, SHOWN_AT_MOST), _MARKS_AT_MOST, None)
@@ -74,7 +74,10 @@ def markdown(text: str, if_cut: str = "Edit shows them all.") -> str:
 
 
 def abridged(text: str) -> str:
-    """For what is meant to be shown whole, so it says how much is missing."""
+    """The text, cut if it is too long to lay out.
+
+    It says how much is missing, being for what is meant to be shown whole.
+    """
     more = len(text) - SHOWN_AT_MOST
     return text if more <= 0 else f"{text[:SHOWN_AT_MOST]}… and {more:,} more characters"
 
@@ -88,7 +91,7 @@ def paragraph(text: str, look: str = "") -> str:
 
 
 def facts(values: dict[str, str], at_most: int = 400, gap: int = 0) -> str:
-    """Names beside their values, leaving out the empty ones."""
+    """A table of names beside their values, leaving out the empty ones."""
     rows = (
         f'<tr><td class="muted" style="white-space: nowrap; padding: 0 14px 4px 0">{name}</td>'
         f"<td>{escaped(value[:at_most])}{'…' * (len(value) > at_most)}</td></tr>"
@@ -110,7 +113,7 @@ def command_link(text: str, command: str, look: str = "") -> str:
 
 
 def with_code(text: str) -> str:
-    """Text as it is, but for what backticks mark as code."""
+    """The text as escaped markup, with what is in backticks styled as code."""
     return _styled(text, _roles(text))
 
 
@@ -134,7 +137,10 @@ def _styled(text: str, roles: list[str]) -> str:
 
 
 def difference(parts: Iterable[Part], at_most: int = SHOWN_AT_MOST, *, code: bool = False) -> str:
-    """With `code`, backticks mark code. Without it every character shows."""
+    """Render the parts of a difference as markup.
+
+    With `code`, backticks mark code. Without it every character shows.
+    """
     parts = list(parts)
     roles = _roles("".join(text for _, text in parts)[:at_most]) if code else []
     shown, previous = [], ""
@@ -169,6 +175,7 @@ class RichText(QTextBrowser):
         theme.current().changed.connect(self._render)
 
     def show_html(self, markup: str, query: str = "") -> None:
+        """Show markup, and highlight the matches of `query` in it."""
         if (markup, query) != (self._html, self._query):  # or a refresh would drop selected text
             self._html, self._query = markup, query
             self._render()

@@ -11,7 +11,11 @@ from PySide6.QtWidgets import QBoxLayout, QLayout, QScrollArea, QSplitter, QTabW
 
 
 def move_focus(window: QWidget, parts: Iterable[QWidget | None], *, forward: bool) -> bool:
-    """For a window's `focusNextPrevChild`, which Qt also calls when what has the focus is hidden."""
+    """Move the focus to the next or previous widget in `parts`.
+
+    False if there is none. It is for a window's `focusNextPrevChild`, which Qt also calls when what has the
+    focus is hidden.
+    """
     stops = [stop for part in parts for stop in _stops(part)][:: 1 if forward else -1]
     focused = window.focusWidget()
     after = stops.index(focused) + 1 if focused in stops else 0

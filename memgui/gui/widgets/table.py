@@ -39,6 +39,7 @@ _ROOT = QModelIndex()
 
 
 class Column(Struct, Generic[T], frozen=True):
+    """One column of a `LazyTable`, and how to paint an item in it."""
     title: str
     width: float
     """In lines of text, so that it follows the font. 0 takes the room that is left."""
@@ -51,6 +52,7 @@ class Column(Struct, Generic[T], frozen=True):
     def of_text(
         title: str, width: float, text: Callable[[Any], str], tone: str = "muted", *, optional: bool = False
     ) -> "Column[Any]":
+        """A column that shows one line of text for each item."""
         return Column(
             title,
             width,
@@ -69,6 +71,7 @@ class Rows(Struct, Generic[T], frozen=True):
 
     @classmethod
     def of(cls, store: Store, keys: Sequence[int], load: Loader[T]) -> "Rows[T]":
+        """Make the rows for these keys, loading the first of them now."""
         return cls(
             keys if isinstance(keys, array) else array("q", keys), load, load(store, keys[:_ROWS_AHEAD])
         )
@@ -184,6 +187,7 @@ class LazyTable(QTableView, Generic[T]):
         return self._model.keys
 
     def item(self, key: int) -> T | None:
+        """The item with this key, or None if it is not loaded."""
         return self._model.items.get(key)
 
     def selected_keys(self) -> Sequence[int]:
@@ -208,7 +212,7 @@ class LazyTable(QTableView, Generic[T]):
                 fixed -= one.width * cramped
 
     def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
-        """Rows are selected whole, so Home and End go by row."""
+        """Move as Qt does, but send Home and End to the first and last row, since rows are selected whole."""
         ends = {QTableView.CursorAction.MoveHome: 0, QTableView.CursorAction.MoveEnd: len(self.keys) - 1}
         return self._model.index(ends[action], 0) if action in ends else super().moveCursor(action, modifiers)
 
@@ -218,10 +222,13 @@ class LazyTable(QTableView, Generic[T]):
         super().keyPressEvent(event)
 
     def keyboardSearch(self, search: str) -> None:
-        """Off: it would walk a million rows, most of them not loaded."""
+        """Do nothing. Qt's search by typing would walk a million rows, most of them not loaded."""
 
     def show_rows(self, rows: Rows[T], *, keep_place: bool) -> None:
-        """With `keep_place` the selection and the scroll position follow their rows."""
+        """Replace the table's rows.
+
+        With `keep_place` the selection and the scroll position follow their rows.
+        """
         self._session.cancel(self)
         self._load, self._loading, self._fresh = rows.load, False, set(rows.first)
         # Rows that are out of date stay on show until they are loaded again, so nothing flickers.
@@ -269,6 +276,7 @@ class LazyTable(QTableView, Generic[T]):
             self.selectionModel().setCurrentIndex(self._model.index(row, 0), flags)
 
     def go_to_key(self, key: int) -> bool:
+        """Select the row with this key. False if there is none."""
         for row, _ in _ranges(self.keys, [key]):
             self.go_to_row(row)
             return True

@@ -45,7 +45,7 @@ def _selected(selection: QTextCursor) -> str:
 
 
 class TextEditor(QPlainTextEdit):
-    """Its owner gives `pager` a place beside it."""
+    """A plain text editor that shows a long text in parts. Its owner gives `pager` a place beside it."""
 
     def __init__(self, name: str, placeholder: str = "") -> None:
         super().__init__(placeholderText=placeholder, tabChangesFocus=True)
@@ -56,6 +56,7 @@ class TextEditor(QPlainTextEdit):
         self.pager.turned.connect(self._turn)
 
     def begin(self, text: str) -> None:
+        """Start editing this text."""
         self._begun_with, self._parts = text, parts(text)
         self._show(0)
         if len(self._parts) == 1:

@@ -11,6 +11,7 @@ from memgui.util.progress import ProgressStatus
 
 
 def show_fraction(bar: QProgressBar, fraction: float | None) -> None:
+    """Set a progress bar to a fraction, or to "busy" for None."""
     bar.setRange(0, 0 if fraction is None else 1000)
     bar.setValue(round((fraction or 0) * 1000))
 
@@ -29,18 +30,21 @@ class WaitingLine(QWidget):
         self.end()
 
     def tell(self, message: str, tone: str = "bad") -> None:
+        """Show a message. An empty one hides the line."""
         self.note.setText(message)
         restyle(self.note, tone=tone)
         self.setHidden(not message)
         self.told.emit()
 
     def begin(self, task: Task) -> None:
+        """Show a task's progress here."""
         self.task, task.on_status = task, self._on_status
         self._bar.show()
         self._on_status(ProgressStatus("Starting"))
         self.changed.emit()
 
     def end(self, error: Exception | None = None) -> None:
+        """Stop showing progress, and show the error if there is one."""
         self.task = None
         self._bar.hide()
         self.tell(

@@ -13,10 +13,12 @@ _MARGINS = 24
 
 
 def for_texts(*texts: str) -> float:
+    """The width, in line heights, of a column that fits each of these texts."""
     return _in_lines(max(map(QFontMetrics(theme.font()).horizontalAdvance, texts)))
 
 
 def for_pills(texts: Iterable[str]) -> float:
+    """The width, in line heights, of a column that fits each of these texts as a pill."""
     return _in_lines(max(painting.pill_size(text).width() for text in texts))
 
 

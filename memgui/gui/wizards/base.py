@@ -30,7 +30,7 @@ Start = Callable[[Callable[[T], None], OnError], Task]
 
 
 class WizardStep(QWizardPage):
-    """A heading, a sentence, the content, and a line for progress or a problem."""
+    """A wizard's page: a heading, a sentence, the content, and a line for progress or a problem."""
 
     def __init__(self, title: str, hint: str = "") -> None:
         super().__init__()
@@ -52,7 +52,10 @@ class WizardStep(QWizardPage):
         self.waiting.changed.connect(self.completeChanged)
 
     def add(self, *items: Item) -> None:
-        """Content that ends in STRETCH keeps its height, so that a problem shows right under it."""
+        """Add the page's content.
+
+        Content that ends in STRETCH keeps its height, so that a problem shows right under it.
+        """
         fills = items[-1] is not STRETCH
         self._content.addLayout(column(*(items if fills else items[:-1]), spacing=10))
         self._layout.setStretchFactor(self.body, int(fills))
@@ -60,24 +63,30 @@ class WizardStep(QWizardPage):
             self._layout.addStretch(1)
 
     def commits(self, verb: str) -> None:
-        """Leaving this page does the work, so there is no way back to it."""
+        """Mark this as the page that does the work when it is left, with `verb` on its button.
+
+        There is then no way back to it.
+        """
         self.setCommitPage(True)
         self.setButtonText(Button.CommitButton, verb)
 
     def ready(self) -> bool:
+        """Whether the page is filled in well enough to go on."""
         return True
 
     def leave(self) -> None:
-        """Called for Next. It ends in `advance`, at once or after some work."""
+        """Respond to Next. It ends in `advance`, at once or after some work."""
         self.advance()
 
     def advance(self) -> None:
+        """Go on to the next page."""
         self._passed = True
         self.wizard().next()
 
     def wait_for(
         self, start: Start[T], on_done: Callable[[T], None], on_error: OnError | None = None
     ) -> None:
+        """Start a task, and disable the page and show its progress until it ends."""
         def ended(error: Exception | None) -> None:
             self.body.setEnabled(True)
             self.waiting.end(error)
@@ -110,7 +119,7 @@ class WizardStep(QWizardPage):
 
 class Wizard(QWizard):
     def __init__(self, parent: QWidget, session: Session, title: str, size: tuple[int, int]) -> None:
-        """`size` is in lines of text."""
+        """Set up an empty wizard. `size` is in lines of text."""
         super().__init__(parent.window())
         self.session = session
         self.setWindowTitle(title)
@@ -165,7 +174,7 @@ class Wizard(QWizard):
             self.button(Button.BackButton).setEnabled(False)
 
     def reject(self) -> None:
-        """While a page works, Cancel stops the work and not the wizard."""
+        """Close the wizard. While a page works, Cancel stops the work and not the wizard."""
         if task := self.step.waiting.task:
             task.cancel()
         else:

@@ -144,6 +144,7 @@ class FormatStep(WizardStep):
         return FORMATS[self.name].holds == "history"
 
     def narrowed(self, query: Query) -> Query:
+        """The query, limited to the chosen period if the format holds history."""
         if not self._holds_history or not self.limited.isChecked():
             return query
         # The last minute is included whole.

@@ -118,7 +118,7 @@ class _Summary(WizardStep):
 
 
 def usual_folder() -> Path:
-    """Call it on a worker."""
+    """The folder to suggest for an export: Documents, or else the home folder. Call it on a worker."""
     documents = platformdirs.user_documents_path()
     return documents if documents.is_dir() else Path.home()
 
@@ -133,7 +133,7 @@ class ExportWizard(Wizard):
         selected: Sequence[int],
         folder: Path,
     ) -> None:
-        """`query`, `shown` and `selected` are those of the list of memories."""
+        """Build the wizard's steps. `query`, `shown` and `selected` are those of the list of memories."""
         super().__init__(parent, session, "Export memories", (42, 33))
         self.folder = folder
         self.what = WhatStep(session, query, shown, selected)

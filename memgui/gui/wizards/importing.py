@@ -232,6 +232,7 @@ class ImportWizard(Wizard):
         self.add_steps(self.files, self.preview, self.summary)
 
     def chosen(self) -> dict[str, Any]:
+        """The user's choices, as keyword arguments of `import_paths`."""
         picked: dict[str, QComboBox] = {
             "strategy": self.preview.strategy,
             "resolution": self.preview.resolution,
@@ -240,6 +241,7 @@ class ImportWizard(Wizard):
         return {name: choice.currentData() for name, choice in picked.items()} | {"passphrase": passphrase}
 
     def look_ahead(self, step: WizardStep, then: Callable[[], None]) -> None:
+        """Do a dry run while `step` waits, show it in the preview, and call `then`."""
         def show(plan: ImportResult) -> None:
             self.preview.show_plan(plan)
             then()

@@ -116,7 +116,7 @@ class _Inside(WizardStep):
         self.guard()
 
     def guard(self) -> None:
-        """Enter must not replace the store."""
+        """Take the default button away while it would replace the store, so that Enter cannot."""
         wizard = self._wizard
         if wizard.currentPage() is None:  # it is closing
             return
@@ -164,5 +164,6 @@ class RestoreWizard(Wizard):
         self.currentIdChanged.connect(self.inside.guard)
 
     def begin(self) -> None:
+        """Open the wizard, with the focus in the first field that is empty."""
         self.open()
         (self.choose.passphrase if self.choose.file.text() else self.choose.file).setFocus()

@@ -1,4 +1,7 @@
-"""What a restore must not take from the backup, or must not lose, moved into the staged copy."""
+"""Prepares a backup for a restore, by carrying over what the current store must not lose.
+
+It also drops what a restore must not take from the backup, such as permissions.
+"""
 
 import os
 from collections.abc import Callable
@@ -31,13 +34,14 @@ _PERMISSIONS = schema.settings.c.name.in_(
 
 
 class CarriedOver(NamedTuple):
-    """What could be read, of a store that may be damaged."""
+    """Which protections could be read from the current store, which may be damaged."""
 
     forgetting: bool
     holds_and_secrecy: bool
 
 
 def into(staged: Store, current: Store) -> CarriedOver:
+    """Carry tombstones, holds, secrecy and local settings from the current store into the staged backup."""
     upgraded_marks.apply(staged)
     with staged.write() as tx:
         tx.execute(schema.local.delete())

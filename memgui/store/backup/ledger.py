@@ -17,6 +17,7 @@ from memgui.util.times import from_micros, to_micros
 
 
 class Backup(Struct, frozen=True):
+    """One backup file, as the ledger lists it."""
     path: str
     created_at: datetime
     size: int
@@ -58,10 +59,12 @@ def add(tx: Transaction, backup: Backup) -> None:
 
 
 def mark_opened(tx: Transaction, path: str) -> None:
+    """Note that a backup has just been opened with its passphrase."""
     tx.execute(ledger.update().where(ledger.c.path == path).values(opened_at=tx.now_micros))
 
 
 def mark_passphrase_changed(tx: Transaction) -> None:
+    """Note that every backup so far has an earlier passphrase."""
     tx.execute(ledger.update().values(earlier_passphrase=True))
 
 
@@ -92,7 +95,10 @@ def remove(tx: Transaction, paths: list[str]) -> None:
 
 
 def save_spare(store: Store, beside: Path | None = None) -> None:
-    """`beside` is the path of the store that this one has just replaced."""
+    """Write a copy of the ledger and the backup set-up beside the store.
+
+    `beside` is the path of the store that this one has just replaced.
+    """
     with store.read() as tx:
         setup = tx.execute(select(local).where(local.c.name.startswith("backup_")))
         spare = SpareLedger(newest_first(tx), {row.name: row.value for row in setup})
@@ -103,18 +109,23 @@ def save_spare(store: Store, beside: Path | None = None) -> None:
 
 
 def mend_spare(store: Store) -> None:
-    """One that can be read is left alone: it may know more than a store that is damaged."""
+    """Write the spare ledger again if it is missing or damaged.
+
+    One that can be read is left alone: it may know more than a store that is damaged.
+    """
     if not read_spare(store.path).newest_first:
         save_spare(store)
 
 
 def read_spare(store_path: Path) -> SpareLedger:
+    """The spare ledger beside a store. It is empty if it cannot be read."""
     with suppress(OSError, ValueError, msgspec.DecodeError):  # whatever hit the store may have hit this too
         return msgspec.json.decode(spare_ledger(store_path).read_bytes(), type=SpareLedger)
     return SpareLedger()
 
 
 def adopt_spare(tx: Transaction, spare: SpareLedger) -> None:
+    """Put a spare ledger's backups and set-up into the store."""
     tx.insert(local, list(spare.setup.items()), verb="REPLACE")
     for backup in reversed(spare.newest_first):
         add(tx, backup)

@@ -20,7 +20,7 @@ _HEADER_SIZE = 100
 
 
 class DamagedStore(Store):
-    """Reads what can still be read. Whatever cannot raises `DamagedStoreError`."""
+    """A damaged store, opened to read what can still be read. The rest raises `DamagedStoreError`."""
 
     # With this, SQLite puts up with a file that is cut short and with a schema that it cannot parse.
     _PRAGMAS = f"PRAGMA writable_schema = ON; {Store._PRAGMAS}"
@@ -39,7 +39,10 @@ class DamagedStore(Store):
             tx.sql("PRAGMA user_version").all()
 
     def set_aside(self, target: Path, scratch: Path) -> Path:
-        """Copy the files as they are. Only then mend the header, without which SQLite writes nothing."""
+        """Copy the store's files to `target` as they are.
+
+        Only then mend the header, without which SQLite writes nothing.
+        """
         # The WAL first: a checkpoint meanwhile only moves its pages into the file.
         if (wal := Path(f"{self.path}-wal")).exists():
             with wal.open("rb") as source, files.written_whole(scratch / "damaged-wal") as copy:
@@ -54,6 +57,7 @@ class DamagedStore(Store):
         return target
 
     def mend_header(self) -> None:
+        """Overwrite the parts of the file's header that are the same in every store."""
         self._engine.dispose()  # its connections remember the header
         for offset, constant in _CONSTANTS.items():
             self._file.seek(offset)
@@ -62,7 +66,7 @@ class DamagedStore(Store):
 
 @contextmanager
 def stand_in(path: Path, actor: Actor) -> Iterator[DamagedStore]:
-    """A file to write over, for a store that is gone. If nothing is written, it goes again."""
+    """Yield an empty file to restore into, for a store that is gone. If nothing is written, it goes again."""
     files.create_private(path).close()
     try:
         with DamagedStore(path, actor) as wreck:

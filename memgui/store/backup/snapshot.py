@@ -40,6 +40,7 @@ def no_copies(store: Store) -> Iterator[bool]:
 
 
 def sweep(store: Store) -> None:
+    """Remove the scratch folders that a crash left."""
     if any(store.private.glob(SCRATCH)):
         with no_copies(store):
             pass
@@ -65,6 +66,7 @@ def take(store: Store, target: Path, progress: Progress) -> None:
 
 
 def last_change(store: Store) -> object:
+    """A value that differs after any change to a memory. None if the store is too damaged to say."""
     with suppress(DamagedStoreError), store.read() as tx:
         return tuple(tx.sql(_LAST_CHANGE).one())
     return None  # where these cannot be read, nobody can write a step either

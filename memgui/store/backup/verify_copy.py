@@ -64,14 +64,17 @@ def is_sound_store(path: Path) -> bool:
 
 
 def declared_size(start: bytes) -> int | None:
-    """The size that a store's first bytes give it. None if they are not a store's."""
+    """The file size that a store's header states. None if these bytes do not begin a store."""
     if start.startswith(b"SQLite format 3\0") and int.from_bytes(start[68:72]) == migrations.APPLICATION_ID:
         return int.from_bytes(start[16:18]) * int.from_bytes(start[28:32])
     return None
 
 
 def open_untrusted(path: Path, actor: Actor) -> Store:
-    """Open a database from a backup, up to date. Anyone with the public key could have made it."""
+    """Check, upgrade and open the database from a backup.
+
+    It is not trusted, as anyone with the public key could have made it.
+    """
     with suppress(*integrity.UNREADABLE, DBAPIError, DamagedStoreError):
         if _is_as_its_version_was(path):  # so no trigger of its own can run in a migration
             Copy(path, actor).close()

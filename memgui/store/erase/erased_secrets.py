@@ -27,6 +27,7 @@ def add(tx: Transaction, secret: str, holders: Iterable[Said]) -> None:
 
 
 def stored(tx: Transaction) -> list[Row]:
+    """The tombstones of erased secrets."""
     return tombstones.named(tx, _IN_CONTEXT)
 
 
@@ -35,6 +36,7 @@ def load(tx: Transaction) -> "ErasedSecrets":
 
 
 class ErasedSecrets:
+    """Recognises erased secrets by their hashes, and takes them out of new text. False if there are none."""
     def __init__(self, rows: Iterable[Row]) -> None:
         own = [row for row in rows if row.id.startswith(_IN_CONTEXT)]
         self._digests, self._salts = {row.digest for row in own}, {row.salt for row in own}
@@ -46,6 +48,7 @@ class ErasedSecrets:
         return bool(self._digests)
 
     def found_in(self, text: str) -> set[str]:
+        """The erased secrets that a text has."""
         if not self:
             return set()
         found = {secret.value for secret in credentials.find(text, personal_data=self._by_context)}
@@ -57,6 +60,7 @@ class ErasedSecrets:
         return any(tombstones.digest(salt, lines) in self._digests for salt in self._salts)
 
     def without(self, text: str) -> str:
+        """The text with each erased secret replaced by `[forgotten]`."""
         for secret in sorted(self.found_in(text), key=len, reverse=True):
             text = credentials.without(text, secret)
         return text

@@ -126,6 +126,7 @@ def _where_they_lived(versions: Sequence[Record], place_of: Callable[[str], Plac
 
 
 def mark_pending(step: OpenStep) -> None:
+    """Note that a step has erased something whose bytes `finish` has yet to clear."""
     step.tx.set_local(_PENDING, _Pending(step.id))
 
 
@@ -138,6 +139,7 @@ class _Pending(Struct, frozen=True):
 
 
 def pending(tx: Transaction) -> bool:
+    """Whether erased text may still be in the store's files."""
     return tx.local(_PENDING, _Pending) is not None
 
 
@@ -174,7 +176,7 @@ def finish(store: Store, erased_texts: Collection[str] = ()) -> bool:
 
 
 def finish_copy(copy: Store) -> None:
-    """`finish` for a copy that no one else has open."""
+    """Remove the last traces of what was erased from a copy that no one else has open."""
     with copy.read() as tx:
         if not pending(tx):
             return
@@ -214,6 +216,7 @@ def optimize_index(tx: Transaction) -> None:
 
 
 def empty_wal(store: Store) -> bool:
+    """Move the WAL into the store's file and truncate it. False if a reader is in the way."""
     with store.outside_transaction() as connection:
         # Waiting for readers would lock writers out for as long.
         connection.exec_driver_sql("PRAGMA busy_timeout = 100")

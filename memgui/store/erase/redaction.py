@@ -49,7 +49,7 @@ def _define_functions(tx: Transaction) -> None:
 
 
 class StoredText(NamedTuple):
-    """A revision or a journal entry."""
+    """All the text of one revision or journal entry, to be searched for secrets."""
 
     position: int
     owner: int | str
@@ -61,6 +61,7 @@ class StoredText(NamedTuple):
 
 
 def revisions_after(tx: Transaction, text_id: int, limit: int) -> list[StoredText]:
+    """The next `limit` revisions after this text id, in the order written."""
     # A text is written with the version that first has it, and a change of labels writes it anew.
     found = (
         select(
@@ -77,6 +78,7 @@ def revisions_after(tx: Transaction, text_id: int, limit: int) -> list[StoredTex
 
 
 def entries_after(tx: Transaction, key: int, limit: int) -> list[StoredText]:
+    """The next `limit` journal entries after this key, in the order written."""
     found = select(journal.c.key, journal.c.id, _WHOLE_ENTRY, func.coalesce(journal.c.topic, ""))
     return _written(tx, found, journal.c.key, key, limit)
 
@@ -91,7 +93,7 @@ def _written(
 
 
 def all_written(tx: Transaction) -> Iterator[str]:
-    """Every revision and journal entry, with the titles, metadata and labels."""
+    """Yield the text of every revision and journal entry, with the titles, metadata and labels."""
     _define_functions(tx)
     labels = (func.concat_ws("\n", *table.c[_LABELS]) for table in (records, past))
     for column in (_WHOLE_TEXT, _WHOLE_ENTRY, journal.c.topic, *labels):
@@ -99,6 +101,7 @@ def all_written(tx: Transaction) -> Iterator[str]:
 
 
 def spellings(secret: str) -> set[str]:
+    """The ways in which a secret can be stored: as it is, and escaped for JSON."""
     return {_spelling(column, secret) for column in _IN_TEXTS}
 
 
@@ -130,7 +133,7 @@ def _entry_holds(secret: str) -> Any:
 
 
 def holders(tx: Transaction, secret: str, owners: Collection[int | str]) -> list[int | str]:
-    """Those of these records' keys and entries' ids that `redact` would change."""
+    """The record keys and entry ids among `owners` that `redact` would change."""
     _define_functions(tx)
     keys = [owner for owner in owners if isinstance(owner, int)]
     versions = (
@@ -149,7 +152,7 @@ def _without(value: Any, secret: str) -> Any:
 
 
 def attachments_holding(tx: Transaction, secret: str) -> int:
-    """Attached files are never altered: a changed byte would ruin most kinds."""
+    """How many attached files hold a secret. They are never altered: a changed byte would ruin most kinds."""
     return int(tx.scalar(select(func.count()).where(func.instr(schema.blobs.c.data, secret.encode()) > 0)))
 
 

@@ -1,4 +1,4 @@
-"""Forgetting reaches the unencrypted copies that a restore or an upgrade has set aside."""
+"""Erases what was forgotten from the unencrypted copies that a restore or an upgrade has set aside."""
 
 import mmap
 import re

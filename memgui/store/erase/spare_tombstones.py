@@ -25,7 +25,7 @@ def _path(store_path: Path) -> Path:
 
 
 def read(store_path: Path) -> list[Row] | None:
-    """None if it is missing or damaged."""
+    """The tombstones in the spare copy. None if it is missing or damaged."""
     with suppress(OSError, ValueError, msgspec.DecodeError):
         lines = _path(store_path).read_bytes().split(b"\n")
         rows = (row for line in lines for row in msgspec.json.decode(line, type=list[Row]))
@@ -34,7 +34,10 @@ def read(store_path: Path) -> list[Row] | None:
 
 
 def save(store: Store, beside: Path | None = None) -> None:
-    """Add the store's tombstones. `beside` is the path of the store that this one has just replaced."""
+    """Add the store's tombstones to the spare copy.
+
+    `beside` is the path of the store that this one has just replaced.
+    """
     path = _path(store_path := beside or store.path)
     with files.locked(path.with_suffix(".lock")):
         with store.read() as tx:
@@ -77,6 +80,7 @@ def _write_anew(store: Store, store_path: Path) -> None:
 
 
 def mend(store: Store) -> None:
+    """Write the spare copy again if it is missing and the store has tombstones."""
     if not _path(store.path).exists():
         with store.read() as tx:
             needed = tombstones.exist(tx)

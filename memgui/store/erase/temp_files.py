@@ -1,4 +1,4 @@
-"""Memory text in half-written files outside the store, which a crash must not leave behind for good."""
+"""Keeps track of half-written files outside the store, so that a crash leaves no memory text in them."""
 
 import os
 from collections.abc import Iterator
@@ -15,7 +15,10 @@ _LOCK = "writing.lock"
 
 @contextmanager
 def written_whole(store: Store, path: Path, *, replace: bool = False) -> Iterator[BinaryIO]:
-    """As `files.written_whole`, with the temporary name noted before anything is written under it."""
+    """Write a file that appears complete or not at all, as `files.written_whole` does.
+
+    Its temporary name is noted before anything is written under it, so that `sweep` can find it.
+    """
     with files.locked(store.private / _LOCK):
         try:
             with files.written_whole(path, replace=replace) as stream:
@@ -29,7 +32,7 @@ def written_whole(store: Store, path: Path, *, replace: bool = False) -> Iterato
 
 
 def sweep(store: Store) -> None:
-    """Remove what a crashed process left."""
+    """Remove the half-written files that a crashed process left."""
     if any(store.private.glob(_NOTES)):
         with files.locked(store.private / _LOCK, wait=False) as free:
             if free:

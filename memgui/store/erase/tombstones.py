@@ -1,4 +1,4 @@
-"""What is left of a forgotten memory, so that it does not come back to the place where it lived.
+"""Tombstones: what is left of a forgotten memory, so that it does not come back to where it lived.
 
 A tombstone has the id, and keyed hashes of a text and of the landmarks of that place. Every question is
 answered from an index, so that its cost does not depend on how much has been forgotten.
@@ -38,7 +38,10 @@ class SpareState(msgspec.Struct, frozen=True):
 
 
 class Place(NamedTuple):
-    """Where a text stands. Two places are one if they have a landmark in common."""
+    """Where a text stands, known by landmarks such as its namespace, file or session.
+
+    Two places are one if they have a landmark in common.
+    """
 
     landmarks: frozenset[str]
     files: frozenset[str] = frozenset()
@@ -48,9 +51,11 @@ class Place(NamedTuple):
     """The text says nothing without its topic, as for an entity's observation or a field's value."""
 
     def and_also(self, other: "Place") -> "Place":
+        """This place with the landmarks and files of another added."""
         return self._replace(landmarks=self.landmarks | other.landmarks, files=self.files | other.files)
 
     def under(self, *topics: str | None, as_subject: bool = False) -> "Place":
+        """This place with these topics."""
         return self._replace(topics=frozenset(filter(None, topics)), topic_is_subject=as_subject)
 
 
@@ -78,7 +83,7 @@ class Said(NamedTuple):
 
 
 def said_in_row(values: Mapping[str, Any], path: str | None = None, *, is_journal: bool = False) -> Said:
-    """What a row of an export or a database says. Its place is its namespace or its conversation."""
+    """The text of a row from an export or a database, in its place: its namespace or its conversation."""
     if is_journal:
         place = in_conversation(values.get("session_id"), path)
         return Said(values.get("id"), values["text"], place, is_own_turn="id" in values)
@@ -87,12 +92,14 @@ def said_in_row(values: Mapping[str, Any], path: str | None = None, *, is_journa
 
 
 def said_in_turn(entry: JournalEntry) -> Said:
+    """The text of a journal entry, in its conversation."""
     return Said(
         entry.id, entry.text, in_conversation(entry.session_id, entry.source.path if entry.source else None)
     )
 
 
 class Row(NamedTuple):
+    """One stored tombstone."""
     id: str
     digest: bytes
     salt: bytes
@@ -103,7 +110,10 @@ class Row(NamedTuple):
 
 
 def spelled(text: str) -> list[str]:
-    """The lines that are hashed. Line ends, spacing and list markers change when a file is saved again."""
+    """A text's lines in the normal form that is hashed.
+
+    Line ends, spacing and list markers are left out, as they change when a file is saved again.
+    """
     found = (
         " ".join(line.split()).removeprefix("- ") for line in unicodedata.normalize("NFC", text).splitlines()
     )
@@ -156,6 +166,7 @@ def of_any_version(tx: Transaction) -> list[Row]:
 
 
 def add(tx: Transaction, forgotten: Iterable[Said]) -> None:
+    """Leave a tombstone for each of these texts, in its place."""
     salt, new_rows = _own_salt(tx), []
     for said in forgotten:
         lines, place = spelled(said.text), said.place
@@ -210,19 +221,19 @@ def follow(tx: Transaction, old: frozenset[str], new: frozenset[str], vacated: f
 
 
 def buried(tx: Transaction, ids: Iterable[str]) -> set[str]:
-    """Those of these ids that were forgotten."""
+    """The ids among these that were forgotten."""
     return set(tx.column(select(tombstones.c.id).where(among(tombstones.c.id, ids))))
 
 
 def ids_ending_in(tx: Transaction, short_ids: Iterable[str]) -> set[str]:
-    """Those of these short ids that end a forgotten id."""
+    """The short ids among these that are the end of a forgotten id."""
     return set(map(short_id, tx.column(select(tombstones.c.id)))).intersection(short_ids)
 
 
 def stopping(
     tx: Transaction, candidates: Iterable[Said], only: Container[tuple[str, bytes]] | None = None
 ) -> set[Said]:
-    """Those that were forgotten: by their id, or as a whole text in the same place.
+    """The candidates that a tombstone keeps out: by their id, or as a whole text in the same place.
 
     `only` has the id and digest of the tombstones whose texts count, if not all do.
     """
@@ -268,13 +279,16 @@ def is_about_another(row: Row, said: Said, *, is_inside_a_memory: bool = False) 
 
 
 def named(tx: Transaction, start: str) -> list[Row]:
-    """The tombstones whose id begins so. Such an id stands for a kind of tombstone, and not for a memory."""
+    """The tombstones whose id begins with `start`.
+
+    Such an id stands for a kind of tombstone, and not for a memory.
+    """
     found = tx.sql("SELECT * FROM tombstones WHERE id BETWEEN ? AND ?", (start, f"{start}\U0010ffff"))
     return [Row(*row) for row in found]
 
 
 def placeless_lengths(tx: Transaction) -> set[int]:
-    """The numbers of lines that the texts had which release 0.1.0 forgot."""
+    """The line counts of the texts that release 0.1.0 forgot, whose tombstones have no place."""
     return set(tx.column(select(tombstones.c.lines).where(tombstones.c.places.is_(None)).distinct()))
 
 
@@ -290,6 +304,7 @@ def from_file(tx: Transaction, text: str, place: Place) -> list[Row]:
 
 
 def of(tx: Transaction, ids: Iterable[str]) -> list[Row]:
+    """The tombstones with these ids."""
     return stored(tx, among(tombstones.c.id, ids))
 
 
@@ -299,7 +314,7 @@ def _lines_of(text: str) -> list[str]:
 
 
 def found_in(text: str, rows: Iterable[Row]) -> Iterator[tuple[str, str]]:
-    """Each run of a file's lines that one of these tombstones is for: its id, and the lines."""
+    """Yield each run of a file's lines that one of these tombstones is for, after the tombstone's id."""
     lengths: dict[bytes, dict[int | None, set[int]]] = defaultdict(lambda: defaultdict(set))
     ids = defaultdict(set)
     for row in rows:

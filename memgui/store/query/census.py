@@ -16,7 +16,10 @@ FADING_SOON = timedelta(days=30)
 
 
 class Census(Struct, frozen=True, kw_only=True):
-    """All but `archived` count active memories."""
+    """How many memories, entries and proposals a store has.
+
+    Of the memories, all but `archived` count the active ones.
+    """
 
     records: int
     archived: int

@@ -19,7 +19,10 @@ Array = NDArray[Any]
 
 
 class Stretches(NamedTuple):
-    """Parallel arrays. A record is active from `start` up to `end`, and decays from `used`."""
+    """Stretches of time in which a record's decay did not change, as parallel arrays.
+
+    A record is active from `start` up to `end`, and decays from `used`.
+    """
 
     start: Array
     end: Array
@@ -54,7 +57,10 @@ def beginning(tx: Transaction, query: Query) -> int:
 
 
 def stretches(tx: Transaction, query: Query, key: int | None = None) -> Iterator[Stretches]:
-    """For one record, or for all of a query's, a part at a time to bound the memory."""
+    """Yield the stretches of one record, or of all of a query's.
+
+    They come a part at a time, to bound the memory used.
+    """
     first: int | None = key or 0
     while first is not None:
         beyond = select(records.c.key).where(records.c.key >= first).order_by(records.c.key)

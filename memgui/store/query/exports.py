@@ -24,12 +24,13 @@ def selected(tx: Transaction, query: Query, only: Sequence[int] | None, *, by_pl
 
 
 def current_seqs(tx: Transaction, keys: Iterable[int]) -> dict[int, int]:
+    """By key, the seq of each record's current version."""
     found = tx.execute(select(records.c.key, records.c.seq).where(among(records.c.key, keys)))
     return {row.key: row.seq for row in found}
 
 
 def versions(tx: Transaction, seqs: Sequence[int]) -> dict[int, Record]:
-    """The records as these events left them."""
+    """By seq, the records as these events left them."""
     keys = select(events.c.record).where(among(events.c.seq, seqs))
     found = rows.load(tx, records.c.key.in_(keys)) + rows.load(tx, among(past.c.seq, seqs), table=past)
     return {version.seq: version.record for version in found}
@@ -56,7 +57,10 @@ def places(tx: Transaction, up_to: int) -> Iterator[Any]:
 def audited(
     tx: Transaction, query: Query, only: Sequence[int] | None, *, secrets: bool
 ) -> tuple[Sequence[int], int]:
-    """The events in the query's time of every memory that ever matched it, and how many were secret."""
+    """The seqs of the events for an audit export, and how many memories were left out as secret.
+
+    They are the events, in the query's time, of every memory that ever matched it.
+    """
     timeless = replace(query, state="all", created_from=None, created_to=None)
 
     def ever(conditions: Any) -> ColumnElement[bool]:
@@ -88,6 +92,7 @@ def uses(tx: Transaction, query: Query, seqs: Sequence[int]) -> list[Any]:
 
 
 def journal_keys(tx: Transaction, query: Query) -> Sequence[int]:
+    """The keys of the journal entries in the query's session and time."""
     found = select(journal.c.key).where(journal.c.withdrawn == 0)
     if query.session is not None:
         found = found.where(journal.c.session_id == query.session)

@@ -19,7 +19,7 @@ View = tuple[Table, Conditions]
 
 
 def moment(tx: Transaction, as_of: AsOf | None) -> int:
-    """The time from which a view sees the store."""
+    """The time that `as_of` stands for, in microseconds. None is now, and a seq is the time of that event."""
     if as_of is None:
         return tx.now_micros
     if isinstance(as_of, datetime):
@@ -29,7 +29,7 @@ def moment(tx: Transaction, as_of: AsOf | None) -> int:
 
 
 def versions(as_of: AsOf | None) -> Iterator[View]:
-    """The tables that hold the versions of that moment, each with what picks them."""
+    """Yield the tables that hold the versions at `as_of`, each with the conditions that pick them."""
     if as_of is None:
         yield records, []
     elif isinstance(as_of, datetime):
@@ -42,6 +42,7 @@ def versions(as_of: AsOf | None) -> Iterator[View]:
 
 
 def active(table: FromClause, at: Moment) -> ColumnElement[bool]:
+    """The condition that a row is neither archived nor expired at this time."""
     return table.c.archived_reason.is_(None) & (table.c.due_at.is_(None) | (table.c.due_at > at))
 
 
@@ -61,7 +62,7 @@ def _ever_secret() -> Select[Any]:
 
 
 def filters(table: FromClause, query: Query, at: Moment) -> Conditions:
-    """Everything in a query but its text and its moment."""
+    """The SQL conditions for everything in a query but its text and its moment."""
     equal = {"scope": query.scope, "namespace": query.namespace, "kind": query.kind, "layer": query.layer}
     equal |= {"retention": query.retention, "session_id": query.session}
     conditions = [table.c[name] == value for name, value in equal.items() if value is not None]

@@ -24,7 +24,10 @@ class Totals(NamedTuple):
 
 
 def totals(tx: Transaction) -> dict[str, Totals]:
-    """Grouped by numpy: SQLite would sort every row for it."""
+    """The totals of each layer's active memories.
+
+    They are grouped by numpy, as SQLite would sort every row for it.
+    """
     import numpy as np
 
     idle = func.max(0, tx.now_micros + MICROS_PER_DAY // 2 - schema.last_used(records), type_=Integer)

@@ -1,4 +1,4 @@
-"""The linked files that have a say in one memory."""
+"""Finds the linked files in which a change could affect one memory."""
 
 from sqlalchemy import bindparam, exists, func, select
 

@@ -1,4 +1,7 @@
-"""Long columns of numbers. SQLite joins each into one text, so Python builds no row for each value."""
+"""Reads long columns of numbers quickly.
+
+SQLite joins each into one text, so Python builds no row for each value.
+"""
 
 from array import array
 from collections.abc import Sequence
@@ -22,7 +25,7 @@ def _joined(tx: Transaction, statement: SelectBase) -> list[str]:
 
 
 def integers(tx: Transaction, statement: SelectBase) -> Sequence[int]:
-    """One column of whole numbers, in order."""
+    """Run a query for one column of whole numbers, and return them in order."""
     (text,) = _joined(tx, statement)
     found, start = array("q"), 0
     while start < len(text):
@@ -33,7 +36,7 @@ def integers(tx: Transaction, statement: SelectBase) -> Sequence[int]:
 
 
 def arrays(tx: Transaction, statement: SelectBase) -> list["NDArray[Any]"]:
-    """Each column as an array. None may hold a NULL."""
+    """Run a query, and return each column as an array. No column may hold a NULL."""
     import numpy as np
 
     kinds = (float if isinstance(column.type, Float) else np.int64 for column in statement.selected_columns)

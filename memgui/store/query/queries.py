@@ -25,6 +25,7 @@ class Matches(NamedTuple):
 
 
 def changed_since(tx: Transaction, seq: int) -> Sequence[int]:
+    """The keys of the records that have an event after this one."""
     return integers(tx, select(events.c.record).where(events.c.seq > seq).distinct())
 
 
@@ -113,7 +114,10 @@ def resolve(tx: Transaction, given: str, *tables: Table, noun: str = "memory") -
 
 
 def resolve_all(tx: Transaction, given: Iterable[str], *tables: Table, noun: str = "memory") -> list[str]:
-    """`resolve` for many ids, without repeats. The whole ones take one query together."""
+    """The whole id for each given id or end of one, without repeats.
+
+    The whole ones take one query together.
+    """
     given = list(given)
     whole = {
         found

@@ -154,7 +154,7 @@ def _neighbours(query: Query, distance: int) -> Select[Any]:
 def turns_around(
     tx: Transaction, query: Query, keys: Iterable[int], reach: int
 ) -> list[tuple[int, int, int]]:
-    """(key, neighbour, distance) for the records just before and after these in their session."""
+    """The records up to `reach` before and after these in their session, as (key, neighbour, distance)."""
     blanks = {"at": tx.now_micros, "given": to_json(list(keys))}
     return [
         (key, neighbour, distance)

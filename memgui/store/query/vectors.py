@@ -42,12 +42,13 @@ def add(tx: Transaction, new_rows: list[tuple[int, int, bytes]]) -> None:
 
 
 def after(tx: Transaction, vector_id: int, limit: int) -> list[Any]:
-    """(id, text_id, part, vector) in the order written."""
+    """The next vectors after this one in the order written, as (id, text_id, part, vector)."""
     later = "SELECT id, text_id, part, vector FROM vectors WHERE id > ? ORDER BY id LIMIT ?"
     return list(tx.sql(later, (vector_id, limit)).all())
 
 
 def text_ids(tx: Transaction, keys: list[int]) -> dict[int, int]:
+    """By key, the id of each record's current text."""
     return {
         row.key: row.text_id
         for row in tx.execute(select(records.c.key, records.c.text_id).where(among(records.c.key, keys)))

@@ -25,7 +25,7 @@ def has_history(tx: Transaction) -> bool:
 
 
 def begin(step: OpenStep, last_seq: int) -> None:
-    """Reserve the numbers, so that whoever writes between two batches takes a later one."""
+    """Reserve the seqs up to `last_seq`, so that whoever writes between two batches takes a later one."""
     tx = step.tx
     if has_history(tx):
         raise ConflictError("Something wrote to the store meanwhile, so the history was not taken over.")
@@ -36,6 +36,7 @@ def begin(step: OpenStep, last_seq: int) -> None:
 
 
 def replay(step: OpenStep, batch: Sequence[Replayed]) -> None:
+    """Write a batch of the other store's events as part of this step."""
     write.replay(step.tx, step.id, batch)
     step.size += len(batch)
     figures = [(*usage.figures(step.tx, one.recalled), one.seq) for one in batch if one.recalled]

@@ -50,7 +50,7 @@ def _has_only_agents_events(tx: Transaction, record: Record) -> bool:
 
 
 def linked_changes(tx: Transaction, request_id: str | None, after_seq: int) -> set[tuple[str, int | None]]:
-    """What one request did to linked memories: each one's id with the event, or with None if forgotten."""
+    """The linked memories that one request changed: each id with the event's seq, or None if forgotten."""
     if tx.last_seq() == after_seq:
         return set()
     placed = select(events.c.record, placements.c.id).join_from(

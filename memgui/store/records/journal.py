@@ -1,4 +1,7 @@
-"""The raw journal. Entries never change; undoing the step that added them withdraws them."""
+"""The raw journal of conversations, turn by turn.
+
+Entries never change; undoing the step that added them withdraws them.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -89,13 +92,14 @@ def undreamed(tx: Transaction, session: str | None) -> list[JournalEntry]:
 
 
 def dreamed_ids(tx: Transaction, ids: Iterable[str]) -> set[str]:
+    """The ids among these whose entries have an approved summary."""
     return set(
         tx.column(select(journal.c.id).where(among(journal.c.id, ids), proposals.summarised("approved")))
     )
 
 
 def ids_of_session(tx: Transaction, session: str | None) -> list[str]:
-    """One conversation in order; None is that of the entries without a session."""
+    """The ids of a session's entries, in order. None stands for the entries without a session."""
     found = select(journal.c.id).where(_PRESENT, journal.c.session_id == session)
     return tx.column(found.order_by(journal.c.created_at, journal.c.key))
 
@@ -103,7 +107,10 @@ def ids_of_session(tx: Transaction, session: str | None) -> list[str]:
 def search(
     tx: Transaction, query: Query, wanted: Iterable[str], labels: Iterable[str], limit: int
 ) -> tuple[list[JournalEntry], int]:
-    """The oldest entries with all these words and no secrecy or visibility but these, and how many match."""
+    """The oldest entries that have all the `wanted` words, and how many match in all.
+
+    An entry's secrecy and visibility must both be among `labels`.
+    """
     labels = list(labels)
     conditions = [
         _PRESENT,
@@ -143,6 +150,7 @@ def withdrawn_by_id(tx: Transaction, ids: Iterable[str]) -> dict[str, bool]:
 
 
 def set_withdrawn(tx: Transaction, step: int, withdrawn: bool) -> int:
+    """Withdraw the entries that a step added, or put them back. Returns how many there are."""
     keys = tx.column(
         journal.update().where(journal.c.step == step).values(withdrawn=withdrawn).returning(journal.c.key)
     )

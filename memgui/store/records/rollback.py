@@ -11,6 +11,7 @@ from memgui.store.transaction import Transaction, among
 
 
 def newest_first(tx: Transaction, step_id: int) -> list[int]:
+    """The seqs of a step's events, the newest first."""
     first_seq = select(steps.c.first_seq).where(steps.c.id == step_id).scalar_subquery()
     in_step = (events.c.seq >= first_seq, events.c.step == step_id)
     return tx.column(select(events.c.seq).where(*in_step).order_by(events.c.seq.desc()))
@@ -46,6 +47,7 @@ def remove_events(tx: Transaction, seqs: list[int]) -> None:
 
 
 def remove_step(tx: Transaction, step_id: int) -> None:
+    """Remove a step's journal entries and decisions, and the step itself unless some of its events stay."""
     entries = tx.column(journal.delete().where(journal.c.step == step_id).returning(journal.c.key))
     proposal_erasure.delete_for(tx, (), entries)
     this = steps.c.id == step_id

@@ -1,4 +1,4 @@
-"""Between records and their rows."""
+"""Converts records to their rows in the store, and loads them back."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -33,6 +33,7 @@ class Version(msgspec.Struct, frozen=True, gc=False):
     record: Record
 
     def holding(self, record: Record) -> "Version":
+        """This version with another record in it."""
         return msgspec.structs.replace(self, record=record)
 
     def seen_at(self, moment_micros: int) -> Record:
@@ -170,6 +171,7 @@ def _whole(table: Table) -> Select[Any]:
 
 
 def load(tx: Transaction, *conditions: ColumnElement[bool], table: Table = schema.records) -> list[Version]:
+    """The versions in `table` that meet these conditions."""
     decay = tx.settings.decay
     return [_from_row(row, decay, tx.now) for row in tx.execute(_whole(table).where(*conditions)).all()]
 

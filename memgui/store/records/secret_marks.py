@@ -114,7 +114,9 @@ def rebuild(tx: Transaction, ids: Collection[str]) -> None:
 
 
 def shared(tx: Transaction, candidates: Iterable[Text]) -> dict[Text, set[int]]:
-    """Those that are a secret text, have one or a longer line or sentence of one, or are made of its lines.
+    """The candidates that repeat something secret, each with the marks that show it.
+
+    Such a text is a secret one, has one or a longer line or sentence of one, or is made of its lines.
 
     Each comes with the marks that show it.
     """
@@ -195,7 +197,7 @@ def _was_decided(tx: Transaction, record: Record) -> bool:
 
 
 def carry(source: Transaction, target: Transaction) -> bool:
-    """Add a store's marks to the backup that replaces it. True if that lacks any of their memories."""
+    """Add a store's marks to the backup that replaces it. True if the backup lacks any of their memories."""
     if source.store_version() < 2:  # damaged before it could be upgraded
         return False
     own = list(map(tuple, source.execute(select(secret_marks))))

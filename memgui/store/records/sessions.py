@@ -1,4 +1,4 @@
-"""Sessions: when each ended, and whether it has been dreamed."""
+"""Agents' sessions: when each ended, and whether it has been dreamed, which is to say summarised."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -17,6 +17,7 @@ DREAM_AT_TURN = 50
 
 
 class Conversation(Struct, frozen=True):
+    """One session of the journal, with its counts of turns."""
     session_id: str | None
     turns: int
     dreamed_turns: int
@@ -31,7 +32,7 @@ def _by_session(*columns: Any) -> Select[Any]:
 
 
 def conversations(tx: Transaction) -> list[Conversation]:
-    """The latest first."""
+    """Every session in the journal, the latest first."""
     last_at = func.max(journal.c.created_at)
     dreamed = func.count().filter(proposals.summarised("approved"))
     found = tx.execute(_by_session(func.count(), dreamed, last_at).order_by(last_at.desc()))
@@ -62,7 +63,10 @@ def _due(named: Any) -> Select[Any]:
 
 
 def due_for_a_dream(tx: Transaction, only: str | None = None) -> list[str]:
-    """A dream falls due once: at a session's 50th turn, or at its end if that comes first."""
+    """The sessions that are due to be summarised, out of all or `only` one.
+
+    A dream falls due once: at a session's 50th turn, or at its end if that comes first.
+    """
     return tx.column(_due(_every_session() if only is None else select(literal(only).label("id")).subquery()))
 
 
@@ -89,5 +93,6 @@ def mark_dreamed(tx: Transaction, ids: Iterable[str]) -> None:
 
 
 def delete_empty(tx: Transaction) -> int:
+    """Delete the sessions that no entry or memory belongs to, and return how many."""
     used = [exists().where(table.c.session_id == sessions.c.id) for table in (journal, records)]
     return tx.execute(sessions.delete().where(~used[0], ~used[1])).rowcount

@@ -1,4 +1,4 @@
-"""Memories that have the bounds which release 0.1.0 gave them, and the pieces that they are split into.
+"""Memories that release 0.1.0 read as one block of Markdown, and the pieces that they are split into.
 
 The first piece keeps the id, so the history of all of them is in its earlier revisions.
 """
@@ -28,7 +28,7 @@ _PIECE_OF = "(piece of) "
 
 
 def in_link(tx: Transaction, link_id: int) -> list[str]:
-    """The ids of those that a link's files have, and that are not held."""
+    """The ids of the unsplit memories in a link's files, but for those on hold."""
     placed = select(placements.c.id).where(
         placements.c.id.in_(select(unsplit.c.id)), placements.c.present == 1
     )
@@ -37,7 +37,7 @@ def in_link(tx: Transaction, link_id: int) -> list[str]:
 
 
 def texts_from(tx: Transaction, path: str) -> list[str]:
-    """What those say that came from a file, in any revision."""
+    """The texts, in every revision, of the unsplit memories that came from a file."""
     file = select(sources.c.id).where(sources.c.path == path).scalar_subquery()
     keys = select(records.c.key).where(records.c.source_id == file, records.c.id.in_(select(unsplit.c.id)))
     revisions = (
@@ -48,6 +48,7 @@ def texts_from(tx: Transaction, path: str) -> list[str]:
 
 
 def settle(tx: Transaction, ids: Iterable[str]) -> None:
+    """Take these memories off the list of those that are yet to be split."""
     tx.execute(unsplit.delete().where(among(unsplit.c.id, ids)))
 
 
@@ -84,7 +85,10 @@ def _as_split(tx: Transaction, record_id: str, piece: Version) -> str:
 
 
 def surviving_pieces(copy: Transaction, source: Transaction, forgotten_ids: Iterable[str]) -> list[Edit]:
-    """For a copy from before the split, the pieces that must outlive the erasure of their first one."""
+    """The edits that create, in a copy from before the split, the pieces of these forgotten memories.
+
+    Those pieces must outlive the erasure of their first one.
+    """
     whole = rows.by_id(copy, copy.column(select(unsplit.c.id).where(among(unsplit.c.id, forgotten_ids))))
     if not whole:
         return []
@@ -115,14 +119,17 @@ def _earlier_revisions(tx: Transaction, original_id: str) -> list[Version]:
 
 
 def conceal_in_history(tx: Transaction, secret_pieces: Iterable[Record]) -> None:
-    """Mark as secret the earlier revisions that have one of these in them."""
+    """Mark as secret the earlier revisions that have one of these pieces in them."""
     for original_id, said in originals(secret_pieces).items():
         seqs = [one.seq for one in _earlier_revisions(tx, original_id) if Finder(said).is_in(one.record.text)]
         tx.execute(past.update().where(among(past.c.seq, seqs)).values(secrecy="secret"))
 
 
 def erase_from_history(tx: Transaction, erased_pieces: Iterable[Record]) -> None:
-    """Take these out of the earlier revisions that have them, and leave tombstones for older backups."""
+    """Take erased pieces out of the earlier revisions that have them.
+
+    It leaves tombstones for older backups.
+    """
     for original_id, said in originals(erased_pieces).items():
         tombstones.add(tx, (Said(_PIECE_OF + original_id, text, Place(frozenset())) for text in said))
         _take_out(tx, _earlier_revisions(tx, original_id), said)

@@ -8,7 +8,7 @@ from memgui.store.records.steps import Intent, change
 
 
 def apply(store: Store) -> None:
-    """Do so if the migration has asked for it. A migration itself makes no step."""
+    """Mark the copies as secret, if the migration has asked for it. A migration itself makes no step."""
     if not config.read_local(store, secret_marks.UNAPPLIED, bool):
         return
     upgrade = store.acting_as(Actor("memgui", "upgrade"))

@@ -75,7 +75,10 @@ def with_usage(record: Record, row: Any) -> Record:
 
 
 def reapply_latest(tx: Transaction, keys: Iterable[int]) -> None:
-    """After older versions were put back: keep the recalls that happened meanwhile."""
+    """Set these records' recall figures from their last usage rows.
+
+    After older versions were put back, this keeps the recalls that happened meanwhile.
+    """
     found = latest(tx, keys)
     versions = rows.load(tx, among(records.c.key, found))
     _store(tx, [one.holding(with_usage(one.record, found[one.key])) for one in versions])
@@ -87,7 +90,7 @@ def _figures(record: Record) -> tuple[int, int, int | None]:
 
 
 def figures(tx: Transaction, record: Record) -> tuple[int | None, ...]:
-    """The columns that a recall changes."""
+    """The values of the columns that a recall changes: count, days, last recall and fading date."""
     fades_at = tx.settings.decay.fades_at(record)
     return *_figures(record), to_micros(fades_at) if fades_at else None
 

@@ -16,7 +16,10 @@ _EXPANSION_AT_MOST = 10
 
 
 class Database:
-    """Only stored values are read: views, virtual tables and generated columns can compute anything."""
+    """Another program's database, open for reading.
+
+    Only stored values are read: views, virtual tables and generated columns can compute anything.
+    """
 
     def __init__(self, connection: Any) -> None:
         self._connection = connection
@@ -26,7 +29,10 @@ class Database:
         self._room = _EXPANSION_AT_MOST * connection.execute(size).fetchone()[0]
 
     def rows(self, table: str) -> list[dict[str, Any]]:
-        """Every row, with whichever columns this version of the program has. None if it lacks the table."""
+        """Every row of a table, with whichever columns this version of the program has.
+
+        Empty if it lacks the table.
+        """
         if table not in self.names:
             return []
         columns = [
@@ -49,7 +55,7 @@ def _quoted(name: str) -> str:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Database]:
-    """One consistent view, with what is still only in the WAL."""
+    """Open a database read-only, as one consistent view that includes what is still only in the WAL."""
     uri = f"file:{quote(os.fsencode(path), safe='')}?mode=ro"  # SQLite refuses a network share's usual URI
     try:
         with closing(sqlite.connect(uri, uri=True, isolation_level=None)) as connection:

@@ -61,7 +61,7 @@ def _load(tx: Transaction, *conditions: ColumnElement[bool], limit: int | None =
 
 
 def of(tx: Transaction, source_ids: Iterable[int], limit: int | None = None) -> list[FileVersion]:
-    """The newest first."""
+    """The versions of these files, the newest first."""
     return _load(tx, among(file_versions.c.source_id, source_ids), limit=limit)
 
 
@@ -70,6 +70,7 @@ def get(tx: Transaction, version_id: int) -> FileVersion | None:
 
 
 def latest(tx: Transaction, source_ids: Iterable[int], until: int | None = None) -> dict[int, FileVersion]:
+    """By source id, the newest version of each of these files, up to the version `until`."""
     newest = select(func.max(file_versions.c.id)).where(among(file_versions.c.source_id, source_ids))
     if until is not None:
         newest = newest.where(file_versions.c.id <= until)
@@ -120,7 +121,7 @@ def _stored_as(
 
 
 def kept_texts(tx: Transaction, path: str) -> set[str]:
-    """What the memories from a file say, in any revision."""
+    """The texts of the memories from a file, in every revision."""
     return _kept(tx, _source_id(tx, path)).texts
 
 
@@ -213,6 +214,7 @@ def take_out(tx: Transaction, path: str, gone: Set[str]) -> None:
 
 
 def redact(tx: Transaction, secret: str) -> None:
+    """Replace a secret in every version of every file, however it is escaped or indented there."""
     spellings = (
         secret,
         secret.replace("\n", "\r\n"),

@@ -25,7 +25,7 @@ _WORD = words.compiled_later(rf"[{words.UNSPACED}]{{1,2}}|[^\W{words.UNSPACED}][
 
 
 def count_words(text: str) -> int:
-    """In a script without spaces, two characters count as a word."""
+    """How many words a text has. In a script without spaces, two characters count as a word."""
     return len(_WORD().findall(text))
 
 
@@ -35,11 +35,15 @@ def bare(line: str) -> str:
 
 
 def bare_lines(text: str) -> list[str]:
+    """The `bare` form of each line that is not blank."""
     return list(filter(None, map(bare, LINE.findall(text))))
 
 
 def is_json(text: str) -> bool:
-    """By its first line, or in case that is a broken one, by most of the next."""
+    """Whether a text is JSON Lines.
+
+    It goes by the first line or, in case that is a broken one, by most of the next.
+    """
     first = text.removeprefix("\ufeff").lstrip().split("\n", _FIRST_LINES)[:_FIRST_LINES]
     entities = sum(line.startswith('{"') and '"entityType"' in line for line in first)
     return first[0].startswith('{"') or 2 * entities >= max(1, sum(map(bool, first)))
@@ -69,16 +73,18 @@ class Finder:
         return bool(self._by_first_line)
 
     def runs(self, lines: list[str]) -> Iterator[list[int]]:
-        """The positions, in these bare lines, of each text that they have."""
+        """Yield the positions of the lines of each wanted text that these bare lines have."""
         for start, line in enumerate(lines):
             for wanted in self._by_first_line.get(line, ()):
                 if run := _run(lines, start, wanted):
                     yield run
 
     def is_in(self, text: str) -> bool:
+        """Whether a text has any of the wanted ones."""
         return any(self.runs(bare_lines(text)))
 
     def is_all_of(self, text: str) -> bool:
+        """Whether a text is one of the wanted ones, and nothing more."""
         lines = bare_lines(text)
         return bool(lines) and tuple(lines) in self._by_first_line.get(lines[0], ())
 

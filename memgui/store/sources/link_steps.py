@@ -25,7 +25,7 @@ from memgui.store.transaction import Transaction, among, to_json
 
 
 def note(step: OpenStep, changed: Iterable[tuple[LinkedSource, int | None]], *, linked: bool) -> None:
-    """Say that a step linked or unlinked these, each with the step in which it was first read."""
+    """Record that a step linked or unlinked these sources, each with the step in which it was first read."""
     new_rows = [
         (step.id, link.path, link.format, link.agent, link.project, linked, first_sync)
         for link, first_sync in changed
@@ -61,6 +61,7 @@ def _placement(stored: str, source_id: int) -> Placement:
 
 
 def has_links(tx: Transaction, step_id: int) -> bool:
+    """Whether a step linked or unlinked any source."""
     return tx.scalar(select(step_links.c.step).where(step_links.c.step == step_id).limit(1)) is not None
 
 
@@ -82,7 +83,7 @@ def syncs(tx: Transaction, step_id: int) -> set[int]:
 
 
 def set_undone(tx: Transaction, step_id: int, undone: bool) -> int:
-    """Link or unlink a step's sources. Returns how many there are."""
+    """Undo or redo a step's linking and unlinking. Returns how many sources it has."""
     own = tx.execute(select(step_links).where(step_links.c.step == step_id)).all()
     present = {link.path: link for link in linked.every(tx)} if own else {}
     for row in own:
@@ -99,7 +100,10 @@ def set_undone(tx: Transaction, step_id: int, undone: bool) -> int:
 
 
 def make_final(tx: Transaction) -> None:
-    """For a restored backup, whose paths nothing may read until the person says so."""
+    """Make every step that linked or unlinked a source impossible to undo or redo.
+
+    This is for a restored backup, whose paths nothing may read until the person says so.
+    """
     tx.execute(unlinked_placements.delete())
     theirs = tx.column(step_links.delete().returning(step_links.c.step))
     tx.execute(

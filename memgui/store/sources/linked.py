@@ -22,6 +22,7 @@ UNREAD = {"stamp": func.iif(files.c.stamp.is_(None), None, "unread"), "read_to":
 
 
 class LinkedSource(Struct, frozen=True):
+    """An agent's file, folder or database that the store follows. It is also called a link."""
     id: int
     path: str
     format: str
@@ -37,6 +38,7 @@ class LinkedSource(Struct, frozen=True):
 
 
 class File(Struct, frozen=True):
+    """One file of a linked source, as it was last read."""
     id: int
     path: str
     stamp: str | None
@@ -46,6 +48,7 @@ class File(Struct, frozen=True):
 
 
 class Placement(Struct, frozen=True):
+    """Where a memory stands in a linked file, and how the two last compared."""
     id: str
     """The memory's. It outlives a forgotten memory until the file has lost it too."""
     source_id: int
@@ -81,7 +84,7 @@ def change(tx: Transaction, link_id: int, **values: Any) -> None:
 
 
 def remove(tx: Transaction, link_id: int) -> None:
-    """The memories and the files' versions stay."""
+    """Delete a link and its placements. The memories and the files' versions stay."""
     tx.execute(placements.delete().where(placements.c.source_id.in_(_file_ids(link_id))))
     unset = dict.fromkeys(
         ("link", "collection", "read_only", "cut", "read_to", "stamp", "problem", "skipped")
@@ -93,6 +96,7 @@ def remove(tx: Transaction, link_id: int) -> None:
 
 
 def note_landmarks(tx: Transaction, link_id: int, known_by: Iterable[str]) -> None:
+    """Record what a link's project is known by, for the day when it has moved."""
     tx.insert(landmarks, [(link_id, to_json(sorted(known_by)))], verb="REPLACE")
 
 
@@ -112,7 +116,7 @@ def files_of(tx: Transaction, link_id: int) -> dict[str, File]:
 
 
 def owners(tx: Transaction) -> dict[str, int]:
-    """The link of every linked file."""
+    """By path, the id of the link that each linked file belongs to."""
     return {
         row.path: row.link
         for row in tx.execute(select(files.c.path, files.c.link).where(files.c.link.is_not(None)))
@@ -120,6 +124,7 @@ def owners(tx: Transaction) -> dict[str, int]:
 
 
 def owner_of(tx: Transaction, path: str) -> int | None:
+    """The id of the link that a file belongs to, if any."""
     found: int | None = tx.scalar(select(files.c.link).where(files.c.path == path))
     return found
 
@@ -144,6 +149,7 @@ def note(tx: Transaction, column: str, values: dict[int, Any]) -> None:
 
 
 def read_again(tx: Transaction, file_ids: Iterable[int]) -> None:
+    """Mark these files as unread, so that the next sync reads them."""
     tx.execute(files.update().where(among(files.c.id, file_ids)).values(**UNREAD))
 
 
@@ -166,10 +172,12 @@ def _placements(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Place
 
 
 def placed_in(tx: Transaction, file_ids: Iterable[int]) -> list[Placement]:
+    """The placements in these files, in line order."""
     return _placements(tx, among(placements.c.source_id, file_ids))
 
 
 def placed(tx: Transaction, ids: Iterable[str]) -> dict[str, Placement]:
+    """The placements of these memories, by id."""
     return {one.id: one for one in _placements(tx, among(placements.c.id, ids))}
 
 
@@ -184,7 +192,7 @@ def absent(tx: Transaction, link_id: int, shapes: Iterable[int]) -> list[Placeme
 
 
 def of_same_project(tx: Transaction, link: LinkedSource) -> list[int]:
-    """The project's other sources in the same format, as far as they can be read."""
+    """The ids of the project's other links in the same format, but for the paused and offline ones."""
     same = (
         one for one in every(tx) if link.project and (one.project, one.format) == (link.project, link.format)
     )
@@ -194,7 +202,10 @@ def of_same_project(tx: Transaction, link: LinkedSource) -> list[int]:
 def with_shapes(
     tx: Transaction, link_ids: Iterable[int], shapes: Iterable[int]
 ) -> list[tuple[Placement, File]]:
-    """Memories with one of these texts that the links have, or once had."""
+    """The placements, each with its file, of memories whose text has one of these shapes.
+
+    They are those that the links have, or once had.
+    """
     theirs = {file.id: file for link_id in link_ids for file in files_of(tx, link_id).values()}
     if not theirs:
         return []
@@ -203,22 +214,24 @@ def with_shapes(
 
 
 def changed(tx: Transaction, link_id: int) -> list[Placement]:
-    """Those whose memory has changed, or was forgotten, since the file was read."""
+    """The placements whose memory has changed, or was forgotten, since the file was read."""
     touched = placements.c.seq.is_distinct_from(records.c.seq)
     return _placements(tx, placements.c.source_id.in_(_file_ids(link_id)), touched)
 
 
 def in_conflict(tx: Transaction, link_id: int) -> list[Placement]:
+    """The placements where the file has changed, and the memory could not follow."""
     return _placements(tx, placements.c.source_id.in_(_file_ids(link_id)), placements.c.differs == 1)
 
 
 def unplaced_in(tx: Transaction, file_ids: Iterable[int]) -> list[str]:
-    """The memories that an import made from these files."""
+    """The ids of the memories that an import made from these files, and that have no placement."""
     loose = records.c.id.not_in(select(placements.c.id))
     return tx.column(select(records.c.id).where(among(records.c.source_id, file_ids), loose))
 
 
 def seqs(tx: Transaction, ids: Iterable[str]) -> dict[str, int]:
+    """By id, the seq of each memory's current version."""
     return {
         row.id: row.seq
         for row in tx.execute(select(records.c.id, records.c.seq).where(among(records.c.id, ids)))
@@ -239,6 +252,7 @@ def _active(tx: Transaction, link_id: int, *columns: Any) -> Any:
 
 
 def count(tx: Transaction, link_id: int) -> int:
+    """How many active memories a link has."""
     return int(tx.scalar(_active(tx, link_id, func.count())))
 
 
@@ -247,4 +261,5 @@ def active_ids(tx: Transaction, link_id: int) -> set[str]:
 
 
 def past_cut(tx: Transaction, link_id: int) -> list[str]:
+    """The ids of a link's active memories that stand below the last line that its agent reads."""
     return tx.column(_active(tx, link_id, records.c.id).where(records.c.source_line > files.c.cut))

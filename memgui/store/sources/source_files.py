@@ -14,7 +14,7 @@ REPLACED = "replaced by an import"
 
 
 class Ids:
-    """Gives each path its row, once per transaction."""
+    """Finds or adds the row of `sources` for each path, once per transaction."""
 
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
@@ -32,7 +32,10 @@ class Ids:
 
 
 def within(table: FromClause, place: str) -> ColumnElement[bool]:
-    """Rows from a file, from anywhere in a folder, or from files of that name. "" means from none."""
+    """The condition that a row came from a file, from anywhere in a folder, or from files of that name.
+
+    An empty `place` means from no file.
+    """
     if not place:
         return table.c.source_id.is_(None)
     path = str(Path(place).expanduser().resolve())
@@ -46,6 +49,7 @@ def within(table: FromClause, place: str) -> ColumnElement[bool]:
 
 
 def is_linked(table: FromClause) -> ColumnElement[bool]:
+    """The condition that a row came from a linked file."""
     return exists().where(sources.c.id == table.c.source_id, sources.c.link.is_not(None))
 
 
@@ -66,6 +70,7 @@ def known_path(tx: Transaction, path: str, digest: str) -> str | None:
 
 
 def note_import(tx: Transaction, known_as: str, path: str, digest: str) -> None:
+    """Record the present path and digest of an imported file that the store knows as `known_as`."""
     tx.execute(sources.update().where(sources.c.path == known_as).values(path=path, digest=digest))
 
 

@@ -10,7 +10,7 @@ from memgui.store.transaction import Transaction, among
 
 
 def read(tx: Transaction, link_ids: Iterable[int]) -> dict[int, dict[str, tuple[str, int]]]:
-    """By link and path, the stamp that a file had when it was read, and how many bytes of a log were."""
+    """By link and path, each file's stamp when it was last read, and how many bytes of a log were read."""
     found = select(*sources.c["link", "path", "stamp", "read_to"]).where(
         among(sources.c.link, link_ids), sources.c.stamp.is_not(None)
     )

@@ -36,6 +36,7 @@ _PERSONAL = {
 
 
 class Secret(NamedTuple):
+    """A credential or a piece of personal data, and what kind it is."""
     value: str
     what: str
 
@@ -113,7 +114,7 @@ def stands_out(value: str) -> bool:
 
 
 def words_of(text: str, size: int) -> list[str]:
-    """The stretches of this length that could be such a secret."""
+    """The stretches of this length in a text that could be a secret which `stands_out`."""
     return [
         word
         for run in text.split()
@@ -129,7 +130,7 @@ def unescaped(encoded: str) -> str:
 
 
 def json_without(encoded: str, value: str) -> str:
-    """`without` for JSON, which stays valid: a number that is the secret becomes a string."""
+    """JSON with one secret taken out. It stays valid: a number that is the secret becomes a string."""
 
     def cleaned(token: re.Match[str]) -> str:
         said = msgspec.json.decode(token[0]) if token[0].startswith('"') else token[0]
@@ -141,6 +142,7 @@ def json_without(encoded: str, value: str) -> str:
 
 
 def masked(text: str, *, personal_data: bool = True) -> str:
+    """The text with dots in place of each secret."""
     for secret in find(text, personal_data=personal_data):
         text = without(text, secret.value, _MASK)
     return text

@@ -55,6 +55,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def find(text: str) -> Places:
+    """Yield where each credential in a command, an address or a header is, and what it is."""
     for word in filter(text.__contains__, _RULES if " -" in text else _ELSEWHERE):
         pattern, what = _RULES[word]
         for match in _compiled(pattern).finditer(text):

@@ -85,7 +85,10 @@ def _services() -> list[tuple[re.Pattern[str], str]]:
 
 
 def find(text: str) -> Places:
-    """The keys in a text. Only its lines with a long run of letters and digits are looked at closely."""
+    """Yield where each key in a text is, and what it is.
+
+    Only lines with a long run of letters and digits are looked at closely.
+    """
     if "PRIVATE KEY" in text:
         yield from _private_keys(text)
     if "npg_" in text:  # too short for the rules below

@@ -220,6 +220,7 @@ def _statement(link: str) -> re.Pattern[str]:
 
 
 def find(text: str) -> Places:
+    """Yield where each credential that has a label is, and what it is."""
     for start, end, kind in _labels_in(text):
         of_an_account = text[start:end].lower() in _OF_AN_ACCOUNT or text.endswith(("/", "/ "), 0, start)
         if of_an_account and (pair := _AFTER_A_USER.match(text, end)):

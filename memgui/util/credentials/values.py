@@ -62,7 +62,7 @@ def is_random(value: str) -> bool:
 
 
 def is_placeholder(value: str) -> bool:
-    """Whether it names a variable or a file, or shows where a credential would go."""
+    """Whether a value names a variable or a file, or shows where a credential would go."""
     if _SAYS_PLACEHOLDER.search(value):
         return True
     return bool(_PLACEHOLDER_SHAPE.fullmatch(value)) and not _is_scrambled(value)
@@ -81,6 +81,6 @@ def _is_scrambled(value: str) -> bool:
 
 
 def is_name(value: str) -> bool:
-    """Whether it is several plain words, one of which is common in code: `SecretStr`, `db-creds-v2`."""
+    """Whether a value is several plain words, one of which is common in code: `SecretStr`, `db-creds-v2`."""
     parts = _WORD_OF_A_NAME.findall(value) if _WORDS_OF_A_NAME.fullmatch(value) else []
     return len(parts) > 1 and any(map(_WORDS_OF_CODE.fullmatch, parts))

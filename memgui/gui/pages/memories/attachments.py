@@ -25,7 +25,7 @@ _PREVIEW_SIZE = QSize(270, 180)
 
 
 def previews(store: Store, record: Record) -> Previews:
-    """Call it on a worker."""
+    """A thumbnail or the first lines of each attachment, by its SHA-256. Call it on a worker."""
     made: Previews = {}
     for file in (one for one in record.attachments[:8] if one.size <= _PREVIEWED_BYTES_AT_MOST):
         if file.media_type in _IMAGE_TYPES:
@@ -82,6 +82,7 @@ class Attachments(QWidget):
         return card(*shown, row(name, *controls, spacing=4))
 
     def choose(self) -> None:
+        """Ask for files, and attach them to the memory."""
         record_id = self._record_id
         if paths := [Path(name) for name in QFileDialog.getOpenFileNames(self.window(), "Attach files")[0]]:
             message = f"Attached {phrases.count(len(paths), 'file')}. The memory is now kept forever."

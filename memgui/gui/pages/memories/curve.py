@@ -29,6 +29,7 @@ class CurveData(Struct, frozen=True):
 
 
 def load(store: Store, detail: Detail) -> CurveData:
+    """Read what the chart of one memory needs. Call it on a worker."""
     record, seen_at = detail.record, detail.seen_at
     start = min(record.created_at, seen_at)
     end = max(

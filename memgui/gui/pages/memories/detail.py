@@ -51,7 +51,7 @@ _EDITABLE = (".md", ".mdc", ".markdown", ".cursorrules", ".json", ".jsonl")
 
 
 class ShownMemory(Struct, frozen=True):
-    """All that the view needs, prepared on a worker."""
+    """All that `DetailView` needs to show a memory, prepared on a worker."""
 
     detail: Detail
     body: str

@@ -69,6 +69,7 @@ class Editor(QWidget):
         bind_keys(self, {"Ctrl+Return": self.save, "Ctrl+S": self.save, "Esc": self._escape})
 
     def begin(self, record: Record | None, namespace: str | None = None) -> None:
+        """Fill the form from a memory, or clear it for a new one in `namespace`."""
         self._record, self._revision = record, record.revision if record else None
         self._heading.setText("Edit memory" if record else "New memory")
         self.text.begin(record.text if record else "")

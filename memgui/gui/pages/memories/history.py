@@ -11,6 +11,10 @@ _LINE_AT_MOST = 300
 
 
 def markup(detail: Detail, *, restorable: bool) -> str:
+    """Render a memory's history, the newest first.
+
+    If it is `restorable`, earlier texts get a Restore link.
+    """
     def described(event: Event) -> str:
         line = richtext.escaped(f"{phrases.day(event.at)} · {cut(phrases.happened(event), _LINE_AT_MOST)}")
         if (

@@ -21,7 +21,7 @@ _NODES_AT_MOST = 8
 
 
 class LinkGraph(QWidget):
-    """The memory in the middle, its neighbours on either side, and arrows the way the links point."""
+    """Draws a memory in the middle, its neighbours on either side, and arrows the way the links point."""
 
     opened_memory = Signal(str)
 
@@ -41,6 +41,7 @@ class LinkGraph(QWidget):
         return self.fontMetrics().height() + 18
 
     def nodes(self) -> list[tuple[QRect, Neighbour]]:
+        """Each neighbour, with the box that it is drawn in."""
         width, height = self.width() * 38 // 100, self._row_height()
         return [
             (QRect((self.width() - width) * (1 - index % 2), index // 2 * height + 7, width, height - 8), one)
@@ -115,6 +116,7 @@ class Links(QWidget):
         self.setVisible(bool(lines))
 
     def choose(self) -> None:
+        """Open the dialog that links this memory to another."""
         LinkDialog(self, self._session, self._record_id).open()
 
     @Slot(str)

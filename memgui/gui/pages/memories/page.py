@@ -1,4 +1,4 @@
-"""Search, filters and the list of memories."""
+"""The Memories page itself: search, filters and the list of memories."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -82,6 +82,7 @@ class Pane(QStackedWidget):
             self._open_editor()
 
     def new(self, namespace: str | None) -> None:
+        """Open the editor for a new memory, unless it holds an unsaved edit."""
         if not (self.editing and self.editor.modified):
             self.editor.begin(None, namespace)
         self._open_editor()

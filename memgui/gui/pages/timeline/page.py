@@ -1,4 +1,4 @@
-"""The bands today, the chart, and the memories that fade in a chosen range."""
+"""The Timeline page itself: today's counts by band, the chart, and the memories that fade in a range."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
