@@ -14,6 +14,7 @@ from memgui.util.progress import Progress
 
 class Job(Struct, frozen=True):
     """A piece of upkeep that runs on a schedule, such as the backup."""
+
     name: str
     title: str
     run: Callable[[Store, Progress], str]

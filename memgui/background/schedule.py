@@ -21,6 +21,7 @@ _EARLY_AFTER = timedelta(minutes=1)
 
 class JobRun(Struct, frozen=True):
     """When a job ran, and how that went."""
+
     at: datetime
     message: str
     failed: bool = False
@@ -28,6 +29,7 @@ class JobRun(Struct, frozen=True):
 
 class JobStatus(Struct, frozen=True):
     """A job's last run, and when its next is due."""
+
     name: str
     title: str
     last: JobRun | None

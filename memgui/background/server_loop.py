@@ -30,6 +30,7 @@ def report_bug(error: BaseException) -> str:
 
 class ServerLoop:
     """Runs the service loop on threads of its own for the length of a `with` block."""
+
     def __init__(self, store: Store, *, scheduled: bool) -> None:
         """Set up the loop.
 

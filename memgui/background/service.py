@@ -29,6 +29,7 @@ _HEAVY_BYTES = 200_000
 
 class Service:
     """Says which chores are due (sync, embed, erase and the scheduled jobs), and runs them."""
+
     def __init__(self, chores: Iterable[str]) -> None:
         self.chores = set(chores)
         """What `due` may name. `run` does any chore."""

@@ -34,6 +34,7 @@ OnFraction = Callable[[float], None]
 
 class BackupHeader(Struct, frozen=True):
     """The unencrypted start of a backup file."""
+
     derivation: Derivation
     created_at: datetime
     size: int

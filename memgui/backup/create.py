@@ -45,7 +45,7 @@ def back_up(
         with suppress(MemguiError), store.write() as tx:  # a full disk may refuse this too
             tx.set_local(setup.FAILURE, explain(error))
         raise
-    return replace(made, offline=tuple(one.path for one in offline))
+    return replace(made, offline=tuple(source.path for source in offline))
 
 
 def change_passphrase(

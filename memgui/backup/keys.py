@@ -46,6 +46,7 @@ class Derivation(Struct, frozen=True):
 
 class BackupKey(Struct, frozen=True):
     """The public key that backups are encrypted to, and how it was derived from the passphrase."""
+
     derivation: Derivation
     public: bytes
     checksum: bytes

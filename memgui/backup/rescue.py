@@ -18,7 +18,7 @@ def latest_backup(store_path: Path) -> Backup | None:
 
     One made before a restore comes last, as it holds what the user chose to replace.
     """
-    made = sorted(ledger.read_spare(store_path).newest_first, key=lambda one: one.before_restore)
+    made = sorted(ledger.read_spare(store_path).newest_first, key=lambda backup: backup.before_restore)
     return next(filter(rotation.is_there, made), None)
 
 
@@ -39,12 +39,14 @@ def advice(store_path: Path) -> str:
     """A message with the commands that restore a damaged or missing store, or start a new one."""
 
     def line(*words: str) -> str:
-        whole = ["memgui", *words, *["--store", str(store_path)] * (store_path != locate(None))]
+        whole = ["memgui", *words]
+        if store_path != locate(None):
+            whole += ["--store", str(store_path)]
         return subprocess.list2cmdline(whole) if os.name == "nt" else shlex.join(whole)
 
     latest = latest_backup(store_path)
     restore = line("restore", latest.path if latest else "FILE", "--confirm")
     which = f"the backup of {phrases.day_and_time(latest.created_at)}" if latest else "a backup"
-    afresh = f"`{line('start-afresh')}` makes an empty store. " * (not is_there(store_path))
-    kept = ", and keeps the damaged file" * store_path.exists()
+    afresh = "" if is_there(store_path) else f"`{line('start-afresh')}` makes an empty store. "
+    kept = ", and keeps the damaged file" if store_path.exists() else ""
     return f"{afresh}{caveat(store_path)} This brings back {which}{kept}: {restore}"

@@ -27,6 +27,7 @@ _ATTEMPTS = 3
 
 class Contents(Struct, frozen=True):
     """When a backup was made, and how much it holds."""
+
     created_at: datetime
     records: int
     archived: int
@@ -37,13 +38,16 @@ class Contents(Struct, frozen=True):
     @property
     def summary(self) -> str:
         parts = [phrases.count(self.records)]
-        parts += [f"{self.archived:,} archived"] * bool(self.archived)
-        parts += [phrases.count(self.journal_entries, "journal entry")] * bool(self.journal_entries)
+        if self.archived:
+            parts.append(f"{self.archived:,} archived")
+        if self.journal_entries:
+            parts.append(phrases.count(self.journal_entries, "journal entry"))
         return f"{', '.join(parts)}, as of {phrases.day_and_time(self.created_at)}"
 
 
 class Restored(Struct, frozen=True):
     """The result of a restore."""
+
     contents: Contents
     replaced_kept_at: str | None
     """Where the store that was replaced went: a backup, or a plain file in the private folder."""
@@ -182,7 +186,9 @@ def _replace(
 
 
 def _warning(kept: carry_over.CarriedOver) -> str | None:
-    lost = ["forgot"] * (not kept.forgetting) + ["held or marked as secret"] * (not kept.holds_and_secrecy)
+    lost = [] if kept.forgetting else ["forgot"]
+    if not kept.holds_and_secrecy:
+        lost.append("held or marked as secret")
     if not lost:
         return None
     return (

@@ -81,7 +81,7 @@ def reasons(backups: Sequence[Backup], rotation: Rotation) -> dict[str, str]:
         for backup in list(newest.values())[: getattr(rotation, name)]:
             kept.setdefault(backup.path, name)
     # No other is known to open with a passphrase that the user can still type.
-    for backup in [one for one in backups if one.opened_at][:1]:
+    for backup in [tested for tested in backups if tested.opened_at][:1]:
         kept.setdefault(backup.path, "last tested")
     return kept
 
@@ -103,7 +103,7 @@ def rotate(store: Store, made: Backup) -> None:
     """Thin out the folder that has just been given a verified backup. Other folders are left alone."""
     with store.read() as tx:
         rotation, listed = current(tx), ledger.newest_first(tx)
-    here = [one for one in listed if Path(one.path).parent == Path(made.path).parent]
+    here = [backup for backup in listed if Path(backup.path).parent == Path(made.path).parent]
     present = list(filter(is_there, here))
     kept = reasons(present, rotation)
     for backup in present:
@@ -111,5 +111,5 @@ def rotate(store: Store, made: Backup) -> None:
             with suppress(OSError):  # it stays listed, and is tried again next time
                 Path(backup.path).unlink()
     with store.write() as tx:
-        ledger.remove(tx, [one.path for one in here if not Path(one.path).exists()])
+        ledger.remove(tx, [backup.path for backup in here if not Path(backup.path).exists()])
     ledger.save_spare(store)

@@ -22,6 +22,7 @@ _OLD_AT_THE_EARLIEST = timedelta(days=2)
 
 class ListedBackup(Struct, frozen=True):
     """A backup as a list shows it: its entry in the ledger, and the state of its file."""
+
     path: str
     created_at: datetime
     size: int
@@ -35,6 +36,7 @@ class ListedBackup(Struct, frozen=True):
 
 class BackupHealth(Struct, frozen=True):
     """Whether the last backup is recent, overdue or failed, with a note that says so."""
+
     level: Literal["none", "good", "old", "failed"]
     note: str
     cause: str = ""
@@ -76,22 +78,22 @@ def standing(store: Store) -> BackupStatus:
     with store.read() as tx:
         made, rules = ledger.newest_first(tx), rotation.current(tx)
         judged, hours = _health(tx), tx.settings.every_hours.backup
-    present = sorted(filter(rotation.is_there, made), key=lambda one: Path(one.path).parent)
+    present = sorted(filter(rotation.is_there, made), key=lambda backup: Path(backup.path).parent)
     kept: dict[str, str] = {}
-    for _, together in groupby(present, lambda one: Path(one.path).parent):
+    for _, together in groupby(present, lambda backup: Path(backup.path).parent):
         kept |= rotation.reasons(list(together), rules)
     listed = [
         ListedBackup(
-            one.path,
-            one.created_at,
-            one.size,
-            one.records,
-            one.opened_at,
-            _state(one),
-            kept.get(one.path),
-            one.earlier_passphrase,
+            backup.path,
+            backup.created_at,
+            backup.size,
+            backup.records,
+            backup.opened_at,
+            _state(backup),
+            kept.get(backup.path),
+            backup.earlier_passphrase,
         )
-        for one in made
+        for backup in made
     ]
     return BackupStatus(listed, judged, usual.ready, str(usual.folder), hours, rules)
 

@@ -23,6 +23,7 @@ _FOLDER = "model_folder"
 
 class State(Struct, frozen=True):
     """Whether search by meaning is on, and how many texts wait to be embedded."""
+
     enabled: bool
     waiting: int
     """Texts without a vector, counted up to one more than `BRIEF`."""

@@ -26,6 +26,7 @@ _SHORTEST_QUERY = 3
 
 class WithMeaning:
     """A ranking that adds closeness in meaning, nearby turns and exact identifiers to the score by words."""
+
     def __init__(self, space: Callable[[], Space | None]) -> None:
         self._space = space
 

@@ -42,12 +42,14 @@ _NEIGHBOURS_AT_MOST = 50
 
 class Listing(Struct, frozen=True):
     """The first memories that match a query, and how many match in all."""
+
     total: int
     records: list[Record]
 
 
 class Neighbour(Struct, frozen=True):
     """The other end of a link to or from a memory."""
+
     type: str
     outgoing: bool
     id: str
@@ -57,6 +59,7 @@ class Neighbour(Struct, frozen=True):
 
 class Detail(Struct, frozen=True):
     """One memory with its history, recalls and links."""
+
     key: int
     record: Record
     events: list[Event]

@@ -50,6 +50,7 @@ class Remains(Struct, frozen=True, kw_only=True):
 
 class Preview(Struct, frozen=True, kw_only=True):
     """What forgetting would erase, what it would leave alone, and what would still hold the text."""
+
     records: list[Record]
     """All that will be erased: the chosen ones, copies merged into them and, with cascade, `derived`."""
     journal_entries: list[JournalEntry]
@@ -60,7 +61,7 @@ class Preview(Struct, frozen=True, kw_only=True):
 
     @property
     def ids(self) -> list[str]:
-        return [one.id for one in self.records] + [entry.id for entry in self.journal_entries]
+        return [record.id for record in self.records] + [entry.id for entry in self.journal_entries]
 
     @property
     def subject(self) -> str:
@@ -83,8 +84,10 @@ class ForgetResult(Struct, frozen=True):
 
 
 def _both(records: int, entries: int) -> str:
-    parts = [phrases.count(records)] * bool(records or not entries)
-    return " and ".join(parts + [phrases.count(entries, "journal entry")] * bool(entries))
+    parts = [phrases.count(records)] if records or not entries else []
+    if entries:
+        parts.append(phrases.count(entries, "journal entry"))
+    return " and ".join(parts)
 
 
 def selection(filters: Mapping[str, Any]) -> Query:
@@ -146,7 +149,7 @@ def _following(
             record
             for record in queries.linking_to(tx, reached)
             if record.id not in seen
-            and any(one.target in reached and follows(record, one.type) for one in record.links)
+            and any(link.target in reached and follows(record, link.type) for link in record.links)
         ]
         reached = {record.id for record in linked}
         seen |= reached
@@ -160,17 +163,20 @@ def _remains(store: Store, tx: Transaction, going: dict[str, Record], entries: l
     traced = texts[:_TEXTS_TRACED_AT_MOST]
     cleared = unsplit.originals(going.values())  # their earlier revisions lose it
     others = {
-        one.id: one
+        record.id: record
         for text in traced
-        for one in erasure.records_holding(tx, text, thorough=len(texts) <= _READ_EVERYTHING_FOR)
-        if one.id not in going and (one.id not in cleared or one.legal_hold or text.strip() in one.text)
+        for record in erasure.records_holding(tx, text, thorough=len(texts) <= _READ_EVERYTHING_FOR)
+        if record.id not in going
+        and (record.id not in cleared or record.legal_hold or text.strip() in record.text)
     }
     other_entries = erasure.entries_holding(tx, traced) - {entry.id for entry in entries}
     everything: list[Record | JournalEntry] = [*going.values(), *entries]
-    origins = {one.source for one in everything if one.source}
-    linked = {one.path for one in origins if one.linked and not one.read_only and store.actor.is_person}
-    files = {one.path for one in origins} - linked
-    first_stored = erasure.first_stored(tx, [one.id for one in everything])
+    origins = {item.source for item in everything if item.source}
+    linked = {
+        source.path for source in origins if source.linked and not source.read_only and store.actor.is_person
+    }
+    files = {source.path for source in origins} - linked
+    first_stored = erasure.first_stored(tx, [item.id for item in everything])
     backups = ledger.holding(tx, first_stored) if first_stored else []
     return Remains(
         records=list(others.values()),
@@ -186,10 +192,11 @@ def sections(preview: Preview) -> list[tuple[str, list[str]]]:
     """The preview in words: headings with their items. The first is what will be erased."""
 
     def lines(records: list[Record], entries: Iterable[JournalEntry] = ()) -> list[str]:
-        return [f"{short_id(one.id)}  {phrases.headline(one, 90)}" for one in records] + [
-            f"{short_id(one.id)}  journal: {'(hidden)' if one.concealed else phrases.one_line(one.text, 80)}"
-            for one in entries
-        ]
+        found = [f"{short_id(record.id)}  {phrases.headline(record, 90)}" for record in records]
+        for entry in entries:
+            text = "(hidden)" if entry.concealed else phrases.one_line(entry.text, 80)
+            found.append(f"{short_id(entry.id)}  journal: {text}")
+        return found
 
     remains = preview.remains
     partial = [] if remains.complete else [f"Only the first {_TEXTS_TRACED_AT_MOST:,} texts were looked for."]

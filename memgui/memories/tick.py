@@ -49,10 +49,12 @@ def end_session(store: Store, session: str) -> Outcome:
     def archive(step: OpenStep, batch: list[int]) -> None:
         found = queries.by_key(step.tx, batch).values()
         ending = (
-            one for one in found if one.retention == "session" and not (one.legal_hold or one.archived_reason)
+            record
+            for record in found
+            if record.retention == "session" and not (record.legal_hold or record.archived_reason)
         )
         if not store.actor.is_person:  # what is not an agent's runs out by itself, within a day
-            ending = (one for one in ending if authorship.is_an_agents(step.tx, one))
+            ending = (record for record in ending if authorship.is_an_agents(step.tx, record))
         step.apply([Update(record.id, {"archived_reason": "session ended"}) for record in ending])
 
     step = change_in_batches(

@@ -53,7 +53,9 @@ def timeline(
         counts = [
             _counts(part, decay or tx.settings.decay, times) for part in decay_spans.stretches(tx, query)
         ]
-    return DecayTimeline(times, today, {band: np.sum([one[band] for one in counts], 0) for band in counts[0]})
+    return DecayTimeline(
+        times, today, {band: np.sum([part[band] for part in counts], 0) for band in counts[0]}
+    )
 
 
 def _stability(stretches: Stretches, decay: Decay) -> Array:
@@ -93,7 +95,7 @@ def curve(store: Store, key: int, until: datetime, known_until: datetime) -> Cur
     times: list[float] = []
     values: list[float] = []
     for start, end, used, permanent, intensity, recall_days in zip(
-        *(one.tolist() for one in stretches), strict=True
+        *(column.tolist() for column in stretches), strict=True
     ):
         if start > known:
             break
@@ -105,7 +107,7 @@ def curve(store: Store, key: int, until: datetime, known_until: datetime) -> Cur
         stability = decay.stability(intensity, recall_days)
         samples = np.linspace(start, end, int(np.clip((end - start) // MICROS_PER_DAY, 2, 200))).tolist()
         knee = used + decay.grace_days * MICROS_PER_DAY
-        for moment in sorted([*samples, *(one for one in (knee, known) if start < one < end)]):
+        for moment in sorted([*samples, *(corner for corner in (knee, known) if start < corner < end)]):
             times.append(moment)
             values.append(
                 1.0 if permanent else decay.fidelity_after((moment - used) / MICROS_PER_DAY, stability)

@@ -24,6 +24,7 @@ _by_inode: WeakValueDictionary[tuple[int, int], "Presence"] = WeakValueDictionar
 
 class Presence:
     """This process's extra locks on one store's files, shared by all who have it open."""
+
     def __init__(self) -> None:
         self._holders: set[int] = set()
         self._files: dict[str, FileIO] = {}
@@ -39,7 +40,9 @@ class Presence:
         """Add a holder, and take the locks. Call it with a connection open, so that the WAL index exists."""
         with _mutex, suppress(OSError):  # a read-only folder has no index, and no writers
             self._holders.add(id(holder))
-            for ending in (one for one in _RANGES if one not in self._files and sys.platform == "linux"):
+            for ending in (
+                ending for ending in _RANGES if ending not in self._files and sys.platform == "linux"
+            ):
                 self._files[ending] = FileIO(f"{path}{ending}")
                 _lock(self._files[ending], *_RANGES[ending], held=True)
 

@@ -21,7 +21,7 @@ def is_sound(connection: Any) -> bool:
     It can also end in an error that is `UNREADABLE`.
     """
     for table in schema.metadata.tables.values():  # the driver refuses text that is not UTF-8
-        if names := ", ".join(f"[{one.name}]" for one in table.c if one.type.python_type is str):
+        if names := ", ".join(f"[{column.name}]" for column in table.c if column.type.python_type is str):
             deque(connection.execute(f"SELECT {names} FROM {table.name}"), maxlen=0)
     return is_intact(connection) and has_valid_rows(connection)
 

@@ -96,7 +96,9 @@ class Transaction:
         grouped = 0 if table is schema.fulltext else len(rows) - len(rows) % _ROWS_A_STATEMENT
         if grouped:
             groups = (rows[at : at + _ROWS_A_STATEMENT] for at in range(0, grouped, _ROWS_A_STATEMENT))
-            self.sql(start + ", ".join([slots] * _ROWS_A_STATEMENT), [tuple(chain(*one)) for one in groups])
+            self.sql(
+                start + ", ".join([slots] * _ROWS_A_STATEMENT), [tuple(chain(*group)) for group in groups]
+            )
         if rest := rows[grouped:]:
             self.sql(start + slots, rest)
 

@@ -103,14 +103,22 @@ class Handover:
 
     def events(self) -> Iterator[tuple[Replayed, Blobs]]:
         """Yield the events to replay, each with the bytes of its attachments."""
-        for number, one in self._lines(lambda done: self._report((1 + done) / 2)) if self._wanted else ():
-            if isinstance(one, Logged) and one.after:
-                record, blobs = audit.record(one.after, number)
+        for number, event in self._lines(lambda done: self._report((1 + done) / 2)) if self._wanted else ():
+            if isinstance(event, Logged) and event.after:
+                record, blobs = audit.record(event.after, number)
                 if record.id in self._wanted:
-                    self._provenance.append(_provenance(one))
-                    recalled = _recalled(one, number)
+                    self._provenance.append(_provenance(event))
+                    recalled = _recalled(event, number)
                     yield (
-                        Replayed(one.seq, one.action, one.reason, one.at, one.effective_at, record, recalled),
+                        Replayed(
+                            event.seq,
+                            event.action,
+                            event.reason,
+                            event.at,
+                            event.effective_at,
+                            record,
+                            recalled,
+                        ),
                         blobs,
                     )
 

@@ -26,6 +26,7 @@ _SMALLEST_SEALED = 100
 
 class Detected(Struct, frozen=True):
     """The format that a file was found to be in."""
+
     format: str
     """The name of a file format, or else of an agent's."""
     encrypted: bool = False

@@ -49,8 +49,8 @@ class Exported(Struct, frozen=True):
 
     @property
     def message(self) -> str:
-        size = phrases.file_size(self.size_bytes) + ", encrypted" * self.encrypted
-        hidden = f" Left out {self.left_out:,} marked secret, sealed or private." * bool(self.left_out)
+        size = phrases.file_size(self.size_bytes) + (", encrypted" if self.encrypted else "")
+        hidden = f" Left out {self.left_out:,} marked secret, sealed or private." if self.left_out else ""
         masked = f" Masked {phrases.count(self.masked, 'credential')}." if self.masked else ""
         return f"Exported {self.counted} to {self.path} ({size}).{hidden}{masked}"
 

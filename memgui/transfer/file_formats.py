@@ -40,6 +40,7 @@ class ExportJob(NamedTuple):
 
 class ExportBytes(NamedTuple):
     """What a format's `write` returns: the bytes of the file."""
+
     chunks: Iterable[bytes]
     checksum: str | None = None
     """The format's own, if it has one."""
@@ -47,6 +48,7 @@ class ExportBytes(NamedTuple):
 
 class FileFormat(Struct, frozen=True, kw_only=True):
     """One file format: its names, and how to recognise, read and write it."""
+
     name: str
     title: str
     suffix: str

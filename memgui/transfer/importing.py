@@ -256,7 +256,12 @@ def _write(step: OpenStep, actions: list[Action]) -> None:
         elif not isinstance(action, Moved | Returning | WithPast):
             edits.append(action)
     step.apply(edits)
-    step.apply([edit for one in actions if isinstance(one, WithPast) for edit in one.edits], may_release=True)
-    source_files.note_lines(step.tx, [(one.line, one.id) for one in actions if isinstance(one, Moved)])
+    step.apply(
+        [edit for action in actions if isinstance(action, WithPast) for edit in action.edits],
+        may_release=True,
+    )
+    source_files.note_lines(
+        step.tx, [(action.line, action.id) for action in actions if isinstance(action, Moved)]
+    )
     if returning := [action.id for action in actions if isinstance(action, Returning)]:
         step.size += journal.bring_back(step.tx, returning, step.id)

@@ -48,7 +48,7 @@ class Inputs:
             raise InvalidInputError(f"{path} does not exist.")
         path = reading.as_listed(path.resolve() if path.is_dir() else path.parent.resolve() / path.name)
         if not path.is_dir():
-            yield from ((one, one.name) for one in (path, *self._markdown.topic_files(path)))
+            yield from ((file, file.name) for file in (path, *self._markdown.topic_files(path)))
             return
         found = False
         for folder, folders, names in os.walk(path):

@@ -94,7 +94,9 @@ class Coverage:
             return
         with self._store.read() as tx:
             unchanged = [row.id for row in exports.places(tx, self._last_seq)]
-        remaining = (one for one in unchanged if one in self._covered and one not in present)
+        remaining = (
+            record_id for record_id in unchanged if record_id in self._covered and record_id not in present
+        )
         while ids := list(islice(remaining, 1000)):
             with self._store.read() as tx:
                 records = queries.by_id(tx, ids).values()

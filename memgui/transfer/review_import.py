@@ -28,6 +28,7 @@ _SECOND_VALUE = "that field has another value already"
 
 class ReviewPlanner:
     """Turns an edited review file into edits and approvals."""
+
     def __init__(
         self, store: Store, document: ReviewDocument, name: str, resolution: Resolution, tally: Tally
     ) -> None:
@@ -37,12 +38,13 @@ class ReviewPlanner:
         self._lines = lines = Lines(store, document)
         with store.read() as tx:
             self._current = queries.by_id(
-                tx, {one.id for one in (*lines.shown.values(), *lines.bases.values())}
+                tx, {record.id for record in (*lines.shown.values(), *lines.bases.values())}
             )
             self._secrets, self._now = erased_secrets.load(tx), tx.now
             self._forgotten_ids = tombstones.ids_ending_in(tx, document.listed.values())
 
     def edits(self, report: Callable[[float], None], *, archive_deleted: bool) -> Iterator[Edit]:
+        """Yield the edits for changed and added lines, and with `archive_deleted` for deleted ones."""
         for skip in self._document.skipped:
             self._tally.skip(skip)
         for index, line in enumerate(self._document.lines):
@@ -116,7 +118,7 @@ class ReviewPlanner:
             return None
         with self._store.read() as tx:
             found = queries.by_id(tx, ids).values()
-        return next((one for one in found if line.kind is None or one.kind == record.kind), None)
+        return next((rival for rival in found if line.kind is None or rival.kind == record.kind), None)
 
     def _contested(self, rival: Record, text: str, where: str) -> Iterator[Edit]:
         changes = {"text": text}

@@ -33,6 +33,7 @@ def _place(values: dict[str, Any]) -> tuple[str, str, str | None]:
 
 class Lines:
     """A review file's lines, each matched to its base: the version of a memory that it showed."""
+
     def __init__(self, store: Store, document: ReviewDocument) -> None:
         self._store, self._document = store, document
         listed = document.listed
@@ -42,10 +43,10 @@ class Lines:
             stored = exports.versions(tx, list({*listed, *(line.seq or 0 for line in document.lines)}))
             found = dict(zip(stored, unmasking.as_shown(tx, list(stored.values()), self._masks), strict=True))
         self._real = {(record.id, record.revision): record for record in stored.values()}
-        self.shown = {seq: one for seq, one in found.items() if listed.get(seq) == short_id(one.id)}
+        self.shown = {seq: record for seq, record in found.items() if listed.get(seq) == short_id(record.id)}
         """The versions that the file is known to have been written from, by seq, with its masks."""
         # A guess must not reach a secret, which a preview would then show.
-        self._numbered = {seq: one for seq, one in found.items() if one.secrecy != "secret"}
+        self._numbered = {seq: record for seq, record in found.items() if record.secrecy != "secret"}
         self.bases: dict[int, Record] = {}
         """By line number, the version that a line showed."""
         self._claimed: set[str] = set()
@@ -77,7 +78,7 @@ class Lines:
 
     def deleted(self) -> dict[int, Record]:
         """By seq, the versions that were exported and that no line shows any more."""
-        return {seq: one for seq, one in self.shown.items() if one.id not in self._claimed}
+        return {seq: record for seq, record in self.shown.items() if record.id not in self._claimed}
 
     @cached_property
     def _stored(self) -> tuple[dict[int, list[str]], dict[int, list[str]]]:
@@ -123,7 +124,7 @@ class Lines:
 
     def _by_content(self, lines: list[ReviewLine]) -> None:
         """A line that has lost its seq is the line that seems to have been deleted."""
-        missing = {one.id: one for one in self.deleted().values()}
+        missing = {record.id: record for record in self.deleted().values()}
         if not missing:
             return
         for line in lines:
@@ -144,22 +145,24 @@ class Lines:
         for line in lines:
             values = self.values(line)
             if values["field"] and (same := by_field.get(_key(*_place(values), values["field"]))):
-                same.sort(key=lambda one: one.kind == values["kind"])
+                same.sort(key=lambda record: record.kind == values["kind"])
                 pairs.append((line, same.pop()))
             else:
                 places[_key(*_place(values))][0].append(line)
-        for record in (one for same in by_field.values() for one in same):
+        for record in (record for same in by_field.values() for record in same):
             places[_key(record.scope, record.namespace, record.topic)][1].append(record)
         for here, gone in places.values():
-            pairs += [(here[at], one) for at, one in _alike(list(map(self.values, here)), gone).items()]
+            pairs += [(here[at], record) for at, record in _alike(list(map(self.values, here)), gone).items()]
         return pairs
 
 
 def _alike(lines: list[dict[str, Any]], records: list[Record]) -> dict[int, Record]:
-    entries = [Entry({"text": _said(one["field"], one["text"])}, at, 0) for at, one in enumerate(lines)]
+    entries = [Entry({"text": _said(line["field"], line["text"])}, at, 0) for at, line in enumerate(lines)]
     as_lines = [
-        replace(one, text=_said(one.field, one.text), topic=None, metadata={}, source=Source("", at, 0))
-        for at, one in enumerate(records)
+        replace(
+            record, text=_said(record.field, record.text), topic=None, metadata={}, source=Source("", at, 0)
+        )
+        for at, record in enumerate(records)
     ]
-    by_id = {one.id: one for one in records}
-    return {at: by_id[one.id] for at, one in matching.pair(entries, as_lines, alone=False).items()}
+    by_id = {record.id: record for record in records}
+    return {at: by_id[record.id] for at, record in matching.pair(entries, as_lines, alone=False).items()}

@@ -24,6 +24,7 @@ _PROPOSALS = "Exporting the proposals"
 
 class Selection(Struct, frozen=True, kw_only=True):
     """Which memories and journal entries to export."""
+
     query: Query = Query()
     keys: Sequence[int] | None = None
     """These memories, instead of the query's matches."""
@@ -130,7 +131,8 @@ class Reading:
         ):
             concerned, quoted = case.records, case.entries.values()
             if any(
-                one.id in inside and one.layer in (chosen.layers or (one.layer,)) for one in concerned
+                record.id in inside and record.layer in (chosen.layers or (record.layer,))
+                for record in concerned
             ) or (everything and not concerned):
                 credential = case.proposal.kind == "secret" and "secret" not in chosen.reveal
                 if not (credential or any(map(self._hidden, concerned)) or any(map(self._hidden, quoted))):
@@ -145,8 +147,8 @@ class Reading:
                 found = exports.selected(tx, chosen.query, only, by_place=False)
                 only = [
                     key
-                    for key, one in queries.by_key(tx, found).items()
-                    if one.layer in (chosen.layers or (one.layer,))
+                    for key, record in queries.by_key(tx, found).items()
+                    if record.layer in (chosen.layers or (record.layer,))
                 ]
             self._audited, self.left_out = exports.audited(
                 tx, chosen.query, only, secrets="secret" in chosen.reveal

@@ -34,6 +34,7 @@ class PreviewLine(Struct, frozen=True):
 
 class Tally:
     """Counts each entry's fate. With `describe`, it also keeps the lines of a preview."""
+
     def __init__(self, *, describe: bool) -> None:
         self.counts: Counter[Fate] = Counter()
         self.unchanged = self.journal_entries = self.masked = 0
@@ -50,7 +51,7 @@ class Tally:
         """What was skipped, and why. A list that is cut ends by saying so."""
         more = self.skipped_count - len(self._skipped)
         rest = Skip(f"{more:,} more", f"only the first {_SKIPS_AT_MOST:,} are listed")
-        return self._skipped + [rest] * bool(more)
+        return self._skipped + ([rest] if more else [])
 
     def _list(self, skip: Skip) -> None:
         if len(self._skipped) < _SKIPS_AT_MOST:
@@ -72,7 +73,7 @@ class Tally:
                 if values.get(name)
             ]
             text = "(secret or sealed, so not shown)" if hidden else values["text"][:_TEXT_AT_MOST]
-            reason = "into the journal" * is_journal
+            reason = "into the journal" if is_journal else ""
             self.changes.append(
                 PreviewLine("new", where, text, fields=[] if hidden else named, reason=reason)
             )

@@ -14,6 +14,7 @@ class ProgressStatus(Struct, frozen=True):
 
 class Progress(Struct, frozen=True):
     """What long work is given, to report how far it is and to learn that it should stop."""
+
     listener: Callable[[ProgressStatus], None] = lambda status: None
     cancelled: Callable[[], bool] = lambda: False
 

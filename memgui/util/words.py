@@ -108,7 +108,7 @@ def _reduced(lowered: str, *, unfinished: bool = False) -> str:
 
 
 def needs_more_than_sqlite(text: str) -> bool:
-    """Whether `spaced` changes letters or endings in it that SQLite's tokenizer would leave as they are."""
+    """Whether `spaced` changes letters or endings in a text that SQLite's tokenizer would leave alone."""
     return _reduced(lowered := _lowered(text)) != lowered
 
 

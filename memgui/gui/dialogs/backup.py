@@ -22,6 +22,7 @@ _CHANGING = f"A backup is made with the new passphrase now, and later ones use i
 
 class SetupDialog(Dialog):
     """Asks for a new passphrase and a folder, and makes a backup with them."""
+
     def __init__(self, parent: QWidget, session: Session, folder: Path, *, changing: bool = False) -> None:
         title, hint = ("Change the backup passphrase", _CHANGING) if changing else ("Set up backups", _FIRST)
         super().__init__(parent, title, hint, "Change and back up" if changing else "Back up now", 520)
@@ -63,6 +64,7 @@ class SetupDialog(Dialog):
 
 class TrialDialog(Dialog):
     """Asks for the passphrase, and checks a backup without restoring it."""
+
     def __init__(self, parent: QWidget, session: Session, file: Path) -> None:
         hint = "The backup is decrypted and checked as a restore would do it. Nothing in the store changes."
         super().__init__(parent, "Test a restore", hint, "Test")

@@ -48,7 +48,7 @@ class BugHook(QObject):
 
     @Slot(str)
     def _show(self, details: str) -> None:
-        windows = [one for one in QApplication.topLevelWidgets() if isinstance(one, QMainWindow)]
+        windows = [widget for widget in QApplication.topLevelWidgets() if isinstance(widget, QMainWindow)]
         parent = QApplication.activeWindow() or next(filter(QWidget.isVisible, windows), None)
         if parent and details not in self._shown:  # one that a timer repeats must not bury the window
             self._shown.add(details)

@@ -21,7 +21,9 @@ class DoctorDialog(Dialog):
     def _show(self, diagnosis: doctor.Diagnosis) -> None:
         self.done_waiting()
         self.heading.setText("The store is sound" if diagnosis.sound else "The store is damaged")
-        rows = ((one.name, label(one.finding, _TONES[one.level], wrap=True)) for one in diagnosis.checks)
+        rows = (
+            (check.name, label(check.finding, _TONES[check.level], wrap=True)) for check in diagnosis.checks
+        )
         self._findings.addLayout(form(*rows))
         self.cancel_button.hide()
         self.ok_button.setFocus()

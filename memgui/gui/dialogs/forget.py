@@ -82,4 +82,4 @@ class ForgetDialog(Dialog):
 
 
 def _section(heading: str, items: list[str]) -> str:
-    return richtext.section(heading, [richtext.escaped(one) for one in items[:_LISTED_AT_MOST]], len(items))
+    return richtext.section(heading, [richtext.escaped(item) for item in items[:_LISTED_AT_MOST]], len(items))

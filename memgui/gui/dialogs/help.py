@@ -44,9 +44,8 @@ def _show(parent: QWidget, title: str, hint: str, markup: str) -> None:
 def show_keys(parent: QWidget) -> None:
     rows: list[str] = []
     for place, keys in _KEYS.items():
-        rows.append(
-            f'<tr><td colspan="2" style="padding: {10 * bool(rows)}px 0 3px 0"><b>{place}</b></td></tr>'
-        )
+        gap = 10 if rows else 0
+        rows.append(f'<tr><td colspan="2" style="padding: {gap}px 0 3px 0"><b>{place}</b></td></tr>')
         for key, effect in keys.items():
             native = keys_text(key)
             rows.append(

@@ -23,18 +23,19 @@ class PaletteEntry(NamedTuple):
 
 def commands(place: str, actions: Iterable[QAction | None]) -> Iterator[PaletteEntry]:
     """Yield an entry for each action that can be used now, also in submenus. `place` begins its name."""
-    for one in filter(None, actions):
-        name = " › ".join(filter(None, (place, inert.spoken(one.text()))))
-        if isinstance(menu := one.menu(), QMenu):
+    for action in filter(None, actions):
+        name = " › ".join(filter(None, (place, inert.spoken(action.text()))))
+        if isinstance(menu := action.menu(), QMenu):
             yield from commands(name, menu.actions())
-        elif one.text() and one.isEnabled() and one.isVisible():
+        elif action.text() and action.isEnabled() and action.isVisible():
             yield PaletteEntry(
-                name, one.trigger, one.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+                name, action.trigger, action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             )
 
 
 class Palette(QDialog):
     """A dialog whose list narrows as one types, and that runs the chosen entry."""
+
     def __init__(self, parent: QWidget, title: str, prompt: str, entries: Sequence[PaletteEntry]) -> None:
         super().__init__(parent.window())
         self.setWindowTitle(title)
@@ -63,11 +64,11 @@ class Palette(QDialog):
     @Slot(str)
     def _narrow(self, typed: str) -> None:
         wanted = typed.casefold().split()
-        matching = (one for one in self._all if all(word in one.name.casefold() for word in wanted))
+        matching = (entry for entry in self._all if all(word in entry.name.casefold() for word in wanted))
         self._shown = list(islice(matching, _LISTED_AT_MOST))
         self.found.clear()
-        for one in self._shown:
-            item = QTreeWidgetItem(self.found, [" ".join(inert.marked(one.name[:200]).split()), one.keys])
+        for entry in self._shown:
+            item = QTreeWidgetItem(self.found, [" ".join(inert.marked(entry.name[:200]).split()), entry.keys])
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setSizeHint(0, QSize(0, 2 * self.fontMetrics().height()))
         self.found.setCurrentIndex(self.found.model().index(0, 0))

@@ -95,7 +95,7 @@ class SettingsDialog(Dialog):
         preview = card(label("With these settings", strong=True), self.lifetime, 4, effects, STRETCH)
         preview.setFixedWidth(260)
         fields = column(
-            form(*((_DECAY[name][0], one) for name, one in self.numbers.items())),
+            form(*((_DECAY[name][0], number) for name, number in self.numbers.items())),
             row(button("Use the defaults", self._reset, "link"), STRETCH),
         )
         return _tab(
@@ -111,7 +111,12 @@ class SettingsDialog(Dialog):
         return _tab(
             hint,
             row(
-                form(*((name.removeprefix("mode.").capitalize(), one) for name, one in self.modes.items())),
+                form(
+                    *(
+                        (name.removeprefix("mode.").capitalize(), choice)
+                        for name, choice in self.modes.items()
+                    )
+                ),
                 STRETCH,
             ),
         )

@@ -59,7 +59,7 @@ def _load(store: Store, seqs: Sequence[int]) -> dict[int, _Row]:
             StyledLine.of(phrases.headline(event.after))
             if event.after
             else StyledLine("A memory that was forgotten"),
-            StyledLine(phrases.one_line(phrases.happened(event) + " · undone" * event.undone)),
+            StyledLine(phrases.one_line(phrases.happened(event) + (" · undone" if event.undone else ""))),
         )
         for event in browsing.load_events(store, seqs)
     }
@@ -76,7 +76,7 @@ def _describe(seq: int, store: Store) -> tuple[Event, str] | None:
         }
         facts |= {"Why": event.reason or "", "From": event.source or "", "Request": event.request_id or ""}
         facts |= {
-            "Step": f"{event.step}: {event.step_label}{', undone' * event.undone}",
+            "Step": f"{event.step}: {event.step_label}{', undone' if event.undone else ''}",
             "Event": f"{event.seq}",
         }
         return event, "".join(f"<p>{line}</p>" for line in lines) + richtext.facts(facts, gap=10)
@@ -107,16 +107,16 @@ class ActivityPage(Page):
                 "Action",
                 widths.for_pills(map(_name, phrases.ACTIONS)),
                 self._paint_action,
-                lambda one: one.event.action,
+                lambda item: item.event.action,
                 optional=True,
             ),
             Column[_Row](
-                "Memory", 0, self._paint_memory, lambda one: f"{one.headline.text}, {one.note.text}"
+                "Memory", 0, self._paint_memory, lambda item: f"{item.headline.text}, {item.note.text}"
             ),
             Column.of_text(
                 "When",
                 widths.for_texts(f"{widths.WIDEST_DAY}, 00:00"),
-                lambda one: phrases.day_and_time(one.event.at),
+                lambda item: phrases.day_and_time(item.event.at),
             ),
         ]
         self.table = LazyTable(session, "Events", columns)
@@ -142,19 +142,19 @@ class ActivityPage(Page):
     def offered(self) -> Sequence[QAbstractButton]:
         return self.undo_button, self.open_button, self.moment_button
 
-    def _paint_unseen(self, painter: QPainter, area: QRect, one: _Row) -> None:
-        if one.event.seq > self.seen_seq and one.event.actor != WINDOW_USER.name:
+    def _paint_unseen(self, painter: QPainter, area: QRect, item: _Row) -> None:
+        if item.event.seq > self.seen_seq and item.event.actor != WINDOW_USER.name:
             painting.rounded(painter, QRect(area.left() - 9, area.center().y() - 2, 5, 5), "accent", 3)
 
-    def _paint_action(self, painter: QPainter, area: QRect, one: _Row) -> None:
-        self._paint_unseen(painter, area, one)
-        painting.pill(painter, area, *_badge(one.event))
+    def _paint_action(self, painter: QPainter, area: QRect, item: _Row) -> None:
+        self._paint_unseen(painter, area, item)
+        painting.pill(painter, area, *_badge(item.event))
 
-    def _paint_memory(self, painter: QPainter, area: QRect, one: _Row) -> None:
+    def _paint_memory(self, painter: QPainter, area: QRect, item: _Row) -> None:
         if narrow := self.table.isColumnHidden(0):
-            self._paint_unseen(painter, area, one)
-        tone, badge = "text" if one.event.after else "muted", _badge(one.event) if narrow else None
-        painting.two_lines(painter, area, one.headline, one.note, tone, badge)
+            self._paint_unseen(painter, area, item)
+        tone, badge = "text" if item.event.after else "muted", _badge(item.event) if narrow else None
+        painting.two_lines(painter, area, item.headline, item.note, tone, badge)
 
     def _query(self) -> EventQuery:
         period, custom = self.period.value, self._custom or EventQuery()

@@ -39,17 +39,17 @@ _STATES = {
 }
 
 
-def _paint_backup(painter: QPainter, area: QRect, one: ListedBackup) -> None:
-    note = phrases.count(one.records) + " · earlier passphrase" * one.earlier_passphrase
-    painting.two_lines(painter, area, StyledLine(phrases.day_and_time(one.created_at)), StyledLine(note))
+def _paint_backup(painter: QPainter, area: QRect, backup: ListedBackup) -> None:
+    note = phrases.count(backup.records) + (" · earlier passphrase" if backup.earlier_passphrase else "")
+    painting.two_lines(painter, area, StyledLine(phrases.day_and_time(backup.created_at)), StyledLine(note))
 
 
-def _paint_state(painter: QPainter, area: QRect, one: ListedBackup) -> None:
-    painting.pill(painter, area, one.state.capitalize(), _STATES[one.state][0])
+def _paint_state(painter: QPainter, area: QRect, backup: ListedBackup) -> None:
+    painting.pill(painter, area, backup.state.capitalize(), _STATES[backup.state][0])
 
 
-def _kept_as(one: ListedBackup) -> str:
-    return (one.kept_as or "goes next" * (one.state in ("verified", "tested"))).capitalize()
+def _kept_as(backup: ListedBackup) -> str:
+    return (backup.kept_as or ("goes next" if backup.state in ("verified", "tested") else "")).capitalize()
 
 
 class BackupsPage(Page):
@@ -71,11 +71,16 @@ class BackupsPage(Page):
         self.banner.hide()
         columns = [
             Column[ListedBackup](
-                "Backup", 0, _paint_backup, lambda one: phrases.day_and_time(one.created_at)
+                "Backup", 0, _paint_backup, lambda backup: phrases.day_and_time(backup.created_at)
             ),
-            Column.of_text("Size", widths.for_texts("888 bytes"), lambda one: phrases.file_size(one.size)),
+            Column.of_text(
+                "Size", widths.for_texts("888 bytes"), lambda backup: phrases.file_size(backup.size)
+            ),
             Column[ListedBackup](
-                "State", widths.for_pills(map(str.capitalize, _STATES)), _paint_state, lambda one: one.state
+                "State",
+                widths.for_pills(map(str.capitalize, _STATES)),
+                _paint_state,
+                lambda backup: backup.state,
             ),
             Column.of_text("Kept as", 7, _kept_as),
         ]
@@ -152,18 +157,22 @@ class BackupsPage(Page):
         self.session.read("backups", status.standing, self._show, "slow")
 
     def _show(self, found: BackupStatus) -> None:
-        rows = {to_micros(one.created_at): one for one in found.backups}
+        rows = {to_micros(backup.created_at): backup for backup in found.backups}
         show_one_selected(self.table, loaded(rows))
         self._on_selection()
         self._body.set_filled(rows)
         self.passphrase_button.setVisible(found.ready)
-        size = phrases.file_size(sum(one.size for one in found.backups if one.state != "missing"))
+        size = phrases.file_size(sum(backup.size for backup in found.backups if backup.state != "missing"))
         self.summary.setText(f"{phrases.count(len(rows), 'backup')}, {size}" if rows else "")
         self.warning.setText(f"{found.health.note}. {found.health.cause}")
         self.banner.setVisible(found.health.level in ("old", "failed"))
         self.folder.setText(found.folder)
         opened = max(
-            (one.opened_at for one in found.backups if one.opened_at and not one.earlier_passphrase),
+            (
+                backup.opened_at
+                for backup in found.backups
+                if backup.opened_at and not backup.earlier_passphrase
+            ),
             default=None,
         )
         typed = f" You last typed it {phrases.ago(opened)}." if opened else ""
@@ -178,16 +187,18 @@ class BackupsPage(Page):
 
     @Slot()
     def _on_selection(self) -> None:
-        self.selected = one = next(map(self.table.item, self.table.selected_keys()), None)
+        self.selected = backup = next(map(self.table.item, self.table.selected_keys()), None)
         for action in (self.test_button, self.restore_button):
-            action.setEnabled(one is not None and one.state != "missing")
-        if one:
-            tested = f" {phrases.ago(one.opened_at)}" if one.opened_at and one.state == "tested" else ""
+            action.setEnabled(backup is not None and backup.state != "missing")
+        if backup:
+            tested = (
+                f" {phrases.ago(backup.opened_at)}" if backup.opened_at and backup.state == "tested" else ""
+            )
             facts = {
-                "File": Path(one.path).name,
-                "In": str(Path(one.path).parent),
-                "State": _STATES[one.state][1] + tested,
-                "Opens with": "An earlier passphrase" * one.earlier_passphrase,
+                "File": Path(backup.path).name,
+                "In": str(Path(backup.path).parent),
+                "State": _STATES[backup.state][1] + tested,
+                "Opens with": "An earlier passphrase" if backup.earlier_passphrase else "",
             }
-            self._heading.setText(f"Backup of {phrases.day_and_time(one.created_at)}")
+            self._heading.setText(f"Backup of {phrases.day_and_time(backup.created_at)}")
             self.details.show_html(richtext.facts(facts))

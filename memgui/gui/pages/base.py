@@ -77,11 +77,11 @@ class Page(QWidget):
         selected = self._table.isVisible() and self._table.selectionModel().hasSelection()
         return fill_menu(self.menu, map(self._as_action, self.offered() if selected else ()))
 
-    def _as_action(self, one: QAction | QAbstractButton | None) -> QAction | None:
-        if not isinstance(one, QAbstractButton):
-            return one
-        made = action(self.menu, one.text(), one.click)
-        made.setVisible(one.isVisible() and one.isEnabled())
+    def _as_action(self, control: QAction | QAbstractButton | None) -> QAction | None:
+        if not isinstance(control, QAbstractButton):
+            return control
+        made = action(self.menu, control.text(), control.click)
+        made.setVisible(control.isVisible() and control.isEnabled())
         return made
 
     @Slot(QPoint)

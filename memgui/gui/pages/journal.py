@@ -32,19 +32,19 @@ from memgui.util.progress import Progress
 _NO_SESSION = "Without a session"
 
 
-def _paint(painter: QPainter, area: QRect, one: Conversation) -> None:
-    dreamed = "dreamed" if one.dreamed_turns == one.turns else f"{one.dreamed_turns:,} dreamed"
-    facts = filter(
-        None,
-        (phrases.count(one.turns, "turn"), phrases.relative(one.last_at), dreamed * bool(one.dreamed_turns)),
-    )
+def _paint(painter: QPainter, area: QRect, conversation: Conversation) -> None:
+    facts = [phrases.count(conversation.turns, "turn"), phrases.relative(conversation.last_at)]
+    if dreamed := conversation.dreamed_turns:
+        facts.append("dreamed" if dreamed == conversation.turns else f"{dreamed:,} dreamed")
     painting.two_lines(
-        painter, area, StyledLine(one.session_id or _NO_SESSION), StyledLine(" · ".join(facts))
+        painter, area, StyledLine(conversation.session_id or _NO_SESSION), StyledLine(" · ".join(facts))
     )
 
 
 def _sessions(store: Store) -> Rows[Conversation]:
-    return loaded({hash(one.session_id): one for one in browsing.conversations(store)})
+    return loaded(
+        {hash(conversation.session_id): conversation for conversation in browsing.conversations(store)}
+    )
 
 
 class JournalPage(Page):
@@ -65,7 +65,9 @@ class JournalPage(Page):
             tip="Propose to merge the summaries that have piled up",
         )
         bar = title_bar("Journal", self.summary, self.dream_button, self.end_button, self.clean_button)
-        name = Column[Conversation]("Session", 0, _paint, lambda one: one.session_id or _NO_SESSION)
+        name = Column[Conversation](
+            "Session", 0, _paint, lambda conversation: conversation.session_id or _NO_SESSION
+        )
         self.table = LazyTable(session, "Sessions", [name])
         self.table.header.hide()
         self.table.setMinimumWidth(180)
@@ -143,7 +145,7 @@ class JournalPage(Page):
     def _find(self, job: Callable[..., RunResult]) -> None:
         def work(store: Store, progress: Progress) -> Outcome:
             found = child_process.run_in_child(store, job, progress)
-            return Outcome(found.message + " See the Review page." * bool(found.proposals), found.step)
+            return Outcome(found.message + (" See the Review page." if found.proposals else ""), found.step)
 
         self.session.job(work)
 

@@ -19,6 +19,7 @@ _NAME_AT_MOST = 60
 
 class View(Struct, frozen=True):
     """Which part of a conversation is on show, and which entries are marked or revealed."""
+
     session: str | None
     start: int | None = None
     """The first turn shown. Without it, the stretch begins just before the marked entry."""
@@ -36,8 +37,8 @@ def stretch(view: View, store: Store) -> tuple[int, str]:
     start = min(start, max(0, len(ids) - 1))
     entries, dreamed = browsing.turns(store, ids[start : start + _TURNS_AT_ONCE])
     parts, tags = list[str](), 0
-    for one in entries:
-        parts.append(_turn(one, view, dreamed=one.id in dreamed))
+    for entry in entries:
+        parts.append(_turn(entry, view, dreamed=entry.id in dreamed))
         if (tags := tags + parts[-1].count("<")) > _TAGS_AT_MOST:
             break
     end = start + len(parts)
@@ -73,7 +74,7 @@ def _turn(entry: JournalEntry, view: View, *, dreamed: bool) -> str:
     facts = (
         phrases.day_and_time(entry.created_at),
         inert.cut(entry.topic or "", _NAME_AT_MOST),
-        "dreamed" * dreamed,
+        "dreamed" if dreamed else "",
     )
     header = (
         f'<b>{richtext.escaped(inert.cut(name, _NAME_AT_MOST))}</b> <span class="muted">&nbsp; '

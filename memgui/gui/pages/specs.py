@@ -31,6 +31,7 @@ class Parts(Struct, frozen=True):
 
 class PageSpec(Struct, frozen=True):
     """One page of the window: how to build it, and what the sidebar shows for it."""
+
     name: str
     """Also that of its icon, and the value of `--page`."""
     make: Callable[[Parts], Page]

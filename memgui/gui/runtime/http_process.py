@@ -12,6 +12,7 @@ _STOP_MS = 3000
 
 class Server(QObject):
     """Starts and stops the HTTP server's process as the settings change."""
+
     state_changed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -38,7 +39,7 @@ class Server(QObject):
                 self._start()
 
     def _start(self) -> None:
-        self._show("Starting…" * self._wanted.with_window)
+        self._show("Starting…" if self._wanted.with_window else "")
         if self._wanted.with_window:
             self._running = self._wanted
             program, *arguments = client_config.command(self._session.path, "serve")

@@ -32,6 +32,7 @@ def _ignore(result: object) -> None:
 
 class Session(QObject):
     """One window's open store, and the worker threads that read and write it."""
+
     opened = Signal()
     closed = Signal()
     open_failed = Signal(object)
@@ -67,11 +68,12 @@ class Session(QObject):
     def idle(self) -> bool:
         """Whether no task, refresh or look for changes is under way."""
         looking = self._watcher is not None and self._watcher.answered < self._watcher.asked
-        busy = any(one.tasks for name, one in self._workers.items() if name != "watch")
+        busy = any(worker.tasks for name, worker in self._workers.items() if name != "watch")
         return not (looking or self._refresh.isActive() or busy)
 
     def open(self, prepare: Callable[[Store], None] = _ignore) -> None:
         """Open the store on a worker, run `prepare` on it, and emit `opened` or `open_failed`."""
+
         def work(progress: Progress) -> None:
             self._store = open_store(self.path, WINDOW_USER)
             prepare(self._store)

@@ -35,6 +35,7 @@ class Commands:
 
     def start_import(self, then: Callable[["ImportWizard"], None] = lambda wizard: None) -> None:
         """Open the import wizard, and pass it to `then`."""
+
         def load(store: Store) -> type["ImportWizard"]:
             from memgui.gui.wizards.importing import ImportWizard  # it loads every format, so on a worker
 

@@ -20,12 +20,12 @@ def stores() -> list[Path]:
 
     The usual store is always among them, so there is a way back to it.
     """
-    return [one for one in dict.fromkeys([*_noted(), default_path().resolve()]) if one.is_file()]
+    return [path for path in dict.fromkeys([*_noted(), default_path().resolve()]) if path.is_file()]
 
 
 def _noted() -> list[Path]:
     try:
-        return [Path(one) for one in msgspec.json.decode(_file().read_bytes(), type=list[str])]
+        return [Path(path) for path in msgspec.json.decode(_file().read_bytes(), type=list[str])]
     except (OSError, ValueError, msgspec.DecodeError):
         return []
 
@@ -36,4 +36,4 @@ def note(store: Path) -> None:
     with suppress(OSError, UnicodeError):  # a convenience is not worth an error
         files.private_folder(_file().parent)
         with files.written_whole(_file(), replace=True) as target:
-            target.write(msgspec.json.encode([str(one) for one in noted]))
+            target.write(msgspec.json.encode([str(path) for path in noted]))

@@ -60,6 +60,7 @@ _VIEWS: dict[str, tuple[str, str, Callable[[], Query], Callable[[Query], bool]]]
 
 class NavItem(QAbstractButton):
     """One entry of the sidebar: an icon, a title and a count."""
+
     def __init__(self, text: str, icon: str, on_click: Callable[[], None], *, badge: bool = False) -> None:
         super().__init__()
         self.title = text
@@ -196,9 +197,11 @@ class Sidebar(QFrame):
 
     def show_sources(self, found: list[SourceStatus]) -> None:
         largest = sorted(
-            sorted(found, key=lambda one: -one.records)[:_SOURCES_AT_MOST], key=lambda one: one.id
+            sorted(found, key=lambda source: -source.records)[:_SOURCES_AT_MOST], key=lambda source: source.id
         )
-        shown = {(one.name, one.path, bool(one.trouble)): one for one in largest if one.records}
+        shown = {
+            (source.name, source.path, bool(source.trouble)): source for source in largest if source.records
+        }
         if list(shown) != list(self.sources):
             self.sources = {
                 (name, path, troubled): NavItem(

@@ -65,7 +65,8 @@ class StatusLine(QFrame):
         problems = [
             f"{job.title} failed" for job in jobs.values() if job.last and job.last.failed and job.next_at
         ]
-        problems += ["Erasure not finished: something is reading the store"] * overview.erasure_pending
+        if overview.erasure_pending:
+            problems.append("Erasure not finished: something is reading the store")
         human = len(overview.human_layers)
         mode = {0: "Perfect", len(get_args(Layer)): "Human"}.get(human, "Mixed")
         parts = [f"Recall mode: {mode}"]

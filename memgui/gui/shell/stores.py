@@ -36,6 +36,7 @@ def _unused(path: Path) -> Path:
 
 class Stores(QObject):
     """The commands that choose another store. Each emits `requested` with its path."""
+
     requested = Signal(object)
 
     def __init__(self, window: QWidget, session: Session) -> None:

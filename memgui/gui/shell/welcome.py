@@ -118,8 +118,8 @@ class Welcome(QWidget):
         """Offer to link the agents' memory that was found on this computer."""
         self._found = found
         self.headline.setText(discovery.headline(found))
-        self._agents.setText(", ".join(dict.fromkeys(one.agent for one in found)))
-        if any(one.records for one in found if not one.is_journal):
+        self._agents.setText(", ".join(dict.fromkeys(candidate.agent for candidate in found)))
+        if any(candidate.records for candidate in found if not candidate.is_journal):
             self._offer.show()
             restyle(self.files_button, look="")  # there is one best way to begin
             self.setFocusProxy(self.link_button)

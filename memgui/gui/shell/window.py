@@ -171,8 +171,9 @@ class MainWindow(QMainWindow):
             item.setEnabled(not in_the_past)
         total = phrases.count(census.records) if census else "Opening…"
         listed = self.page == "memories" and self._counted not in ("", total) and not welcoming
-        watched = sum(one.state != "paused" for one in self.linked.standings)
-        total += f" · watching {phrases.count(watched, 'source')}" * bool(watched)
+        watched = sum(source.state != "paused" for source in self.linked.standings)
+        if watched:
+            total += f" · watching {phrases.count(watched, 'source')}"
         self.status.summary.setText(f"{self._counted} shown · {total}" if listed else total)
 
     @Slot(object)

@@ -47,9 +47,9 @@ def bind_keys(widget: QWidget, responses: Mapping[str, Callable[[], object]]) ->
 
 def fill_menu(menu: QMenu, actions: Iterable[QAction | None]) -> QMenu:
     """Add actions to a menu, and return it. None is a separator."""
-    for one in actions:
-        if one:
-            menu.addAction(one)
+    for item in actions:
+        if item:
+            menu.addAction(item)
         else:
             menu.addSeparator()
     return menu

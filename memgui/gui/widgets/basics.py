@@ -83,6 +83,7 @@ class ElidedLabel(QLabel):
 
 class Pill(QWidget):
     """A short text on a rounded, tinted background."""
+
     def __init__(self, text: str = "", tone: str = "muted") -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)

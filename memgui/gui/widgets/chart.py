@@ -24,7 +24,7 @@ def _month_ticks(start: float, end: float, at_most: int) -> list[tuple[float, st
     # Windows has no local time before 1970.
     first, last = (from_micros(max(int(edge), MICROS_PER_DAY)).astimezone() for edge in (start, end))
     months = range(first.year * 12 + first.month, last.year * 12 + last.month)
-    step = next((one for one in _MONTH_STEPS if len(months) / one <= at_most), _MONTH_STEPS[-1])
+    step = next((size for size in _MONTH_STEPS if len(months) / size <= at_most), _MONTH_STEPS[-1])
     days = (datetime(month // 12, month % 12 + 1, 1).astimezone() for month in months if month % step == 0)
     return [(to_micros(day), f"{day:%Y}" if day.month == 1 else f"{day:%b}") for day in days]
 

@@ -68,7 +68,7 @@ class ChoiceButton(Button):
 
     def choose(self, value: Any) -> None:
         self.value = value
-        text = next((text for text, one in self._options() if one == value), str(value))
+        text = next((text for text, option in self._options() if option == value), str(value))
         self.setText(literal(text, _BUTTON_WIDTH))
         restyle(self, active=value is not None)
         self.changed.emit()

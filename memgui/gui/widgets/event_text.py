@@ -22,7 +22,7 @@ def around_change(before: str, after: str) -> list[Part]:
     blocks = range(0, max(len(before), len(after)), _BLOCK)
     first = next((at for at in blocks if before[at : at + _BLOCK] != after[at : at + _BLOCK]), 0)
     start = max(0, first - _BLOCK)
-    old, new = ("…" * bool(start) + text[start : start + at_most] for text in (before, after))
+    old, new = (("…" if start else "") + text[start : start + at_most] for text in (before, after))
     return word_diff(old, new)
 
 

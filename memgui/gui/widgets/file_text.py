@@ -20,7 +20,7 @@ def pages(edits: Iterable[FileEdit], notes: Iterable[str] = (), *, whole_paths: 
 
     The notes come first, then each file's name over its changed lines.
     """
-    pieces = [richtext.paragraph(richtext.abridged(one)) for one in notes]
+    pieces = [richtext.paragraph(richtext.abridged(note)) for note in notes]
     for edit in edits:
         name = edit.path if whole_paths else "/".join(Path(edit.path).parts[-3:])
         rows = _rows(edit)
@@ -37,7 +37,7 @@ def pages(edits: Iterable[FileEdit], notes: Iterable[str] = (), *, whole_paths: 
 
 
 def _heading(edit: FileEdit, name: str) -> str:
-    before, after = (len((one.text or "").splitlines()) for one in (edit.before, edit.after))
+    before, after = (len((content.text or "").splitlines()) for content in (edit.before, edit.after))
     resized = edit.fate == "changed" and before != after
     fate = f"{before:,} → {phrases.count(after, 'line')}" if resized else f"will be {edit.fate}"
     name = richtext.escaped(name)

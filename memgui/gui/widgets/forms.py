@@ -96,4 +96,4 @@ def new_passphrase_advice(first: str, second: str) -> tuple[str, str]:
     if not first.startswith(second):
         return "The two passphrases differ.", "bad"
     short = 0 < len(first) < _ADVISED_LENGTH
-    return "That is short. A few unrelated words are much harder to guess." * short, "warn"
+    return "That is short. A few unrelated words are much harder to guess." if short else "", "warn"

@@ -54,8 +54,8 @@ class MeaningOffer(QFrame):
             self.text.setText(
                 "memgui compares words only. With a small model on this computer it also compares meaning."
             )
-        for one in (self.download_button, self.folder_button):
-            one.setVisible(not (enabled or busy))
+        for on_button in (self.download_button, self.folder_button):
+            on_button.setVisible(not (enabled or busy))
         self.off_button.setVisible(enabled)
         hidden = not self._always and (enabled or overview is None or not self._wanted)
         if hidden or self.parentWidget():  # showing it before it has a parent would open a window

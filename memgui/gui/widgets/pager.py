@@ -35,10 +35,13 @@ class Pager(QWidget):
         self.number.setValue(index + 1)
         self.number.blockSignals(False)
         self._total.setText(f"of {total:,}")
-        for one, possible in ((self.previous_button, index > 0), (self.next_button, index + 1 < total)):
-            if one.hasFocus() and not possible:
+        for turn_button, possible in (
+            (self.previous_button, index > 0),
+            (self.next_button, index + 1 < total),
+        ):
+            if turn_button.hasFocus() and not possible:
                 self.number.setFocus()  # or one more press would land on whatever button comes next
-            one.setEnabled(possible)
+            turn_button.setEnabled(possible)
         self.setVisible(total > 1)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

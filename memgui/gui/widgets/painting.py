@@ -86,8 +86,8 @@ def _laid_out(shown: str, value: StyledLine, scale: float) -> QTextLayout:
     ranges = []
     for look, spans in ((mono, value.code), (found, value.matches)):
         for start, end in spans:
-            ranges.append(one := QTextLayout.FormatRange())
-            one.start, one.length, one.format = start, end - start, look
+            ranges.append(styled := QTextLayout.FormatRange())
+            styled.start, styled.length, styled.format = start, end - start, look
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.NoWrap)
     layout = QTextLayout(inert.marked(shown[: 2 * _LINE_AT_MOST]), theme.font(scale))

@@ -52,9 +52,9 @@ class RecordActions(QObject):
             *(self.archive, self.unarchive, self.hold, self.release, None),
             self.forget,
         ]
-        for one in filter(None, self.all):
-            one.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-            owner.addAction(one)
+        for command in filter(None, self.all):
+            command.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            owner.addAction(command)
 
     def offer(self, record: Record | None = None, *, enabled: bool = True) -> None:
         """Show the actions that fit one memory, or without one all that a selection might need."""
@@ -70,8 +70,8 @@ class RecordActions(QObject):
                 self.unarchive: free and not active,
                 self.release: not free,
             } | dict.fromkeys((self.tag, self.hold, self.forget), free)
-        for one in filter(None, self.all):
-            one.setVisible(enabled and fitting.get(one, True))
+        for command in filter(None, self.all):
+            command.setVisible(enabled and fitting.get(command, True))
 
     def _change(self, bulk: Bulk, keys: Sequence[int] | None = None) -> None:
         if chosen := keys or self._selection():

@@ -56,16 +56,16 @@ def _load(query: Query, decay: Decay, store: Store, keys: Sequence[int]) -> dict
 def _lines(record: Record, query: str) -> tuple[StyledLine, StyledLine]:
     headline, place = StyledLine.of(phrases.headline(record), query), phrases.short_place(record)
     if source := record.source:
-        place += (
-            " · past the cut" * (source.past_cut and not record.archived_reason)
-            + " · read-only" * source.read_only
-        )
+        if source.past_cut and not record.archived_reason:
+            place += " · past the cut"
+        if source.read_only:
+            place += " · read-only"
     if query and not (headline.matches and headline.matches[0][0] < _IN_VIEW):
         # Show why it was found: the stretch of text around the first match.
         text = phrases.one_line(record.text, _SEARCHED_FOR_A_MATCH).replace("`", "")
         for start, _ in words.matches(text, query)[:1]:
             before = text[max(0, start - 24) : start].split(" ", 1)[-1] if start > 24 else text[:start]
-            place += f"  ·  {'…' * (start > 24)}{before}{text[start : start + 160]}"
+            place += f"  ·  {'…' if start > 24 else ''}{before}{text[start : start + 160]}"
     if record.title and "  ·  " not in place:
         place += f"  ·  {phrases.one_line(record.text, 160)}"
     return headline, StyledLine.of(place, query)

@@ -60,7 +60,7 @@ def markdown(text: str, if_cut: str = "Edit shows them all.") -> str:
     from memgui.formats import rendering
 
     marks = islice(_MARK.finditer(text, 0, SHOWN_AT_MOST), _MARKS_AT_MOST, None)
-    end = next((one.start() for one in marks), SHOWN_AT_MOST)
+    end = next((mark.start() for mark in marks), SHOWN_AT_MOST)
     rendered = rendering.rendered(_renderer(), text[:end])
     if len(text) > end:
         rendered += paragraph(f"… and {len(text) - end:,} more characters. {if_cut}", "muted")
@@ -94,7 +94,7 @@ def facts(values: dict[str, str], at_most: int = 400, gap: int = 0) -> str:
     """A table of names beside their values, leaving out the empty ones."""
     rows = (
         f'<tr><td class="muted" style="white-space: nowrap; padding: 0 14px 4px 0">{name}</td>'
-        f"<td>{escaped(value[:at_most])}{'…' * (len(value) > at_most)}</td></tr>"
+        f"<td>{escaped(value[:at_most])}{'…' if len(value) > at_most else ''}</td></tr>"
         for name, value in values.items()
         if value
     )
@@ -103,8 +103,10 @@ def facts(values: dict[str, str], at_most: int = 400, gap: int = 0) -> str:
 
 def section(heading: str, lines: list[str], total: int) -> str:
     """A heading over the first lines of markup, out of `total`. Without lines it is nothing."""
-    more = [f"and {total - len(lines):,} more"] * (total > len(lines))
-    return f'<p><b>{heading}</b><br><span class="muted">{"<br>".join(lines + more)}</span></p>' * bool(lines)
+    if not lines:
+        return ""
+    more = [f"and {total - len(lines):,} more"] if total > len(lines) else []
+    return f'<p><b>{heading}</b><br><span class="muted">{"<br>".join(lines + more)}</span></p>'
 
 
 def command_link(text: str, command: str, look: str = "") -> str:
@@ -147,8 +149,9 @@ def difference(parts: Iterable[Part], at_most: int = SHOWN_AT_MOST, *, code: boo
     for kind, text in parts:
         if at_most > 0:
             inside = _styled(text, roles) if code else escaped(text[:at_most])
-            shown += ["&#8202;"] * ((previous, kind) == ("removed", "added"))
-            shown.append(f'<span class="{kind}">{inside}{"…" * (len(text) > at_most)}</span>')
+            if (previous, kind) == ("removed", "added"):
+                shown.append("&#8202;")
+            shown.append(f'<span class="{kind}">{inside}{"…" if len(text) > at_most else ""}</span>')
         at_most, previous, roles = at_most - len(text), kind, roles[len(text) :]
     return "".join(shown)
 

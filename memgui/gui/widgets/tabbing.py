@@ -19,7 +19,7 @@ def move_focus(window: QWidget, parts: Iterable[QWidget | None], *, forward: boo
     stops = [stop for part in parts for stop in _stops(part)][:: 1 if forward else -1]
     focused = window.focusWidget()
     after = stops.index(focused) + 1 if focused in stops else 0
-    usable = (one for one in stops[after:] + stops[:after] if one.isEnabled() and one.isVisibleTo(window))
+    usable = (stop for stop in stops[after:] + stops[:after] if stop.isEnabled() and stop.isVisibleTo(window))
     if (target := next(usable, None)) is None:
         return False
     target.setFocus(Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason)
@@ -47,5 +47,5 @@ def _stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
             yield part
         case QWidget():
             inside = [part.layout()]
-    for one in inside:
-        yield from _stops(one)
+    for child in inside:
+        yield from _stops(child)

@@ -40,6 +40,7 @@ _ROOT = QModelIndex()
 
 class Column(Struct, Generic[T], frozen=True):
     """One column of a `LazyTable`, and how to paint an item in it."""
+
     title: str
     width: float
     """In lines of text, so that it follows the font. 0 takes the room that is left."""
@@ -120,7 +121,11 @@ class _Header(QHeaderView):
         if self.sorted_by and self.sorted_by[0] == section:
             title += " ↓" if self.sorted_by[1] else " ↑"
         painting.text(
-            painter, rect.adjusted(_PADDING + 4 * (section == 0), 0, 0, 0), title, "muted", theme.font(0.94)
+            painter,
+            rect.adjusted(_PADDING + (4 if section == 0 else 0), 0, 0, 0),
+            title,
+            "muted",
+            theme.font(0.94),
         )
 
 
@@ -134,7 +139,7 @@ class _Delegate(QStyledItemDelegate):
         selected = option.state & QStyle.StateFlag.State_Selected
         painter.fillRect(area, theme.colour("selection" if selected else "background"))
         painter.fillRect(area.left(), area.bottom(), area.width(), 1, theme.colour("line"))
-        inside = area.adjusted(_PADDING + 4 * (index.column() == 0), 0, -6, -1)
+        inside = area.adjusted(_PADDING + (4 if index.column() == 0 else 0), 0, -6, -1)
         painter.save()
         if (item := self._model.items.get(self._model.keys[index.row()])) is None:
             placeholder = QRect(inside.left(), inside.center().y() - 3, inside.width() * 2 // 3, 8)
@@ -170,11 +175,11 @@ class LazyTable(QTableView, Generic[T]):
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(self._row_height)
         self.verticalScrollBar().setSingleStep(self._row_height // 2)
-        for section, one in enumerate(columns):
+        for section, column in enumerate(columns):
             self.header.setSectionResizeMode(
-                section, QHeaderView.ResizeMode.Fixed if one.width else QHeaderView.ResizeMode.Stretch
+                section, QHeaderView.ResizeMode.Fixed if column.width else QHeaderView.ResizeMode.Stretch
             )
-            self.header.resizeSection(section, round(one.width * line_height))
+            self.header.resizeSection(section, round(column.width * line_height))
         # A click on the header sorts; by default it would also select that column in every row.
         self.header.sectionPressed.disconnect()
         self.header.sectionEntered.disconnect()
@@ -194,7 +199,7 @@ class LazyTable(QTableView, Generic[T]):
         # From the ranges: `selectedRows()` visits every cell.
         keys, reached = array("q"), 0
         for top, bottom in sorted(
-            (one.top(), one.bottom()) for one in self.selectionModel().selection().toList()
+            (span.top(), span.bottom()) for span in self.selectionModel().selection().toList()
         ):
             keys.extend(self.keys[max(top, reached) : bottom + 1])
             reached = max(reached, bottom + 1)
@@ -203,13 +208,14 @@ class LazyTable(QTableView, Generic[T]):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         # The text matters most, so an optional column gives way before that gets short.
-        line_height, fixed = self.fontMetrics().height(), sum(one.width for one in self._model.columns)
-        for section, one in enumerate(self._model.columns):
-            if one.optional:
+        line_height, fixed = self.fontMetrics().height(), sum(column.width for column in self._model.columns)
+        for section, column in enumerate(self._model.columns):
+            if column.optional:
                 self.setColumnHidden(
                     section, cramped := self.width() < (fixed + _TEXT_LINES_AT_LEAST) * line_height
                 )
-                fixed -= one.width * cramped
+                if cramped:
+                    fixed -= column.width
 
     def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
         """Move as Qt does, but send Home and End to the first and last row, since rows are selected whole."""

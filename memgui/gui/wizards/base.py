@@ -87,6 +87,7 @@ class WizardStep(QWizardPage):
         self, start: Start[T], on_done: Callable[[T], None], on_error: OnError | None = None
     ) -> None:
         """Start a task, and disable the page and show its progress until it ends."""
+
         def ended(error: Exception | None) -> None:
             self.body.setEnabled(True)
             self.waiting.end(error)
@@ -166,7 +167,7 @@ class Wizard(QWizard):
             grid.setContentsMargins(22, 20, 22, 18)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        buttons = (self.button(one) for one in _BUTTONS if one != Button.Stretch)
+        buttons = (self.button(which) for which in _BUTTONS if which != Button.Stretch)
         return tabbing.move_focus(self, (self.step, *buttons), forward=forward)
 
     def _hold_back(self) -> None:

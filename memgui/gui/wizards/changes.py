@@ -59,10 +59,9 @@ def _described(change: PreviewLine, store: Store) -> str:
     parts = around_change(change.text if change.stored_text is None else change.stored_text, change.text)
     reason = richtext.paragraph(f"{_sentence(change.reason).rstrip('.')}.", "muted") if change.reason else ""
     fields = richtext.paragraph("\n".join(change.fields), "muted") if change.fields else ""
-    difference = (
-        _LEGEND * (change.stored_text not in (None, change.text)) + f"<p>{richtext.difference(parts)}</p>"
-    )
-    return difference * bool(parts) + fields + reason + richtext.paragraph(change.where, "muted")
+    legend = "" if change.stored_text in (None, change.text) else _LEGEND
+    difference = f"{legend}<p>{richtext.difference(parts)}</p>" if parts else ""
+    return difference + fields + reason + richtext.paragraph(change.where, "muted")
 
 
 class ChangeList(QFrame):

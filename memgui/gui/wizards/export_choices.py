@@ -103,7 +103,9 @@ class FormatStep(WizardStep):
     def __init__(self, what: WhatStep) -> None:
         super().__init__("Format")
         self._what = what
-        self.formats = Options(self, {name: (one.title, one.purpose) for name, one in FORMATS.items()})
+        self.formats = Options(
+            self, {name: (offered.title, offered.purpose) for name, offered in FORMATS.items()}
+        )
         self.limited, self.start, self.end = QCheckBox("Only from"), MomentEdit(), MomentEdit()
         self.start.set_moment(None, days_from_now=-30)
         self.end.set_moment(None)

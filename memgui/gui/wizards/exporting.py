@@ -107,9 +107,9 @@ class _Summary(WizardStep):
         )
         facts = {
             "File": result.path,
-            "Format": FORMATS[result.format].title + ", encrypted" * result.encrypted,
+            "Format": FORMATS[result.format].title + (", encrypted" if result.encrypted else ""),
             "Holds": result.counted,
-            "Left out": f"{result.left_out:,} marked secret, sealed or private" * bool(result.left_out),
+            "Left out": f"{result.left_out:,} marked secret, sealed or private" if result.left_out else "",
             "Masked": phrases.count(result.masked, "credential") if result.masked else "",
             "Size": phrases.file_size(result.size_bytes),
             "SHA-256": result.sha256,

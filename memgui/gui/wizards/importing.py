@@ -118,10 +118,10 @@ class _Files(WizardStep):
 
     @property
     def encrypted(self) -> bool:
-        return any(one.kind and one.kind.encrypted for one in self.found)
+        return any(file.kind and file.kind.encrypted for file in self.found)
 
     def ready(self) -> bool:
-        return any(one.kind for one in self.found) and (not self.encrypted or bool(self.passphrase.text()))
+        return any(file.kind for file in self.found) and (not self.encrypted or bool(self.passphrase.text()))
 
     def leave(self) -> None:
         self._wizard.preview.prepare([file.kind.holds for file in self.found if file.kind] == ["edits"])
@@ -171,10 +171,11 @@ class _Preview(WizardStep):
         ]
         if plan.masked:
             self.pills.append(Count(f"{plan.masked:,} with masked credentials", FATES["conflict"][1]))
-        self.pills += [Count(f"{plan.unchanged:,} already here")] * bool(plan.unchanged)
+        if plan.unchanged:
+            self.pills.append(Count(f"{plan.unchanged:,} already here"))
         refill(self._counts, self.pills)
         cut = max(plan.imported, *(number for number, _ in numbers.values())) > DESCRIBED_AT_MOST
-        self._more.setText(f"The first {DESCRIBED_AT_MOST} of each are listed" * cut)
+        self._more.setText(f"The first {DESCRIBED_AT_MOST} of each are listed" if cut else "")
         self.changes.show_changes(plan.changes)
         self._list.setCurrentIndex(not plan.changes)
         self.empty.say(
@@ -214,7 +215,7 @@ class _Summary(WizardStep):
         self.hint.setText(f"{result.message if result.skipped else ''} {result.warning}".strip())
         self._done.say(result.message.rstrip("."), "Nothing was skipped.")
         self.skipped.show_changes(
-            [PreviewLine("skipped", one.where, reason=one.reason) for one in result.skipped]
+            [PreviewLine("skipped", skip.where, reason=skip.reason) for skip in result.skipped]
         )
         self._list.setCurrentIndex(bool(result.skipped))
 
@@ -242,6 +243,7 @@ class ImportWizard(Wizard):
 
     def look_ahead(self, step: WizardStep, then: Callable[[], None]) -> None:
         """Do a dry run while `step` waits, show it in the preview, and call `then`."""
+
         def show(plan: ImportResult) -> None:
             self.preview.show_plan(plan)
             then()

@@ -23,7 +23,7 @@ _PROJECTS_AT_MOST = 6
 
 def _facts(held: Contents | Census) -> str:
     projects = [inert.cut(name, 40) for name in held.namespaces if name != DEFAULT_NAMESPACE]
-    more = f" and {len(projects) - _PROJECTS_AT_MOST:,} more" * (len(projects) > _PROJECTS_AT_MOST)
+    more = f" and {len(projects) - _PROJECTS_AT_MOST:,} more" if len(projects) > _PROJECTS_AT_MOST else ""
     counts = {
         "Memories": held.records,
         "Archived": held.archived,
@@ -112,7 +112,7 @@ class _Inside(WizardStep):
         note = f"Restoring replaces what is in the store, and keeps a copy of it. {kept}"
         if self._caveat:
             note = f"The store is damaged or gone; whatever is left of it is kept. {self._caveat}"
-        self._note.setText(note * replacing)
+        self._note.setText(note if replacing else "")
         self.guard()
 
     def guard(self) -> None:
@@ -146,7 +146,7 @@ class _Inside(WizardStep):
         kept_at = restored.replaced_kept_at
         wizard.kept.show_html(
             _facts(restored.contents)
-            + richtext.paragraph(f"What it replaced is kept in {kept_at}" * bool(kept_at), "muted")
+            + richtext.paragraph(f"What it replaced is kept in {kept_at}" if kept_at else "", "muted")
             + richtext.paragraph(restored.warning or "", "warn")
         )
         if restored.was_damaged or not wizard.session.is_open:

@@ -101,9 +101,9 @@ def _keep_held(source: Transaction, staged: Store) -> None:
                 continue
             events = history.of_record(source, record.id)[::-1]
             later = [
-                one
-                for one in events
-                if one.after and one.after.revision > (restored.record.revision if restored else 0)
+                event
+                for event in events
+                if event.after and event.after.revision > (restored.record.revision if restored else 0)
             ]
             for event in later or events[-1:]:
                 _replay(source, staged, tx, event)
@@ -155,9 +155,8 @@ def _replay(source: Transaction, staged: Store, tx: Transaction, event: Event) -
     if present := rows.by_id(tx, [after.id]).get(after.id):
         changes = {name: value for name, (_, value) in changed_fields(present.record, after).items()}
         changes |= {"updated_at": after.updated_at, "legal_hold": after.legal_hold}
-        edits = [Update(after.id, {"legal_hold": False}, effective_at=event.effective_at)] * (
-            present.record.legal_hold and after.legal_hold
-        )
+        release = Update(after.id, {"legal_hold": False}, effective_at=event.effective_at)
+        edits = [release] if present.record.legal_hold and after.legal_hold else []
         edits.append(Update(after.id, changes, effective_at=event.effective_at))
     tx.now, tx.now_micros = event.at, to_micros(event.at)
     actor = Actor(event.actor, event.tool, event.request_id)

@@ -18,6 +18,7 @@ from memgui.util.times import from_micros, to_micros
 
 class Backup(Struct, frozen=True):
     """One backup file, as the ledger lists it."""
+
     path: str
     created_at: datetime
     size: int
@@ -34,7 +35,7 @@ class Backup(Struct, frozen=True):
     @property
     def message(self) -> str:
         size = phrases.file_size(self.size)
-        offline = f" Offline, and so as last seen: {', '.join(self.offline)}." * bool(self.offline)
+        offline = f" Offline, and so as last seen: {', '.join(self.offline)}." if self.offline else ""
         return f"Backed up {phrases.count(self.records)} to {self.path} ({size}, verified).{offline}"
 
 

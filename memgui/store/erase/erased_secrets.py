@@ -37,6 +37,7 @@ def load(tx: Transaction) -> "ErasedSecrets":
 
 class ErasedSecrets:
     """Recognises erased secrets by their hashes, and takes them out of new text. False if there are none."""
+
     def __init__(self, rows: Iterable[Row]) -> None:
         own = [row for row in rows if row.id.startswith(_IN_CONTEXT)]
         self._digests, self._salts = {row.digest for row in own}, {row.salt for row in own}

@@ -60,7 +60,7 @@ def erase(
         write.refuse_if_held(record)
     versions = [
         *doomed.values(),
-        *(one.record for one in rows.load(tx, among(past.c.key, doomed), table=past)),
+        *(version.record for version in rows.load(tx, among(past.c.key, doomed), table=past)),
     ]
     entries = journal_entries.by_id(tx, ids).values()
     entry_keys = tx.column(journal.delete().where(among(journal.c.id, ids)).returning(journal.c.key))
@@ -76,7 +76,7 @@ def erase(
         tx.sql("UPDATE steps SET kind = 'final' WHERE id = ? AND size <= ?", spent)
     tx.execute(events.update().where(among(events.c.seq, seqs)).values(reason=None))
     proposal_erasure.delete_for(tx, doomed, entry_keys)
-    proposal_erasure.delete_quoting(tx, {*(one.text for one in versions), *(one.text for one in entries)})
+    proposal_erasure.delete_quoting(tx, {*(item.text for item in versions), *(item.text for item in entries)})
     tx.execute(vectors.delete().where(among(vectors.c.text_id, seqs)))
     tx.execute(fulltext.delete().where(among(fulltext.c.rowid, seqs)))
     tx.execute(texts.delete().where(among(texts.c.id, seqs)))

@@ -169,8 +169,8 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     # With these, neither an import of the old line nor a restore can bring the secret back.
     held_in = [
         *(
-            Said(one.record.id, one.record.text, tombstones.in_namespace(one.record.namespace))
-            for one in everything
+            Said(version.record.id, version.record.text, tombstones.in_namespace(version.record.namespace))
+            for version in everything
         ),
         *(Said(row.id, row.text, tombstones.in_conversation(row.session_id, None)) for row in entries),
     ]
@@ -191,8 +191,8 @@ def redact(step: OpenStep, secret: str, *, despite_holds: bool = False) -> int:
     secret_marks.rebuild(tx, {version.record.id for version in everything})
     text_ids = {version.text_id for version in everything}
     scrubbed = {
-        one.text_id: one.record
-        for one in rows.load(tx, among(past.c.key, keys), among(past.c.text_id, text_ids), table=past)
+        version.text_id: version.record
+        for version in rows.load(tx, among(past.c.key, keys), among(past.c.text_id, text_ids), table=past)
     }
     tx.execute(schema.fulltext.delete().where(among(schema.fulltext.c.rowid, scrubbed)))
     tx.insert(schema.fulltext, [fulltext.index_row(*pair) for pair in scrubbed.items()], width=3)

@@ -100,6 +100,7 @@ def said_in_turn(entry: JournalEntry) -> Said:
 
 class Row(NamedTuple):
     """One stored tombstone."""
+
     id: str
     digest: bytes
     salt: bytes
@@ -326,5 +327,7 @@ def found_in(text: str, rows: Iterable[Row]) -> Iterator[tuple[str, str]]:
             for length in (by_head[None] | by_head[_head(salt, line)]) - {0}:
                 run = lines[start : start + length]
                 unmarked = [line_runs.MARKER.sub("", line), *run[1:]]
-                for memory_id in {one for said in (run, unmarked) for one in ids.get(digest(salt, said), ())}:
+                for memory_id in {
+                    known for said in (run, unmarked) for known in ids.get(digest(salt, said), ())
+                }:
                     yield memory_id, "\n".join(run)

@@ -14,7 +14,7 @@ def _counted_in(query: Query) -> Table:
     """`tallies`, if it has every column that the query asks about."""
     asked = query.as_of, query.topic, query.tag, query.session, query.created_from, query.created_to
     ever_secret = query.without_secrets and query.state != "active"
-    simple = all(one is None for one in (*asked, query.fades_from, query.fades_to)) and not ever_secret
+    simple = all(value is None for value in (*asked, query.fades_from, query.fades_to)) and not ever_secret
     return tallies if simple else records
 
 
@@ -28,7 +28,7 @@ def count(tx: Transaction, query: Query) -> int:
     counts = (
         select(func.count())
         .select_from(table)
-        .where(*conditions, *[schema.IN_ANY_BLOCK] * (table is records and by_fading_date(query)))
+        .where(*conditions, *([schema.IN_ANY_BLOCK] if table is records and by_fading_date(query) else []))
         for table, conditions in views(query, moment(tx, query.as_of))
     )
     return sum(map(tx.scalar, counts))

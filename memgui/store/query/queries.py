@@ -52,25 +52,25 @@ def _seen(tx: Transaction, as_of: AsOf | None, picked: Any) -> dict[int, Record]
     """The records that `picked(table)` selects, as a reader of that moment saw them."""
     at = filtering.moment(tx, as_of)
     versions = [
-        one
+        version
         for table, picks in filtering.versions(as_of)
-        for one in rows.load(tx, *picks, *picked(table), table=table)
+        for version in rows.load(tx, *picks, *picked(table), table=table)
     ]
     if as_of is None:
         return {version.key: version.seen_at(at) for version in versions}
     used, then = usage.latest(tx, (version.key for version in versions), at), from_micros(at)
     return {
-        one.key: rows.with_decay(
-            usage.with_usage(one.seen_at(at), used.get(one.key)), tx.settings.decay, then
+        version.key: rows.with_decay(
+            usage.with_usage(version.seen_at(at), used.get(version.key)), tx.settings.decay, then
         )
-        for one in versions
+        for version in versions
     }
 
 
 def by_key(tx: Transaction, keys: Sequence[int], as_of: AsOf | None = None) -> dict[int, Record]:
     """The records with these keys, in the order given."""
     if as_of is None:
-        found = {one.key: one.seen_at(tx.now_micros) for one in rows.having(tx, "key", keys)}
+        found = {version.key: version.seen_at(tx.now_micros) for version in rows.having(tx, "key", keys)}
     else:
         found = _seen(tx, as_of, lambda table: [among(table.c.key, keys)])
     return {key: found[key] for key in keys if key in found}
@@ -84,7 +84,9 @@ def by_subject(
     if not secrets:
         found = {key: found[key] for key in listed(tx, Query(as_of=as_of, without_secrets=True), None, found)}
     candidates = [
-        (one.origin == "user", one.updated_at, key) for key, one in found.items() if one.state == "active"
+        (record.origin == "user", record.updated_at, key)
+        for key, record in found.items()
+        if record.state == "active"
     ]
     return found[max(candidates)[-1]] if candidates else None
 
@@ -124,7 +126,9 @@ def resolve_all(tx: Transaction, given: Iterable[str], *tables: Table, noun: str
         for table in tables or (records,)
         for found in tx.column(select(table.c.id).where(among(table.c.id, given)))
     }
-    return list(dict.fromkeys(one if one in whole else resolve(tx, one, *tables, noun=noun) for one in given))
+    return list(
+        dict.fromkeys(typed if typed in whole else resolve(tx, typed, *tables, noun=noun) for typed in given)
+    )
 
 
 def keys_of(tx: Transaction, ids: Iterable[str]) -> Sequence[int]:

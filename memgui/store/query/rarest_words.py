@@ -21,6 +21,7 @@ _AMONG = "AND rowid >= ? AND +rowid IN (SELECT value FROM json_each(?))"
 
 class Leading(NamedTuple):
     """The best-scoring texts of a search."""
+
     scores: dict[int, float]
     """By the id of the text, best first."""
     exact: bool

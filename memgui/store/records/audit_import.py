@@ -39,7 +39,7 @@ def replay(step: OpenStep, batch: Sequence[Replayed]) -> None:
     """Write a batch of the other store's events as part of this step."""
     write.replay(step.tx, step.id, batch)
     step.size += len(batch)
-    figures = [(*usage.figures(step.tx, one.recalled), one.seq) for one in batch if one.recalled]
+    figures = [(*usage.figures(step.tx, event.recalled), event.seq) for event in batch if event.recalled]
     if figures:
         step.tx.sql(_SET_PAST_USAGE, figures)
 
@@ -52,27 +52,27 @@ def finish(
     tx.insert(schema.handed_over, provenance)
     emptied = [
         (
-            one.seq,
+            event.seq,
             step.id,
-            one.seq,
+            event.seq,
             None,
-            one.action,
-            to_micros(one.at),
-            to_micros(one.effective_at),
-            one.reason,
+            event.action,
+            to_micros(event.at),
+            to_micros(event.effective_at),
+            event.reason,
         )
-        for one in forgotten
+        for event in forgotten
     ]
     tx.insert(events, emptied)
     step.size += len(emptied)
     keys = {row.id: row.key for row in tx.execute(select(records.c.id, records.c.key))} if uses else {}
     used = [
         (
-            *(None, keys[one.record_id], to_micros(one.at), one.recall_count, one.recall_days),
-            *(one.last_recalled_at and to_micros(one.last_recalled_at), one.seq, one.actor),
+            *(None, keys[use.record_id], to_micros(use.at), use.recall_count, use.recall_days),
+            *(use.last_recalled_at and to_micros(use.last_recalled_at), use.seq, use.actor),
         )
-        for one in uses
-        if one.record_id in keys
+        for use in uses
+        if use.record_id in keys
     ]
     tx.insert(schema.usage, used)
     usage.reapply_latest(tx, {row[1] for row in used})

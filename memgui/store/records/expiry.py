@@ -26,7 +26,9 @@ def _archive(step: OpenStep, keys: list[int]) -> None:
     due = rows.load(step.tx, among(records.c.key, keys), records.c.due_at <= step.tx.now_micros)
     step.apply(
         [
-            Update(one.record.id, {"archived_reason": EXPIRED}, effective_at=from_micros(one.due_at or 0))
-            for one in sorted(due, key=lambda version: (version.due_at, version.key))
+            Update(
+                version.record.id, {"archived_reason": EXPIRED}, effective_at=from_micros(version.due_at or 0)
+            )
+            for version in sorted(due, key=lambda version: (version.due_at, version.key))
         ]
     )

@@ -108,7 +108,7 @@ def rebuild(tx: Transaction, ids: Collection[str]) -> None:
     tx.execute(secret_marks.delete().where(among(secret_marks.c.id, ids)))
     present = rows.load(tx, among(records.c.id, ids), records.c.secrecy == "secret")
     earlier = rows.load(
-        tx, among(past.c.key, (one.key for one in present)), past.c.secrecy == "secret", table=past
+        tx, among(past.c.key, (version.key for version in present)), past.c.secrecy == "secret", table=past
     )
     note(tx, (version.record for version in (*earlier, *present)))
 
@@ -162,8 +162,8 @@ def unmarked_copies(tx: Transaction, of: Collection[Record] | None = None) -> It
         phrases = (fulltext.phrase(" ".join(line.replace("\0", " ").split()[:20])) for line in lines)
         found = {
             key
-            for one in phrases
-            for key in tx.column(select(index.c.rowid).where(index.c.fulltext.match(one)))
+            for phrase in phrases
+            for key in tx.column(select(index.c.rowid).where(index.c.fulltext.match(phrase)))
         }
         unmarked = unmarked.where(
             records.c.key.in_(select(events.c.record).where(among(events.c.seq, found)))

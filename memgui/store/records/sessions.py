@@ -18,6 +18,7 @@ DREAM_AT_TURN = 50
 
 class Conversation(Struct, frozen=True):
     """One session of the journal, with its counts of turns."""
+
     session_id: str | None
     turns: int
     dreamed_turns: int

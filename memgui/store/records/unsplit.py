@@ -121,7 +121,11 @@ def _earlier_revisions(tx: Transaction, original_id: str) -> list[Version]:
 def conceal_in_history(tx: Transaction, secret_pieces: Iterable[Record]) -> None:
     """Mark as secret the earlier revisions that have one of these pieces in them."""
     for original_id, said in originals(secret_pieces).items():
-        seqs = [one.seq for one in _earlier_revisions(tx, original_id) if Finder(said).is_in(one.record.text)]
+        seqs = [
+            version.seq
+            for version in _earlier_revisions(tx, original_id)
+            if Finder(said).is_in(version.record.text)
+        ]
         tx.execute(past.update().where(among(past.c.seq, seqs)).values(secrecy="secret"))
 
 

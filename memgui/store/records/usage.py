@@ -35,15 +35,24 @@ def reinforce(tx: Transaction, ids: Iterable[str], actor: str) -> dict[str, Reco
             last_recalled_at=max(tx.now, last or tx.now),
         )
         recalled.append(version.holding(rows.with_decay(after, tx.settings.decay, tx.now)))
-    tx.insert(usage, [(None, one.key, tx.now_micros, *_figures(one.record), None, actor) for one in recalled])
+    tx.insert(
+        usage,
+        [(None, version.key, tx.now_micros, *_figures(version.record), None, actor) for version in recalled],
+    )
     _store(tx, recalled)
     return {version.record.id: version.record for version in recalled}
 
 
 def adopt(tx: Transaction, counted: dict[str, dict[str, Any]]) -> None:
     """Take over the recall figures that a linked source keeps, by id."""
-    found = [one.holding(replace(one.record, **counted[key])) for key, one in rows.by_id(tx, counted).items()]
-    tx.insert(usage, [(None, one.key, tx.now_micros, *_figures(one.record), None, None) for one in found])
+    found = [
+        version.holding(replace(version.record, **counted[key]))
+        for key, version in rows.by_id(tx, counted).items()
+    ]
+    tx.insert(
+        usage,
+        [(None, version.key, tx.now_micros, *_figures(version.record), None, None) for version in found],
+    )
     _store(tx, found)
 
 
@@ -81,7 +90,7 @@ def reapply_latest(tx: Transaction, keys: Iterable[int]) -> None:
     """
     found = latest(tx, keys)
     versions = rows.load(tx, among(records.c.key, found))
-    _store(tx, [one.holding(with_usage(one.record, found[one.key])) for one in versions])
+    _store(tx, [version.holding(with_usage(version.record, found[version.key])) for version in versions])
 
 
 def _figures(record: Record) -> tuple[int, int, int | None]:
@@ -97,4 +106,4 @@ def figures(tx: Transaction, record: Record) -> tuple[int | None, ...]:
 
 def _store(tx: Transaction, versions: list[Version]) -> None:
     if versions:
-        tx.sql(_SET_USAGE, [(*figures(tx, one.record), one.key) for one in versions])
+        tx.sql(_SET_USAGE, [(*figures(tx, version.record), version.key) for version in versions])

@@ -112,7 +112,7 @@ def _inheriting(tx: Transaction, raised: dict[str, Secrecy]) -> list[Edit]:
     """What was derived from a memory is as secret as it, also when that is marked later."""
     linking = select(schema.backlinks.c.record).where(among(schema.backlinks.c.target, raised))
     edits: list[Edit] = []
-    for record in (one.record for one in rows.load(tx, schema.records.c.key.in_(linking))):
+    for record in (version.record for version in rows.load(tx, schema.records.c.key.in_(linking))):
         levels = (raised.get(link.target, "public") for link in record.links if link.type == "derived_from")
         highest = max([record.secrecy, *levels], key=secrecy_rank)
         if not record.legal_hold:

@@ -75,7 +75,7 @@ def latest(tx: Transaction, source_ids: Iterable[int], until: int | None = None)
     if until is not None:
         newest = newest.where(file_versions.c.id <= until)
     found = _load(tx, file_versions.c.id.in_(newest.group_by(file_versions.c.source_id)))
-    return {one.source_id: one for one in found}
+    return {version.source_id: version for version in found}
 
 
 def last_id(tx: Transaction) -> int:

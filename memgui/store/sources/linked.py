@@ -23,6 +23,7 @@ UNREAD = {"stamp": func.iif(files.c.stamp.is_(None), None, "unread"), "read_to":
 
 class LinkedSource(Struct, frozen=True):
     """An agent's file, folder or database that the store follows. It is also called a link."""
+
     id: int
     path: str
     format: str
@@ -39,6 +40,7 @@ class LinkedSource(Struct, frozen=True):
 
 class File(Struct, frozen=True):
     """One file of a linked source, as it was last read."""
+
     id: int
     path: str
     stamp: str | None
@@ -49,6 +51,7 @@ class File(Struct, frozen=True):
 
 class Placement(Struct, frozen=True):
     """Where a memory stands in a linked file, and how the two last compared."""
+
     id: str
     """The memory's. It outlives a forgotten memory until the file has lost it too."""
     source_id: int
@@ -178,11 +181,11 @@ def placed_in(tx: Transaction, file_ids: Iterable[int]) -> list[Placement]:
 
 def placed(tx: Transaction, ids: Iterable[str]) -> dict[str, Placement]:
     """The placements of these memories, by id."""
-    return {one.id: one for one in _placements(tx, among(placements.c.id, ids))}
+    return {placement.id: placement for placement in _placements(tx, among(placements.c.id, ids))}
 
 
 def absent(tx: Transaction, link_id: int, shapes: Iterable[int]) -> list[Placement]:
-    """Memories with one of these texts that the link once had."""
+    """The placements of memories that the link once had, and whose text has one of these shapes."""
     return _placements(
         tx,
         placements.c.source_id.in_(_file_ids(link_id)),
@@ -194,9 +197,11 @@ def absent(tx: Transaction, link_id: int, shapes: Iterable[int]) -> list[Placeme
 def of_same_project(tx: Transaction, link: LinkedSource) -> list[int]:
     """The ids of the project's other links in the same format, but for the paused and offline ones."""
     same = (
-        one for one in every(tx) if link.project and (one.project, one.format) == (link.project, link.format)
+        other
+        for other in every(tx)
+        if link.project and (other.project, other.format) == (link.project, link.format)
     )
-    return [one.id for one in same if not (one.id == link.id or one.paused or one.problem)]
+    return [other.id for other in same if not (other.id == link.id or other.paused or other.problem)]
 
 
 def with_shapes(
@@ -210,7 +215,7 @@ def with_shapes(
     if not theirs:
         return []
     found = _placements(tx, among(placements.c.source_id, theirs), among(placements.c.shape, shapes))
-    return [(one, theirs[one.source_id]) for one in found]
+    return [(placement, theirs[placement.source_id]) for placement in found]
 
 
 def changed(tx: Transaction, link_id: int) -> list[Placement]:
@@ -239,7 +244,7 @@ def seqs(tx: Transaction, ids: Iterable[str]) -> dict[str, int]:
 
 
 def place(tx: Transaction, placed: Iterable[Placement]) -> None:
-    tx.insert(placements, [structs.astuple(one) for one in placed], verb="REPLACE")
+    tx.insert(placements, [structs.astuple(placement) for placement in placed], verb="REPLACE")
 
 
 def unplace(tx: Transaction, ids: Iterable[str]) -> None:

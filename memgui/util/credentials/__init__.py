@@ -37,6 +37,7 @@ _PERSONAL = {
 
 class Secret(NamedTuple):
     """A credential or a piece of personal data, and what kind it is."""
+
     value: str
     what: str
 

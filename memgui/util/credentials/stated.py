@@ -327,7 +327,7 @@ def _values_after(text: str, label_start: int, label_end: int, kind: _Kind) -> P
 def _trimmed(bare: str, *, starred: bool = True) -> str:
     """A value without the punctuation after it. A bracket that it opened itself is its own."""
     closing = "".join(closer for opener, closer in ("()", "[]", "{}") if opener not in bare)
-    return bare.rstrip(f".,;:|{closing}{'*' * starred}")
+    return bare.rstrip(f".,;:|{closing}{'*' if starred else ''}")
 
 
 def _values_below(text: str, label_start: int, label_end: int, kind: _Kind) -> Places:

@@ -27,7 +27,9 @@ _PREVIEW_SIZE = QSize(270, 180)
 def previews(store: Store, record: Record) -> Previews:
     """A thumbnail or the first lines of each attachment, by its SHA-256. Call it on a worker."""
     made: Previews = {}
-    for file in (one for one in record.attachments[:8] if one.size <= _PREVIEWED_BYTES_AT_MOST):
+    for file in record.attachments[:8]:
+        if file.size > _PREVIEWED_BYTES_AT_MOST:
+            continue
         if file.media_type in _IMAGE_TYPES:
             buffer = QBuffer()
             buffer.setData(QByteArray(browsing.attachment_data(store, file)))

@@ -100,7 +100,7 @@ class DetailView(QWidget):
         self._similar_section.hide()
         self.edit_button = button("Edit")
         quick = actions.still_true, actions.keep_forever, actions.unarchive, actions.release, actions.archive
-        self.quick_buttons = {one: button(one.text(), one.trigger) for one in quick}
+        self.quick_buttons = {command: button(command.text(), command.trigger) for command in quick}
         self._extras = [
             action(self, "Attach a file…", self.attachments.choose),
             action(self, "Link to a memory…", self.links.choose),
@@ -187,9 +187,10 @@ class DetailView(QWidget):
         self.edit_button.setVisible(self.editable)
         for extra in self._extras:
             extra.setVisible(self.editable)
-        offered = [one for one in self.quick_buttons if one.isVisible()][:2]  # the others are under More
-        for one, shown in self.quick_buttons.items():
-            shown.setVisible(one in offered)
+        # The others are under More.
+        offered = [command for command in self.quick_buttons if command.isVisible()][:2]
+        for command, shown in self.quick_buttons.items():
+            shown.setVisible(command in offered)
 
     def _open_file(self) -> None:
         if self.record and self.record.source:
@@ -199,9 +200,9 @@ class DetailView(QWidget):
 
     def _show_targets(self, targets: list[save_to.SaveTarget]) -> None:
         self.save_menu.clear()
-        for one in targets[:_TARGETS_AT_MOST]:
+        for target in targets[:_TARGETS_AT_MOST]:
             self.save_menu.addAction(
-                action(self.save_menu, literal(one.name), partial(self._save_to, Path(one.path)))
+                action(self.save_menu, literal(target.name), partial(self._save_to, Path(target.path)))
             )
         self.save_menu.menuAction().setVisible(bool(targets and self.record and not self.record.linked))
 
@@ -211,7 +212,8 @@ class DetailView(QWidget):
 
     def _show_similar(self, records: list[Record]) -> None:
         links = (
-            richtext.command_link(phrases.headline(one, 110).replace("`", ""), one.id) for one in records
+            richtext.command_link(phrases.headline(record, 110).replace("`", ""), record.id)
+            for record in records
         )
         self.similar.show_html("".join(f"<p>{link}</p>" for link in links))
         self._similar_section.setVisible(bool(records))

@@ -79,7 +79,9 @@ class Editor(QWidget):
             line.setText(control_chars.marked(self._given_lines[name]))
             line.setCursorPosition(0)
         self.choices["retention"].clear()
-        self.choices["retention"].addItems([_AUTOMATIC] * (record is None) + list(get_args(Retention)))
+        if record is None:
+            self.choices["retention"].addItem(_AUTOMATIC)
+        self.choices["retention"].addItems(list(get_args(Retention)))
         new = {"scope": "repository" if namespace else "user", "layer": "semantic", "secrecy": "public"}
         for name, choice in self.choices.items():
             choice.setCurrentText(getattr(record, name, new.get(name, _AUTOMATIC)))
@@ -98,7 +100,9 @@ class Editor(QWidget):
             for name, line in self.lines.items()
         }
         values |= {
-            name: one.currentText() for name, one in self.choices.items() if one.currentText() != _AUTOMATIC
+            name: choice.currentText()
+            for name, choice in self.choices.items()
+            if choice.currentText() != _AUTOMATIC
         }
         return values | {"expires_at": self.expires_at.moment() if self.expires.isChecked() else None}
 

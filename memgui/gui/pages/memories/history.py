@@ -15,6 +15,7 @@ def markup(detail: Detail, *, restorable: bool) -> str:
 
     If it is `restorable`, earlier texts get a Restore link.
     """
+
     def described(event: Event) -> str:
         line = richtext.escaped(f"{phrases.day(event.at)} · {cut(phrases.happened(event), _LINE_AT_MOST)}")
         if (
@@ -25,7 +26,7 @@ def markup(detail: Detail, *, restorable: bool) -> str:
         ):
             line += " · " + richtext.command_link("Restore", str(event.after.revision))
         changes = "".join(
-            f'<br><span class="muted">{one}</span>' for one in event_text.difference(event, brief=True)
+            f'<br><span class="muted">{change}</span>' for change in event_text.difference(event, brief=True)
         )
         return f"<p>{line}{changes}</p>"
 

@@ -32,7 +32,7 @@ class LinkGraph(QWidget):
         self.setMouseTracking(True)
 
     def show_neighbours(self, neighbours: list[Neighbour]) -> None:
-        self._neighbours = [one for one in neighbours if one.record][:_NODES_AT_MOST]
+        self._neighbours = [neighbour for neighbour in neighbours if neighbour.record][:_NODES_AT_MOST]
         self.setFixedHeight(math.ceil(len(self._neighbours) / 2) * self._row_height() + 6)
         self.setVisible(bool(self._neighbours))
         self.update()
@@ -44,8 +44,11 @@ class LinkGraph(QWidget):
         """Each neighbour, with the box that it is drawn in."""
         width, height = self.width() * 38 // 100, self._row_height()
         return [
-            (QRect((self.width() - width) * (1 - index % 2), index // 2 * height + 7, width, height - 8), one)
-            for index, one in enumerate(self._neighbours)
+            (
+                QRect((self.width() - width) * (1 - index % 2), index // 2 * height + 7, width, height - 8),
+                neighbour,
+            )
+            for index, neighbour in enumerate(self._neighbours)
         ]
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -70,7 +73,9 @@ class LinkGraph(QWidget):
             painter.drawEllipse(centre, 6, 6)
 
     def _at(self, event: QMouseEvent) -> Neighbour | None:
-        return next((one for box, one in self.nodes() if box.contains(event.position().toPoint())), None)
+        return next(
+            (neighbour for box, neighbour in self.nodes() if box.contains(event.position().toPoint())), None
+        )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.setCursor(Qt.CursorShape.PointingHandCursor if self._at(event) else Qt.CursorShape.ArrowCursor)
@@ -108,7 +113,7 @@ class Links(QWidget):
         self._record_id, self._neighbours = detail.record.id, detail.neighbours
         self.graph.show_neighbours(detail.neighbours)
         self._entries = detail.entries
-        lines = [_line(index, one, editable) for index, one in enumerate(detail.neighbours)]
+        lines = [_line(index, neighbour, editable) for index, neighbour in enumerate(detail.neighbours)]
         if detail.entries:
             entries = richtext.command_link(phrases.count(len(detail.entries), "journal entry"), "journal")
             lines.append(f'<p><span class="muted">derived from</span> {entries}</p>')

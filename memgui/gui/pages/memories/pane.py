@@ -31,12 +31,12 @@ class Pane(QStackedWidget):
         self._hint = label(tone="muted", wrap=True)
         grid = QGridLayout()
         self.bulk_buttons = {
-            one: button(one.text(), one.trigger)
-            for one in filter(None, actions.all)
-            if one is not actions.copy
+            action: button(action.text(), action.trigger)
+            for action in filter(None, actions.all)
+            if action is not actions.copy
         }
-        for index, one in enumerate(self.bulk_buttons.values()):
-            grid.addWidget(one, *divmod(index, 2))
+        for index, bulk_button in enumerate(self.bulk_buttons.values()):
+            grid.addWidget(bulk_button, *divmod(index, 2))
         self._several = panel(column(self.heading, self._hint, 6, grid, STRETCH, margins=(18, 18, 18, 18)))
         self._nothing = QWidget()
         for widget in (self._nothing, self.detail, self._several, self.editor):
@@ -65,8 +65,8 @@ class Pane(QStackedWidget):
         self._actions.offer(enabled=bool(keys) and not read_only)
         self.heading.setText(f"{phrases.count(len(keys))} selected")
         self._hint.setText("The past is read-only." if read_only else "Choose what to do with all of them.")
-        for one in self.bulk_buttons.values():
-            one.setVisible(not read_only)
+        for bulk_button in self.bulk_buttons.values():
+            bulk_button.setVisible(not read_only)
         self.setCurrentWidget(self._several if keys else self._nothing)
 
     def _show_one(self, shown: ShownMemory | None) -> None:

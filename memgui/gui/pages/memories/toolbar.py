@@ -101,7 +101,7 @@ class Toolbar(QWidget):
             self.search.setText(query.text)
         if (chips := _chips(query)) != self._chips_shown:
             self._chips_shown = chips
-            refill(self._chips, [self._chip(*one) for one in chips])
+            refill(self._chips, [self._chip(*chip) for chip in chips])
         self.chip_bar.setVisible(bool(chips))
         restyle(self.filter_button, active=any(getattr(query, name) is not None for name in _FILTERS))
         restyle(self.as_of_button, active=query.as_of is not None)
