@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from memgui.formats.markdown import budget, index, places
+from memgui.formats import budget
+from memgui.formats.markdown import index, places
 from memgui.formats.markdown.splice import LINE
 from memgui.model import Record
 from memgui.sources.sight import Reach, Sight

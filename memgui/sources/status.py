@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from memgui.domain import phrases
 from memgui.errors import InvalidInputError
+from memgui.formats import budget
 from memgui.formats.agents import FORMATS
-from memgui.formats.markdown import budget, conflicts, index, places
-from memgui.formats.markdown.budget import Budget
+from memgui.formats.budget import Budget
+from memgui.formats.markdown import conflicts, index, places
 from memgui.formats.markdown.document import Document
 from memgui.formats.text import plain
 from memgui.model import Record

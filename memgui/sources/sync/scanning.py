@@ -9,11 +9,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError, explain
-from memgui.formats import stray_bytes
+from memgui.formats import budget, stray_bytes
 from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import SourceInput
 from memgui.formats.entries import fingerprint
-from memgui.formats.markdown import budget, conflicts, places
+from memgui.formats.markdown import conflicts, places
 from memgui.sources import folder_kinds
 from memgui.sources.sync import broken_lines, keyed_entries, reading, secret_rows
 from memgui.sources.sync.baseline import Baseline

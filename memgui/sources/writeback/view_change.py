@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from memgui.formats import budget
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import shape
-from memgui.formats.markdown import budget
 from memgui.model import Record
 from memgui.sources import agent_view
 from memgui.sources.sync import divergence, reading
