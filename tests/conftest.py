@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, settings
 import memgui
 from memgui.backup import keys
 from memgui.errors import ModelError
+from memgui.formats.agents import claude_code
 from memgui.meaning import download
 from memgui.model import CLI_USER
-from memgui.sources import locations
 from memgui.store.opening import open_store
 from memgui.util import times
 from memgui.util.progress import SILENT
@@ -49,7 +49,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     # Real Argon2, with less memory. One test of the command line uses the full amount.
     monkeypatch.setattr(keys, "MEMORY_KIB", 1024)
-    monkeypatch.setattr(locations, "MANAGED", folder / "managed")
+    monkeypatch.setattr(claude_code, "MANAGED", folder / "managed")
     return folder
 
 

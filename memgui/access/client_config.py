@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from memgui.formats.agents import AGENTS
+
 
 class ClientSetup(NamedTuple):
     agent: str
@@ -16,7 +18,7 @@ class ClientSetup(NamedTuple):
 
 
 def command(store: Path, name: str) -> list[str]:
-    """Starts this very installation, from any folder and whatever the PATH."""
+    """The command line that starts this very installation, from any folder and whatever the PATH."""
     if getattr(sys, "frozen", False):
         # Not memgui-window, which has no console on Windows.
         start = [str(Path(sys.executable).with_stem("memgui"))]
@@ -27,6 +29,8 @@ def command(store: Path, name: str) -> list[str]:
 
 
 def setups(store: Path) -> list[ClientSetup]:
+    """What to give each app so that it starts the MCP server on this store."""
+
     def quoted(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
 
@@ -37,13 +41,9 @@ def setups(store: Path) -> list[ClientSetup]:
         f'      "command": {quoted(program)},\n      "args": {quoted(arguments)}\n    }}\n  }}\n}}'
     )
     as_toml = f"[mcp_servers.memgui]\ncommand = {quoted(program)}\nargs = {quoted(arguments)}"
+    clients = [agent.mcp_client for agent in AGENTS if agent.mcp_client]
+    texts = {"json": as_json, "toml": as_toml, "shell": line}
     return [
-        ClientSetup(
-            "Claude Code", "Run this in a terminal.", f"claude mcp add --scope user memgui -- {line}"
-        ),
-        ClientSetup(
-            "Claude Desktop", "Add this under Settings › Developer › Edit Config, and restart it.", as_json
-        ),
-        ClientSetup("Codex", "Add this to ~/.codex/config.toml.", as_toml),
-        ClientSetup("Cursor", "Add this to ~/.cursor/mcp.json.", as_json),
+        ClientSetup(client.name, client.advice, f"{client.command} {texts[client.syntax]}".lstrip())
+        for client in clients
     ]

@@ -5,10 +5,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from memgui.formats.markdown import index, places
+from memgui.formats import agents
+from memgui.formats.agents.agent import ANY_FILE, Limit
+from memgui.formats.markdown import places
 from memgui.formats.markdown.splice import LINE
 
-_OPENCLAW_LOADS = (index.NAME, "user.md", "agents.md", "soul.md", "identity.md", "tools.md", "heartbeat.md")
+_BY_INSTRUCTION_FILE = {
+    name: agent.limits.get(name, {})
+    for agent in reversed(agents.AGENTS)  # so that the first to name a file has the last word
+    for name in map(str.lower, agent.instruction_files)
+}
 
 
 class Budget(Struct, frozen=True):
@@ -28,16 +34,10 @@ class Budget(Struct, frozen=True):
         return f"{self.used:,} of {self.limit:,} {self.unit}"
 
 
-def limits(agent: str, path: Path) -> dict[str, int]:
-    """The agents' defaults, by unit."""
-    name = places.name_of(path)
-    if agent == "Hermes":
-        return {"characters": 1375 if name == "user.md" else 2200}
-    if agent == "OpenClaw":
-        return {"characters": 20_000} if name in _OPENCLAW_LOADS else {}
-    if agent == "Claude Code" and name == index.NAME:
-        return {"lines": 200, "bytes": 25_000}
-    return {"bytes": 32 << 10} if name in ("agents.md", "agents.override.md") else {}
+def limits(agent: str, path: Path) -> Limit:
+    """The most that an agent loads of a file by default, by unit. Empty if there is no limit."""
+    name, own = places.name_of(path), agents.named(agent).limits
+    return own.get(name, own.get(ANY_FILE, _BY_INSTRUCTION_FILE.get(name, {})))
 
 
 def of(agent: str, path: Path, text: str) -> Budget | None:
@@ -46,8 +46,8 @@ def of(agent: str, path: Path, text: str) -> Budget | None:
     for unit, limit in limits(agent, path).items():
         sizes = [1 if unit == "lines" else len(line.encode() if unit == "bytes" else line) for line in lines]
         found.append((sum(sizes), limit, unit))
-        if sum(sizes) > limit and agent != "Hermes":  # it reads all of a full file, and adds no more
+        if sum(sizes) > limit and agents.named(agent).cuts:
             cuts.append(sum(total <= limit for total in accumulate(sizes)))
     if not found:
         return None
-    return Budget(str(path), *max(found, key=lambda one: one[0] / one[1]), min(cuts, default=None))
+    return Budget(str(path), *max(found, key=lambda use: use[0] / use[1]), min(cuts, default=None))

@@ -38,14 +38,15 @@ class Landmarks:
     def _project_of(self, path: Path) -> Path | None:
         if (name := self._places.of(path).project) is None:
             return None
-        if places.is_claude_memory(path):
-            return Path(self._places.project_path(path.parents[1]))
+        if places.in_project_memory(path) and (project := places.project_of_memory(path)):
+            return Path(project)
         repository = self._places.repository(path)
         folders = [repository, *path.parents] if repository else path.parents
         return next((folder for folder in folders if folder.name == name), path.parent)
 
 
 def paths_among(landmarks: frozenset[str]) -> frozenset[str]:
+    """Those of the landmarks that are a project's path."""
     return frozenset(landmark for landmark in landmarks if landmark.startswith(_PATH))
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from memgui.formats import budget
+from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import index, places
 from memgui.formats.markdown.splice import LINE
 from memgui.model import Record
@@ -49,15 +50,15 @@ class _Files:
     def sight(self, record: Record, *, whole: bool) -> Sight:
         assert record.source is not None
         path, agent = Path(record.source.path), self._link.agent
-        is_markdown = self._link.format == "markdown"
-        if budget.limits(agent, path) or (is_markdown and _loads_at_start(path)):
+        has_index = self._link.format in FORMATS and FORMATS[self._link.format].has_index
+        if budget.limits(agent, path) or (has_index and _loads_at_start(path)):
             cut, last = self._cut(path), record.source.line + record.text.count("\n")
             return Sight(Reach.PAST_CUT if cut is not None and last > cut else Reach.AT_START, agent, path)
         listing = next((self._indexes[folder] for folder in path.parents if folder in self._indexes), None)
-        if not is_markdown or places.role_of(path) != "notes" or listing is None:
+        if not has_index or places.role_of(path) != "notes" or listing is None:
             return Sight(Reach.ON_DEMAND, agent, path)
         is_topic_file = whole and listing.parent == path.parent
-        if not (is_topic_file or places.is_claude_memory(listing)):
+        if not (is_topic_file or places.in_project_memory(listing)):
             return Sight(Reach.ON_DEMAND, agent, path)  # other agents search their notes
         name = path.relative_to(listing.parent).as_posix().lower()
         if name in self._mentioned(listing, self._cut(listing)):

@@ -11,7 +11,10 @@ from msgspec.structs import replace
 
 from memgui.domain import phrases
 from memgui.errors import InvalidInputError
-from memgui.formats.agents import FORMATS, palimem
+from memgui.formats import agents
+from memgui.formats.agents import AGENTS, FORMATS, HOMES
+from memgui.formats.agents.agent import Agent
+from memgui.formats.agents.base import AgentFormat
 from memgui.formats.entries import Entry
 from memgui.formats.markdown import index, places
 from memgui.sources import folder_kinds, locations
@@ -21,12 +24,6 @@ from memgui.store.sources import linked
 from memgui.store.transaction import Transaction
 from memgui.util import files
 from memgui.util.progress import SILENT, Progress
-
-_AGENT_BY_NAME = {"claude": "Claude Code", "agents": "Codex", "gemini": "Gemini CLI"}
-_AGENT_BY_FOLDER = {
-    ".claude": "Claude Code", ".gemini": "Gemini CLI", ".cursor": "Cursor", ".cursorrules": "Cursor",
-    ".openclaw": "OpenClaw", "clawd": "OpenClaw", "basic-memory": "Basic Memory",
-}  # fmt: skip
 
 
 class NoAgentFilesError(InvalidInputError):
@@ -55,8 +52,8 @@ def name(agent: str, path: str, project: str | None, form: str) -> str:
     """What a source is called: "Claude Code · shop-api"."""
     own, owner = re.split(r"[/\\]", path)[-1], re.split(r"[/\\]", project or "")[-1]
     part = own if places.is_markdown(Path(own)) or own == "rules" else ""
-    part = "transcripts" if form == "transcripts" else part
-    if agent == "Markdown":
+    part = FORMATS[form].label or part
+    if agents.named(agent) is agents.UNKNOWN:
         return " · ".join(dict.fromkeys(filter(None, (own, owner))))
     return " · ".join(filter(None, (agent, owner, part)))
 
@@ -117,35 +114,32 @@ def _next_step(path: Path) -> str:
     if not path.is_file():
         return ". Link one of its files, or import it to copy them"
     with path.open("rb") as stream:
-        reason = palimem.refusal(stream.read(1 << 16).decode(errors="replace"))
+        reason = agents.refusal(stream.read(1 << 16).decode(errors="replace"))
     return f": {reason}" if reason else ". To copy what it holds, import it"
 
 
 def _is_memory_folder(folder: Path) -> bool:
     """Whether all of it is an agent's, whatever instruction files it has."""
-    if _special(folder):
+    if any(form.medium == "text" and form.claims(folder) for form in FORMATS.values()):
         return True
     if not (folder / ".git").exists() and any(map(reading.is_index, folder.iterdir())):
         return _is_workspace(folder) or folder_kinds.kind_of(folder) != "project"
-    is_agents = _is_workspace(folder) or folder == locations.homes()["basic-memory"] or index.read(folder)
+    is_home = any(home.holds == "notes" and folder == home.path() for home in HOMES)
+    is_agents = _is_workspace(folder) or is_home or index.read(folder)
     return bool(is_agents) and folder_kinds.kind_of(folder) == "notes"
 
 
 def _is_workspace(folder: Path) -> bool:
-    return (folder / "SOUL.md").exists()
+    return any(agent.workspace_files(folder) for agent in AGENTS)
 
 
 def _in_project(store: Store, folder: Path) -> list[Candidate]:
     """The agents' files in a project. None for a folder that is to be taken as a whole."""
-    own = ("MEMORY.md", "memory_service.sqlite3", "data/memory_service.sqlite3")
-    inside: list[tuple[Path, str | None]] = [
-        (folder / name, "OpenClaw") for name in locations.IN_A_WORKSPACE if _is_workspace(folder)
-    ]
-    inside += [(path, None) for path in (*locations.in_project(folder), *map(folder.joinpath, own))]
-    if found := _described(store, inside):
+    if found := _described(store, locations.in_chosen_folder(folder)):
         return found
     is_project = folder_kinds.is_project(folder)
-    parents = (folder, folder / ".claude") if is_project else (folder / ".claude",)
+    inside = [folder / name for agent in AGENTS for name in agent.notes_inside]
+    parents = [folder, *inside] if is_project else inside
     kept_apart = (parent / name for parent in parents for name in folder_kinds.MEMORY_FOLDERS)
     notes = (path for path in kept_apart if path.is_dir() and folder_kinds.kind_of(path) == "notes")
     if (found := _described(store, ((path, None) for path in notes))) or not is_project:
@@ -156,77 +150,34 @@ def _in_project(store: Store, folder: Path) -> list[Candidate]:
     )
 
 
-def _special(path: Path, agent: str | None = None) -> str | None:
-    """Markdown that is not written back like any other."""
-    folder = path if path.is_dir() else path.parent
-    own = {usual: one.resolve() for usual, one in locations.homes().items()}
-    in_memories = folder.name == "memories"
-    if (in_memories and (folder.parent == own[".codex"] or folder.parent.name == ".codex")) or (
-        folder / "memory_summary.md"
-    ).exists():
-        return "codex"
-    hermes = agent == "Hermes" or folder.is_relative_to(own[".hermes"]) or ".hermes" in folder.parts
-    if (in_memories and hermes) or any(folder.glob("[MU]*.md.lock")):
-        return "hermes" if path == folder or reading.belongs(FORMATS["hermes"], path, path) else None
-    return None
-
-
-def _describe(path: Path, agent: str | None) -> Candidate | None:
-    is_folder = path.is_dir()
-    if is_folder and path.parent.name == "projects" and any(path.glob("*.jsonl")):
-        form = FORMATS["transcripts"]
-    elif is_folder and path.parent.name == "projects" and agent == "Claude Code":
+def _describe(path: Path, agent: Agent | None) -> Candidate | None:
+    """A path as a source, if it is one. `agent` is the one in whose place it was found."""
+    form = reading.format_of(path)
+    if form is None or not form.linkable:
         return None
-    elif is_folder or places.is_markdown(path):
-        form = FORMATS[_special(path, agent) or "markdown"]
-    elif (theirs := reading.recognise(path)) and theirs.linkable:
-        form = theirs
-    else:
+    if not reading.listing(form, path)[0] and not places.in_project_memory(path / "MEMORY.md"):
         return None
-    if not reading.listing(form, path)[0] and not places.is_claude_memory(path / "MEMORY.md"):
-        return None
-    project = _project(path, form.medium == "log")
-    agent = form.agent if form.name != "markdown" else agent or _agent(path)
-    return Candidate(str(path), form.name, agent, project, bool(project and not Path(project).is_dir()))
+    if agent is None or form not in agent.formats:
+        agent = agents.owner_of(path, form)
+    project = _project(path, form)
+    return Candidate(str(path), form.name, agent.name, project, bool(project and not Path(project).is_dir()))
 
 
-def _agent(path: Path) -> str:
-    if places.is_claude_memory(path) or places.is_claude_memory(path / "MEMORY.md"):
-        return "Claude Code"
-    by_name = _AGENT_BY_NAME.get(path.name.lower().partition(".")[0]) if path.is_file() else None
-    if found := by_name or next(
-        (_AGENT_BY_FOLDER[one] for one in reversed(path.parts) if one in _AGENT_BY_FOLDER), None
-    ):
-        return found
-    if path.is_dir() and (_is_workspace(path) or any(path.glob("memory/????-??-??*.md"))):
-        return "OpenClaw"
-    if path.suffix == ".mdc":
-        return "Cursor"
-    return "Claude Code" if path.is_dir() and index.read(path) else "Markdown"
-
-
-def _project(path: Path, is_journal: bool) -> str | None:
-    for folder in (path, *path.parents)[:3]:
-        if (
-            folder.parent.name == "projects"
-            and (is_journal or places.is_claude_memory(folder / "memory/x"))
-            and (folder == path or is_journal or path.is_relative_to(folder / "memory"))
-        ):
-            return places.Places().project_path(folder)
+def _project(path: Path, form: AgentFormat) -> str | None:
+    if project := form.project_of(path) or places.project_of_memory(path):
+        return project
     if path.parent == Path.home().resolve() or any(
-        path.is_relative_to(one.resolve()) for one in locations.homes().values()
+        path.is_relative_to(home.path().resolve()) for home in HOMES
     ):
         return None
     repository = places.Places().repository(path)
     if repository and repository != Path.home().resolve():
         return str(repository)
-    known = next(
-        (one for one in sorted(locations.IN_A_PROJECT, key=len, reverse=True) if path.match(one)), None
-    )
+    known = next(filter(path.match, sorted(locations.IN_A_PROJECT, key=len, reverse=True)), None)
     return str(path.parents[known.count("/")]) if known else None
 
 
-def _described(store: Store, paths: Iterable[tuple[Path, str | None]]) -> list[Candidate]:
+def _described(store: Store, paths: Iterable[locations.Location]) -> list[Candidate]:
     found: dict[object, Candidate] = {}
     for path, agent in paths:
         with suppress(OSError, InvalidInputError):

@@ -4,16 +4,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from memgui.formats.agents import AGENTS, HOMES
 from memgui.formats.markdown import places
 
 Kind = Literal["notes", "project", "other"]
 
 MEMORY_FOLDERS = ("memory", "memories", "memory-bank", "agent-memory")
+_NAMED_FOR_NOTES = (*MEMORY_FOLDERS, "rules", *(home.usual for home in HOMES if home.holds == "notes"))
 _FILES_LOOKED_AT = 5000
 _MANIFEST = re.compile(
     r"(package|composer|deno)\.json|(pyproject|cargo|book)\.toml|setup\.(py|cfg)|go\.mod|pom\.xml|gemfile"
@@ -36,13 +37,13 @@ _NOTES_FOR_CODE = 3
 
 
 def kind_of(folder: Path) -> Kind:
-    """Git alone does not make a project: people keep their notes under it too."""
+    """What a folder mostly holds. Git alone does not make a project: people keep their notes under it too."""
     if any(_MANIFEST.fullmatch(path.name.lower()) for path in folder.iterdir()):
         return "project"
     in_git, counts = (folder / ".git").exists(), Counter[str]()
     for path in islice(_files(folder), _FILES_LOOKED_AT):
         counts[role := _role(path.relative_to(folder), in_git=in_git)] += 1
-        if role in ("note", "manual") and counts[role] <= 3 and _is_basic_memorys(path):
+        if role in ("note", "manual") and counts[role] <= 3 and _is_agents_note(path):
             return "notes"
     against = counts["boilerplate"] + _NOTES_FOR_CODE * counts["code"]
     if counts["note"] >= max(1, against) or (
@@ -53,7 +54,7 @@ def kind_of(folder: Path) -> Kind:
 
 
 def is_project(folder: Path) -> bool:
-    """For a folder that no agent's file speaks for.
+    """Whether a folder that no agent's file speaks for is a project.
 
     Where it is a repository or has a memory folder, any file that is no note or attachment settles it.
     """
@@ -67,7 +68,7 @@ def is_project(folder: Path) -> bool:
     foreign = (path for path in others if path.relative_to(folder).parts[0] not in MEMORY_FOLDERS)
     return not (
         all(_BESIDE_NOTES.fullmatch(path.name.lower()) for path in foreign)
-        or any(map(_is_basic_memorys, notes[:3]))
+        or any(map(_is_agents_note, notes[:3]))
     )
 
 
@@ -80,7 +81,7 @@ def is_for_visitors(path: Path) -> bool:
 
 
 def _is_named_for_notes(folder: Path) -> bool:
-    return folder.name in (*MEMORY_FOLDERS, "rules", "basic-memory") or (folder / ".obsidian").is_dir()
+    return folder.name in _NAMED_FOR_NOTES or (folder / ".obsidian").is_dir()
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -102,10 +103,5 @@ def _role(path: Path, *, in_git: bool) -> str:
     return "manual" if is_manual else "note"
 
 
-def _is_basic_memorys(path: Path) -> bool:
-    head = b""
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as stream:
-                head = stream.read(1000)
-    return head.startswith(b"---") and b"\npermalink:" in head and b"\ntype:" in head
+def _is_agents_note(path: Path) -> bool:
+    return any(agent.is_note(path) for agent in AGENTS)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memgui.domain import phrases
 from memgui.errors import InvalidInputError
+from memgui.formats.agents import FORMATS
 from memgui.formats.text import plain
 from memgui.model import short_id
 from memgui.sources.sync import reading
@@ -28,7 +29,7 @@ def places(store: Store) -> list[InvisiblePlace]:
         paths = [
             path
             for link in linked.every(tx)
-            if link.format == "markdown"
+            if link.format in FORMATS and FORMATS[link.format].shows_lines
             for path, file in linked.files_of(tx, link.id).items()
             if file.stamp
         ]

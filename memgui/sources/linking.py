@@ -8,11 +8,10 @@ from msgspec.structs import replace
 
 from memgui.domain import phrases
 from memgui.errors import InvalidInputError, NotFoundError
-from memgui.formats.agents import FORMATS
-from memgui.formats.markdown import places
+from memgui.formats.agents import AGENTS, FORMATS, HOMES
 from memgui.memories.landmarks import GLOBAL, Landmarks, paths_among
 from memgui.model import Outcome
-from memgui.sources import discovery, locations
+from memgui.sources import discovery
 from memgui.sources.discovery import Candidate
 from memgui.sources.sync import syncing
 from memgui.store.database import Store
@@ -104,7 +103,8 @@ def find(store: Store, path: Path, *, paused_inside: bool = False) -> list[Linke
     ):
         if found := list(filter(fits, every)):
             return found
-    raise NotFoundError(f"{path} is not a linked source{', and has no paused one in it' * paused_inside}.")
+    inside = ", and has no paused one in it" if paused_inside else ""
+    raise NotFoundError(f"{path} is not a linked source{inside}.")
 
 
 def remove(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
@@ -138,22 +138,22 @@ def _below(path: str, folder: str) -> list[str] | None:
 
 def place_in_project(link: LinkedSource, project: Path) -> Path:
     """Where a project's source belongs, now that the project is there."""
-    parts = re.split(r"[/\\]", link.path)
-    for position in range(len(parts) - 1):
-        if (
-            parts[position] == "projects"
-            and parts[position + 1][:200] == places.slug_of(link.project or "")[:200]
-        ):
-            return locations.claude_folder(project).joinpath(*parts[position + 2 :])
+    for memory in filter(None, (agent.project_memory for agent in AGENTS)):
+        if place := memory.relocated(link.path, link.project or "", project):
+            return place
     inside = _below(link.path, link.project or "")
     return project.joinpath(*inside) if inside is not None else Path(link.path)
 
 
 def usual_place(link: LinkedSource) -> Path:
     """Where an agent's global source belongs on this computer."""
-    parts, homes = re.split(r"[/\\]", link.path), locations.homes()
-    found = (homes[part].joinpath(*parts[at + 1 :]) for at, part in enumerate(parts) if part in homes)
-    return next(found, Path(link.path))
+    parts = re.split(r"[/\\]", link.path)
+    for start in range(len(parts)):
+        for home in HOMES:
+            usual = home.usual.split("/")
+            if parts[start : start + len(usual)] == usual:
+                return home.path().joinpath(*parts[start + len(usual) :])
+    return Path(link.path)
 
 
 def move(store: Store, old: Path, new: Path, *, progress: Progress = SILENT) -> Outcome:
@@ -185,7 +185,7 @@ def move(store: Store, old: Path, new: Path, *, progress: Progress = SILENT) -> 
             linked.change(tx, link.id, project=project, paused=paused)
             waiting += [link] * paused
     syncing.sync(store, [link.id for link, *_ in moves], progress=progress)
-    rest = f" {len(waiting):,} paused: put the files back, or resume." * bool(waiting)
+    rest = f" {len(waiting):,} paused: put the files back, or resume." if waiting else ""
     return Outcome(f"Pointed {phrases.count(len(moves), 'source')} at {new}.{rest}")
 
 

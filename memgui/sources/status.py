@@ -102,7 +102,9 @@ def _standing(tx: Transaction, link: LinkedSource) -> SourceStatus:
     texts = {limited[key]: one.content.text or "" for key, one in file_versions.latest(tx, limited).items()}
     missing, unlisted = list[str](), list[str]()
     for path in (
-        one for one in texts if reading.is_index(one) and link.format == "markdown" and str(one) != link.path
+        path
+        for path in texts
+        if reading.is_index(path) and FORMATS[link.format].has_index and str(path) != link.path
     ):
         parsed = Document(plain(texts[path]))
         beside = {

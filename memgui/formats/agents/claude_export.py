@@ -7,6 +7,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from memgui.errors import InvalidInputError
+from memgui.formats.agents.agent import Agent, McpClient
 from memgui.formats.agents.base import AgentFormat, SourceInput, entry, from_json, in_project
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown.document import MAX_BYTES
@@ -62,7 +63,6 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
 FORMAT = AgentFormat(
     name="claude-export",
     title="Claude.ai memories",
-    agent="Claude.ai",
     medium="text",
     read=_read,
     begins=lambda head: bool(
@@ -72,4 +72,12 @@ FORMAT = AgentFormat(
         )
     ),
     linkable=False,
+)
+
+AGENT = Agent(
+    name="Claude.ai",
+    formats=(FORMAT,),
+    mcp_client=McpClient(
+        "Claude Desktop", "Add this under Settings › Developer › Edit Config, and restart it.", "json"
+    ),
 )

@@ -1,10 +1,14 @@
 """claude-mem's database: its observations and session summaries."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
+from memgui.formats.agents.agent import Agent, Home
 from memgui.formats.agents.base import AgentFormat, Row, SourceInput, entry, from_json, in_project, row_id
+from memgui.formats.agents.settings import absolute_paths, setting
 from memgui.formats.entries import Entry, Skip
 
+_HOME = Home(".claude-mem", "CLAUDE_MEM_DATA_DIR", holds="databases")
 _SUMMARY = ("request", "investigated", "learned", "completed", "next_steps", "notes")
 
 
@@ -39,8 +43,15 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
 FORMAT = AgentFormat(
     name="claude-mem",
     title="claude-mem's database",
-    agent="claude-mem",
     medium="database",
     read=_read,
     tables={"observations", "sdk_sessions"},
 )
+
+
+def _places() -> list[Path]:
+    chosen = absolute_paths(setting(_HOME.path() / "settings.json", "CLAUDE_MEM_DATA_DIR"))
+    return [folder / "claude-mem.db" for folder in (*chosen, _HOME.path())]
+
+
+AGENT = Agent(name="claude-mem", formats=(FORMAT,), homes=(_HOME,), places=_places)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from memgui.errors import InvalidInputError
 from memgui.formats import limits
+from memgui.formats.agents import claude_projects
 from memgui.formats.agents.base import AgentFormat, Row, SourceInput, entry, from_json, row_id
 from memgui.formats.entries import Entry, Skip, decode_object
 
@@ -74,11 +76,18 @@ def _begins(head: str) -> bool:
     )
 
 
+def _project_of(path: Path) -> str | None:
+    return next(map(claude_projects.project_path, claude_projects.folders_around(path)), None)
+
+
 FORMAT = AgentFormat(
     name="transcripts",
     title="Claude Code transcripts",
-    agent="Claude Code",
+    label="transcripts",
     medium="log",
     read=_read,
+    claims=lambda path: path.parent.name == "projects" and path.is_dir() and any(path.glob("*.jsonl")),
     begins=_begins,
+    owns=lambda root, path: path == root or (path.suffix == ".jsonl" and path.parent == root),
+    project_of=_project_of,
 )

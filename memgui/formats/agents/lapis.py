@@ -2,10 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
+from memgui.formats.agents.agent import Agent, Home
 from memgui.formats.agents.base import AgentFormat, Row, SourceInput, entry, in_project, present, row_id
+from memgui.formats.agents.settings import absolute_paths, setting
 from memgui.formats.entries import Entry, Skip
 
+_HOME = Home(".pi", "LAPIS_HOME", below=".pi", holds="databases")
+_REMOVED = "removed in LaPis"
 _SURE_FROM = 0.6
 """LaPis itself acts on no weaker relation."""
 
@@ -60,7 +65,7 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
         }
         states = [values]
         if row.get("deleted_at"):
-            states.append(values | {"archived_reason": "removed in LaPis", "updated_at": row["deleted_at"]})
+            states.append(values | {"archived_reason": _REMOVED, "updated_at": row["deleted_at"]})
         yield entry(f"{given.path.name}, observation {key}", row["id"], *states)
     for row in table("user_prompts"):
         said = {"id": row_id("lapis prompt", row["id"], row["created_at"]), "text": row["content"]}
@@ -71,8 +76,16 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
 FORMAT = AgentFormat(
     name="lapis",
     title="LaPis's database",
-    agent="LaPis",
     medium="database",
     read=_read,
     tables={"observations", "session_log"},
+    archive_reasons={_REMOVED},
 )
+
+
+def _places() -> list[Path]:
+    folder = _HOME.path() / "memory"
+    return [*absolute_paths(setting(folder / "config.jsonc", "db_path")), folder / "memory.db"]
+
+
+AGENT = Agent(name="LaPis", formats=(FORMAT,), homes=(_HOME,), places=_places)

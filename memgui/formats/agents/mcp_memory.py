@@ -1,6 +1,7 @@
 """The reference MCP memory server's `memory.jsonl`: each observation of an entity is a memory."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,9 @@ from msgspec.structs import replace
 
 from memgui.errors import ConflictError, InvalidInputError
 from memgui.formats import limits
+from memgui.formats.agents.agent import Agent
 from memgui.formats.agents.base import AgentFormat, SourceInput, entry, from_json, in_project
+from memgui.formats.agents.settings import absolute_paths, setting, values_of
 from memgui.formats.entries import Entry, Skip, decode_object
 from memgui.formats.markdown.dates import Dates
 from memgui.formats.markdown.splice import LINE, MemoryChange
@@ -138,7 +141,7 @@ def _rewrite(text: str, changes: Sequence[MemoryChange]) -> str:
         unended = position and not lines[position - 1].endswith("\n")
         lines.insert(position, line_end + line if unended else line + line_end)
         position += 1
-    return "\ufeff" * text.startswith("\ufeff") + "".join(lines)
+    return ("\ufeff" if text.startswith("\ufeff") else "") + "".join(lines)
 
 
 def _observations(line: str) -> re.Match[str]:
@@ -187,9 +190,21 @@ def _begins(head: str) -> bool:
 FORMAT = AgentFormat(
     name="mcp-memory",
     title="MCP memory server's file",
-    agent="MCP memory",
     medium="text",
     read=_read,
     rewrite=_rewrite,
     begins=_begins,
+    entity_lines=GraphFile,
+    suffixes=(".json", ".jsonl"),
 )
+
+
+def _places() -> list[Path]:
+    """The file that this process would use, and those of the servers that Claude Code starts."""
+    servers = values_of(setting(Path.home() / ".claude.json", "mcpServers"))
+    environments = (server.get("env") for server in servers if isinstance(server, dict))
+    named = (variables.get("MEMORY_FILE_PATH") for variables in environments if isinstance(variables, dict))
+    return absolute_paths(os.environ.get("MEMORY_FILE_PATH"), *named)
+
+
+AGENT = Agent(name="MCP memory", formats=(FORMAT,), places=_places, in_project=("memory.jsonl",))

@@ -1,9 +1,18 @@
 """mcp-memory-service's database. Its vectors need an extension, and are left alone."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
+from memgui.formats.agents.agent import Agent, Home
 from memgui.formats.agents.base import AgentFormat, SourceInput, entry, from_json, present, row_id
+from memgui.formats.agents.settings import absolute_paths, local_data
 from memgui.formats.entries import Entry, Skip
+
+_HOME = Home(
+    "mcp-memory", "MCP_MEMORY_BASE_DIR", default=lambda: local_data() / "mcp-memory", holds="databases"
+)
+_DELETED, _SUPERSEDED = "deleted in mcp-memory-service", "superseded in mcp-memory-service"
 
 
 def _read(given: SourceInput) -> Iterator[Entry | Skip]:
@@ -17,7 +26,7 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
         }
         states = [values]
         if row.get("deleted_at") or row.get("superseded_by"):
-            reason = f"{'deleted' if row.get('deleted_at') else 'superseded'} in mcp-memory-service"
+            reason = _DELETED if row.get("deleted_at") else _SUPERSEDED
             states.append(
                 values
                 | {"archived_reason": reason, "updated_at": row.get("deleted_at") or row.get("updated_at")}
@@ -28,8 +37,15 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
 FORMAT = AgentFormat(
     name="mcp-memory-service",
     title="mcp-memory-service's database",
-    agent="mcp-memory-service",
     medium="database",
     read=_read,
     tables={"memories"},
+    archive_reasons={_DELETED, _SUPERSEDED},
 )
+
+
+def _places() -> list[Path]:
+    return [*absolute_paths(os.environ.get("MCP_MEMORY_SQLITE_PATH")), _HOME.path() / "sqlite_vec.db"]
+
+
+AGENT = Agent(name="mcp-memory-service", formats=(FORMAT,), homes=(_HOME,), places=_places)

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from memgui.formats.agents.agent import Agent
 from memgui.formats.agents.base import AgentFormat, Row, SourceInput, entry, from_json, present, row_id
 from memgui.formats.entries import Entry, Skip
 
@@ -68,8 +69,16 @@ def _state(row: Row, lifted: bool) -> Row:
 FORMAT = AgentFormat(
     name="palimem",
     title="Palimem's database",
-    agent="Palimem",
     medium="database",
     read=_read,
     tables={"wal_events", "semantic_versions"},
+    refusal=refusal,
+    archive_reasons=set(_ENDINGS.values()),
+)
+
+AGENT = Agent(
+    name="Palimem",
+    formats=(FORMAT,),
+    in_project=(".ai-memory/data/memory_service.sqlite3",),
+    in_chosen_folder=("memory_service.sqlite3", "data/memory_service.sqlite3"),
 )

@@ -98,7 +98,7 @@ class Reader:
         return (
             ("name" in front and ("description" in front or "type" in front))
             or _type(parsed) in _CLAUDE_TYPES
-            or places.is_claude_memory(path)
+            or places.in_project_memory(path)
         )
 
 

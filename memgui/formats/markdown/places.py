@@ -1,37 +1,26 @@
 """What a file's name and folder say about the memories in it."""
 
-import os
 import re
-from contextlib import suppress
+from functools import cache, cached_property
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import msgspec
 from msgspec import Struct
 
-from memgui.formats import limits
 from memgui.formats.markdown import days
 from memgui.formats.markdown.days import Day
 from memgui.model import DEFAULT_NAMESPACE
 
+if TYPE_CHECKING:
+    from memgui.formats.agents.agent import Home, ProjectMemory
+
 Role = Literal["instructions", "rule", "profile", "log", "notes"]
 
 _LOG_NAME = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
-_ENDINGS = (".md", ".mdc", ".markdown", ".cursorrules")
-_INSTRUCTIONS = (
-    "claude.md",
-    "claude.local.md",
-    "agents.md",
-    "agents.override.md",
-    "gemini.md",
-    ".cursorrules",
-)
-_AGENT_HOMES = (".claude", ".codex", ".gemini", ".hermes", ".openclaw", "clawd")
-# Folders that say what a file is, and not which project it belongs to.
-_CONTAINERS = ("memory", "memories", "rules", ".cursor", *_AGENT_HOMES)
+# Like agents' own folders, these say what a file is, and not which project it belongs to.
+_CONTAINERS = ("memory", "memories", "rules")
 _DATE_FOLDERS = 4
-_AGENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".hermes", ".openclaw")
 _OTHER_PEOPLES_FOLDERS = ("node_modules", "site-packages", "vendor", "__pycache__")
 
 
@@ -55,8 +44,38 @@ class FilePlace(Struct, frozen=True):
         return values | ({"retention": "forever"} if by_user or self.role == "profile" else {})
 
 
+class _Declared(Struct, frozen=True):
+    """What all the agents' declarations together say about paths."""
+
+    endings: tuple[str, ...]
+    rule_suffixes: tuple[str, ...]
+    instruction_files: frozenset[str]
+    instruction_folders: tuple[str, ...]
+    folders: frozenset[str]
+    global_homes: tuple["Home", ...]
+    project_memories: tuple["ProjectMemory", ...]
+
+
+@cache
+def _declared() -> _Declared:
+    from memgui.formats.agents import AGENTS, HOMES  # late, because their formats are built on this package
+
+    rules = tuple(suffix for agent in AGENTS for suffix in agent.rule_suffixes)
+    instructions = frozenset(name.lower() for agent in AGENTS for name in agent.instruction_files)
+    return _Declared(
+        endings=(".md", ".markdown", *rules, *instructions),
+        rule_suffixes=rules,
+        instruction_files=instructions,
+        instruction_folders=tuple(f"/{name}/" for agent in AGENTS for name in agent.instruction_folders),
+        folders=frozenset(name for agent in AGENTS for name in agent.folders),
+        global_homes=tuple(home for home in HOMES if home.holds == "global files"),
+        project_memories=tuple(agent.project_memory for agent in AGENTS if agent.project_memory),
+    )
+
+
 def may_hold_memories(folder: str) -> bool:
-    return folder in _AGENT_FOLDERS or not (folder.startswith(".") or folder in _OTHER_PEOPLES_FOLDERS)
+    """Whether a folder with this name is searched: it is an agent's, or neither hidden nor a dependency."""
+    return folder in _declared().folders or not (folder.startswith(".") or folder in _OTHER_PEOPLES_FOLDERS)
 
 
 def name_of(path: Path) -> str:
@@ -68,21 +87,27 @@ def stem_of(path: Path) -> str:
 
 
 def is_markdown(path: Path) -> bool:
-    return name_of(path).endswith(_ENDINGS)
+    return name_of(path).endswith(_declared().endings)
 
 
-def is_claude_memory(path: Path) -> bool:
-    """In `projects/<slug>/memory/`, where every file but the index is one memory."""
-    return path.parts[-4::2] == ("projects", "memory") and bool(
-        re.fullmatch(r"[A-Za-z]?-[\w-]*", path.parts[-3])
-    )
+def in_project_memory(path: Path) -> bool:
+    """Whether a file is in a folder that an agent keeps for a project, with one file for each memory."""
+    return any(memory.holds(path) for memory in _declared().project_memories)
+
+
+def project_of_memory(path: Path) -> str | None:
+    """The project for which an agent keeps this folder or file, outside that project. It may be gone."""
+    return next(filter(None, (memory.project_of(path) for memory in _declared().project_memories)), None)
 
 
 def role_of(path: Path) -> Role:
-    name = name_of(path)
-    if name.endswith(".mdc"):
+    """What kind of file this is, by its name and folder."""
+    name, declared = name_of(path), _declared()
+    if name.endswith(declared.rule_suffixes):
         return "rule"
-    if name in _INSTRUCTIONS or "/.claude/rules/" in path.as_posix():
+    if name in declared.instruction_files or any(
+        folder in path.as_posix() for folder in declared.instruction_folders
+    ):
         return "instructions"
     if name == "user.md":
         return "profile"
@@ -105,7 +130,9 @@ class Places:
             self._projects[folder] = self._project(path)
         day = self._day(path, role)
         begins_with_day = day and not day.is_month and day.span[0] <= 0 < day.span[1]
-        is_daily = role == "log" or (role == "notes" and bool(begins_with_day) and not is_claude_memory(path))
+        is_daily = role == "log" or (
+            role == "notes" and bool(begins_with_day) and not in_project_memory(path)
+        )
         return FilePlace(role, self._projects[folder], by_agent, day, is_daily)
 
     def _day(self, path: Path, role: Role) -> Day | None:
@@ -122,15 +149,21 @@ class Places:
     def repository(self, path: Path) -> Path | None:
         folder = path.parent
         if folder not in self._repositories:
-            self._repositories[folder] = next((one for one in path.parents if (one / ".git").exists()), None)
+            self._repositories[folder] = next(
+                (parent for parent in path.parents if (parent / ".git").exists()), None
+            )
         return self._repositories[folder]
 
+    @cached_property
+    def _global_folders(self) -> list[Path]:
+        homes = _declared().global_homes
+        moved = filter(None, (home.moved() for home in homes))
+        return [*(self._home / home.usual for home in homes), *(folder.resolve() for folder in moved)]
+
     def _project(self, path: Path) -> str | None:
-        if is_claude_memory(path):
-            return re.split(r"[/\\]", self.project_path(path.parents[1]))[-1]
-        moved = (os.environ.get(name) for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME"))
-        homes = [self._home / name for name in _AGENT_HOMES] + [Path(one).resolve() for one in moved if one]
-        if path.parent == self._home or any(path.is_relative_to(home) for home in homes):
+        if in_project_memory(path) and (project := project_of_memory(path)):
+            return re.split(r"[/\\]", project)[-1]
+        if path.parent == self._home or any(map(path.is_relative_to, self._global_folders)):
             return None
         repository = self.repository(path)
         if repository and repository != self._home:  # a home folder under git is no project
@@ -138,46 +171,8 @@ class Places:
         named = (
             folder
             for folder in path.parents
-            if not (folder.name in _CONTAINERS or days.is_date(folder.parts))
+            if not (folder.name in (*_CONTAINERS, *_declared().folders) or days.is_date(folder.parts))
         )
         folder = next(named)
         is_dated = days.is_date(path.parent.parts)
         return None if is_dated and folder == self._home else folder.name or None
-
-    def project_path(self, folder: Path) -> str:
-        """The project that one of Claude Code's `projects/<slug>` folders is for. It may be gone."""
-        return _project_from_transcripts(folder) or self._project_from_slug(folder.name)
-
-    def _project_from_slug(self, slug: str) -> str:
-        """The slug is the project's path with dashes for all else, so follow it as far as it exists."""
-        folder, rest = Path(self._home.anchor), re.sub(r"^[A-Za-z]?-+", "", slug)
-        if slug.startswith(slug_of(str(self._home)) + "-"):
-            folder, rest = self._home, slug[len(slug_of(str(self._home))) + 1 :]
-        while True:
-            try:
-                fitting = [one for one in folder.iterdir() if f"{rest}-".startswith(f"{slug_of(one.name)}-")]
-            except OSError:
-                fitting = []
-            if not fitting:
-                return str(folder / rest)
-            folder = max(fitting, key=lambda one: len(one.name))
-            rest = rest[len(folder.name) + 1 :]
-
-
-def slug_of(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", lambda found: "--" if found[0] > "\uffff" else "-", name)  # UTF-16 units
-
-
-class _TranscriptLine(Struct):
-    cwd: str = ""
-
-
-def _project_from_transcripts(folder: Path) -> str | None:
-    for transcript in sorted(folder.glob("*.jsonl"))[:5]:
-        with suppress(OSError), transcript.open("rb") as stream:
-            for _ in range(20):
-                with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-                    cwd = msgspec.json.decode(stream.readline(limits.MAX_LINE), type=_TranscriptLine).cwd
-                    if cwd and "\0" not in cwd and slug_of(cwd)[:200] == folder.name[:200]:
-                        return cwd
-    return None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Entry, shape
 from memgui.formats.markdown.document import heading_titles
 from memgui.formats.markdown.regrouping import Known
@@ -49,7 +50,7 @@ class Baseline:
                 for one in placed
                 if divergence.waiting(tx, one, self.records.get(one.id), self.paths[one.source_id])
             }
-            followed = (file.id for file in files if file.stamp and link.format != "mcp-memory")
+            followed = (file.id for file in files if file.stamp and not FORMATS[link.format].entity_lines)
             self._headings = {
                 file_id: heading_titles(plain(version.content.text or ""))
                 for file_id, version in file_versions.latest(tx, followed).items()

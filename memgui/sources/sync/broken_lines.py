@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from memgui.formats.agents import mcp_memory
+from memgui.formats.agents import FORMATS
 from memgui.formats.entries import shape
 from memgui.sources.sync.baseline import Baseline
 from memgui.sources.sync.reading import Parser
@@ -13,13 +13,14 @@ from memgui.store.sources.linked import File, Placement
 
 def set_aside(before: Baseline, parser: Parser, file: File, text: str) -> None:
     """Take the memories that a broken line may hold out of the comparison, so that they stay as they are."""
-    if before.link.format != mcp_memory.FORMAT.name or not (now := mcp_memory.GraphFile(text)).broken:
+    lines_of = FORMATS[before.link.format].entity_lines
+    if lines_of is None or not (now := lines_of(text)).broken_lines:
         return
     with before.store.read() as tx:
         last = file_versions.latest(tx, [file.id]).get(file.id)
     earlier, path = (last and last.content.text) or "", Path(file.path)
     nothing_newly_broken, whole = (
-        now.broken_lines <= mcp_memory.GraphFile(earlier).broken_lines,
+        now.broken_lines <= lines_of(earlier).broken_lines,
         now.whole_names,
     )
     topics = {entry.fingerprint: entry.values.get("topic") for entry in parser.entries(path, earlier, None)}

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from memgui.domain import fields
 from memgui.domain.diff import USAGE_FIELDS
+from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Entry, Skip, fingerprint
 from memgui.model import REMOVED, Record, Source, Update
 from memgui.sources.sync import replay
@@ -68,7 +69,10 @@ def follow(
                 continue
             if is_news:
                 found.edits += replay.following(
-                    record, replay.states(entry, forgotten, old.line), source, link.agent
+                    record,
+                    replay.states(entry, forgotten, old.line),
+                    source,
+                    FORMATS[link.format].archive_reasons,
                 )
             if not (record.legal_hold or (record.source and record.source.path == file.path)):
                 found.edits.append(Update(key, {"source": source}))

@@ -12,6 +12,7 @@ from memgui.errors import InvalidInputError
 from memgui.formats import limits, markdown, stray_bytes, text
 from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import AgentFormat, SourceInput
+from memgui.formats.agents.notes import MARKDOWN
 from memgui.formats.entries import Entry, Skip
 from memgui.formats.markdown import document, index, places
 from memgui.formats.markdown.regrouping import Known
@@ -19,25 +20,33 @@ from memgui.store.sources import external_db, line_runs
 from memgui.store.sources.file_versions import Content
 from memgui.util.files import folded
 
-_CODEX_FILES = ("memory.md", "memory_summary.md")  # the others are rebuilt from its database
 _UNSTORABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
-def recognise(path: Path) -> AgentFormat | None:
-    """The format of a file that is one agent's own, and is not Markdown."""
-    if places.is_markdown(path):
-        return None
+def format_of(path: Path) -> AgentFormat | None:
+    """The agent's format that a file or folder is in, if any."""
+    if path.is_dir() or places.is_markdown(path):
+        return next((form for form in FORMATS.values() if form.claims(path)), MARKDOWN)
     with path.open("rb") as stream:
         is_database = stream.read(len(external_db.SIGNATURE)) == external_db.SIGNATURE
     with suppress(InvalidInputError, UnicodeError):
         if is_database:
             with external_db.opened(path) as database:
                 return next(
-                    (one for one in FORMATS.values() if one.tables and one.tables <= database.names), None
+                    (form for form in FORMATS.values() if form.tables and form.tables <= database.names), None
                 )
         head = _head(path)
-        return next((one for one in FORMATS.values() if one.begins(head)), None)
+        # Logs last: the lines of other files can have a session's id too.
+        in_turn = sorted(FORMATS.values(), key=lambda form: form.medium == "log")
+        return next((form for form in in_turn if form.begins(head)), None)
     return None
+
+
+def recognise(path: Path) -> AgentFormat | None:
+    """The format of a file that is one agent's own, and is not plain Markdown."""
+    if places.is_markdown(path):
+        return None
+    return format_of(path)
 
 
 def _head(path: Path) -> str:
@@ -52,16 +61,7 @@ def _head(path: Path) -> str:
 
 def belongs(form: AgentFormat, root: Path, path: Path) -> bool:
     """Whether a source at `root` can have this file."""
-    if ".." in path.parts or not path.is_relative_to(root):
-        return False
-    if form.name in ("hermes", "codex"):
-        names = _CODEX_FILES if form.name == "codex" else ("memory.md", "user.md")
-        return places.name_of(path) in names and root in (path, path.parent)
-    if form.name == "markdown":
-        return places.is_markdown(path)
-    if form.medium == "log":
-        return path == root or (path.suffix == ".jsonl" and path.parent == root)
-    return path == root
+    return ".." not in path.parts and path.is_relative_to(root) and form.owns(root, path)
 
 
 def listing(form: AgentFormat, root: Path) -> tuple[list[str], list[str]]:
@@ -74,7 +74,7 @@ def listing(form: AgentFormat, root: Path) -> tuple[list[str], list[str]]:
 
     found, folders = [], []
     for folder, inside, names in os.walk(root, onerror=fail):
-        inside[:] = sorted(filter(places.may_hold_memories, inside)) if form.name == "markdown" else []
+        inside[:] = sorted(filter(places.may_hold_memories, inside)) if form.recursive else []
         folders.append(folder)
         paths = (Path(folder, name) for name in sorted(names) if not _UNSTORABLE.search(name))
         found += [str(path) for path in paths if belongs(form, root, path)]
@@ -179,7 +179,7 @@ class Parser:
         """For each folder, the index lines of its topic files."""
 
     def assume_index(self, folder: Path, said: str | None, siblings: Iterable[Path]) -> None:
-        self.lines[folder] = index_lines(said, siblings) if said and self._form.name == "markdown" else {}
+        self.lines[folder] = index_lines(said, siblings) if said and self._form.has_index else {}
 
     def read(self, path: Path, said: str | None, known: Known | None) -> list[Entry | Skip]:
         if said is None:

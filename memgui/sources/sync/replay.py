@@ -54,11 +54,17 @@ def states(entry: Entry, forgotten: ForgottenRows, seen: int = 0) -> list[dict[s
 def created(entry: Entry, source: Source, now: datetime, forgotten: ForgottenRows) -> list[Edit]:
     first, *later = states(entry, forgotten)
     record = fields.new_record(first, "imported", now, source)
-    return [Create(record), *following(record, later, source)]
+    reasons = {values.get("archived_reason", "") for values in (first, *later)}
+    return [Create(record), *following(record, later, source, reasons)]
 
 
-def following(record: Record, later: Iterable[dict[str, Any]], source: Source, agent: str = "") -> list[Edit]:
-    """They need `may_release`: a hold that came and went in the other store does so here too."""
+def following(
+    record: Record, later: Iterable[dict[str, Any]], source: Source, own_reasons: Set[str]
+) -> list[Edit]:
+    """The edits that take a record through later states. `own_reasons` are the source's for archiving.
+
+    They need `may_release`: a hold that came and went in the other store does so here too.
+    """
     edits: list[Edit] = []
     for values in later:
         when, reason = values.get("updated_at"), record.archived_reason
@@ -72,7 +78,7 @@ def following(record: Record, later: Iterable[dict[str, Any]], source: Source, a
             wanted |= {"expires_at": values.get("expires_at")}
             wanted |= {"retention": values["retention"]} if wanted["expires_at"] != record.expires_at else {}
         # What the user archived stays so, until the source says something new.
-        by_source = reason in (None, REMOVED, UNDONE, REPLACED, EXPIRED) or agent in (reason or "")
+        by_source = reason in (None, REMOVED, UNDONE, REPLACED, EXPIRED) or reason in own_reasons
         if by_source or values["text"] != record.text:
             wanted["archived_reason"] = values.get("archived_reason")
         changes = {name: value for name, value in wanted.items() if getattr(record, name) != value}

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memgui.errors import ConflictError, HeldError, NotFoundError
+from memgui.formats import agents
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Skip, fingerprint
 from memgui.memories.landmarks import Landmarks
@@ -64,8 +65,8 @@ def sync_one(
 
 
 def as_agent(store: Store, link: LinkedSource) -> Store:
-    """For storing what a source's agent has done."""
-    return store.acting_as(Actor("another program" if link.agent == "Markdown" else link.agent, "sync"))
+    """The store, acting as the source's agent."""
+    return store.acting_as(Actor(agents.named(link.agent).actor or link.agent, "sync"))
 
 
 def released(store: Store, link: LinkedSource) -> set[int]:

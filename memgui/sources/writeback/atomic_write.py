@@ -140,7 +140,7 @@ def _planned(link: LinkedSource, edit: FileEdit) -> Swap:
     old, new = (None if side.text is None else Extent.of(_bytes(side)) for side in (edit.before, edit.after))
     temporary = str(real.with_name(file_swap.temporary_name())) if new else None
     line_end = _bytes(replace(edit.after, text="\n"))
-    ends_alike = link.format == "mcp-memory" or _ending(edit.before) == _ending(edit.after)
+    ends_alike = bool(FORMATS[link.format].entity_lines) or _ending(edit.before) == _ending(edit.after)
     return Swap(str(real), temporary, old, new, line_end, ends_alike=ends_alike)
 
 
@@ -221,15 +221,18 @@ def _put_in_place(one: Swap) -> None:
 
 @contextmanager
 def _agents_locks(link: LinkedSource, staged: list[Swap]) -> Iterator[None]:
-    """Hermes Agent re-reads a file under a lock beside it before each change."""
+    """Hold the locks that the source's agent takes to change these files."""
+    form = FORMATS.get(link.format)
     with ExitStack() as held:
-        for one in staged if link.format == "hermes" else ():
-            descriptor = os.open(f"{one.path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+        for swap in staged:
+            if not (form and (lock := form.lock(Path(swap.path)))):
+                continue
+            descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o600)
             held.callback(os.close, descriptor)
             deadline = time.monotonic() + _LOCK_SECONDS
             while not _try_lock(descriptor):
                 if time.monotonic() > deadline:
-                    raise ConflictError(f"Hermes is holding {one.path}, so nothing was written.")
+                    raise ConflictError(f"{link.agent} is holding {swap.path}, so nothing was written.")
                 time.sleep(0.02)
         yield
 

@@ -28,7 +28,7 @@ class Folder:
             every = {Path(name): one for name, one in linked.files_of(tx, link.id).items()}
         self._ids = {file: one.id for file, one in every.items() if file.parent == path}
         self.present = {file for file in self._ids if every[file].stamp}
-        self.index = next(filter(reading.is_index, self.present), None) if link.format == "markdown" else None
+        self.index = next(filter(reading.is_index, self.present), None) if self.form.has_index else None
         self.versions, self.content = cache(self._versions), cache(self._content)
         self.placed, self.records = cache(self._placed), cache(self._records)
         self.parser, self.entries = cache(self._parser), cache(self._entries)

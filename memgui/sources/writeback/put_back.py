@@ -147,7 +147,7 @@ def _refuse_foreign(store: Store, link: LinkedSource, target: Path) -> None:
     """A backup can name any path, so only what such a source could have is written."""
     form = FORMATS[link.format]
     if not (target.is_absolute() and reading.belongs(form, Path(link.path), target)) or (
-        form.name == "mcp-memory" and target.suffix not in (".json", ".jsonl")
+        form.suffixes and target.suffix not in form.suffixes
     ):
         raise InvalidInputError(f"{target} is no file of this source here. Say where the source is now.")
     store.refuse_own_file(target)

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from memgui.domain import masks
 from memgui.errors import InvalidInputError
+from memgui.formats import agents
 from memgui.formats.agents import FORMATS
 from memgui.formats.markdown import places
 from memgui.masking import knowing
@@ -46,7 +47,7 @@ def targets(store: Store) -> list[SaveTarget]:
         for link in writable:
             files = [one for one in linked.files_of(tx, link.id).values() if one.stamp]
             topics = {one.source_id for one in linked.placed_in(tx, (one.id for one in files)) if one.whole}
-            if link.agent == "Claude Code" and any(
+            if agents.named(link.agent).takes_topic_files and any(
                 reading.is_index(Path(one.path)) and one.path != link.path for one in files
             ):
                 found.append(SaveTarget(link, link.path))
@@ -90,5 +91,5 @@ def _new_topic_file(folder: Path, wording: str, taken: Iterable[str]) -> str:
     if places.role_of(plain) != "notes" or reading.is_index(plain) or _RESERVED_ON_WINDOWS.fullmatch(stem):
         stem = f"note-{stem}"
     used = {one.lower() for one in taken}  # many file systems ignore case
-    names = (folder / f"{stem}{f'-{number}' * (number > 1)}.md" for number in count(1))
+    names = (folder / (f"{stem}-{number}.md" if number > 1 else f"{stem}.md") for number in count(1))
     return next(str(one) for one in names if str(one).lower() not in used and not os.path.lexists(one))

@@ -265,7 +265,7 @@ def _essence(draft: Draft) -> object:
         for one in draft.files
     }
     # An entity's other observations share its line, and are not ours to compare.
-    return draft.states, None if draft.link.format == "mcp-memory" else lines
+    return draft.states, None if FORMATS[draft.link.format].entity_lines else lines
 
 
 def discard(store: Store, ids: Collection[str] | None = None, *, progress: Progress = SILENT) -> Outcome:

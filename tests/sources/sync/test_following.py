@@ -5,7 +5,7 @@ import pytest
 
 import memgui
 from memgui.errors import InvalidInputError, NotFoundError
-from memgui.formats.markdown.places import slug_of
+from memgui.formats.agents.claude_projects import slug_of
 from memgui.model import REMOVED
 from memgui.sources import discovery, linking
 from memgui.sources.sync import reading
