@@ -34,15 +34,14 @@ def begin(store: Store) -> Callable[[], None] | None:
             return
         from memgui.sources.writeback import writing
 
-        waiting = {(change.waiting.placed.id, change.seq) for change in writing.pending_everywhere(store)}
-        if ids := {record_id for record_id, _ in waiting & own}:
+        if ids := writing.waiting_since(writing.pending_everywhere(store), lambda change: change.key in own):
             write(store, writing.preview(store, ids))
 
     return finish
 
 
 def agreed(edits: Iterable["FileEdit"], others: Iterable[str] = (), *, dry_run: bool = False) -> bool:
-    """Show the differences. In a script, running the command was the answer."""
+    """Show the differences, and return whether to write them. Only a terminal is asked."""
     shown = [f"{one.path} ({one.fate})\n" + "\n".join(one.difference()) for one in edits] + [*others]
     if shown:
         click.echo(inert("\n".join(shown)), err=True)
@@ -52,6 +51,7 @@ def agreed(edits: Iterable["FileEdit"], others: Iterable[str] = (), *, dry_run: 
 
 
 def write(store: Store, drafts: list["Draft"], *, overwrite: bool = False, dry_run: bool = False) -> None:
+    """Write these drafts if the user agrees. Raises for a change that cannot be written."""
     from memgui.sources.writeback import writing
 
     edits = [one for draft in drafts for one in draft.files]
@@ -60,7 +60,7 @@ def write(store: Store, drafts: list["Draft"], *, overwrite: bool = False, dry_r
         if edits:
             click.echo(outcome.message, err=True)
     if stuck := [one for draft in drafts for one in draft.stuck]:
-        mine = " --overwrite" * (stuck[0].reason == writing.CONFLICT)
+        mine = " --overwrite" if stuck[0].is_conflict else ""
         raise ConflictError(
             f"{stuck[0].message} Use “memgui sources write{mine}” or “memgui sources discard”."
         )

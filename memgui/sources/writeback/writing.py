@@ -1,7 +1,7 @@
 """Writing a person's changes back: first the difference, then the files."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,6 +29,9 @@ from memgui.util.progress import SILENT, Progress
 CONFLICT = "its file has changed too"
 _ATTEMPTS = 3
 
+ChangeKey = tuple[str, int | None]
+"""A memory's id, and the event that changed it."""
+
 
 class Stuck(Struct, frozen=True):
     """A change that cannot be written as things stand."""
@@ -36,6 +39,8 @@ class Stuck(Struct, frozen=True):
     record_id: str
     path: str
     reason: str
+    is_conflict: bool = False
+    """Its file has changed too, so overwriting would settle it."""
 
     @property
     def message(self) -> str:
@@ -56,11 +61,16 @@ class Draft(Struct, frozen=True):
 
 
 class Pending(Struct, frozen=True):
+    """A person's change that is not in its file yet."""
+
     waiting: WaitingMemory
     seq: int | None
     """The event that made it; None for a forgotten memory."""
-    undoes: bool = False
     tool: str | None = None
+
+    @property
+    def key(self) -> ChangeKey:
+        return self.waiting.placed.id, self.seq
 
 
 def pending(tx: Transaction, link: LinkedSource) -> list[Pending]:
@@ -77,9 +87,7 @@ def pending(tx: Transaction, link: LinkedSource) -> list[Pending]:
         if cause := divergence.waiting(tx, one, records.get(one.id), paths[one.source_id]):
             waiting = _waiting(one, records.get(one.id), paths[one.source_id])
             if isinstance(cause, Event):
-                found.append(
-                    Pending(waiting, cause.seq, cause.step_label.startswith(("Undo", "Redo")), cause.tool)
-                )
+                found.append(Pending(waiting, cause.seq, cause.tool))
             else:
                 found.append(Pending(waiting, None))
     return found
@@ -92,8 +100,16 @@ def _waiting(placed: Placement, record: Record | None, path: str) -> WaitingMemo
 
 
 def pending_everywhere(store: Store) -> list[Pending]:
+    """The waiting changes of every source that is not paused."""
     with store.read() as tx:
-        return [one for link in linked.every(tx) if not link.paused for one in pending(tx, link)]
+        return [change for link in linked.every(tx) if not link.paused for change in pending(tx, link)]
+
+
+def waiting_since(
+    changes: Iterable[Pending], made_here: Callable[[Pending], bool], earlier: Collection[ChangeKey] = ()
+) -> set[str]:
+    """The ids of the memories to offer for writing: their change was made here, and did not wait earlier."""
+    return {change.waiting.placed.id for change in changes if change.key not in earlier and made_here(change)}
 
 
 def preview(
@@ -114,10 +130,11 @@ def _waiting_in(store: Store, link: LinkedSource, ids: Collection[str] | None) -
 def _draft(store: Store, link: LinkedSource, ids: Collection[str] | None, overwrite: bool) -> Draft | None:
     if not (waiting := _waiting_in(store, link, ids)):
         return None
+    reason = f"it is offline, as {link.problem}" if link.problem else CONFLICT
     stuck = [
-        Stuck(one.placed.id, str(one.path), f"it is offline, as {link.problem}" if link.problem else CONFLICT)
-        for one in waiting
-        if link.problem or (one.placed.differs and not overwrite)
+        Stuck(change.placed.id, str(change.path), reason, is_conflict=not link.problem)
+        for change in waiting
+        if link.problem or (change.placed.differs and not overwrite)
     ]
     free = [one for one in waiting if not (link.problem or (one.placed.differs and not overwrite))]
     draft = _drafted(store, link, free, on_disk=True)

@@ -21,13 +21,17 @@ from memgui.sources import discovery, linking, status
 from memgui.sources.discovery import Candidate
 from memgui.sources.status import SourceStatus
 from memgui.sources.writeback import put_back, writing
-from memgui.sources.writeback.writing import Draft, Pending
+from memgui.sources.writeback.writing import ChangeKey, Draft, Pending
 from memgui.store.database import Store
 from memgui.util.progress import Progress
 
 
 def _followed(standings: list[SourceStatus]) -> set[int]:
     return {one.id for one in standings if one.state != "paused"}
+
+
+def _is_made_here(change: Pending) -> bool:
+    return change.tool in (None, "window")
 
 
 class SourceActions(QObject):
@@ -42,7 +46,7 @@ class SourceActions(QObject):
         super().__init__(window)
         self._window, self._session, self._scheduler, self._may_ask = window, session, scheduler, may_ask
         self.standings: list[SourceStatus] = []
-        self._seen: set[tuple[str, int | None]] | None = None
+        self._seen: set[ChangeKey] | None = None
         self.notice, self.notice_button = ElidedLabel("text"), button("", self._attend)
         self.banner = panel(row(self.notice, self.notice_button, margins=(16, 6, 16, 6)), "banner")
         self.banner.hide()
@@ -76,13 +80,8 @@ class SourceActions(QObject):
             )
         self.notice_button.setText("Show the source" if one else "Write back…")
         self.banner.setVisible(bool(one or pending))
-        keyed = {(one.waiting.placed.id, one.seq): one for one in pending}
-        new = [
-            one
-            for key, one in keyed.items()
-            if self._seen is not None and key not in self._seen and one.tool in (None, "window")
-        ]
-        self._seen = set(keyed)
+        new = self._seen is not None and writing.waiting_since(pending, _is_made_here, self._seen)
+        self._seen = {change.key for change in pending}
         # What a resumed source had waiting was not just done here.
         if new and _followed(self.standings) <= earlier and self._may_ask():
             self.write_back()
@@ -121,7 +120,7 @@ class SourceActions(QObject):
                 lambda: dialog.run(lambda store, progress: writing.discard(store, ids)),
             )
             dialog.ok_button.setEnabled(any(one.states for one in drafts))
-            if any(one.reason == writing.CONFLICT for draft in drafts for one in draft.stuck):
+            if any(stuck.is_conflict for draft in drafts for stuck in draft.stuck):
                 dialog.offer("Compare with mine…", dialog.accept)
                 dialog.other_button.clicked.connect(lambda: self.write_back(overwrite=True))
             dialog.open()
