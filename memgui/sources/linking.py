@@ -11,7 +11,7 @@ from memgui.errors import InvalidInputError, NotFoundError
 from memgui.formats.agents import AGENTS, FORMATS, HOMES
 from memgui.memories.landmarks import GLOBAL, Landmarks, paths_among
 from memgui.model import Outcome
-from memgui.sources import discovery
+from memgui.sources import discovery, offered_versions
 from memgui.sources.discovery import Candidate
 from memgui.sources.sync import syncing
 from memgui.store.database import Store
@@ -126,6 +126,7 @@ def resume(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
     with syncing.exclusive(store, progress), store.write() as tx:
         for link in found:
             linked.change(tx, link.id, paused=0, lost=0, whole_at=None)
+            offered_versions.drop(tx, linked.files_of(tx, link.id))
     ids = [one.id for one in found]
     offline = [one for one in syncing.sync(store, ids, progress=progress) if one.id in ids]
     return Outcome(f"It is offline: {offline[0].problem}." if offline else "It is in step.")

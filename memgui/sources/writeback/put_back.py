@@ -14,7 +14,7 @@ from memgui.errors import ConflictError, InvalidInputError, NotFoundError
 from memgui.formats.agents import FORMATS
 from memgui.formats.text import decode, encode, plain
 from memgui.model import Outcome
-from memgui.sources import discovery, linking
+from memgui.sources import discovery, linking, offered_versions
 from memgui.sources.sync import forgotten, reading, scanning, symlinks, syncing
 from memgui.sources.writeback import atomic_write
 from memgui.sources.writeback.atomic_write import FileEdit
@@ -26,8 +26,6 @@ from memgui.store.transaction import Transaction
 from memgui.util.progress import SILENT, Progress
 
 _LISTED_AT_MOST = 500
-_OFFERED = "offered_versions"
-"""By path, the version that a put-back offered for a file which it then left."""
 
 
 class Return(Struct, frozen=True):
@@ -190,12 +188,8 @@ def _wanted(
     return [version for version in wanted.values() if version.content.text is not None]
 
 
-def _offers(tx: Transaction) -> dict[str, int]:
-    return tx.local(_OFFERED, dict[str, int]) or {}
-
-
 def _offered_earlier(tx: Transaction, files: dict[int, Path]) -> dict[int, FileVersion]:
-    offers = _offers(tx)
+    offers = offered_versions.by_path(tx)
     found = {key: file_versions.get(tx, offers.get(str(file), 0)) for key, file in files.items()}
     return {key: version for key, version in found.items() if version and version.source_id == key}
 
@@ -251,9 +245,8 @@ def _follow_again(store: Store, done: Return, active_before: set[str]) -> None:
         lost = max(0, link.lost - returned) if (done.left or done.unreadable) and not link.paused else 0
         linked.change(tx, link.id, paused=0, lost=lost, whole_at=link.whole_at if lost else None)
         left = {*(edit.path for edit in done.left), *done.unreadable}
-        offers = (_offers(tx) | done.versions).items()
-        standing = {path: version for path, version in offers if path in left or path not in done.versions}
-        tx.set_local(_OFFERED, standing or None)
+        offered_versions.keep(tx, done.versions)
+        offered_versions.drop(tx, done.versions.keys() - left)
 
 
 def _summary(shown: list[Return], relinked: int) -> str:

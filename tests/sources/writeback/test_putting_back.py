@@ -113,6 +113,15 @@ def test_a_file_that_was_left_gets_the_offered_version_after_further_changes(mem
     assert file.read_text() == NEWER
 
 
+def test_resuming_ends_the_offer_for_a_file_that_was_left(memory, restored):
+    file, _ = restored
+    write(file, NEWER)
+    memory.sources().put_back(file.parent)
+    memory.sources().resume(file)
+    memory.sources().put_back(file.parent, overwrite=".")
+    assert file.read_text() == NEWER
+
+
 def test_a_file_that_is_not_text_stays_and_holds_up_no_other(memory, restored):
     file, folder = restored
     file.write_bytes(b"\0" * 40)
