@@ -24,13 +24,17 @@ def sources() -> None:
     """Link agents' own memory, stay in step with it, and write changes back."""
 
 
-def _described(one: "SourceStatus") -> str:
+def _described(source: "SourceStatus") -> str:
     from memgui.domain import phrases
 
-    head = f"{one.name}: {phrases.count(one.records)}, {one.state}" + ", read-only" * (not one.writable)
-    budgets = [f"{Path(own.file).name} uses {own.summary}" for own in one.budgets]
-    problems = [f"{path}: {reason}" for path, reason in one.unreadable.items()]
-    return "\n  ".join(filter(None, [head, one.path, one.trouble, *budgets, *one.remarks, *problems]))
+    head = f"{source.name}: {phrases.count(source.records)}, {source.state}" + (
+        "" if source.writable else ", read-only"
+    )
+    budgets = [f"{Path(own.file).name} uses {own.summary}" for own in source.budgets]
+    problems = [f"{path}: {reason}" for path, reason in source.unreadable.items()]
+    return "\n  ".join(
+        filter(None, [head, source.path, source.trouble, *budgets, *source.remarks, *problems])
+    )
 
 
 def _emit(run: Run, message: str = "", **more: Any) -> None:
@@ -57,11 +61,15 @@ def discover(run: Run, /, projects: tuple[Path, ...]) -> None:
     with run.progress() as progress:
         found = discovery.discover(run.store, projects, progress=progress)
     lines = [f"{discovery.headline(found)}."]
-    for one in found:
-        notes = [phrases.count(one.records, "conversation" if one.is_journal else "memory"), one.problem]
-        notes += ["linked" * one.linked, "its project has moved or is gone" * one.project_gone]
-        name = discovery.name(one.agent, one.path, one.project, one.format)
-        lines.append(f"{name}: {', '.join(filter(None, notes))}\n  {one.path}")
+    for candidate in found:
+        notes = [
+            phrases.count(candidate.records, "conversation" if candidate.is_journal else "memory"),
+            candidate.problem,
+        ]
+        notes += ["linked"] if candidate.linked else []
+        notes += ["its project has moved or is gone"] if candidate.project_gone else []
+        name = discovery.name(candidate.agent, candidate.path, candidate.project, candidate.format)
+        lines.append(f"{name}: {', '.join(filter(None, notes))}\n  {candidate.path}")
     lines += map(str, discovery.among(run.store, projects)[1])
     run.emit({"sources": found}, "\n".join(lines))
 
@@ -129,11 +137,11 @@ def versions(run: Run, /, path: Path) -> None:
     from memgui.sources.writeback import put_back
 
     found, lines = [], []
-    for one in put_back.versions(run.store, path):
-        version, deleted = one.version, one.version.content.text is None
-        found.append({"version": version.id, "path": one.path, "at": version.at, "deleted": deleted})
+    for listed in put_back.versions(run.store, path):
+        version, deleted = listed.version, listed.version.content.text is None
+        found.append({"version": version.id, "path": listed.path, "at": version.at, "deleted": deleted})
         lines.append(
-            f"{version.id:>6}  {phrases.day_and_time(version.at)}  {one.path}{' (deleted)' * deleted}"
+            f"{version.id:>6}  {phrases.day_and_time(version.at)}  {listed.path}{' (deleted)' * deleted}"
         )
     run.emit({"versions": found}, "\n".join(lines) or "No version is stored.")
 
@@ -163,7 +171,9 @@ def put_back(
     left = [edit for planned in found for edit in planned.left]
     unreadable = {file: reason for planned in found for file, reason in planned.unreadable.items()}
     aliases = [
-        f"{alias} (a symbolic link to {target})" for one in found for alias, target in one.symlinks.items()
+        f"{alias} (a symbolic link to {target})"
+        for planned in found
+        for alias, target in planned.symlinks.items()
     ]
     lines = [
         put_back.put_back(run.store, found).message
@@ -198,7 +208,7 @@ def _differences(edits: Iterable["FileEdit"]) -> list[dict[str, Any]]:
 def _whole(run: Run, ids: tuple[str, ...]) -> set[str] | None:
     from memgui.memories import browsing
 
-    return {browsing.resolve(run.store, one) for one in ids} or None
+    return {browsing.resolve(run.store, record_id) for record_id in ids} or None
 
 
 @command("write", sources)

@@ -42,7 +42,7 @@ def begin(store: Store) -> Callable[[], None] | None:
 
 def agreed(edits: Iterable["FileEdit"], others: Iterable[str] = (), *, dry_run: bool = False) -> bool:
     """Show the differences, and return whether to write them. Only a terminal is asked."""
-    shown = [f"{one.path} ({one.fate})\n" + "\n".join(one.difference()) for one in edits] + [*others]
+    shown = [f"{edit.path} ({edit.fate})\n" + "\n".join(edit.difference()) for edit in edits] + [*others]
     if shown:
         click.echo(inert("\n".join(shown)), err=True)
     return not dry_run and (
@@ -54,12 +54,12 @@ def write(store: Store, drafts: list["Draft"], *, overwrite: bool = False, dry_r
     """Write these drafts if the user agrees. Raises for a change that cannot be written."""
     from memgui.sources.writeback import writing
 
-    edits = [one for draft in drafts for one in draft.files]
+    edits = [edit for draft in drafts for edit in draft.files]
     if agreed(edits, dry_run=dry_run):
         outcome = writing.write(store, drafts, overwrite=overwrite)
         if edits:
             click.echo(outcome.message, err=True)
-    if stuck := [one for draft in drafts for one in draft.stuck]:
+    if stuck := [change for draft in drafts for change in draft.stuck]:
         mine = " --overwrite" if stuck[0].is_conflict else ""
         raise ConflictError(
             f"{stuck[0].message} Use “memgui sources write{mine}” or “memgui sources discard”."

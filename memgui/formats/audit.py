@@ -80,7 +80,7 @@ def write(
 
 
 def read(lines: Iterable[str]) -> Iterator[tuple[int, AuditHeader | Logged | Use]]:
-    """Raises at the first fault, since a history with a gap would give wrong answers."""
+    """Read an audit export. Raises at the first fault: a history with a gap would give wrong answers."""
     last_seq = count = 0
     ended = False
     for index, (number, line) in enumerate(numbered(lines)):

@@ -84,7 +84,7 @@ def _rows(lines: Iterator[str]) -> Iterator[tuple[int, dict[str, str] | str]]:
     if (found := find_header(head)) is None:
         raise InvalidInputError("it has no header row with a column named “text”")
     index, delimiter, names = found
-    if repeated := [one for one in names if one and names.count(one) > 1]:
+    if repeated := [column for column in names if column and names.count(column) > 1]:
         raise InvalidInputError(f"it has two columns named “{repeated[0]:.40}”")
     csv.field_size_limit(limits.MAX_LINE)
     padded = f"{delimiter} " in head[index]
@@ -101,7 +101,7 @@ def _rows(lines: Iterator[str]) -> Iterator[tuple[int, dict[str, str] | str]]:
             if "".join(cells).strip() not in ("", "```") and not is_header:
                 yield number, _by_column(names, cells)
         except csv.Error as error:
-            too_long = " before the limit of 1 MiB of text" * ("limit" in str(error))
+            too_long = " before the limit of 1 MiB of text" if "limit" in str(error) else ""
             yield number, f"its quotation marks do not pair up{too_long}"
 
 

@@ -54,12 +54,12 @@ class Skip(Struct, frozen=True):
 
 
 def fingerprint(content: object) -> int:
-    """Tells one entry of a file from the others. 52 bits, so that JSON carries it exactly."""
+    """A hash that tells a file's entries apart. 52 bits, so that JSON carries it exactly."""
     return int.from_bytes(hashlib.blake2b(_canonical(content), digest_size=7).digest()) >> 4
 
 
 def shape(text: str) -> int:
-    """Equal for texts that differ only in spacing."""
+    """A hash that is equal for texts that differ only in spacing."""
     return fingerprint(text.split())
 
 
@@ -88,8 +88,8 @@ def attachment(name: str, media_type: str, data: bytes) -> tuple[Attachment, byt
     return Attachment(name, media_type, len(data), hashlib.sha256(data).hexdigest()), data
 
 
-def with_data(one: Attachment, load: LoadBlob) -> dict[str, Any]:
-    return msgspec.structs.asdict(one) | {"data": base64.b64encode(load(one)).decode()}
+def with_data(attachment: Attachment, load: LoadBlob) -> dict[str, Any]:
+    return msgspec.structs.asdict(attachment) | {"data": base64.b64encode(load(attachment)).decode()}
 
 
 class _Packed(Struct):
@@ -102,7 +102,8 @@ def unpacked(given: object) -> Blobs:
     """The attachments of a list that `with_data` made."""
     try:
         return tuple(
-            attachment(one.name, one.media_type, one.data) for one in msgspec.convert(given, list[_Packed])
+            attachment(packed.name, packed.media_type, packed.data)
+            for packed in msgspec.convert(given, list[_Packed])
         )
     except msgspec.ValidationError:
         raise InvalidInputError("attachments must be a list of {name, media_type, data}") from None

@@ -21,7 +21,7 @@ def without_controls(text: str) -> str:
 
 
 def spell_controls(text: str) -> str:
-    """For a file that must give them back, and has no escapes of its own."""
+    """Spell out control characters, for a file that must give them back and has no escapes."""
     return _TO_SPELL.sub(lambda found: f"{_ESCAPE_SIGN}{ord(found[0]):04x}", text)
 
 
@@ -34,12 +34,12 @@ def unspell_controls(text: str) -> str:
 
 
 def inert_json(encoded: bytes) -> bytes:
-    """JSON has to escape only the controls below the space."""
+    """Escape the control characters that JSON leaves raw: it escapes only those below the space."""
     return _RAW_IN_JSON.sub(lambda found: b"\\u%04x" % found[1][0], encoded).replace(b"\x7f", b"\\u007f")
 
 
 def escape(text: str) -> str:
-    """For Markdown."""
+    """Escape a text for Markdown."""
     text = without_controls(text)
     if not _MAY_BE_LIVE.search(text):
         return text

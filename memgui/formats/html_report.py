@@ -23,8 +23,8 @@ _HEAD = """<!doctype html>
 def sections(
     records: Iterable[Record],
 ) -> Iterator[tuple[str, Iterator[tuple[str | None, Iterator[Record]]]]]:
-    for (namespace, scope), within in groupby(records, lambda one: (one.namespace, one.scope)):
-        yield f"{namespace} ({scope} scope)", groupby(within, lambda one: one.topic)
+    for (namespace, scope), within in groupby(records, lambda record: (record.namespace, record.scope)):
+        yield f"{namespace} ({scope} scope)", groupby(within, lambda record: record.topic)
 
 
 def page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Record]]]) -> Iterator[str]:
@@ -60,7 +60,8 @@ def _page(records: Iterable[Record], proposals: Iterable[tuple[Proposal, list[Re
     for number, (proposal, concerned) in enumerate(proposals):
         yield _tag("h2", None if number else "Pending proposals")
         items = (
-            f"{'Keep: ' * (one.id == proposal.keep)}{phrases.one_line(one.text)}" for one in concerned[:10]
+            f"{'Keep: ' * (record.id == proposal.keep)}{phrases.one_line(record.text)}"
+            for record in concerned[:10]
         )
         listed = "".join(_tag("li", item) for item in items) or _tag("li", proposal.text)
         heading = _tag("h4", proposal.kind.replace("_", " ").capitalize())

@@ -32,7 +32,7 @@ def to_object(item: Item, load: LoadBlob) -> dict[str, Any]:
     if isinstance(item, JournalEntry):
         del values["source"]
         return {"type": "journal"} | values
-    return values | {"attachments": [entries.with_data(one, load) for one in item.attachments]}
+    return values | {"attachments": [entries.with_data(attachment, load) for attachment in item.attachments]}
 
 
 def read(stream: IO[str], name: str) -> Iterator[Entry | Skip]:
@@ -82,7 +82,7 @@ def to_entry(given: dict[str, Any], number: int) -> Entry:
     if not given.keys() <= cleaners.keys() or ("id" in given and not fields.is_id(given["id"])):
         if not is_journal and _carries_files(given.get("attachments")):
             blobs = entries.unpacked(given.pop("attachments"))
-            own["attachments"] = tuple(one for one, _ in blobs)
+            own["attachments"] = tuple(blob for blob, _ in blobs)
         given = _with_extras_as_metadata(given, cleaners)
     if "text" not in given:
         raise InvalidInputError(NO_TEXT)
@@ -92,7 +92,7 @@ def to_entry(given: dict[str, Any], number: int) -> Entry:
 
 def _carries_files(attachments: object) -> bool:
     return isinstance(attachments, list) and any(
-        isinstance(one, dict) and "data" in one for one in attachments
+        isinstance(attachment, dict) and "data" in attachment for attachment in attachments
     )
 
 

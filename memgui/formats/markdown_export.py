@@ -20,7 +20,7 @@ _HINT = re.compile(r"\n<!-- memgui: title ([01]), field ([0-9]{1,6}) -->$")
 
 
 def write(records: Iterable[Record], only: ExportFilter | None) -> Iterator[str]:
-    """`records` are in order of scope, namespace and topic."""
+    """Write a Markdown export. `records` are in order of scope, namespace and topic."""
     mark = f"<!-- memgui export{f' {export_filter.dump(only)}' if only else ''} -->\n"
     for index, (place, topics) in enumerate(sections(records)):
         yield f"\n# {inline(place)}\n" if index else f"# {inline(place)}\n{mark}"

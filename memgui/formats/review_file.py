@@ -97,7 +97,7 @@ def split(body: str, at_colon: int | None = None) -> tuple[str | None, str]:
 def write(
     versions: Iterable[tuple[int, Record]], proposals: Iterable[tuple[Proposal, list[Record]]]
 ) -> Iterator[bytes]:
-    """`versions` are (seq, record), in order of scope, namespace and topic."""
+    """Write a review file. `versions` are (seq, record), in order of scope, namespace and topic."""
     digest = hashlib.sha256()
     for chunk in map(str.encode, _written(versions, proposals)):
         digest.update(chunk)
@@ -154,10 +154,10 @@ def _written(
 def _proposed(proposal: Proposal, records: list[Record]) -> Iterator[str]:
     pick = " This one needs your pick, on the Review page." if proposal.needs_choice else ""
     yield f"- [ ] {inline(f'{proposal.kind}: {proposal.reason}{pick}')} (proposal {proposal.id})\n"
-    if not any(one.text == proposal.text for one in records):
+    if not any(record.text == proposal.text for record in records):
         yield f"  - new: {inline(proposal.text)}\n"
-    for one in sorted(records, key=lambda one: one.id != proposal.keep)[:_SHOWN_AT_MOST]:
-        yield f"  - {'keep: ' * (one.id == proposal.keep)}{inline(phrases.one_line(one.text))}\n"
+    for record in sorted(records, key=lambda record: record.id != proposal.keep)[:_SHOWN_AT_MOST]:
+        yield f"  - {'keep: ' * (record.id == proposal.keep)}{inline(phrases.one_line(record.text))}\n"
     if len(records) > _SHOWN_AT_MOST:
         yield f"  - and {len(records) - _SHOWN_AT_MOST:,} more\n"
     for change in proposal.changes:
@@ -226,7 +226,7 @@ def _taken_apart(body: str) -> tuple[str, str | None, int | None]:
 
 
 def words(text: str | None) -> list[str]:
-    """Editors trim, wrap and normalise as they save; that is no edit."""
+    """A text as it is compared. Editors trim, wrap and normalise as they save; that is no edit."""
     return unicodedata.normalize("NFC", control_chars.marked(text or "")).split()
 
 

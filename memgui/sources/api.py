@@ -73,7 +73,7 @@ class Sources:
         return found
 
     def _whole(self, ids: Sequence[str]) -> set[str] | None:
-        return {browsing.resolve(self._store, one) for one in ids} or None
+        return {browsing.resolve(self._store, record_id) for record_id in ids} or None
 
     def list(self) -> Sequence[status.SourceStatus]:
         return status.standings(self._store)

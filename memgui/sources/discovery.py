@@ -59,13 +59,17 @@ def name(agent: str, path: str, project: str | None, form: str) -> str:
 
 
 def headline(found: Iterable[Candidate]) -> str:
-    counted = [one for one in found if not (one.is_journal or one.linked or one.problem)]
-    agents = phrases.count(len({one.agent for one in counted}), "agent")
-    return f"Found {phrases.count(sum(one.records for one in counted))} from {agents}"
+    counted = [
+        candidate
+        for candidate in found
+        if not (candidate.is_journal or candidate.linked or candidate.problem)
+    ]
+    agents = phrases.count(len({candidate.agent for candidate in counted}), "agent")
+    return f"Found {phrases.count(sum(candidate.records for candidate in counted))} from {agents}"
 
 
 def normal(path: Path) -> Path:
-    """Absolute and real, but for a link whose own name says what it is."""
+    """The path made absolute and real, but for a link whose own name says what it is."""
     path = Path(os.path.abspath(path.expanduser()))  # noqa: PTH100
     real = Path(os.path.realpath(path))
     if not (real.is_dir() or places.role_of(real) == places.role_of(path)):
@@ -88,9 +92,9 @@ def at(store: Store, given: Path) -> list[Candidate]:
         path = path.parent  # its topic files belong with it
     if path.is_dir() and not _is_memory_folder(path) and (found := _in_project(store, path)):
         return found
-    if (one := _describe(path, None)) is None:
+    if (candidate := _describe(path, None)) is None:
         raise InvalidInputError(f"{path} is not an agent's memory that memgui can link{_next_step(path)}.")
-    return [one]
+    return [candidate]
 
 
 def among(store: Store, paths: Iterable[Path]) -> tuple[list[Candidate], list[NoAgentFilesError]]:
@@ -183,8 +187,8 @@ def _described(store: Store, paths: Iterable[locations.Location]) -> list[Candid
         with suppress(OSError, InvalidInputError):
             path.stat()
             store.refuse_own_file(path)
-            if files.identity(path) not in found and (one := _describe(normal(path), agent)):
-                found[files.identity(path)] = one
+            if files.identity(path) not in found and (candidate := _describe(normal(path), agent)):
+                found[files.identity(path)] = candidate
     return list(found.values())
 
 
@@ -201,20 +205,22 @@ def discover(
     found += among(store, projects or ())[0]
     with store.read() as tx:
         linked = linked_files(tx)
-    unique, counted = list({one.path: one for one in found}.values()), list[Candidate]()
-    for one in unique:
-        progress.report(f"Looking at {one.agent}", len(counted) / len(unique))
-        counted.append(_counted(replace(one, linked=files.identity(one.path) in linked)))
+    unique, counted = list({candidate.path: candidate for candidate in found}.values()), list[Candidate]()
+    for candidate in unique:
+        progress.report(f"Looking at {candidate.agent}", len(counted) / len(unique))
+        counted.append(_counted(replace(candidate, linked=files.identity(candidate.path) in linked)))
     return counted
 
 
-def _counted(one: Candidate) -> Candidate:
-    form, total = FORMATS[one.format], 0
+def _counted(candidate: Candidate) -> Candidate:
+    form, total = FORMATS[candidate.format], 0
     try:
-        paths = [Path(path) for path in reading.listing(form, Path(one.path))[0]]
+        paths = [Path(path) for path in reading.listing(form, Path(candidate.path))[0]]
         if form.medium == "log":
-            return replace(one, records=len(paths))
-        paths = [path for path in paths if str(path) == one.path or not folder_kinds.is_for_visitors(path)]
+            return replace(candidate, records=len(paths))
+        paths = [
+            path for path in paths if str(path) == candidate.path or not folder_kinds.is_for_visitors(path)
+        ]
         parser = reading.Parser(form)
         for path in sorted(paths, key=lambda path: not reading.is_index(path)):
             if form.medium == "database":
@@ -231,5 +237,5 @@ def _counted(one: Candidate) -> Candidate:
                 for entry in entries
             )
     except (InvalidInputError, OSError, UnicodeError) as error:
-        return replace(one, records=total, problem=scanning.reason(error))
-    return replace(one, records=total)
+        return replace(candidate, records=total, problem=scanning.reason(error))
+    return replace(candidate, records=total)

@@ -90,16 +90,16 @@ def find(store: Store, path: Path, *, paused_inside: bool = False) -> list[Linke
     """
     names = _spellings(path)
     with store.read() as tx:
-        every, owners = linked.every(tx), {linked.owner_of(tx, one) for one in names}
+        every, owners = linked.every(tx), {linked.owner_of(tx, name) for name in names}
 
     def waits(link: LinkedSource) -> bool:
         own = filter(None, (link.path, link.project))
-        return bool(link.paused) and any(_below(one, name) is not None for one in own for name in names)
+        return bool(link.paused) and any(_below(place, name) is not None for place in own for name in names)
 
     for fits in (
-        lambda one: one.path in names,
-        lambda one: one.id in owners,
-        lambda one: one.project in names or (paused_inside and waits(one)),
+        lambda link: link.path in names,
+        lambda link: link.id in owners,
+        lambda link: link.project in names or (paused_inside and waits(link)),
     ):
         if found := list(filter(fits, every)):
             return found
@@ -127,13 +127,13 @@ def resume(store: Store, path: Path, *, progress: Progress = SILENT) -> Outcome:
         for link in found:
             linked.change(tx, link.id, paused=0, lost=0, whole_at=None)
             offered_versions.drop(tx, linked.files_of(tx, link.id))
-    ids = [one.id for one in found]
-    offline = [one for one in syncing.sync(store, ids, progress=progress) if one.id in ids]
+    ids = [link.id for link in found]
+    offline = [link for link in syncing.sync(store, ids, progress=progress) if link.id in ids]
     return Outcome(f"It is offline: {offline[0].problem}." if offline else "It is in step.")
 
 
 def _below(path: str, folder: str) -> list[str] | None:
-    parts, start = (re.split(r"[/\\]+", one.rstrip("/\\")) for one in (path, folder))
+    parts, start = (re.split(r"[/\\]+", given.rstrip("/\\")) for given in (path, folder))
     return parts[len(start) :] if parts[: len(start)] == start else None
 
 
@@ -169,18 +169,20 @@ def move(store: Store, old: Path, new: Path, *, progress: Progress = SILENT) -> 
             root = discovery.normal(root)
             if (
                 ".." in root.parts
-                or any(one.path == str(root) and one is not link for one in every)
+                or any(other.path == str(root) and other is not link for other in every)
                 or linked.owner_of(tx, str(root)) not in (None, link.id)
             ):
                 raise InvalidInputError(f"{root} is linked already. Remove that source first.")
-            own = (one.id for one in linked.files_of(tx, link.id).values())
-            needed = {one.source_id for one in linked.placed_in(tx, own) if one.present}
+            own = (file.id for file in linked.files_of(tx, link.id).values())
+            needed = {placed.source_id for placed in linked.placed_in(tx, own) if placed.present}
             if project != link.project or project is None:
                 _take_tombstones_along(tx, link, root, project)
             linked.move(tx, link, root)
             # Following a place that lacks the files would archive their memories.
             there = root.exists() and all(
-                Path(one.path).exists() for one in linked.files_of(tx, link.id).values() if one.id in needed
+                Path(file.path).exists()
+                for file in linked.files_of(tx, link.id).values()
+                if file.id in needed
             )
             paused = bool(link.paused) or not there
             linked.change(tx, link.id, project=project, paused=paused)

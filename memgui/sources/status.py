@@ -93,13 +93,15 @@ def standings(store: Store) -> list[SourceStatus]:
 
 def _standing(tx: Transaction, link: LinkedSource) -> SourceStatus:
     every = linked.files_of(tx, link.id).values()
-    files = {Path(one.path): one for one in every if one.stamp or link.paused}
+    files = {Path(file.path): file for file in every if file.stamp or link.paused}
     limited = {
-        one.id: path
-        for path, one in files.items()
+        file.id: path
+        for path, file in files.items()
         if budget.limits(link.agent, path) or reading.is_index(path)
     }
-    texts = {limited[key]: one.content.text or "" for key, one in file_versions.latest(tx, limited).items()}
+    texts = {
+        limited[key]: version.content.text or "" for key, version in file_versions.latest(tx, limited).items()
+    }
     missing, unlisted = list[str](), list[str]()
     for path in (
         path
@@ -108,20 +110,22 @@ def _standing(tx: Transaction, link: LinkedSource) -> SourceStatus:
     ):
         parsed = Document(plain(texts[path]))
         beside = {
-            places.name_of(one): file
-            for one, file in files.items()
-            if one.parent == path.parent and one != path
+            places.name_of(sibling): file
+            for sibling, file in files.items()
+            if sibling.parent == path.parent and sibling != path
         }
         listed = index.of(parsed, (Path(file.path) for file in beside.values()))
         has_rows = any(not line.is_item for line in listed.values())
         lines = {name: line for name, line in index.lines(parsed).items() if line.is_item or has_rows}
         missing += [name for name in lines if name not in beside and "/" not in name]
         topics = {
-            one.source_id
-            for one in linked.placed_in(tx, (file.id for name, file in beside.items() if name not in lines))
-            if one.whole and one.present
+            placed.source_id
+            for placed in linked.placed_in(
+                tx, (file.id for name, file in beside.items() if name not in lines)
+            )
+            if placed.whole and placed.present
         }
-        unlisted += [Path(one.path).name for one in beside.values() if one.id in topics]
+        unlisted += [Path(file.path).name for file in beside.values() if file.id in topics]
     unresolved = {} if link.paused else _merge_conflicts(link, [file.path for file in every if file.skipped])
     return SourceStatus(
         id=link.id,
@@ -139,11 +143,11 @@ def _standing(tx: Transaction, link: LinkedSource) -> SourceStatus:
         files=len(files),
         lost=link.lost,
         unwritten=len(writing.pending(tx, link)),
-        differing=[one.id for one in linked.in_conflict(tx, link.id)],
-        unreadable={one.path: one.skipped for one in every if one.skipped and one.path not in unresolved}
-        | {one.path: one.problem for one in every if one.problem and one.path != link.path},
+        differing=[placed.id for placed in linked.in_conflict(tx, link.id)],
+        unreadable={file.path: file.skipped for file in every if file.skipped and file.path not in unresolved}
+        | {file.path: file.problem for file in every if file.problem and file.path != link.path},
         merge_conflicts=unresolved,
-        budgets=[one for path, text in texts.items() if (one := budget.of(link.agent, path, text))],
+        budgets=[used for path, text in texts.items() if (used := budget.of(link.agent, path, text))],
         past_cut=linked.past_cut(tx, link.id),
         missing_files=missing,
         unlisted_files=unlisted,

@@ -35,7 +35,9 @@ class _Project(Struct):
 def _project_names(given: SourceInput) -> dict[str, str]:
     beside = given.path.with_name("projects.json")
     with suppress(OSError, InvalidInputError, UnicodeError), open_text(beside) as stream:
-        return {one.uuid: one.name for one in from_json(stream.read(MAX_BYTES), list[_Project]) or ()}
+        return {
+            project.uuid: project.name for project in from_json(stream.read(MAX_BYTES), list[_Project]) or ()
+        }
     return {}
 
 
@@ -49,7 +51,7 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
         parts += [
             (names.get(key) or key, None, text) for key, text in (account.project_memories or {}).items()
         ]
-        parts += [(None, one.path, one.content) for one in account.memory_files or ()]
+        parts += [(None, file.path, file.content) for file in account.memory_files or ()]
         for project, topic, prose in parts:
             for paragraph in map(str.strip, re.split(r"\n\s*\n", prose or "")):
                 if heading := _HEADING.match(paragraph):

@@ -33,8 +33,10 @@ def _said(line: Row) -> str:
     message = line.get("message")
     content = message.get("content") if isinstance(message, dict) else None
     if isinstance(content, list):
-        texts = (one.get("text") for one in content if isinstance(one, dict) and one.get("type") == "text")
-        content = "\n\n".join(one for one in texts if isinstance(one, str))
+        texts = (
+            block.get("text") for block in content if isinstance(block, dict) and block.get("type") == "text"
+        )
+        content = "\n\n".join(text for text in texts if isinstance(text, str))
     return _without_injected(content).strip() if isinstance(content, str) else ""
 
 
@@ -69,10 +71,10 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
 def _begins(head: str) -> bool:
     lines = (from_json(line, dict) or {} for line in head.split("\n")[:50])
     return any(
-        one.get("type")
-        and ("parentUuid" in one or "leafUuid" in one or "sessionId" in one)
-        and "text" not in one
-        for one in lines
+        said.get("type")
+        and ("parentUuid" in said or "leafUuid" in said or "sessionId" in said)
+        and "text" not in said
+        for said in lines
     )
 
 

@@ -31,8 +31,8 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
     recalls, symbols = _by(table("recall_log"), "memory_id"), _by(table("symbol_links"), "memory_id")
     for row in observations:
         key = str(row["id"])
-        recalled = sorted(str(one["created_at"]) for one in recalls[key])
-        trusts = [one["trust_score"] for one in symbols[key] if one["trust_score"] is not None]
+        recalled = sorted(str(recall["created_at"]) for recall in recalls[key])
+        trusts = [symbol["trust_score"] for symbol in symbols[key] if symbol["trust_score"] is not None]
         session = next(iter(sessions[str(row["session_id"])]), {})
         values = in_project(row.get("project")) | present(
             row, "title", "session_id", "created_at", "updated_at", "expires_at"
@@ -49,11 +49,13 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
             "trust": min(1, max(0, *trusts)) if trusts else None,
             "links": [
                 {
-                    "type": one["relation"] if (one.get("confidence") or 0) >= _SURE_FROM else "related",
-                    "target": ids[one["target_id"]],
+                    "type": relation["relation"]
+                    if (relation.get("confidence") or 0) >= _SURE_FROM
+                    else "related",
+                    "target": ids[relation["target_id"]],
                 }
-                for one in relations[key]
-                if one["target_id"] in ids
+                for relation in relations[key]
+                if relation["target_id"] in ids
             ],
             "recall_count": len(recalled),
             "recall_days": len({when[:10] for when in recalled}),

@@ -158,12 +158,16 @@ def _changed(line: str, changes: list[MemoryChange]) -> str:
     listed = _observations(line)
     strings = list(re.finditer(_STRING, listed[1]))
     comma = listed[1][strings[0].end() : strings[1].start()] if len(strings) > 1 else ","
-    written = [one[0] for one in strings]
+    written = [string[0] for string in strings]
     for change in changes:
         if change.entry:
             written[change.entry.end] = _quoted(change.text, line)
     for position, change in sorted(
-        ((one.earlier.entry.end if one.earlier else len(line), one) for one in changes if not one.entry),
+        (
+            (addition.earlier.entry.end if addition.earlier else len(line), addition)
+            for addition in changes
+            if not addition.entry
+        ),
         key=lambda pair: pair[0],
     ):
         written.insert(position, _quoted(change.text, line))

@@ -32,7 +32,7 @@ def is_header(first_line: dict[str, object]) -> bool:
 
 
 def read(stream: IO[str], name: str, on_line: Callable[[], None]) -> Iterator[Entry | Skip]:
-    """Nothing is yielded unless the archive is whole."""
+    """An archive's entries. Nothing is yielded unless it is whole."""
     version = _check(stream, on_line)
     stream.seek(0)
     lines = numbered(stream)

@@ -68,7 +68,7 @@ def write(
     text: str, attachments: Sequence[Attachment], layout: Layout | None, load: LoadBlob
 ) -> tuple[list[ContentBlock], set[str]]:
     """The blocks, and the SHA-256 of each attachment that Cerememory has a block for."""
-    by_digest = {one.sha256: one for one in attachments}
+    by_digest = {attachment.sha256: attachment for attachment in attachments}
     slots = layout.slots if layout else []
     if not (layout and layout.text == fingerprint(text)):
         slots = [Slot(length=len(text)), *(slot for slot in slots if slot.sha256)]
@@ -76,11 +76,15 @@ def write(
         Slot(length=len(text))
     ]
     placed = {slot.sha256 for slot in slots if slot.sha256}
-    for one in by_digest.values():
+    for attached in by_digest.values():
         for modality, limit in _MEDIA_LIMITS.items():
-            if one.media_type.startswith(f"{modality}/") and one.size <= limit and one.sha256 not in placed:
-                slots.append(Slot(modality, one.media_type, sha256=one.sha256))
-                placed.add(one.sha256)
+            if (
+                attached.media_type.startswith(f"{modality}/")
+                and attached.size <= limit
+                and attached.sha256 not in placed
+            ):
+                slots.append(Slot(modality, attached.media_type, sha256=attached.sha256))
+                placed.add(attached.sha256)
     blocks, start = [], 0
     for slot in slots:
         if slot.sha256:

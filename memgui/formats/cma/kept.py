@@ -38,7 +38,7 @@ def comparable(metadata: dict[str, Any]) -> object:
 
 
 def value(kept: dict[str, Any], name: str, kind: Any, usual: T) -> T:
-    """Anyone can edit metadata, and one value that is not valid makes Cerememory refuse a whole archive."""
+    """A kept value, if it is valid. Anyone can edit them, and one bad value spoils a whole archive."""
     if name not in kept:
         return usual
     given = kept[name]
@@ -73,10 +73,12 @@ def exact(moment: datetime, written: str | None) -> str:
 
 def finer(**written: str | None) -> dict[str, str]:
     """Those of the times that a datetime cannot hold."""
-    return {name: one for name, one in written.items() if one and stamp(times.parse(one)) != one}
+    return {
+        name: stated for name, stated in written.items() if stated and stamp(times.parse(stated)) != stated
+    }
 
 
 def is_suppressed(entry: JournalEntry) -> bool:
-    """Cerememory marks the raw entries that no dream may read."""
+    """Whether Cerememory has marked a raw entry as one that no dream may read."""
     theirs = entry.metadata.get(THEIRS)
     return isinstance(theirs, dict) and theirs.get("suppressed") is True

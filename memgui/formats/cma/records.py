@@ -51,7 +51,7 @@ class _Ours(msgspec.Struct):
 def _parts(text: str, raw: MemoryRecord) -> dict[str, int]:
     content = text, raw.content.summary, len(raw.content.blocks), kept.split(raw.metadata, kept.OURS)[0]
     parts = {"store": raw.store, "emotion": raw.emotion, "associations": raw.associations, "meta": raw.meta}
-    return {name: fingerprint(one) for name, one in ({"content": content} | parts).items()}
+    return {name: fingerprint(part) for name, part in ({"content": content} | parts).items()}
 
 
 def to_cma(record: Record, load: LoadBlob, only: ExportFilter | None = None) -> MemoryRecord:
@@ -100,8 +100,10 @@ def to_cma(record: Record, load: LoadBlob, only: ExportFilter | None = None) -> 
     )
     carried = {name: getattr(record, name) for name in (*_CARRIED, "revision", "source")}
     files = [
-        msgspec.structs.asdict(one) if one.sha256 in placed else entries.with_data(one, load)
-        for one in record.attachments
+        msgspec.structs.asdict(attachment)
+        if attachment.sha256 in placed
+        else entries.with_data(attachment, load)
+        for attachment in record.attachments
     ]
     ours = _Ours(carried, files, theirs, _parts(record.text, raw))
     raw.metadata = metadata | {
@@ -130,7 +132,7 @@ def _in_their_terms(link: Link) -> Link:
 
 def _associations(record: Record, known: list[Association]) -> list[Association]:
     wanted, at = dict.fromkeys(map(_in_their_terms, record.links)), kept.stamp(record.created_at)
-    staying = [one for one in known if _link(one) in wanted]
+    staying = [attachment for attachment in known if _link(attachment) in wanted]
     present = set(map(_link, staying))
     added: list[Any] = [link for link in wanted if link not in present]
     return staying + [Association(link.target, link.type, 1.0, at, at) for link in added]
@@ -142,10 +144,10 @@ def from_cma(raw: MemoryRecord, line: int) -> Entry:
     values = fields.clean({name: value for name, value in ours.record.items() if name in _CARRIED})
     theirs = ours.cerememory
     text, blobs, layout = blocks.read(
-        raw.content, frozenset(str(one.get("sha256")) for one in ours.attachments)
+        raw.content, frozenset(str(attachment.get("sha256")) for attachment in ours.attachments)
     )
     # From another writer everything is news. From memgui, only what Cerememory has changed since.
-    changed = {name for name, one in _parts(text, raw).items() if ours.written.get(name) != one}
+    changed = {name for name, part in _parts(text, raw).items() if ours.written.get(name) != part}
     given: dict[str, Any] = {"id": str(UUID(raw.id)), "text": text, "title": _title(raw.content.summary)}
     given |= {"created_at": raw.created_at, "recall_count": min(raw.access_count, 10**9)}
     if raw.access_count:
@@ -170,7 +172,7 @@ def from_cma(raw: MemoryRecord, line: int) -> Entry:
     theirs = {name: value for name, value in theirs.items() if value not in ({}, []) or name == "metadata"}
     given["metadata"] = kept.joined(metadata, kept.THEIRS, theirs)
     blobs = _attachments(ours, blobs)
-    values |= fields.clean(given) | {"attachments": tuple(one for one, _ in blobs)}
+    values |= fields.clean(given) | {"attachments": tuple(blob for blob, _ in blobs)}
     values |= entries.bookkeeping(ours.record) if ours.record else {}
     undated = "content" in changed and _last_touched_without_an_edit(raw)
     only = export_filter.load(carried.get(export_filter.KEY))
@@ -195,12 +197,13 @@ def _unmapped(raw: MemoryRecord, layout: Layout | None) -> dict[str, Any]:
 
 def _attachments(ours: _Ours, from_blocks: Blobs) -> Blobs:
     """With the names and the order that they had in memgui."""
-    data = {one.sha256: content for one, content in from_blocks}
+    data = {blob.sha256: content for blob, content in from_blocks}
     named = [
-        one if "data" in one else one | {"data": data.get(str(one.get("sha256")))} for one in ours.attachments
+        attachment if "data" in attachment else attachment | {"data": data.get(str(attachment.get("sha256")))}
+        for attachment in ours.attachments
     ]
-    known = entries.unpacked([one for one in named if one["data"] is not None])
-    digests = {one.sha256 for one, _ in known}
+    known = entries.unpacked([attachment for attachment in named if attachment["data"] is not None])
+    digests = {attachment.sha256 for attachment, _ in known}
     return known + tuple(pair for pair in from_blocks if pair[0].sha256 not in digests)
 
 
@@ -211,6 +214,10 @@ def _last_touched_without_an_edit(raw: MemoryRecord) -> bool:
     others = raw.access_count and raw.last_accessed_at, raw.fidelity.last_decay_tick
     try:
         updated_at = times.parse(raw.updated_at)
-        return any(abs(times.parse(one) - updated_at).total_seconds() < 1 for one in others if one)
+        return any(
+            abs(times.parse(attachment) - updated_at).total_seconds() < 1
+            for attachment in others
+            if attachment
+        )
     except InvalidInputError:
         return True

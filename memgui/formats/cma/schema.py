@@ -167,4 +167,6 @@ class RawRecord(Struct, kw_only=True):
 def sparse(value: Struct, usual: Struct) -> dict[str, Any]:
     """The fields that differ from the usual ones, as JSON values."""
     defaults = msgspec.to_builtins(usual)
-    return {name: one for name, one in msgspec.to_builtins(value).items() if one != defaults.get(name)}
+    return {
+        name: member for name, member in msgspec.to_builtins(value).items() if member != defaults.get(name)
+    }

@@ -55,7 +55,7 @@ class Reader:
         separated: bool = False,
         dated: bool = True,
     ) -> Iterator[Entry | Skip]:
-        """`separated` says that this is one of Hermes Agent's files, even if it has no "§" yet."""
+        """A parsed file's entries. With `separated` they lie between "§" lines, even if it has none yet."""
         place = self._places.of(path)
         listed = self._index(path.parent).get(path)
         if separated:

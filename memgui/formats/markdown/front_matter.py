@@ -43,7 +43,7 @@ def _has_key(block: str) -> bool:
 
 
 def get(values: dict[str, Any], key: str) -> Any:
-    """Claude Code puts some keys at the top in one file, and under `metadata` in the next."""
+    """A key's value, from the top or from under `metadata`: Claude Code uses both places."""
     nested = values.get("metadata")
     return values.get(key) or (nested.get(key) if isinstance(nested, dict) else None)
 

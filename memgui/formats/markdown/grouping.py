@@ -74,7 +74,7 @@ def is_rule(text: str) -> bool:
 
 
 def has_words(text: str, at_least: int) -> bool:
-    words = (one for one in _TOKEN().finditer(text) if _WORDLIKE().search(one[0]))
+    words = (token for token in _TOKEN().finditer(text) if _WORDLIKE().search(token[0]))
     return any(islice(words, at_least - 1, None))
 
 
@@ -258,7 +258,9 @@ def _is_fragments(parsed: Document, blocks: list[Block], heading: str, role: Rol
     """Whether the bullets are mostly too short to mean anything without the others."""
     if role not in ("log", "instructions") or heading.lower() == _SEPARATE_FACTS:
         return False
-    items = [parsed.item_text(item) for one in blocks if one.kind == "bullet_list" for item in one.items]
+    items = [
+        parsed.item_text(item) for block in blocks if block.kind == "bullet_list" for item in block.items
+    ]
     if role == "log":
         return len(items) > 1 and all(_is_short(text) and _LABELLED.match(text) for text in items)
     return 2 * sum(_is_short(text) and not is_rule(text) for text in items) > len(items)

@@ -92,9 +92,9 @@ def lines(parsed: document.Document) -> dict[str, IndexLine]:
                 is_later = part is not listed[0] or bool(re.search(r"\w", part.before))
                 found.append(((not is_item, is_later), line))
     first: dict[str, IndexLine] = {}
-    for _, line in sorted(found, key=lambda one: one[0]):
+    for _, line in sorted(found, key=lambda ranked: ranked[0]):
         first.setdefault(line.name, line)
-    return dict(sorted(first.items(), key=lambda one: one[1].number))
+    return dict(sorted(first.items(), key=lambda ranked: ranked[1].number))
 
 
 def _candidates(parsed: document.Document, block: Block) -> Iterable[Block]:
@@ -165,7 +165,7 @@ def _joined(listed: list[IndexPart], kept: list[IndexPart]) -> str | None:
     """A line with only some of its parts."""
     if not kept:
         return None
-    return listed[0].before + kept[0].text + "".join(one.before + one.text for one in kept[1:])
+    return listed[0].before + kept[0].text + "".join(part.before + part.text for part in kept[1:])
 
 
 def without(line: str, names: Set[str], unlisted: Set[str]) -> str | None:
@@ -181,8 +181,10 @@ def without(line: str, names: Set[str], unlisted: Set[str]) -> str | None:
 
 
 def replaced(line: str, name: str, change: Callable[[str], str]) -> str:
-    """With a change to only what the line says about one file."""
-    return "".join(one.before + (change(one.text) if one.name == name else one.text) for one in parts(line))
+    """The line, with a change to only what it says about one file."""
+    return "".join(
+        part.before + (change(part.text) if part.name == name else part.text) for part in parts(line)
+    )
 
 
 def mentioned(text: str) -> set[str]:

@@ -226,6 +226,6 @@ def _item(start: int, end: int, children: list[Block]) -> Block:
         elif inner:
             inner.append(Block(child.kind, child.start, child.end))
     # Link definitions leave no block behind, so each part reaches to the next.
-    ends = [*(one.start for one in inner), end][1:]
-    parts = tuple(replace(one, end=until) for one, until in zip(inner, ends, strict=True))
+    ends = [*(child.start for child in inner), end][1:]
+    parts = tuple(replace(child, end=until) for child, until in zip(inner, ends, strict=True))
     return Block("item", start, end, nested=len(children) > 1, inner=parts)

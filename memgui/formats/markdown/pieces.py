@@ -39,7 +39,7 @@ class Piece(Struct, frozen=True):
 def split(
     parsed: Document, role: Role, without_lines: Set[int] = frozenset(), known: Known | None = None
 ) -> list[Piece]:
-    """`without_lines` are where the list items and rows begin that belong to other files' memories."""
+    """A file's pieces, less the items and rows at `without_lines`, which belong to other files."""
     if any(line.strip() == "§" for line in parsed.lines) and not any(
         section.headings for section in parsed.sections
     ):
@@ -139,7 +139,7 @@ def _opened(section: Section, index_lines: Set[int]) -> Section:
 
 
 def between_separators(parsed: Document) -> Iterator[Piece]:
-    """Hermes Agent's files: entries with a "§" line between them."""
+    """The pieces of a file that has a "§" line between its entries, as Hermes Agent's do."""
     edges = [
         -1,
         *(number for number, line in enumerate(parsed.lines) if line.strip() == "§"),

@@ -11,7 +11,7 @@ _BREAK = re.compile(rf"((?:{_TARGET}|[\[\n—–…，；。]|[,;.!?](?!\S)| - )
 
 
 def retitled(line: str, old: str, new: str) -> str:
-    """Only a label or a hook that is the title, since its words may mean something else in a sentence."""
+    """Retitle a label or a hook that is the title. In a sentence, its words may mean something else."""
     title, new = re.escape(old), " ".join(new.split())
     line = re.sub(rf"(?<=\[){title}(?=\]\()", lambda _: re.sub(r"[\[\]]", "", new), line)
     return re.sub(rf"({_TARGET}[*_]*\s*[-–—:]\s*){title}(?=\.?\Z)", lambda hook: hook[1] + new, line)
@@ -22,7 +22,7 @@ def reworded(line: str, old: str, new: str) -> str:
         for secret in credentials.find(old, personal_data=True):
             if secret.value not in new:
                 line = credentials.without(line, secret.value)
-    old, new = (" ".join(one.split()) for one in (old, new))
+    old, new = (" ".join(version.split()) for version in (old, new))
     carried = _carried(line, old, new)
     # What an undo could not take back is not carried.
     return carried if carried == line or _carried(carried, new, old) == line else line
@@ -30,7 +30,7 @@ def reworded(line: str, old: str, new: str) -> str:
 
 def _carried(line: str, old: str, new: str) -> str:
     stretches, edits = _BREAK.split(line), list(_edits(old, new))
-    stretches[::2] = [_clause(one, old, edits) for one in stretches[::2]]
+    stretches[::2] = [_clause(stretch, old, edits) for stretch in stretches[::2]]
     return "".join(stretches)
 
 

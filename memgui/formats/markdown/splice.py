@@ -108,7 +108,7 @@ def rewrite(text: str, changes: Sequence[MemoryChange], *, separated: bool = Fal
         )
     if text.removeprefix("\ufeff") and not text.endswith(("\n", "\r")):
         result = re.sub(r"(?:\r\n?|\n)\Z", "", result)
-    return "\ufeff" * text.startswith("\ufeff") + result
+    return ("\ufeff" if text.startswith("\ufeff") else "") + result
 
 
 def _edited(file: Leftovers, span: range, entry: Entry, text: str, folder: Path | None) -> str:
@@ -135,7 +135,7 @@ def _reworded(raw: list[str], entry: Entry, text: str, line_end: str, between: d
         return "".join(between.get(at, "") + line for at, line in enumerate([*raw, ""]))
     marker = raw and entry.form in _PREFIXES and _PREFIXES[entry.form].match(raw[0])
     first = marker[0] if marker else ""
-    first += " " * (entry.form == "item" and not first[-1].isspace())
+    first += " " if entry.form == "item" and not first[-1].isspace() else ""
     indent = re.sub(r"\S", " ", first)
     aligned = len(old) == len(raw)
     written: list[str] = []
@@ -187,7 +187,11 @@ def _remove(kept: list[str], span: range, entry: Entry, file: Leftovers, folder:
     before = next((number for number in range(span.start - 1, -1, -1) if kept[number]), None)
     if entry.form == "separated":
         neighbours = [*range(span.stop, len(kept)), *range(span.start - 1, -1, -1)]
-        if (number := next((one for one in neighbours if kept[one].strip() == _SEPARATOR), None)) is not None:
+        if (
+            number := next(
+                (neighbour for neighbour in neighbours if kept[neighbour].strip() == _SEPARATOR), None
+            )
+        ) is not None:
             kept[number] = ""
         return
     after = next((number for number in range(span.stop, len(kept)) if kept[number]), None)
@@ -248,7 +252,7 @@ def _promote_children(kept: list[str], span: range) -> None:
         return line[: len(line) - len(line.lstrip(" \t"))]
 
     own, theirs = indent(kept[span.start]), None
-    for number in (one for one in range(span.stop, len(kept)) if kept[one].strip()):
+    for number in (later for later in range(span.stop, len(kept)) if kept[later].strip()):
         if len(indent(kept[number]).expandtabs(4)) < len(own.expandtabs(4)) + 2:
             return
         theirs = theirs or indent(kept[number])

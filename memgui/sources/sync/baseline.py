@@ -41,14 +41,16 @@ class Baseline:
         with store.read() as tx:
             self.now, self.total = tx.now, linked.count(tx, link.id)
             self._has_forgotten, self.secrets = tombstones.exist(tx), erased_secrets.load(tx)
-            self.paths = {one.id: one.path for one in linked.files_of(tx, link.id).values()}
+            self.paths = {file.id: file.path for file in linked.files_of(tx, link.id).values()}
             self.own_files = set(self.paths)
             placed, imported = linked.placed_in(tx, ids.values()), linked.unplaced_in(tx, ids.values())
-            self.load(tx, [*(one.id for one in placed), *imported])
+            self.load(tx, [*(placement.id for placement in placed), *imported])
             self.waiting = {
-                one.id
-                for one in placed
-                if divergence.waiting(tx, one, self.records.get(one.id), self.paths[one.source_id])
+                placement.id
+                for placement in placed
+                if divergence.waiting(
+                    tx, placement, self.records.get(placement.id), self.paths[placement.source_id]
+                )
             }
             followed = (file.id for file in files if file.stamp and not FORMATS[link.format].entity_lines)
             self._headings = {
@@ -56,8 +58,8 @@ class Baseline:
                 for file_id, version in file_versions.latest(tx, followed).items()
             }
         self.placed = placed + [self._taken_over(self.records[key], ids) for key in imported]
-        for one in self.placed:
-            self.by_file[one.source_id].append(one)
+        for placement in self.placed:
+            self.by_file[placement.source_id].append(placement)
 
     def load(self, tx: Transaction, ids: Collection[str]) -> None:
         self.records |= queries.by_id(tx, ids)
@@ -85,7 +87,7 @@ class Baseline:
 
     def known(self, file: File) -> Known | None:
         own = self.by_file.get(file.id, [])
-        records = (self.records[one.id] for one in own if one.id in self.records)
+        records = (self.records[placement.id] for placement in own if placement.id in self.records)
         known = divergence.known((mark for placed in own for mark in self.shapes(placed)), records)
         # A forgotten memory leaves no topic behind, and its heading is no news all the same.
         bare = {title for title in self._headings.get(file.id, ()) if not known.has(title)}
@@ -95,8 +97,12 @@ class Baseline:
         if not self._has_forgotten:
             return
         own, path = self.by_file.get(file.id, []), Path(file.path)
-        waiting = (one.id for one in self.placed if one.present and one.id not in self.records)
-        known = {mark for one in own if one.id in self.records for mark in self.shapes(one)}
+        waiting = (
+            placement.id
+            for placement in self.placed
+            if placement.present and placement.id not in self.records
+        )
+        known = {mark for placement in own if placement.id in self.records for mark in self.shapes(placement)}
         with self.store.read() as tx:
             place = self._landmarks.place_of(path)
             self.forgotten[file.id] = ForgottenInFile(tx, path, text, entries, place, waiting, known)

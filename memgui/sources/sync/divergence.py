@@ -23,7 +23,7 @@ def wanted(record: Record | None, path: str) -> Record | None:
 
 
 def state(record: Record | None, path: str, *, whole: bool) -> int:
-    """Stands for all of a memory that this file can hold."""
+    """A hash of all of a memory that this file can hold."""
     if (record := wanted(record, path)) is None:
         return ABSENT
     return fingerprint([record.text, record.title if whole else None]) or 1
@@ -43,7 +43,8 @@ def waiting(tx: Transaction, placed: Placement, record: Record | None, path: str
             break
         by_person = Actor(event.actor, event.tool).is_person
         said = [
-            (one.text, one.title if placed.whole else None, one.archived_reason) for one in (before, after)
+            (version.text, version.title if placed.whole else None, version.archived_reason)
+            for version in (before, after)
         ]
         moved = (before.source and before.source.path) != (after.source and after.source.path)
         # A secret is taken out of the earlier revision too, so the two look alike.

@@ -20,26 +20,34 @@ def follow(
     store: Store, link: LinkedSource, file: File, read: list[Entry | Skip], found: SyncChanges, seen: set[str]
 ) -> None:
     """Add to `found` what one file now means. `seen` has the ids that other files have given."""
-    skipped = [one for one in read if isinstance(one, Skip)]
+    skipped = [entry for entry in read if isinstance(entry, Skip)]
     if skipped or not file.read_to:  # of a transcript, only the end was read
         found.skipped[file.id] = skipped
     entries = {
-        one.values["id"]: one for one in read if isinstance(one, Entry) and one.values["id"] not in seen
+        entry.values["id"]: entry
+        for entry in read
+        if isinstance(entry, Entry) and entry.values["id"] not in seen
     }
     seen.update(entries)
-    current = {key: _placement(key, file, one) for key, one in entries.items() if not one.is_journal}
+    current = {key: _placement(key, file, entry) for key, entry in entries.items() if not entry.is_journal}
     with store.read() as tx:
         now = tx.now
         said = journal.withdrawn_by_id(tx, entries.keys() - current.keys())
-        placed = linked.placed(tx, current) | {one.id: one for one in linked.placed_in(tx, [file.id])}
+        placed = linked.placed(tx, current) | {
+            placement.id: placement for placement in linked.placed_in(tx, [file.id])
+        }
         # A row that a copy of this database has brought in stays with that copy.
         changed = {
             key
             for key, new in current.items()
             if key not in placed or (placed[key] != new and placed[key].source_id == file.id)
         }
-        gone = [one for key, one in placed.items() if key not in current and (one.present or one.differs)]
-        records = queries.by_id(tx, [*changed, *(one.id for one in gone)])
+        gone = [
+            placement
+            for key, placement in placed.items()
+            if key not in current and (placement.present or placement.differs)
+        ]
+        records = queries.by_id(tx, [*changed, *(placement.id for placement in gone)])
         news = {
             key: entry
             for key, entry in entries.items()
@@ -77,11 +85,11 @@ def follow(
             if not (record.legal_hold or (record.source and record.source.path == file.path)):
                 found.edits.append(Update(key, {"source": source}))
             found.placed.append(current[key])
-    for one in gone:
-        held = one.id in records and records[one.id].legal_hold
-        found.placed.append(replace(one, present=False, differs=held))
-        if one.id in records and not (held or records[one.id].archived_reason):
-            found.edits.append(Update(one.id, {"archived_reason": REMOVED}))
+    for removed in gone:
+        held = removed.id in records and records[removed.id].legal_hold
+        found.placed.append(replace(removed, present=False, differs=held))
+        if removed.id in records and not (held or records[removed.id].archived_reason):
+            found.edits.append(Update(removed.id, {"archived_reason": REMOVED}))
 
 
 def _placement(key: str, file: File, entry: Entry) -> Placement:

@@ -82,19 +82,19 @@ def listing(form: AgentFormat, root: Path) -> tuple[list[str], list[str]]:
 
 
 def as_listed(path: Path) -> Path:
-    """Spelled as its folders list it. On macOS other capitals and composed accents find the same file."""
+    """The path as its folders spell it. On macOS other capitals and accents find the same file."""
     if path == path.parent:
         return path
     folder = as_listed(path.parent)
     with suppress(OSError):
-        names = [one.name for one in folder.iterdir()]
+        names = [child.name for child in folder.iterdir()]
         if path.name not in names and os.path.lexists(path):
-            return folder / next((one for one in names if folded(one) == folded(path.name)), path.name)
+            return folder / next((name for name in names if folded(name) == folded(path.name)), path.name)
     return folder / path.name
 
 
 def stamp(path: str, *, database: bool = False) -> str | None:
-    """Changes whenever the file does, and takes no reading. None if it is not there."""
+    """A value that changes whenever the file does, got without reading it. None if it is not there."""
     try:
         info = os.stat(path)  # noqa: PTH116  (this runs for every file, every second)
     except (FileNotFoundError, NotADirectoryError):
@@ -190,4 +190,4 @@ class Parser:
         )
 
     def entries(self, path: Path, said: str | None, known: Known | None) -> list[Entry]:
-        return [one for one in self.read(path, said, known) if isinstance(one, Entry)]
+        return [entry for entry in self.read(path, said, known) if isinstance(entry, Entry)]

@@ -72,21 +72,21 @@ class Reconciler:
         for done, (file, text) in enumerate(self._texts.items()):
             report(done / len(self._texts))
             read = self._parser.read(Path(file.path), text, self._before.known(file))
-            found.skipped[file.id] = [one for one in read if isinstance(one, Skip)]
-            entries = [one for one in read if isinstance(one, Entry)]
+            found.skipped[file.id] = [entry for entry in read if isinstance(entry, Skip)]
+            entries = [entry for entry in read if isinstance(entry, Entry)]
             self._before.look_for_forgotten(file, text or "", entries)
             seen += [Seen.of(file, entry) for entry in entries]
         found.forgotten = {file_id: set(own.texts) for file_id, own in self._before.forgotten.items()}
         pairing = Pairing(self._before, self._parser, seen)
         inherited = successors.inherited_secrecy(self._before, pairing.new, pairing.left.values())
-        for number, one in pairing.new.items():
-            self._add(one, inherited.get(number, "public"))
-        for placed, one in pairing.pairs.values():
-            self._follow(placed, one)
+        for number, current in pairing.new.items():
+            self._add(current, inherited.get(number, "public"))
+        for placed, current in pairing.pairs.values():
+            self._follow(placed, current)
             found.returned += not placed.present and placed.source_id in self._before.own_files
         for placed, original_id in pairing.displaced:
             self._merge(placed, original_id)
-        found.lost = self._lost([one for one in pairing.left.values() if self._is_gone(one)])
+        found.lost = self._lost([placed for placed in pairing.left.values() if self._is_gone(placed)])
         return found
 
     def _shown(self, seen: Seen) -> str | None:
@@ -206,8 +206,8 @@ class Reconciler:
             return gone >= _STROKE and 2 * gone >= of
 
         filled = {file.id for file, text in self._texts.items() if text and not text.isspace()}
-        for source_id, gone in Counter(one.source_id for one in removed if not one.whole).items():
-            had = sum(one.present for one in self._before.by_file[source_id])
+        for source_id, gone in Counter(placed.source_id for placed in removed if not placed.whole).items():
+            had = sum(placed.present for placed in self._before.by_file[source_id])
             if source_id not in filled or at_a_stroke(gone, had):
                 return len(removed)
         return len(removed) if at_a_stroke(len(removed), self._before.total) else 0

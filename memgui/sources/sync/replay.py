@@ -45,7 +45,7 @@ def forgotten_of(tx: Transaction, entries: Iterable[Entry], path: str) -> Forgot
 
 
 def states(entry: Entry, forgotten: ForgottenRows, seen: int = 0) -> list[dict[str, Any]]:
-    """Those after the first `seen`, or else the present one."""
+    """A row's states after the first `seen`, or else the present one."""
     earlier = list(zip(entry.earlier, _said_earlier(entry), strict=True))[seen:]
     kept = [values for values, said in earlier if said not in forgotten.stopped]
     return list(map(forgotten.secrets.cleaned, [*kept, entry.values]))

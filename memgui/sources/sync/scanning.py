@@ -51,7 +51,7 @@ class Scan:
         self._form = FORMATS[link.format]
         with store.read() as tx:
             self.files = linked.files_of(tx, link.id)
-        self.first = not any(one.stamp for one in self.files.values())
+        self.first = not any(file.stamp for file in self.files.values())
         self.stamps: dict[str, str | None] = {}
         self.problems: dict[int, str | None] = {}
         self.contents: dict[File, Content] = {}
@@ -60,14 +60,14 @@ class Scan:
         self._unresolved: dict[int, conflicts.Unresolved] = {}
 
     def run(self, listed: list[str], again: Set[int], *, in_folder: bool) -> SyncChanges | None:
-        """None if no file has changed. Those in `again` are read all the same."""
+        """What the changed files now mean, or None if there are none. Those in `again` count as changed."""
         self._claim([path for path in listed if path not in self.files], in_folder=in_folder)
         there, database = set(listed), self._form.medium == "database"
         self.stamps = {
             path: reading.stamp(path, database=database) if path in there else None for path in self.files
         }
         changed = [
-            one for path, one in self.files.items() if one.stamp != self.stamps[path] or one.id in again
+            file for path, file in self.files.items() if file.stamp != self.stamps[path] or file.id in again
         ]
         if not changed:
             return None
@@ -81,7 +81,7 @@ class Scan:
             taken = set(linked.owners(tx))
         new = {}
         # CLAUDE.md is often a link to AGENTS.md. The real file comes first.
-        for is_alias, path in sorted((Path(one).is_symlink(), one) for one in paths):
+        for is_alias, path in sorted((Path(path).is_symlink(), path) for path in paths):
             real = os.path.realpath(path) if is_alias else path
             if not in_folder or taken.isdisjoint((path, real)):
                 taken.add(real)
@@ -142,7 +142,7 @@ class Scan:
         for file in changed:
             self._read(file)
             folders[Path(file.path).parent] = {}
-        for path, file in ((Path(one.path), one) for one in self.files.values()):
+        for path, file in ((Path(file.path), file) for file in self.files.values()):
             if path.parent in folders:
                 folders[path.parent][path] = file
         for folder, inside in folders.items():
@@ -152,7 +152,7 @@ class Scan:
                 self.cuts[file.id] = own.cut
         for folder, inside in folders.items():
             cut = next(
-                (self.cuts.get(one.id) for path, one in inside.items() if reading.is_index(path)), None
+                (self.cuts.get(file.id) for path, file in inside.items() if reading.is_index(path)), None
             )
             for path, file in inside.items():
                 if not budget.limits(self._link.agent, path):
@@ -173,20 +173,20 @@ class Scan:
 
     def _with_index(self, parser: reading.Parser, folder: Path, inside: dict[Path, File]) -> None:
         """A topic file and its index line are one memory, so a change to one means reading both."""
-        listing = next((one for path, one in inside.items() if reading.is_index(path)), None)
+        listing = next((file for path, file in inside.items() if reading.is_index(path)), None)
         if listing is None:
             return parser.assume_index(folder, None, ())
         self._read(listing)
         with self._store.read() as tx:
             last = file_versions.latest(tx, [listing.id]).get(listing.id)
         before = last.content.text if last else None
-        present = [path for path, one in inside.items() if self.stamps[one.path]]
+        present = [path for path, file in inside.items() if self.stamps[file.path]]
         parser.assume_index(
             folder, self.contents[listing].text if listing in self.contents else before, present
         )
         old, new = reading.index_lines(before, present), parser.lines[folder]
         for path in present:
-            said = [(one.text, one.headings) if (one := lines.get(path)) else None for lines in (old, new)]
+            said = [(line.text, line.headings) if (line := lines.get(path)) else None for lines in (old, new)]
             if said[0] != said[1]:
                 self._read(inside[path])
         return None
@@ -195,6 +195,6 @@ class Scan:
         expected = self._written.texts
         return {
             file.id
-            for file, one in self.contents.items()
-            if file.path in expected and expected[file.path] == fingerprint(one.text)
+            for file, content in self.contents.items()
+            if file.path in expected and expected[file.path] == fingerprint(content.text)
         }

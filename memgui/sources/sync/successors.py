@@ -24,7 +24,7 @@ _LINES_APART = 2
 def inherited_secrecy(
     before: Baseline, new: dict[int, Seen], left: Iterable[Placement]
 ) -> dict[int, Secrecy]:
-    """For the entries that have no memory, by their number. `left` are the memories that have no entry."""
+    """The secrecy of each entry that has no memory, by number. `left` are the memories with no entry."""
     concealed = defaultdict(list)
     for placed in left:
         if placed.id in before.records and before.records[placed.id].secrecy != "public":

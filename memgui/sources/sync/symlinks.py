@@ -26,21 +26,21 @@ def noted(link: LinkedSource, listed: Iterable[str]) -> str | None:
     """What to store: each link's name in the source's folder, and its target. One that is gone stays."""
     root = Path(link.path)
     if root.is_dir():
-        folder, found = root, [Path(one) for one in filter(os.path.islink, listed)]
+        folder, found = root, [Path(path) for path in filter(os.path.islink, listed)]
     else:
         folder = root.parent
-        beside = (one for one in folder.iterdir() if one == root or places.is_markdown(one))
-        found = [one for one in beside if one.is_symlink() and _real(one) == _real(root)]
+        beside = (path for path in folder.iterdir() if path == root or places.is_markdown(path))
+        found = [path for path in beside if path.is_symlink() and _real(path) == _real(root)]
     known = {name: target for name, target in _stored(link).items() if not os.path.lexists(folder / name)}
-    for one in found:
-        inside = _real(one).is_relative_to(folder)  # then it moves with the folder
-        target = Path(os.path.relpath(_real(one), one.parent)) if inside else one.readlink()
-        known[one.relative_to(folder).as_posix()] = target.as_posix()
+    for alias in found:
+        inside = _real(alias).is_relative_to(folder)  # then it moves with the folder
+        target = Path(os.path.relpath(_real(alias), alias.parent)) if inside else alias.readlink()
+        known[alias.relative_to(folder).as_posix()] = target.as_posix()
     return json.dumps(known, sort_keys=True) if known else None
 
 
 def missing(link: LinkedSource, texts: dict[Path, str | None]) -> dict[Path, str]:
-    """Those to make again, given what each of the source's files should say.
+    """The links to make again, given what each of the source's files should say.
 
     A backup can name any target. So a link leads only to one of these files, to a new file in their folder,
     or to a file that has the expected text already.

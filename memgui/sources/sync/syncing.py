@@ -38,7 +38,7 @@ def exclusive(
 
 def active(store: Store) -> list[LinkedSource]:
     with store.read() as tx:
-        return [one for one in linked.every(tx) if not one.paused and one.format in FORMATS]
+        return [link for link in linked.every(tx) if not link.paused and link.format in FORMATS]
 
 
 def sync(
@@ -51,7 +51,7 @@ def sync(
         for link in active(store):
             if only is None or link.id in only:
                 sync_one(store, link.id, progress)
-    return [one for one in active(store) if one.problem]
+    return [link for link in active(store) if link.problem]
 
 
 def sync_one(
@@ -74,14 +74,18 @@ def released(store: Store, link: LinkedSource) -> set[int]:
     with store.read() as tx:
         if not (differing := linked.in_conflict(tx, link.id)):
             return set()
-        paths = {one.id: one.path for one in linked.files_of(tx, link.id).values()}
-        records, writable = queries.by_id(tx, (one.id for one in differing)), FORMATS[link.format].rewrite
+        paths = {file.id: file.path for file in linked.files_of(tx, link.id).values()}
+        records, writable = (
+            queries.by_id(tx, (placed.id for placed in differing)),
+            FORMATS[link.format].rewrite,
+        )
         return {
-            one.source_id
-            for one in differing
-            if (record := records.get(one.id))
+            placed.source_id
+            for placed in differing
+            if (record := records.get(placed.id))
             and not (
-                record.legal_hold or (writable and divergence.waiting(tx, one, record, paths[one.source_id]))
+                record.legal_hold
+                or (writable and divergence.waiting(tx, placed, record, paths[placed.source_id]))
             )
         }
 
@@ -149,7 +153,7 @@ def _store(
 
     def finish(step: OpenStep) -> None:
         tx = step.tx
-        linked.place(tx, (replace(one, seq=seqs.get(one.id, one.seq)) for one in found.placed))
+        linked.place(tx, (replace(placed, seq=seqs.get(placed.id, placed.seq)) for placed in found.placed))
         linked.unplace(tx, found.unplaced)
         if found.wordings:
             tombstones.add_wordings(tx, found.wordings)
@@ -173,9 +177,11 @@ def _store(
 
 
 def _note_files(tx: Transaction, scan: Scan, found: SyncChanges) -> None:
-    contents = {file.id: one for file, one in scan.contents.items() if file.id not in found.withheld}
+    contents = {file.id: content for file, content in scan.contents.items() if file.id not in found.withheld}
     file_versions.keep(tx, contents, scan.ours(), found.forgotten)
-    stamps = {one.id: scan.stamps[path] for path, one in scan.files.items() if one.stamp != scan.stamps[path]}
+    stamps = {
+        file.id: scan.stamps[path] for path, file in scan.files.items() if file.stamp != scan.stamps[path]
+    }
     linked.note(tx, "stamp", stamps)
     linked.note(tx, "problem", scan.problems)
     linked.note(tx, "cut", scan.cuts)
@@ -186,7 +192,7 @@ def _note_files(tx: Transaction, scan: Scan, found: SyncChanges) -> None:
 def _summary(skipped: list[Skip]) -> str | None:
     if not skipped:
         return None
-    more = f" (and {len(skipped) - 1:,} more)" * (len(skipped) > 1)
+    more = f" (and {len(skipped) - 1:,} more)" if len(skipped) > 1 else ""
     return f"{skipped[0].where.rpartition(', ')[2]}: {skipped[0].reason}{more}"
 
 

@@ -41,8 +41,8 @@ class FileEdit(Struct, frozen=True):
     def difference(self, context: int = 2) -> list[str]:
         """Lines that begin with "-", "+" or a space, in runs that each begin with "@@"."""
         old, new = (
-            plain(one.text or "").removesuffix("\n").split("\n") if one.text else []
-            for one in (self.before, self.after)
+            plain(side.text or "").removesuffix("\n").split("\n") if side.text else []
+            for side in (self.before, self.after)
         )
         return list(unified_diff(old, new, n=context, lineterm=""))[2:]
 
@@ -103,13 +103,13 @@ def write(
     writing = _Writing(link.id, staged, written)
     config.save_local(store, _WRITING, writing)
     try:
-        for edit, one in zip(edits, staged, strict=True):
-            if one.temporary:
-                _stage(Path(one.path), Path(one.temporary), edit.after)
+        for edit, swap in zip(edits, staged, strict=True):
+            if swap.temporary:
+                _stage(Path(swap.path), Path(swap.temporary), edit.after)
         with _agents_locks(link, staged):
             _swap_all(store, writing)
     except (MemguiError, OSError):
-        if not any(one.holds(one.new) for one in staged):
+        if not any(swap.holds(swap.new) for swap in staged):
             _clear(store, writing)
         raise
     syncing.sync_one(store, link.id, written=written)
@@ -118,15 +118,15 @@ def write(
 
 def _swap_all(store: Store, writing: _Writing) -> None:
     config.save_local(store, _WRITING, replace(writing, ready=True))
-    for one in writing.files:
+    for swap in writing.files:
         # A change of memories was drafted a moment ago, but whole files were picked as they were then.
-        if not (one.is_possible() if writing.written.states else one.holds(one.old)):
-            raise OvertakenError.at(one.path)
+        if not (swap.is_possible() if writing.written.states else swap.holds(swap.old)):
+            raise OvertakenError.at(swap.path)
     swapped = list[Swap]()
     try:
-        for one in writing.files:
-            _put_in_place(one)
-            swapped.append(one)
+        for swap in writing.files:
+            _put_in_place(swap)
+            swapped.append(swap)
         file_swap.check(swapped)
     except ConflictError:
         config.save_local(store, _WRITING, writing)
@@ -169,8 +169,8 @@ def _finish(store: Store) -> None:
         link = linked.get(tx, writing.link)
     if link and writing.ready and not link.paused:
         with _agents_locks(link, writing.files):
-            for one in writing.files:
-                file_swap.resume(one)  # if an agent has written since, the user's change goes on waiting
+            for swap in writing.files:
+                file_swap.resume(swap)  # if an agent has written since, the user's change goes on waiting
         syncing.sync_one(store, link.id, written=writing.written)
     _clear(store, writing)
 
@@ -178,10 +178,10 @@ def _finish(store: Store) -> None:
 def _clear(store: Store, writing: _Writing) -> None:
     """Remove the write's traces. What an agent has added to a replaced file goes to the new one first."""
     changed = False
-    for one in writing.files:
-        changed |= file_swap.settle(one, partial(_keep_displaced, store, writing.link, one.path))
-        if one.temporary:
-            Path(one.temporary).unlink(missing_ok=True)
+    for swap in writing.files:
+        changed |= file_swap.settle(swap, partial(_keep_displaced, store, writing.link, swap.path))
+        if swap.temporary:
+            Path(swap.temporary).unlink(missing_ok=True)
     config.save_local(store, _WRITING, None)
     if changed and any(link.id == writing.link for link in syncing.active(store)):
         syncing.sync_one(store, writing.link)
@@ -212,11 +212,11 @@ def _stage(target: Path, temporary: Path, content: Content) -> None:
         temporary.chmod(content.mode & 0o775 | 0o600)
 
 
-def _put_in_place(one: Swap) -> None:
+def _put_in_place(swap: Swap) -> None:
     try:
-        file_swap.put_in_place(one)
+        file_swap.put_in_place(swap)
     except PermissionError:  # on Windows, an open file cannot be replaced
-        raise ConflictError(f"{one.path} cannot be changed now. Another program may have it open.") from None
+        raise ConflictError(f"{swap.path} cannot be changed now. Another program may have it open.") from None
 
 
 @contextmanager

@@ -47,23 +47,23 @@ class Drafter:
         self._entries, self._old, self._new = folder.entries, folder.parser(), reading.Parser(folder.form)
 
     def edits(self, waiting: list[WaitingMemory]) -> list[FileEdit]:
-        """Raises a `ConflictError` unless all of them can be written."""
+        """The file edits for these changes. Raises a `ConflictError` unless all can be written."""
         folder, changes, taken = self._folder, defaultdict[Path, list[MemoryChange]](list), set[int]()
         texts: dict[Path, str | None] = {}
         topics: list[tuple[WaitingMemory, Entry | None]] = []
-        for one in waiting:
-            entry = self._entry(one, taken) if one.placed.present else None
-            record = one.record
-            if one.placed.whole:
-                texts[one.path] = self._topic_file(one, entry)
-                topics.append((one, entry))
+        for waiter in waiting:
+            entry = self._entry(waiter, taken) if waiter.placed.present else None
+            record = waiter.record
+            if waiter.placed.whole:
+                texts[waiter.path] = self._topic_file(waiter, entry)
+                topics.append((waiter, entry))
             elif record:
-                earlier = None if entry else self._earlier(one)
-                changes[one.path].append(
+                earlier = None if entry else self._earlier(waiter)
+                changes[waiter.path].append(
                     MemoryChange(entry, record.text, None, record.topic, earlier, folder.path)
                 )
             elif entry:
-                changes[one.path].append(MemoryChange(entry, None, folder=folder.path))
+                changes[waiter.path].append(MemoryChange(entry, None, folder=folder.path))
         lines = list(self._index_lines(self._index, topics)) if self._index else []
         if lines and self._index:
             changes.setdefault(self._index, [])
@@ -75,12 +75,14 @@ class Drafter:
             self._new.assume_index(
                 folder.path, texts.get(self._index, folder.content(self._index).text), present
             )
-        for one in waiting:
-            if one.placed.whole and one.record:
+        for waiter in waiting:
+            if waiter.placed.whole and waiter.record:
                 own = [
-                    MemoryChange(next(iter(self._entries(one.path)), None), one.record.text, one.record.title)
+                    MemoryChange(
+                        next(iter(self._entries(waiter.path)), None), waiter.record.text, waiter.record.title
+                    )
                 ]
-                texts[one.path] = self._checked(one.path, texts[one.path] or "", own, present)
+                texts[waiter.path] = self._checked(waiter.path, texts[waiter.path] or "", own, present)
         found = [self._edit(path, text) for path, text in texts.items() if text != folder.content(path).text]
         for edit in found:
             check(edit)
@@ -102,52 +104,62 @@ class Drafter:
                 return FileEdit(str(path), before, replace(earlier, mode=before.mode))
         if before.text is not None and before.text.isascii() and before.encoding == "utf_8":
             # ASCII alone does not show that a file was Windows-1252 before its last accent went.
-            same = (one.content.encoding for one in self._folder.versions(path) if one.content.text == text)
+            same = (
+                version.content.encoding
+                for version in self._folder.versions(path)
+                if version.content.text == text
+            )
             if "cp1252" in same:
                 return FileEdit(str(path), before, Content(text, "cp1252", before.mode))
-        kept = (one.content for one in self._folder.versions(path) if one.content.text is not None)
+        kept = (
+            version.content for version in self._folder.versions(path) if version.content.text is not None
+        )
         return FileEdit(
             str(path), before, replace(before if before.text is not None else next(kept, before), text=text)
         )
 
-    def _entry(self, one: WaitingMemory, taken: set[int]) -> Entry:
+    def _entry(self, waiter: WaitingMemory, taken: set[int]) -> Entry:
         same = [
-            entry for entry in self._folder.by_shape(one.path)[one.placed.shape] if id(entry) not in taken
+            entry
+            for entry in self._folder.by_shape(waiter.path)[waiter.placed.shape]
+            if id(entry) not in taken
         ]
         if not same:
-            raise ConflictError(f"{one.path.name} no longer has it as it was")
-        entry = min(same, key=lambda entry: abs(entry.line - one.placed.line))
+            raise ConflictError(f"{waiter.path.name} no longer has it as it was")
+        entry = min(same, key=lambda entry: abs(entry.line - waiter.placed.line))
         taken.add(id(entry))
         return entry
 
-    def _earlier(self, one: WaitingMemory) -> EarlierPosition | None:
+    def _earlier(self, waiter: WaitingMemory) -> EarlierPosition | None:
         """Where it stood in the last version that had it."""
-        mark, path = one.placed.shape, one.path
+        mark, path = waiter.placed.shape, waiter.path
         staying = sum(each.present for each in self._folder.placed(path) if each.shape == mark)
         for version in self._folder.versions(path) if mark else ():
             same = [
                 each for each in self._folder.once_by_shape(path, version)[mark] if each.form != "interleaved"
             ]
             if len(same) > staying:
-                nearest = min(same, key=lambda entry: abs(entry.line - one.placed.line))
+                nearest = min(same, key=lambda entry: abs(entry.line - waiter.placed.line))
                 return EarlierPosition(version.content.text or "", nearest)
         return None
 
-    def _topic_file(self, one: WaitingMemory, entry: Entry | None) -> str | None:
-        if (record := one.record) is None:
-            return None if entry else self._folder.content(one.path).text
-        text = self._folder.content(one.path).text
+    def _topic_file(self, waiter: WaitingMemory, entry: Entry | None) -> str | None:
+        if (record := waiter.record) is None:
+            return None if entry else self._folder.content(waiter.path).text
+        text = self._folder.content(waiter.path).text
         if entry is None:
             if text and text.strip():
-                raise ConflictError(f"there is another {one.path.name} now")
+                raise ConflictError(f"there is another {waiter.path.name} now")
             text = next(
-                filter(None, (version.content.text for version in self._folder.versions(one.path))), None
+                filter(None, (version.content.text for version in self._folder.versions(waiter.path))), None
             )
-            entries = self._old.entries(one.path, text, divergence.known([one.placed.shape], ()))
+            entries = self._old.entries(waiter.path, text, divergence.known([waiter.placed.shape], ()))
             entry = next((each for each in entries if each.form == "whole"), None)
         if text is None:
             kind = "feedback" if record.kind == "preference" else "project"
-            front = f"name: {one.path.stem}\ndescription: {front_matter.scalar(_label(record))}\ntype: {kind}"
+            front = (
+                f"name: {waiter.path.stem}\ndescription: {front_matter.scalar(_label(record))}\ntype: {kind}"
+            )
             return f"---\n{front}\n---\n\n{record.text.strip()}\n"
         return self._rewrite(text, [MemoryChange(entry, record.text, record.title)]) if entry else text
 
@@ -156,20 +168,20 @@ class Drafter:
     ) -> Iterator[MemoryChange]:
         """One change for each line, which several topic files may share."""
         text = self._folder.content(path).text
-        listed = reading.index_lines(text, self._folder.present | {one.path for one, _ in topics})
-        leaving = {places.name_of(one.path) for one, _ in topics if not one.record}
-        unlisted = {places.name_of(one) for one in self._folder.present - listed.keys()} - leaving
+        listed = reading.index_lines(text, self._folder.present | {topic.path for topic, _ in topics})
+        leaving = {places.name_of(topic.path) for topic, _ in topics if not topic.record}
+        unlisted = {places.name_of(file) for file in self._folder.present - listed.keys()} - leaving
         lines = {line.number: line for line in listed.values()}
         texts = {number: line.whole for number, line in lines.items()}
-        returning = [one for one, entry in topics if one.record and not (entry or one.path in listed)]
+        returning = [topic for topic, entry in topics if topic.record and not (entry or topic.path in listed)]
         yield from self._returning_lines(path, returning, listed, texts)
         unlisted -= self._pass_lines_on(topics, listed, texts)
-        for one, entry in topics:
-            if (line := listed.get(one.path)) and one.record and entry:
-                change = partial(_reworded_line, entry=entry, record=one.record)
+        for topic, entry in topics:
+            if (line := listed.get(topic.path)) and topic.record and entry:
+                change = partial(_reworded_line, entry=entry, record=topic.record)
                 texts[line.number] = index.replaced(texts[line.number], line.name, change)
         for number, line in lines.items():
-            own = {one.name for one in listed.values() if one.number == number}
+            own = {line.name for line in listed.values() if line.number == number}
             new = index.without(texts[number], own & leaving, unlisted) if own & leaving else texts[number]
             if new != line.whole:
                 yield MemoryChange(_as_entry(line), new)
@@ -205,29 +217,31 @@ class Drafter:
     ) -> Iterator[MemoryChange]:
         """New lines. A file that shared a line goes back into its text, if nobody has changed that since."""
         earlier: dict[tuple[str, int], list[index.IndexLine]] = defaultdict(list)
-        for one in returning:
-            if passed := index_handover.given_back(self._folder, one.path, listed):
+        for topic in returning:
+            if passed := index_handover.given_back(self._folder, topic.path, listed):
                 line, part = passed
                 texts[line.number] = index.replaced(texts[line.number], line.name, partial(_instead, part))
                 continue
             for version in self._folder.versions(path):
-                if old := reading.index_lines(version.content.text, [one.path]).get(one.path):
+                if old := reading.index_lines(version.content.text, [topic.path]).get(topic.path):
                     earlier[version.content.text or "", old.number].append(old)
                     break
             else:
-                if one.record and not one.placed.shape:  # else it never had a line
-                    hook = phrases.one_line(one.record.text, _HOOK_AT_MOST)
-                    label = re.sub(r"[\[\]]", "", _label(one.record))
+                if topic.record and not topic.placed.shape:  # else it never had a line
+                    hook = phrases.one_line(topic.record.text, _HOOK_AT_MOST)
+                    label = re.sub(r"[\[\]]", "", _label(topic.record))
                     yield MemoryChange(
-                        None, f"[{label}]({quote(one.path.name)})" + f" — {hook}" * (hook != label)
+                        None, f"[{label}]({quote(topic.path.name)})" + (f" — {hook}" if hook != label else "")
                     )
         for (text, _), own in earlier.items():
-            whole, back = own[0].whole, {one.name for one in own}
+            whole, back = own[0].whole, {line.name for line in own}
             others = index.mentioned(whole) - back
             elsewhere = {
-                one.name for one in reading.index_lines(text, listed).values() if one.number != own[0].number
+                line.name
+                for line in reading.index_lines(text, listed).values()
+                if line.number != own[0].number
             }
-            for line in (one for one in listed.values() if one.name not in elsewhere):
+            for line in (line for line in listed.values() if line.name not in elsewhere):
                 staying = others & index.mentioned(line.whole)
                 if texts[line.number] == index.without(whole, (others - staying) | back, staying):
                     texts[line.number] = index.without(whole, others - staying, set()) or whole
@@ -241,10 +255,10 @@ class Drafter:
 
     def _checked(self, path: Path, text: str, changes: list[MemoryChange], present: set[Path]) -> str:
         """This text, or the earlier version that says the same, which makes undo exact."""
-        replaced = {id(one.entry) for one in changes}
-        others = [one for one in self._entries(path) if id(one) not in replaced]
-        staying = [one.values["text"] for one in others]
-        new = [one.text for one in changes if one.text is not None]
+        replaced = {id(change.entry) for change in changes}
+        others = [entry for entry in self._entries(path) if id(entry) not in replaced]
+        staying = [entry.values["text"] for entry in others]
+        new = [change.text for change in changes if change.text is not None]
         wanted = Counter(map(shape, [*staying, *new]))
         known = divergence.known(wanted, self._folder.records(path).values())
 
@@ -259,12 +273,12 @@ class Drafter:
         words = _words(text, loose)
         for earlier in (content.text or "" for content in self._before_our_writes(path)):
             if _words(earlier, loose) == words and _stand_among(others, entries := read(earlier)):
-                said = [(one.values["text"], one.values.get("title")) for one in entries]
-                if _trimmed(one for one, _ in said) == _trimmed([*staying, *new]) and all(
-                    one.title in (None, said[0][1]) for one in changes
+                said = [(entry.values["text"], entry.values.get("title")) for entry in entries]
+                if _trimmed(pair for pair, _ in said) == _trimmed([*staying, *new]) and all(
+                    change.title in (None, said[0][1]) for change in changes
                 ):
                     return earlier
-        if changes and wanted - Counter(shape(one.values["text"]) for one in read(text)):
+        if changes and wanted - Counter(shape(entry.values["text"]) for entry in read(text)):
             raise ConflictError(
                 f"in {path.name} it would run into other text, or fall apart; check its fences and headings"
                 if new

@@ -25,8 +25,8 @@ class Folder:
         self._store, self._on_disk = store, on_disk
         self.path, self.form = path, FORMATS[link.format]
         with store.read() as tx:
-            every = {Path(name): one for name, one in linked.files_of(tx, link.id).items()}
-        self._ids = {file: one.id for file, one in every.items() if file.parent == path}
+            every = {Path(name): file for name, file in linked.files_of(tx, link.id).items()}
+        self._ids = {file: linked_file.id for file, linked_file in every.items() if file.parent == path}
         self.present = {file for file in self._ids if every[file].stamp}
         self.index = next(filter(reading.is_index, self.present), None) if self.form.has_index else None
         self.versions, self.content = cache(self._versions), cache(self._content)
@@ -43,7 +43,7 @@ class Folder:
         if self._on_disk:
             content = reading.content(path)
         else:
-            content = next((one.content for one in self.versions(path)), Content(None))
+            content = next((version.content for version in self.versions(path)), Content(None))
         if line := conflicts.first_line(content.text or "", path):
             raise ConflictError(f"{path.name} has a merge conflict at line {line}; resolve that first")
         return content
@@ -53,7 +53,7 @@ class Folder:
             return linked.placed_in(tx, [self._ids[path]])
 
     def _records(self, path: Path) -> dict[str, Record]:
-        ids = [one.id for one in self.placed(path)]
+        ids = [placed.id for placed in self.placed(path)]
         with self._store.read() as tx:
             return queries.by_id(tx, ids)
 
@@ -64,7 +64,7 @@ class Folder:
         return parser
 
     def _entries(self, path: Path) -> list[Entry]:
-        shapes = (one.shape for one in self.placed(path) if one.present)
+        shapes = (placed.shape for placed in self.placed(path) if placed.present)
         known = divergence.known(shapes, self.records(path).values())
         return self.parser().entries(path, self.content(path).text, known)
 
@@ -72,7 +72,7 @@ class Folder:
         return _grouped(self.entries(path))
 
     def _once_by_shape(self, path: Path, version: FileVersion) -> ByShape:
-        known = divergence.known((one.shape for one in self.placed(path)), ())
+        known = divergence.known((placed.shape for placed in self.placed(path)), ())
         return _grouped(self.parser().entries(path, version.content.text, known))
 
 

@@ -16,11 +16,14 @@ from memgui.store.sources.linked import LinkedSource
 
 
 def keep_overwritten(store: Store, link: LinkedSource, conflicts: list[WaitingMemory]) -> None:
-    folders = {path: Folder(store, link, path) for path in {one.path.parent for one in conflicts}}
-    theirs = {one.placed.id: _as_in_file(store, folders[one.path.parent], one) for one in conflicts}
+    folders = {path: Folder(store, link, path) for path in {conflict.path.parent for conflict in conflicts}}
+    theirs = {
+        conflict.placed.id: _as_in_file(store, folders[conflict.path.parent], conflict)
+        for conflict in conflicts
+    }
     with store.write() as tx:
         records = queries.by_id(tx, theirs)
-        mine = {key: {name: getattr(one, name) for name in theirs[key]} for key, one in records.items()}
+        mine = {key: {name: getattr(record, name) for name in theirs[key]} for key, record in records.items()}
         for actor, label, side in (
             (syncing.as_agent(store, link), f"Sync {link.agent}", theirs),
             (store, "Overwrite the file's change", mine),
@@ -30,18 +33,18 @@ def keep_overwritten(store: Store, link: LinkedSource, conflicts: list[WaitingMe
             step.close()
 
 
-def _as_in_file(store: Store, folder: Folder, one: WaitingMemory) -> dict[str, Any]:
+def _as_in_file(store: Store, folder: Folder, conflict: WaitingMemory) -> dict[str, Any]:
     """The changes that would make a memory say what its file does. They bring back nothing forgotten."""
-    if not one.placed.present:
+    if not conflict.placed.present:
         return {"archived_reason": REMOVED}
-    for entry in folder.by_shape(one.path)[one.placed.shape]:
-        text = folder.content(one.path).text or ""
+    for entry in folder.by_shape(conflict.path)[conflict.placed.shape]:
+        text = folder.content(conflict.path).text or ""
         with store.read() as tx:
             secrets = erased_secrets.load(tx)
-            forgotten = ForgottenInFile(tx, one.path, text, [entry], Landmarks().place_of(one.path))
+            forgotten = ForgottenInFile(tx, conflict.path, text, [entry], Landmarks().place_of(conflict.path))
         if forgotten.shown(entry) != entry.values["text"]:
             return {}
-        names = ("text", "title") if one.placed.whole else ("text",)
+        names = ("text", "title") if conflict.placed.whole else ("text",)
         said = {name: entry.values[name] for name in names if name in entry.values}
         return secrets.cleaned(said) | {"archived_reason": None}
     return {}

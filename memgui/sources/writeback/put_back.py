@@ -62,15 +62,16 @@ def versions(store: Store, path: Path) -> list[ListedVersion]:
     """The latest versions of a source's files, or of one file."""
     found = linking.find(store, path, paused_inside=True)
     with store.read() as tx:
-        files = {one.id: one.path for link in found for one in _chosen(tx, link, path)}
+        files = {file.id: file.path for link in found for file in _chosen(tx, link, path)}
         return [
-            ListedVersion(files[one.source_id], one) for one in file_versions.of(tx, files, _LISTED_AT_MOST)
+            ListedVersion(files[version.source_id], version)
+            for version in file_versions.of(tx, files, _LISTED_AT_MOST)
         ]
 
 
 def _chosen(tx: Transaction, link: LinkedSource, path: Path) -> list[File]:
     files = linked.files_of(tx, link.id)
-    return [one] if (one := files.get(str(discovery.normal(path)))) else list(files.values())
+    return [file] if (file := files.get(str(discovery.normal(path)))) else list(files.values())
 
 
 def preview(
@@ -85,7 +86,9 @@ def preview(
 
     A file with any text in it is left, unless `version` or `overwrite` names it, or a folder that it is in.
     """
-    syncing.sync(store, [one.id for one in linking.find(store, path, paused_inside=True)], progress=progress)
+    syncing.sync(
+        store, [link.id for link in linking.find(store, path, paused_inside=True)], progress=progress
+    )
     found = linking.find(store, path, paused_inside=True)
     with store.read() as tx:
         writable = {
@@ -224,13 +227,13 @@ def put_back(store: Store, shown: list[Return], *, progress: Progress = SILENT) 
                 for edit in (edit for edit in edits if edit.before.text is not None):
                     forgotten.keep_unread(tx, link, files[edit.path], edit.before)
                 wanted = {
-                    files[one.path].id: one.after
-                    for one in edits
-                    if link.paused and one.before.text is not None
+                    files[edit.path].id: edit.after
+                    for edit in edits
+                    if link.paused and edit.before.text is not None
                 }
                 file_versions.keep(tx, wanted, set(), {})  # still the latest, should the write fail
             relinked += symlinks.make(planned.symlinks, without=[Path(edit.path) for edit in planned.left])
-            if edits := [one for one in edits if reading.content(Path(one.path)).text != one.after.text]:
+            if edits := [edit for edit in edits if reading.content(Path(edit.path)).text != edit.after.text]:
                 atomic_write.write(store, link, edits, {}, "Put files back")
             syncing.sync_one(store, link.id)
             _follow_again(store, planned, active)

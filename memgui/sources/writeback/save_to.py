@@ -42,24 +42,30 @@ class SaveTarget(Struct, frozen=True):
 def targets(store: Store) -> list[SaveTarget]:
     """Memory folders, and the files that hold many memories."""
     found = []
-    writable = [one for one in syncing.active(store) if FORMATS[one.format].rewrite and not one.problem]
+    writable = [link for link in syncing.active(store) if FORMATS[link.format].rewrite and not link.problem]
     with store.read() as tx:
         for link in writable:
-            files = [one for one in linked.files_of(tx, link.id).values() if one.stamp]
-            topics = {one.source_id for one in linked.placed_in(tx, (one.id for one in files)) if one.whole}
+            files = [file for file in linked.files_of(tx, link.id).values() if file.stamp]
+            topics = {
+                placed.source_id
+                for placed in linked.placed_in(tx, (file.id for file in files))
+                if placed.whole
+            }
             if agents.named(link.agent).takes_topic_files and any(
-                reading.is_index(Path(one.path)) and one.path != link.path for one in files
+                reading.is_index(Path(file.path)) and file.path != link.path for file in files
             ):
                 found.append(SaveTarget(link, link.path))
             else:
-                found += [SaveTarget(link, one.path) for one in files if one.id not in topics]
+                found += [SaveTarget(link, file.path) for file in files if file.id not in topics]
     return found
 
 
 def save_to(store: Store, given_id: str, path: Path) -> Outcome:
     """Give a memory to an agent. Like any change, it is in the file once it has been written back."""
     atomic_write.refuse_unless_person(store)
-    target = next((one for one in targets(store) if is_same(Path(one.path), path.expanduser())), None)
+    target = next(
+        (target for target in targets(store) if is_same(Path(target.path), path.expanduser())), None
+    )
     if target is None:
         raise InvalidInputError(f"{path} is not a linked file or memory folder that memgui can add to.")
     with syncing.exclusive(store), change(store, Intent("Save to a linked source")) as step:
@@ -90,6 +96,6 @@ def _new_topic_file(folder: Path, wording: str, taken: Iterable[str]) -> str:
     plain = folder / f"{stem}.md"
     if places.role_of(plain) != "notes" or reading.is_index(plain) or _RESERVED_ON_WINDOWS.fullmatch(stem):
         stem = f"note-{stem}"
-    used = {one.lower() for one in taken}  # many file systems ignore case
+    used = {name.lower() for name in taken}  # many file systems ignore case
     names = (folder / (f"{stem}-{number}.md" if number > 1 else f"{stem}.md") for number in count(1))
-    return next(str(one) for one in names if str(one).lower() not in used and not os.path.lexists(one))
+    return next(str(name) for name in names if str(name).lower() not in used and not os.path.lexists(name))

@@ -28,7 +28,7 @@ class Crossing(NamedTuple):
 
 
 def of(store: Store, link: LinkedSource, edits: list[FileEdit], written: Sequence[WaitingMemory]) -> Crossing:
-    """Counts facts: a copy of one that the agent reads already is no gain."""
+    """How many facts come into the agent's view, and how many leave it. A second copy is no gain."""
     gained, lost = set[Fact](), set[Fact]()
     with store.read() as tx:
         for edit in edits:

@@ -81,11 +81,11 @@ def pending(tx: Transaction, link: LinkedSource) -> list[Pending]:
         or not (placed := linked.changed(tx, link.id))
     ):
         return []
-    paths = {one.id: one.path for one in linked.files_of(tx, link.id).values()}
-    records, found = queries.by_id(tx, (one.id for one in placed)), []
-    for one in placed:
-        if cause := divergence.waiting(tx, one, records.get(one.id), paths[one.source_id]):
-            waiting = _waiting(one, records.get(one.id), paths[one.source_id])
+    paths = {file.id: file.path for file in linked.files_of(tx, link.id).values()}
+    records, found = queries.by_id(tx, (placement.id for placement in placed)), []
+    for placement in placed:
+        if cause := divergence.waiting(tx, placement, records.get(placement.id), paths[placement.source_id]):
+            waiting = _waiting(placement, records.get(placement.id), paths[placement.source_id])
             if isinstance(cause, Event):
                 found.append(Pending(waiting, cause.seq, cause.tool))
             else:
@@ -117,14 +117,16 @@ def preview(
 ) -> list[Draft]:
     """What writing would do, for these memories or all. With `overwrite` the user wins conflicts."""
     with store.read() as tx:
-        concerned = [one.id for one in linked.every(tx) if not one.paused and pending(tx, one)]
+        concerned = [link.id for link in linked.every(tx) if not link.paused and pending(tx, link)]
     syncing.sync(store, concerned, progress=progress)
     return [draft for link in syncing.active(store) if (draft := _draft(store, link, ids, overwrite))]
 
 
 def _waiting_in(store: Store, link: LinkedSource, ids: Collection[str] | None) -> list[WaitingMemory]:
     with store.read() as tx:
-        return [one.waiting for one in pending(tx, link) if ids is None or one.waiting.placed.id in ids]
+        return [
+            change.waiting for change in pending(tx, link) if ids is None or change.waiting.placed.id in ids
+        ]
 
 
 def _draft(store: Store, link: LinkedSource, ids: Collection[str] | None, overwrite: bool) -> Draft | None:
@@ -136,7 +138,7 @@ def _draft(store: Store, link: LinkedSource, ids: Collection[str] | None, overwr
         for change in waiting
         if link.problem or (change.placed.differs and not overwrite)
     ]
-    free = [one for one in waiting if not (link.problem or (one.placed.differs and not overwrite))]
+    free = [change for change in waiting if not (link.problem or (change.placed.differs and not overwrite))]
     draft = _drafted(store, link, free, on_disk=True)
     return replace(draft, stuck=stuck + draft.stuck)
 
@@ -145,15 +147,15 @@ def _drafted(store: Store, link: LinkedSource, waiting: list[WaitingMemory], *, 
     from memgui.sources.writeback import view_change  # the window's launch has no need of it
 
     by_folder: dict[Path, list[WaitingMemory]] = defaultdict(list)
-    for one in waiting:
-        by_folder[one.path.parent].append(one)
+    for change in waiting:
+        by_folder[change.path.parent].append(change)
     edits, states, stuck = list[FileEdit](), dict[str, int](), list[Stuck]()
     for path, own in by_folder.items():
         taken, found = _feasible(Folder(store, link, path, on_disk=on_disk), own, stuck)
         edits += found
         states |= {
-            one.placed.id: divergence.state(one.record, str(one.path), whole=one.placed.whole)
-            for one in taken
+            change.placed.id: divergence.state(change.record, str(change.path), whole=change.placed.whole)
+            for change in taken
         }
     written = [change for change in waiting if change.placed.id in states]
     return Draft(link, edits, states, stuck, *view_change.of(store, link, edits, written))
@@ -179,20 +181,20 @@ def _feasible(
 
 def foresee(store: Store, edits: Iterable[Edit]) -> list[Draft]:
     """What these edits would mean for linked files, going by their stored versions."""
-    updates = {one.record_id: one.changes for one in edits if isinstance(one, Update)}
+    updates = {edit.record_id: edit.changes for edit in edits if isinstance(edit, Update)}
     with store.read() as tx:
         placed, records = linked.placed(tx, updates), queries.by_id(tx, updates)
         owners = linked.owners(tx) if placed else {}
     waiting = defaultdict(list)
-    for one in placed.values():
+    for placement in placed.values():
         if (
-            (record := records.get(one.id))
+            (record := records.get(placement.id))
             and record.source
             and record.linked
             and not record.source.read_only
         ):
             waiting[owners[record.source.path]].append(
-                _waiting(one, replace(record, **updates[one.id]), record.source.path)
+                _waiting(placement, replace(record, **updates[placement.id]), record.source.path)
             )
     return [
         _drafted(store, link, waiting[link.id], on_disk=False)
@@ -208,9 +210,9 @@ def write(
     atomic_write.refuse_unless_person(store)
     written: list[Draft] = []
     with syncing.exclusive(store, progress):
-        for seen in (one for one in shown if one.states):
+        for seen in (draft for draft in shown if draft.states):
             progress.report(f"Writing to {Path(seen.link.path).name}")
-            if not any(one.id == seen.link.id for one in syncing.active(store)):
+            if not any(link.id == seen.link.id for link in syncing.active(store)):
                 raise ConflictError(f"{seen.link.path} is no longer linked, so nothing was written to it.")
             if draft := _write_source(store, seen, overwrite, progress):
                 written.append(draft)
@@ -247,7 +249,7 @@ def _write_source(store: Store, seen: Draft, overwrite: bool, progress: Progress
 
 def _write_once(store: Store, seen: Draft, overwrite: bool, progress: Progress) -> Draft | None:
     syncing.sync_one(store, seen.link.id, progress)
-    link = next(one for one in syncing.active(store) if one.id == seen.link.id)
+    link = next(link for link in syncing.active(store) if link.id == seen.link.id)
     if (draft := _draft(store, link, seen.states, overwrite)) is None:
         return None
     if _essence(draft) != _essence(seen):
@@ -255,14 +257,16 @@ def _write_once(store: Store, seen: Draft, overwrite: bool, progress: Progress) 
             f"{link.path} has changed since the difference was shown, so nothing was written to it."
         )
     if overwrite:
-        conflicts = [one for one in _waiting_in(store, link, draft.states) if one.placed.differs]
+        conflicts = [change for change in _waiting_in(store, link, draft.states) if change.placed.differs]
         keep_overwritten(store, link, conflicts)
     if draft.files:
         atomic_write.write(store, link, draft.files, draft.states)
     else:  # the files have no place for what changed
         with store.write() as tx:
             found = linked.placed(tx, draft.states).values()
-            linked.place(tx, (replace(one, agreed=draft.states[one.id], differs=False) for one in found))
+            linked.place(
+                tx, (replace(placed, agreed=draft.states[placed.id], differs=False) for placed in found)
+            )
     return draft
 
 
@@ -278,8 +282,8 @@ def view_note(drafts: Collection[Draft]) -> str:
 
 def _essence(draft: Draft) -> object:
     lines = {
-        one.path: sorted(line for line in one.difference(0) if line[0] != "@" and line[1:].strip())
-        for one in draft.files
+        edit.path: sorted(line for line in edit.difference(0) if line[0] != "@" and line[1:].strip())
+        for edit in draft.files
     }
     # An entity's other observations share its line, and are not ours to compare.
     return draft.states, None if FORMATS[draft.link.format].entity_lines else lines
@@ -289,19 +293,19 @@ def discard(store: Store, ids: Collection[str] | None = None, *, progress: Progr
     """Keep the files as they are, and make their memories say the same again."""
     atomic_write.refuse_unless_person(store)
     with syncing.exclusive(store, progress), store.write() as tx:
-        found = [one.waiting for link in linked.every(tx) for one in pending(tx, link)]
-        found = [one for one in found if ids is None or one.placed.id in ids]
-        seqs = linked.seqs(tx, (one.placed.id for one in found))
-        forgotten = [one.placed for one in found if one.placed.id not in seqs]
-        linked.unplace(tx, (one.id for one in forgotten))
-        linked.read_again(tx, (one.source_id for one in forgotten))
+        found = [change.waiting for link in linked.every(tx) for change in pending(tx, link)]
+        found = [change for change in found if ids is None or change.placed.id in ids]
+        seqs = linked.seqs(tx, (change.placed.id for change in found))
+        forgotten = [change.placed for change in found if change.placed.id not in seqs]
+        linked.unplace(tx, (placed.id for placed in forgotten))
+        linked.read_again(tx, (placed.source_id for placed in forgotten))
         # One that was to be saved to a file, and never got there, has nothing there to follow.
         linked.place(
             tx,
             (
-                replace(one.placed, seq=seqs[one.placed.id], differs=bool(one.placed.shape))
-                for one in found
-                if one.placed.id in seqs
+                replace(change.placed, seq=seqs[change.placed.id], differs=bool(change.placed.shape))
+                for change in found
+                if change.placed.id in seqs
             ),
         )
     syncing.sync(store, progress=progress)

@@ -27,7 +27,7 @@ from memgui.util.progress import Progress
 
 
 def _followed(standings: list[SourceStatus]) -> set[int]:
-    return {one.id for one in standings if one.state != "paused"}
+    return {source.id for source in standings if source.state != "paused"}
 
 
 def _is_made_here(change: Pending) -> bool:
@@ -63,23 +63,24 @@ class SourceActions(QObject):
 
     def _troubled(self) -> SourceStatus | None:
         return next(
-            (one for state in ("wiped", "paused") for one in self.standings if one.state == state), None
+            (source for state in ("wiped", "paused") for source in self.standings if source.state == state),
+            None,
         )
 
     def _show(self, found: tuple[list[SourceStatus], list[Pending]]) -> None:
         earlier, (self.standings, pending) = _followed(self.standings), found
         self.shown.emit(self.standings)
-        if one := self._troubled():
+        if source := self._troubled():
             self.notice.setText(
-                f"{one.name}: {one.trouble if one.lost else 'paused. Where is it on this computer?'}"
+                f"{source.name}: {source.trouble if source.lost else 'paused. Where is it on this computer?'}"
             )
         else:
             self.notice.setText(
                 f"{phrases.count(len(pending), 'change')} that you made here "
                 f"{'is' if len(pending) == 1 else 'are'} not in your agents' files yet."
             )
-        self.notice_button.setText("Show the source" if one else "Write back…")
-        self.banner.setVisible(bool(one or pending))
+        self.notice_button.setText("Show the source" if source else "Write back…")
+        self.banner.setVisible(bool(source or pending))
         new = self._seen is not None and writing.waiting_since(pending, _is_made_here, self._seen)
         self._seen = {change.key for change in pending}
         # What a resumed source had waiting was not just done here.
@@ -87,22 +88,22 @@ class SourceActions(QObject):
             self.write_back()
 
     def _attend(self) -> None:
-        if one := self._troubled():
-            self.opened_source.emit(one.id)
+        if source := self._troubled():
+            self.opened_source.emit(source.id)
         else:
             self.write_back()
 
     def write_back(self, *, overwrite: bool = False) -> None:
         def work(store: Store, progress: Progress) -> tuple[list[Draft], list[str]]:
             drafts = writing.preview(store, overwrite=overwrite, progress=progress)
-            stuck = (one.message for draft in drafts for one in draft.stuck)
-            return drafts, file_text.pages((one for draft in drafts for one in draft.files), stuck)
+            stuck = (change.message for draft in drafts for change in draft.stuck)
+            return drafts, file_text.pages((edit for draft in drafts for edit in draft.files), stuck)
 
         def show(result: tuple[list[Draft], list[str]]) -> None:
             drafts, pages = result
             if not drafts or isinstance(QApplication.activeModalWidget(), PagedDialog):
                 return
-            files = sum(len(one.files) for one in drafts)
+            files = sum(len(draft.files) for draft in drafts)
             gain = writing.view_note(drafts)
             hint = f"Only these lines change, in {phrases.count(files, 'file')}. {gain}"
             hint = hint if files else "No file changes, as things stand."
@@ -114,12 +115,16 @@ class SourceActions(QObject):
                 pages,
                 lambda store, progress: writing.write(store, drafts, overwrite=overwrite, progress=progress),
             )
-            ids = {key for one in drafts for key in (*one.states, *(stuck.record_id for stuck in one.stuck))}
+            ids = {
+                key
+                for draft in drafts
+                for key in (*draft.states, *(stuck.record_id for stuck in draft.stuck))
+            }
             dialog.offer(
                 "Keep the file's version",
                 lambda: dialog.run(lambda store, progress: writing.discard(store, ids)),
             )
-            dialog.ok_button.setEnabled(any(one.states for one in drafts))
+            dialog.ok_button.setEnabled(any(draft.states for draft in drafts))
             if any(stuck.is_conflict for draft in drafts for stuck in draft.stuck):
                 dialog.offer("Compare with mine…", dialog.accept)
                 dialog.other_button.clicked.connect(lambda: self.write_back(overwrite=True))
@@ -196,25 +201,25 @@ class SourceActions(QObject):
 
         self._session.job(work, lambda result: PutBackDialog(self._window, self._session, *result).open())
 
-    def locate(self, one: SourceStatus) -> None:
+    def locate(self, source: SourceStatus) -> None:
         """Ask where a project is now. An agent's global files have their usual place."""
-        question = f"Where is {one.project or one.path} now?"
-        if one.project or not one.usual_place:
-            is_file = not one.project and bool(Path(one.path).suffix)
+        question = f"Where is {source.project or source.path} now?"
+        if source.project or not source.usual_place:
+            is_file = not source.project and bool(Path(source.path).suffix)
             chosen = (
                 QFileDialog.getSaveFileName(self._window, question)[0]
                 if is_file
                 else QFileDialog.getExistingDirectory(self._window, question)
             )
         else:
-            chosen = one.usual_place
+            chosen = source.usual_place
         if chosen:
-            self.move(one, Path(chosen))
+            self.move(source, Path(chosen))
 
-    def move(self, one: SourceStatus, new: Path) -> None:
+    def move(self, source: SourceStatus, new: Path) -> None:
         self._session.job(
             lambda store, progress: linking.move(
-                store, Path(one.project or one.path), new, progress=progress
+                store, Path(source.project or source.path), new, progress=progress
             ),
-            lambda outcome: self.put_back(new) if one.writable else None,
+            lambda outcome: self.put_back(new) if source.writable else None,
         )

@@ -90,25 +90,29 @@ class OfferDialog(WorkDialog):
         hint = "memgui follows what you link. It writes only your own changes, after showing them."
         super().__init__(parent, session, discovery.headline(found), hint, "Link")
         self.setWindowTitle("Link agents' memory")
-        self._link, self.boxes = link, {one: QCheckBox() for one in found}
-        if all(one.linked or one.is_journal for one in found):
+        self._link, self.boxes = link, {candidate: QCheckBox() for candidate in found}
+        if all(candidate.linked or candidate.is_journal for candidate in found):
             self.heading.setText("No new memories found")
-        self.add_scrolling(*(self._line(one, box) for one, box in self.boxes.items()))
+        self.add_scrolling(*(self._line(candidate, box) for candidate, box in self.boxes.items()))
         self._count()
 
-    def _line(self, one: Candidate, box: QCheckBox) -> QWidget:
-        box.setText(literal(discovery.name(one.agent, one.path, one.project, one.format), 20))
-        box.setEnabled(not one.linked)
-        box.setChecked(not (one.linked or one.is_journal or one.problem))
+    def _line(self, candidate: Candidate, box: QCheckBox) -> QWidget:
+        box.setText(
+            literal(discovery.name(candidate.agent, candidate.path, candidate.project, candidate.format), 20)
+        )
+        box.setEnabled(not candidate.linked)
+        box.setChecked(not (candidate.linked or candidate.is_journal or candidate.problem))
         box.toggled.connect(self._count)
         marks = (
-            ("Linked", "good", one.linked),
-            ("Project gone", "warn", one.project_gone),
-            ("Into the journal", "muted", one.is_journal),
+            ("Linked", "good", candidate.linked),
+            ("Project gone", "warn", candidate.project_gone),
+            ("Into the journal", "muted", candidate.is_journal),
         )
-        amount = label(phrases.count(one.records, "conversation" if one.is_journal else "memory"), "muted")
-        path = ElidedLabel("bad" if one.problem else "muted", 0.92)
-        path.setText(f"{one.path}: {one.problem}" if one.problem else one.path)
+        amount = label(
+            phrases.count(candidate.records, "conversation" if candidate.is_journal else "memory"), "muted"
+        )
+        path = ElidedLabel("bad" if candidate.problem else "muted", 0.92)
+        path.setText(f"{candidate.path}: {candidate.problem}" if candidate.problem else candidate.path)
         top = row(box, *(Pill(text, tone) for text, tone, shown in marks if shown), STRETCH, amount)
         return panel(column(top, row(24, path, spacing=0), spacing=1))
 
@@ -116,4 +120,4 @@ class OfferDialog(WorkDialog):
         self.ok_button.setEnabled(any(box.isChecked() for box in self.boxes.values()))
 
     def confirm(self) -> None:
-        self.run(self._link([one for one, box in self.boxes.items() if box.isChecked()]))
+        self.run(self._link([candidate for candidate, box in self.boxes.items() if box.isChecked()]))

@@ -30,50 +30,50 @@ _TONES = {"in step": "good", "paused": "muted", "offline": "warn", "wiped": "bad
 _LISTED_AT_MOST = 30
 
 
-def _paint_source(painter: QPainter, area: QRect, one: SourceStatus) -> None:
-    notes = [phrases.count(one.records), *["read-only"] * (not one.writable), *one.remarks[:1]]
-    painting.two_lines(painter, area, StyledLine(one.name), StyledLine(" · ".join(notes)))
+def _paint_source(painter: QPainter, area: QRect, source: SourceStatus) -> None:
+    notes = [phrases.count(source.records), *([] if source.writable else ["read-only"]), *source.remarks[:1]]
+    painting.two_lines(painter, area, StyledLine(source.name), StyledLine(" · ".join(notes)))
 
 
-def _share(one: SourceStatus) -> float:
-    return max((own.share for own in one.budgets), default=0)
+def _share(source: SourceStatus) -> float:
+    return max((own.share for own in source.budgets), default=0)
 
 
-def _paint_budget(painter: QPainter, area: QRect, one: SourceStatus) -> None:
-    if (share := _share(one)) > 1:
+def _paint_budget(painter: QPainter, area: QRect, source: SourceStatus) -> None:
+    if (share := _share(source)) > 1:
         painting.pill(painter, area, f"Over: {share:.0%}", "bad")
-    elif one.budgets:
+    elif source.budgets:
         painting.meter(painter, area, share, "warn" if share > 0.8 else "good")
 
 
-def _version(one: put_back.ListedVersion, *, writable: bool) -> str:
-    line = richtext.escaped(f"{phrases.day_and_time(one.version.at)} · {Path(one.path).name}")
-    if one.version.content.text is None:
+def _version(listed: put_back.ListedVersion, *, writable: bool) -> str:
+    line = richtext.escaped(f"{phrases.day_and_time(listed.version.at)} · {Path(listed.path).name}")
+    if listed.version.content.text is None:
         return f"{line} · deleted"
-    return f"{line} · {richtext.command_link('Compare', str(one.version.id))}" if writable else line
+    return f"{line} · {richtext.command_link('Compare', str(listed.version.id))}" if writable else line
 
 
-def _report(one: SourceStatus, store: Store) -> str:
+def _report(source: SourceStatus, store: Store) -> str:
     def memories(heading: str, ids: list[str]) -> str:
         records = browsing.load(store, browsing.keys_of(store, ids[:_LISTED_AT_MOST])).values()
         links = [richtext.command_link(phrases.headline(own, 60), own.id) for own in records]
         return richtext.section(heading, links, len(ids))
 
-    versions = put_back.versions(store, Path(one.path))
+    versions = put_back.versions(store, Path(source.path))
     plain = {
-        "What the agent reads": [f"{Path(own.file).name}: {own.summary}" for own in one.budgets],
-        "Index lines whose file is gone": one.missing_files,
-        "Topic files that no index line points to": one.unlisted_files,
-        "Cannot be read": [f"{Path(path).name}: {reason}" for path, reason in one.unreadable.items()],
+        "What the agent reads": [f"{Path(own.file).name}: {own.summary}" for own in source.budgets],
+        "Index lines whose file is gone": source.missing_files,
+        "Topic files that no index line points to": source.unlisted_files,
+        "Cannot be read": [f"{Path(path).name}: {reason}" for path, reason in source.unreadable.items()],
     }
     sections = [
         richtext.section(heading, [richtext.escaped(line) for line in lines[:_LISTED_AT_MOST]], len(lines))
         for heading, lines in plain.items()
     ]
-    listed = [_version(own, writable=one.writable) for own in versions[:_LISTED_AT_MOST]]
+    listed = [_version(own, writable=source.writable) for own in versions[:_LISTED_AT_MOST]]
     sections += [
-        memories("Past the point where the agent stops reading", one.past_cut),
-        memories("Different in the source", one.differing),
+        memories("Past the point where the agent stops reading", source.past_cut),
+        memories("Different in the source", source.differing),
         richtext.section("Versions", listed, len(versions)),
     ]
     return "".join(sections)
@@ -92,17 +92,17 @@ class SourcesPage(Page):
             button("Link a file…", actions.choose_file),
         )
         columns = [
-            Column[SourceStatus]("Source", 0, _paint_source, lambda one: one.name),
+            Column[SourceStatus]("Source", 0, _paint_source, lambda source: source.name),
             Column[SourceStatus](
                 "State",
                 widths.for_pills(state.capitalize() for state in _TONES),
-                lambda painter, area, one: painting.pill(
-                    painter, area, one.state.capitalize(), _TONES[one.state]
+                lambda painter, area, source: painting.pill(
+                    painter, area, source.state.capitalize(), _TONES[source.state]
                 ),
-                lambda one: one.state,
+                lambda source: source.state,
             ),
             Column[SourceStatus](
-                "Room used", 7.5, _paint_budget, lambda one: f"{_share(one):.0%}", optional=True
+                "Room used", 7.5, _paint_budget, lambda source: f"{_share(source):.0%}", optional=True
             ),
         ]
         self.table = LazyTable(session, "Sources", columns)
@@ -170,31 +170,31 @@ class SourcesPage(Page):
 
     @Slot(object)
     def _show(self, found: list[SourceStatus]) -> None:
-        show_one_selected(self.table, loaded({one.id: one for one in found}))
+        show_one_selected(self.table, loaded({source.id: source for source in found}))
         self._body.set_filled(found)
         self._on_selection()
 
     @Slot()
     def _on_selection(self) -> None:
-        self.selected = one = next(map(self.table.item, self.table.selected_keys()), None)
-        if one is None or not self.isVisible():
+        self.selected = source = next(map(self.table.item, self.table.selected_keys()), None)
+        if source is None or not self.isVisible():
             self._stale = True
             self.session.cancel(self)
             return
-        self.heading.setText(one.name)
+        self.heading.setText(source.name)
         changes = (
             "Written back, after you have seen the difference"
-            if one.writable
+            if source.writable
             else "Stay in memgui: this source is only read"
         )
-        project = (one.project or "") + " (moved or gone)" * one.project_gone
-        self.facts.show_html(richtext.facts({"At": one.path, "Project": project, "Changes": changes}))
-        self.trouble.setText(one.trouble)
-        self.trouble.setVisible(bool(one.trouble))
-        needs_mending = one.state in ("paused", "offline", "wiped")
-        self._mending.setVisible(needs_mending or one.project_gone)
-        self.put_back_button.setVisible(one.writable and needs_mending)
-        self.locate_button.setVisible(one.state != "wiped")
-        self.resume_button.setText("Leave it so" if one.state == "wiped" else "Resume")
-        self.resume_button.setVisible(one.state in ("paused", "wiped"))
-        self.session.read(self, partial(_report, one), self.report.show_html, on_error=lambda error: None)
+        project = (source.project or "") + (" (moved or gone)" if source.project_gone else "")
+        self.facts.show_html(richtext.facts({"At": source.path, "Project": project, "Changes": changes}))
+        self.trouble.setText(source.trouble)
+        self.trouble.setVisible(bool(source.trouble))
+        needs_mending = source.state in ("paused", "offline", "wiped")
+        self._mending.setVisible(needs_mending or source.project_gone)
+        self.put_back_button.setVisible(source.writable and needs_mending)
+        self.locate_button.setVisible(source.state != "wiped")
+        self.resume_button.setText("Leave it so" if source.state == "wiped" else "Resume")
+        self.resume_button.setVisible(source.state in ("paused", "wiped"))
+        self.session.read(self, partial(_report, source), self.report.show_html, on_error=lambda error: None)
