@@ -48,6 +48,7 @@ AGENT_SAMPLES = {
         {".gemini/GEMINI.md": RULE, ".gemini/tmp/shop/memory/MEMORY.md": RULE},
         [Found(".gemini/GEMINI.md"), Found(".gemini/tmp/shop/memory")],
     ),
+    "OpenCode": Sample({".config/opencode/AGENTS.md": RULE}, [Found(".config/opencode/AGENTS.md")]),
     "OpenClaw": Sample({".openclaw/workspace/SOUL.md": RULE}, [Found(".openclaw/workspace", limit=20_000)]),
     "Cursor": Sample(
         {"shop/.cursorrules": RULE, "shop/.cursor/rules/port.mdc": RULE},

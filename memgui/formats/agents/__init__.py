@@ -19,6 +19,7 @@ from memgui.formats.agents import (
     mcp_memory,
     memory_service,
     openclaw,
+    opencode,
     palimem,
 )
 from memgui.formats.agents.agent import Agent, Sign
@@ -32,6 +33,7 @@ AGENTS = (
     claude_export.AGENT,
     codex.AGENT,
     gemini_cli.AGENT,
+    opencode.AGENT,
     openclaw.AGENT,
     cursor.AGENT,
     hermes.AGENT,
