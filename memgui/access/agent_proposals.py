@@ -85,8 +85,10 @@ def propose(
     """Files a merge or rewrite of memories, or a summary of memories or of a session's journal."""
     wording = fields.clean({"text": text})
     with store.read() as tx:
-        records = list({(found := agent_reads.record(tx, one)).id: found for one in ids}.values())
-        entries = [one for one in journal.undreamed(tx, session) if not one.concealed] if session else []
+        records = list({(found := agent_reads.record(tx, given)).id: found for given in ids}.values())
+        entries = (
+            [entry for entry in journal.undreamed(tx, session) if not entry.concealed] if session else []
+        )
         if action != "summary" and records:
             wording = unmasked(tx, wording, _kept(records), *records)
     if action == "summary":
@@ -100,6 +102,6 @@ def propose(
         if len(records) != 1 or records[0].text == wording["text"]:
             raise InvalidInputError("A rewrite takes one memory, and a text that differs from its own.")
         return file(store, "agent_rewrite", records, wording, reason)
-    if len(records) < 2 or len({(one.scope, one.namespace) for one in records}) > 1:
+    if len(records) < 2 or len({(record.scope, record.namespace) for record in records}) > 1:
         raise InvalidInputError("A merge takes two or more memories of one scope and namespace.")
     return file(store, "agent_merge", records, wording, reason)

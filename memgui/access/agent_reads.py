@@ -88,12 +88,12 @@ def get(store: Store, subject: Mapping[str, Any], as_of: AsOf | None = None) -> 
 
 
 def search(store: Store, text: str, filters: Mapping[str, Any], limit: int) -> list[Record]:
-    """A search by an agent is a recall."""
+    """The best matches. A search by an agent is a recall."""
     return Masker(store).items(recall.recall(store, query(text, filters), limit))
 
 
 def page(store: Store, filters: Mapping[str, Any], limit: int, offset: int = 0) -> tuple[list[Record], int]:
-    """The latest changes first, and how many there are in all. Listing is looking, and reinforces nothing."""
+    """A page of memories, the latest changes first, and how many there are. It reinforces nothing."""
     wanted = query("", filters)
     with store.read() as tx:
         keys = queries.find(tx, wanted, offset + limit).keys[offset:]
@@ -109,7 +109,7 @@ def close_to(store: Store, new: Record) -> list[Close]:
         return []
     with store.read() as tx:
         keys = searching.sharing_most(tx, query(), telling, _CLOSE_AT_MOST + 1)
-        others = [one for one in queries.by_key(tx, keys).values() if one.id != new.id]
+        others = [other for other in queries.by_key(tx, keys).values() if other.id != new.id]
     found, statement = [], None
     for other in others:
         elsewhere = other.namespace != new.namespace and "user" not in (other.scope, new.scope)
@@ -145,7 +145,7 @@ def case(tx: Transaction, given: str) -> Case:
 def pending(
     store: Store, scope: str | None = None, namespace: str | None = None, limit: int | None = None
 ) -> tuple[int, list[Proposal]]:
-    """How many wait, and the most harmful of them."""
+    """How many proposals wait, and the most harmful of them."""
     with store.read() as tx:
         keys = proposals.pending_keys_for_agents(tx, fields.clean({"scope": scope, "namespace": namespace}))
     waiting = [cases.presented(case) for case in filter(_is_open, cases.each(store, keys[:limit]))]

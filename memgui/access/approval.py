@@ -28,7 +28,7 @@ def approve(store: Store, ids: Sequence[str], keep: str | None = None, text: str
             name = short_id(case.proposal.id)
             if case.proposal.state != "pending":
                 raise ConflictError(f"Proposal {name} is {case.proposal.state}.")
-            if any(one.linked for one in case.records) or not auto_approval.may_approve(tx, case):
+            if any(record.linked for record in case.records) or not auto_approval.may_approve(tx, case):
                 raise UnconfirmedError(
                     f"Proposal {name} waits for the user: it comes from an agent, needs a choice, "
                     "touches a forever or linked memory, or removes knowledge."

@@ -38,14 +38,14 @@ def records(found: Sequence[Record], total: int | None = None) -> str:
         return phrases.count(total) + "." if total else "No memories."
     lines = table(
         (
-            short_id(one.id),
-            one.kind,
-            _standing(one),
-            phrases.changed(one),
-            phrases.short_place(one),
-            phrases.headline(one),
+            short_id(memory.id),
+            memory.kind,
+            _standing(memory),
+            phrases.changed(memory),
+            phrases.short_place(memory),
+            phrases.headline(memory),
         )
-        for one in found
+        for memory in found
     )
     more = (
         f"\nShowing {len(found):,} of {total:,}; --limit shows more." if total and total > len(found) else ""
@@ -53,13 +53,13 @@ def records(found: Sequence[Record], total: int | None = None) -> str:
     return lines + more
 
 
-def record(one: Record) -> str:
-    body = f"{one.title}\n\n{one.text}" if one.title else one.text
-    facts = {"Id": one.id, "Place": phrases.place(one), "Kind": f"{one.kind}, {one.layer}"}
-    facts |= {"Fidelity": f"{one.fidelity:.0%}, {phrases.outlook(one)}"} | phrases.properties(one)
-    facts |= {"Links": ", ".join(f"{link.type} {short_id(link.target)}" for link in one.links)}
+def record(memory: Record) -> str:
+    body = f"{memory.title}\n\n{memory.text}" if memory.title else memory.text
+    facts = {"Id": memory.id, "Place": phrases.place(memory), "Kind": f"{memory.kind}, {memory.layer}"}
+    facts |= {"Fidelity": f"{memory.fidelity:.0%}, {phrases.outlook(memory)}"} | phrases.properties(memory)
+    facts |= {"Links": ", ".join(f"{link.type} {short_id(link.target)}" for link in memory.links)}
     facts |= {
-        "Attached": ", ".join(f"{file.name} ({phrases.file_size(file.size)})" for file in one.attachments)
+        "Attached": ", ".join(f"{file.name} ({phrases.file_size(file.size)})" for file in memory.attachments)
     }
     return f"{body}\n\n" + "\n".join(f"{name:<11}{value}" for name, value in facts.items() if value)
 
@@ -90,13 +90,16 @@ def _event(event: Event) -> str:
 
 def proposals(found: Sequence[Proposal]) -> str:
     def described(proposal: Proposal) -> str:
-        ids = [f"{short_id(one)}{' (kept)' * (one == proposal.keep)}" for one in proposal.record_ids]
+        ids = [
+            f"{short_id(record_id)}{' (kept)' if record_id == proposal.keep else ''}"
+            for record_id in proposal.record_ids
+        ]
         listed = ", ".join(ids[:8]) + (f" and {len(ids) - 8:,} more" if len(ids) > 8 else "")
-        state = f" ({proposal.state})" * (proposal.state != "pending")
+        state = "" if proposal.state == "pending" else f" ({proposal.state})"
         heading = f"{short_id(proposal.id)}  {proposal.kind}{state}  {phrases.one_line(proposal.text, 100)}"
         # A text's further lines go deeper, so that none of them can pose as a change or a proposal.
         changes = ("\n        ".join(change.splitlines()) for change in proposal.changes)
-        return "\n    ".join([heading, proposal.reason, *[f"Memories: {listed}"] * bool(ids), *changes])
+        return "\n    ".join([heading, proposal.reason, *([f"Memories: {listed}"] if ids else []), *changes])
 
     return "\n".join(map(described, found))
 

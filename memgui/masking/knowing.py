@@ -35,7 +35,7 @@ def make_key(store: Store) -> bytes:
 
 
 def credentials_of(tx: Transaction, items: Sequence[Item]) -> list[set[str]]:
-    """Those of each item, whatever the user has said of them.
+    """The credentials of each item, whatever the user has said of them.
 
     A password shows only by the words around it. So one also counts where it stands bare, if it showed in
     another revision of the memory, in a proposal about it, or in another turn of its session.

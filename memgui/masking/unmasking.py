@@ -58,7 +58,10 @@ def unmasked(tx: Transaction, changes: dict[str, Any], record: Record, *merged: 
 
 
 def refuse_masks(new: Record | Mapping[str, Any]) -> None:
-    """For a new memory. Putting the credential in would let whoever has only its mask lay it bare."""
+    """Refuses a new memory that has a mask.
+
+    Putting the credential in would let whoever has only its mask lay it bare.
+    """
     if mask := masks.MASK.search(masks.encoded(masks.fields_of(new))):
         raise InvalidInputError(_IN_A_NEW_ONE.format(mask[0]))
 

@@ -36,7 +36,10 @@ def consolidate(
     approve: bool = False,
     progress: Progress = SILENT,
 ) -> RunResult:
-    """`incremental` looks at what changed since the last run, `full` at all, `selective` at `query`."""
+    """Finds and files duplicates, conflicts, secrets and the like.
+
+    `incremental` looks at what changed since the last run, `full` at all, `selective` at `query`.
+    """
     fields.one_of("strategy", strategy, Strategy)
     query = query or Query()
     syncing.sync(store, progress=progress)
@@ -96,5 +99,5 @@ def _paired(
 
 
 def routine(store: Store, progress: Progress = SILENT) -> RunResult:
-    """What the schedule runs."""
+    """Consolidates as the schedule does: in full where that is due, and else only the changes."""
     return consolidate(store, "full" if passes.full_is_due(store) else "incremental", progress=progress)

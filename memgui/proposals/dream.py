@@ -51,14 +51,14 @@ def dream(
     undreamed = summaries.Undreamed(
         sweep,
         session_id,
-        lambda one: one.secrecy in levels and visible[one.visibility] and not is_suppressed(one),
+        lambda entry: entry.secrecy in levels and visible[entry.visibility] and not is_suppressed(entry),
         max_groups,
     )
     findings = findings_of(Dream(sweep=sweep, undreamed=undreamed, promote_semantic=promote_semantic))
     found = filing.file(store, findings, undreamed.count, dry_run=dry_run, approve=approve, progress=progress)
     if not dry_run and due:
         with store.write() as tx:
-            sessions.mark_dreamed(tx, (one for one in due if one not in undreamed.unfinished))
+            sessions.mark_dreamed(tx, (session for session in due if session not in undreamed.unfinished))
     return found
 
 
@@ -79,7 +79,7 @@ def cleanup_sessions(
     """Propose one summary for each project, end abandoned sessions, and drop the empty ones."""
     findings = session_rollup.find(Sweep(store, Query(), progress, only_new=False), 2)
     found = filing.file(store, findings, 0, dry_run=dry_run, approve=approve, progress=progress)
-    found = replace(found, checked=sum(len(one.record_ids) for one in found.proposals))
+    found = replace(found, checked=sum(len(proposal.record_ids) for proposal in found.proposals))
     if dry_run:
         return found
     with store.read() as tx:

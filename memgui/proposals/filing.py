@@ -31,7 +31,7 @@ class RunResult(Struct, frozen=True, kw_only=True):
 
     @property
     def message(self) -> str:
-        pruned = f" Pruned {phrases.count(self.sessions_pruned, 'session')}." * bool(self.sessions_pruned)
+        pruned = f" Pruned {phrases.count(self.sessions_pruned, 'session')}." if self.sessions_pruned else ""
         if not self.proposals:
             return f"Checked {self.checked:,}; nothing to clean up.{pruned}"
         approved = f", {self.approved:,} approved" if self.approved else ""
@@ -50,20 +50,25 @@ def file(
     approve: bool,
     progress: Progress,
 ) -> RunResult:
-    """Finders may go on looking as `seen` is consumed: that happens while the lock is free."""
+    """Stores the findings that still hold as proposals, and approves what may be.
+
+    Finders may go on looking as `seen` is consumed: that happens while the lock is free.
+    """
     found: list[Proposal] = []
     to_approve: list[str] = []
     created = 0
     for bundles in paced(_bundled(seen), first=4):
         with store.read() if dry_run else store.write() as tx:
             unsettled = findings.unsettled(tx, [finding for bundle in bundles for finding in bundle])
-            new = [one for one in unsettled if one.waiting is None]
+            new = [question for question in unsettled if question.waiting is None]
             filed = iter(
-                [findings.as_stored(one.finding) for one in new] if dry_run else findings.file(tx, new)
+                [findings.as_stored(question.finding) for question in new]
+                if dry_run
+                else findings.file(tx, new)
             )
-            waiting = proposals.by_id(tx, (one.waiting for one in unsettled if one.waiting))
+            waiting = proposals.by_id(tx, (question.waiting for question in unsettled if question.waiting))
         created += len(new)
-        earlier = {one.proposal.id: one for one in waiting}
+        earlier = {row.proposal.id: row for row in waiting}
         drafted = []
         for finding, _, waiting_as in unsettled:
             stored = earlier[waiting_as] if waiting_as else next(filed)

@@ -28,11 +28,11 @@ class Copies(NamedTuple):
     @property
     def speaker(self) -> Record:
         """The one that is compared with other memories."""
-        return max(self.records, key=lambda one: (one.origin == "user", one.updated_at))
+        return max(self.records, key=lambda record: (record.origin == "user", record.updated_at))
 
 
 def collection(record: Record) -> object:
-    """Only within one of these are memories ever merged."""
+    """What a memory must share with another for the two to be merged."""
     # The same words about another day or session report another event.
     occasion = (record.created_at.date(), record.session_id) if context.is_event(record) else None
     session = record.session_id if record.scope == "session" else None
@@ -63,16 +63,17 @@ def _by_heading(records: list[Record], said: str) -> Iterator[Copies]:
     found: list[list[list[Record]]] = []
     for here in by_place.values():
         fitting = (
-            one
-            for one in found[-_PLACES_AT_MOST:]
-            if len(one) < _PLACES_AT_MOST and all(may_join(here[0], there[0]) for there in one)
+            places
+            for places in found[-_PLACES_AT_MOST:]
+            if len(places) < _PLACES_AT_MOST and all(may_join(here[0], there[0]) for there in places)
         )
         if (group := next(fitting, None)) is None:
             found.append(group := [])
         group.append(here)
     for group in found:
         unclear = any(
-            context.relation_as_copies(one[0], other[0]) == "unclear" for one, other in combinations(group, 2)
+            context.relation_as_copies(place[0], other[0]) == "unclear"
+            for place, other in combinations(group, 2)
         )
         yield Copies([record for here in group for record in here], unclear)
 
@@ -88,7 +89,7 @@ def finding(copies: Copies) -> Finding:
     return Finding(
         kind="duplicate",
         confidence=0.7 if unclear else 1.0 if exact else 0.95,
-        reason=f"{phrases.count(len(records))} {how}{UNCLEAR * unclear}",
+        reason=f"{phrases.count(len(records))} {how}{UNCLEAR if unclear else ''}",
         records=records,
         keep=best_copy(records).id,
         needs_choice=unclear,
@@ -97,10 +98,14 @@ def finding(copies: Copies) -> Finding:
 
 
 def best_copy(records: list[Record]) -> Record:
-    """The user's own, else the fullest, else the first."""
+    """The copy to keep: the user's own, else the fullest, else the first."""
     texts = {record.text for record in records}
     lengths = {text: len(normalise.reduced(text)) if len(texts) > 1 else 0 for text in texts}
     return max(
         records,
-        key=lambda one: (one.origin == "user", lengths[one.text] + len(one.title or ""), bool(one.topic)),
+        key=lambda record: (
+            record.origin == "user",
+            lengths[record.text] + len(record.title or ""),
+            bool(record.topic),
+        ),
     )

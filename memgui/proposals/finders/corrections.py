@@ -29,13 +29,16 @@ def _said(correction: Record) -> str:
 
 
 def find(tx: Transaction) -> Iterator[Finding]:
-    """One whose target cannot be found is left as it is: it may be the only true version."""
+    """Finds the corrections, each with its target.
+
+    One whose target cannot be found is left as it is: it may be the only true version.
+    """
     mentioning = Shortlist("correction", keys=shortlists.ever_matching(tx, "^correction"))
     for correction in filter(is_correction, shortlists.load(tx, mentioning, Query())):
         linked = [
-            one
-            for one in queries.by_id(tx, (link.target for link in correction.links)).values()
-            if _may_be_corrected(one, correction)
+            record
+            for record in queries.by_id(tx, (link.target for link in correction.links)).values()
+            if _may_be_corrected(record, correction)
         ]
         if target := linked[0] if linked else _likeliest(tx, correction):
             how = "the memory that it links to" if linked else "the memory that shares most of its words"

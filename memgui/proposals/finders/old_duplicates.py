@@ -26,7 +26,7 @@ def is_doubted(case: Case) -> bool:
 
 
 def withdraw(store: Store, progress: Progress) -> None:
-    """Takes them out of the queue, so that a consolidation can file what their memories really are."""
+    """Takes the doubted ones out of the queue, so that a consolidation can file them anew."""
     with store.read() as tx:
         waiting = proposals.by_key(tx, proposals.pending_keys(tx, "duplicate"))
     keys = [key for key, (_, details) in waiting.items() if details.get("rules") != RULES]

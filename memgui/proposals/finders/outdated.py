@@ -70,7 +70,10 @@ _ABOUT_ABSENCE = re.compile(
 
 
 def find(sweep: Sweep, changed: Sequence[int], talk: Talk) -> Iterator[Finding]:
-    """A to-do is ticked off by a change, but a date passes and a file goes without one."""
+    """Finds old statuses, finished to-dos and paths that are gone.
+
+    A to-do is ticked off by a change, but a date passes and a file goes without one.
+    """
     _repository.cache_clear()
     with sweep.store.read() as tx:
         paths = shortlists.source_paths(tx)
@@ -118,7 +121,7 @@ def _done(record: Record) -> tuple[float, str] | None:
 def _repository(source: str) -> Path | None:
     folders = Path(source).parents
     return (
-        next((one for one in folders if (one / ".git").exists() and one != Path.home()), None)
+        next((folder for folder in folders if (folder / ".git").exists() and folder != Path.home()), None)
         if Path(source).exists()
         else None
     )

@@ -51,7 +51,10 @@ class Batch(NamedTuple):
 def find(
     store: Store, batches: Iterable[Batch], space: "Space | None", progress: Progress
 ) -> Iterator[Finding]:
-    """One question at a time about a memory: the answer changes what the next would be."""
+    """Judges the batches, and yields their duplicates, conflicts and look-alikes.
+
+    One question at a time about a memory: the answer changes what the next would be.
+    """
     taken: dict[str, set[str]] = {kind: set() for kind in _RIVALS}
 
     def is_free(kind: str, records: Iterable[Record]) -> bool:
@@ -95,7 +98,9 @@ def _judged(
             judged.append((pair, _finding(pair)))
     # A pair that was decided must not keep its members from their next-best partners.
     with store.read() as tx:
-        still_open = {id(one.finding) for one in findings.unsettled(tx, [finding for _, finding in judged])}
+        still_open = {
+            id(question.finding) for question in findings.unsettled(tx, [finding for _, finding in judged])
+        }
     asked = (pair for pair, finding in judged if id(finding) in still_open)
     return groups, sorted(asked, key=lambda pair: -pair.verdict.confidence)
 
@@ -130,7 +135,7 @@ def _cliques(pairs: list[Pair], space: "Space | None") -> list[Finding]:
             for b in second[:_CHECKED_MEMBERS_AT_MOST]
         )
         if len(first) + len(second) == 2 or all(
-            one and one.verdict.kind == "duplicate" and not one.unclear for one in checks
+            pair and pair.verdict.kind == "duplicate" and not pair.unclear for pair in checks
         ):
             if len(first) == 1:
                 founding.append((pair, first))
@@ -172,7 +177,7 @@ def _finding(pair: Pair, records: list[Record] | None = None, unclear: bool = Fa
     if verdict.kind == "duplicate":
         # A long memory is not cut for the sake of a short one, unless that is the user's own.
         keep = (
-            max(units, key=lambda one: (one.record.origin == "user", one.part is not None)).record
+            max(units, key=lambda unit: (unit.record.origin == "user", unit.part is not None)).record
             if not pair.is_whole
             else copies.best_copy(records)
         )
@@ -180,10 +185,10 @@ def _finding(pair: Pair, records: list[Record] | None = None, unclear: bool = Fa
         keep, why = context.stronger(*records) or (None, "Which is newer is not known, so you choose.")
         reason += f" {why}"
     across = verdict.kind == "conflict" and pair.first.project != pair.second.project
-    reason += (
-        copies.UNCLEAR * unclear
-        + " One holds everywhere and one in a project, so it may be an exception." * across
-    )
+    if unclear:
+        reason += copies.UNCLEAR
+    if across:
+        reason += " One holds everywhere and one in a project, so it may be an exception."
     return Finding(
         kind=verdict.kind,
         confidence=min(verdict.confidence, 0.7) if unclear or across else verdict.confidence,

@@ -31,7 +31,7 @@ Holders = dict[Secret, dict[int | str, None]]
 
 
 def values_of(tx: Transaction, stored: Stored) -> set[Secret]:
-    """What a proposal is about."""
+    """The secrets that a proposal is about."""
     question = known_credentials.question_of(tx, stored.proposal.id)
     return knowing.asked_in(question, known_credentials.holders(tx, question))
 
@@ -39,7 +39,7 @@ def values_of(tx: Transaction, stored: Stored) -> set[Secret]:
 def find(
     store: Store, after: tuple[int, int], within: Iterable[int] | None, progress: Progress
 ) -> list[Finding]:
-    """The undecided ones in the revisions and entries after these positions, or only in those records."""
+    """Finds undecided secrets in the revisions and entries after these positions, or in those records."""
     personal_data = config.read(store).review.personal_data
     chosen = None if within is None else set(within)
     holders: Holders = defaultdict(dict)
@@ -61,7 +61,9 @@ def find(
     for secret, owners in holders.items():
         progress.report(_LOOKING)
         with store.read() as tx:
-            found += [one.finding for one in findings.unsettled(tx, list(_finding(tx, secret, owners)))]
+            found += [
+                question.finding for question in findings.unsettled(tx, list(_finding(tx, secret, owners)))
+            ]
     return found
 
 
@@ -100,7 +102,12 @@ def _by_labels(store: Store, batch: list[StoredText]) -> list[tuple[int | str, S
 def _waiting(store: Store) -> list[Secret]:
     with store.read() as tx:
         waiting = proposals.by_key(tx, proposals.pending_keys(tx, "secret")).values()
-        return [one for stored in waiting for one in values_of(tx, stored) if one.what in _KNOWN_BY_CONTEXT]
+        return [
+            secret
+            for stored in waiting
+            for secret in values_of(tx, stored)
+            if secret.what in _KNOWN_BY_CONTEXT
+        ]
 
 
 def _mentions(store: Store, wanted: list[Secret], after: tuple[int, int], progress: Progress) -> Holders:
@@ -114,7 +121,7 @@ def _mentions(store: Store, wanted: list[Secret], after: tuple[int, int], progre
     needles = Needles(spelled)
     found: Holders = defaultdict(dict)
     for batch in _written(store, after, progress) if wanted else ():
-        for index, spelling in needles.found_in([f"{one.text}\n{one.labels}" for one in batch]):
+        for index, spelling in needles.found_in([f"{written.text}\n{written.labels}" for written in batch]):
             for secret in spelled[spelling]:
                 found[secret][batch[index].owner] = None
     return found
@@ -128,12 +135,13 @@ def _finding(tx: Transaction, secret: Secret, owners: Collection[int | str]) -> 
     current = sum(secret.value in masks.written(masks.fields_of(record)) for record in records)
     places = (current, "memory"), (len(records) - current, "old revision"), (len(entries), "journal entry")
     if where := " and ".join(phrases.count(*place) for place in places if place[0]):
+        held = _HELD if any(record.legal_hold for record in records) else ""
         yield Finding(
             kind="secret",
             confidence=0.9,
             reason=(
                 f"What looks like {'an' if secret.what[0] in 'AEIOaeio' else 'a'} "
-                f"{secret.what} is written in {where}.{_HELD * any(one.legal_hold for one in records)}"
+                f"{secret.what} is written in {where}.{held}"
             ),
             records=records,
             entries=entries,

@@ -41,7 +41,9 @@ class Undreamed:
         max_groups: int | None,
     ) -> None:
         self._sweep, self._readable = sweep, readable
-        states = ("approved", "rejected", *["pending"] * sweep.skips_waiting("summary"))
+        states = ["approved", "rejected"]
+        if sweep.skips_waiting("summary"):
+            states.append("pending")
         with sweep.store.read() as tx:
             self._sessions = shortlists.sessions_to_dream(tx, session, states)
         self._chosen: set[str] | None = None
@@ -50,7 +52,9 @@ class Undreamed:
         """The sessions that `max_groups` has cut short."""
         if max_groups is not None:
             starts = [
-                (one[0].created_at, one[0].id, one[0].session_id) for groups in self._read() for one in groups
+                (group[0].created_at, group[0].id, group[0].session_id)
+                for groups in self._read()
+                for group in groups
             ]
             starts.sort(key=itemgetter(0))
             self._chosen = {entry_id for _, entry_id, _ in starts[:max_groups]}

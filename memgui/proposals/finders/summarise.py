@@ -130,15 +130,15 @@ def retractions(entries: Iterable[JournalEntry]) -> Retractions:
     found: Retractions = defaultdict(list)
     for said in spoken.values():
         for number, turn in enumerate(said):
-            for place, one in enumerate(turn):
-                if not _TAKES_BACK.search(one.text):
+            for place, sentence in enumerate(turn):
+                if not _TAKES_BACK.search(sentence.text):
                     continue
                 instead = turn[place + 1 : place + 3]
-                if not instead and not _terms(_TAKES_BACK.sub("", one.text)) and said[number + 1 :]:
+                if not instead and not _terms(_TAKES_BACK.sub("", sentence.text)) and said[number + 1 :]:
                     instead = said[number + 1][:1]
                 earlier = said[max(0, number - _TURNS_REMEMBERED) : number]
-                for target in _taken_back(one, turn[:place], earlier):
-                    found[target.span] += [part.span for part in (one, *instead)]
+                for target in _taken_back(sentence, turn[:place], earlier):
+                    found[target.span] += [part.span for part in (sentence, *instead)]
     return dict(found)
 
 
@@ -147,10 +147,10 @@ def _taken_back(by: _Sentence, before: list[_Sentence], earlier: list[list[_Sent
     latest: list[_Sentence] = []
     for turn in (before, *reversed(earlier)):
         latest += turn
-        if any(len(_terms(_TAKES_BACK.sub("", one.text))) > 1 for one in turn):
+        if any(len(_terms(_TAKES_BACK.sub("", sentence.text))) > 1 for sentence in turn):
             break
     named = _terms(match[1]) if (match := _NAMES_ITS_TARGET.search(by.text)) else frozenset()
-    return latest + [one for turn in earlier for one in turn if one.terms & named]
+    return latest + [sentence for turn in earlier for sentence in turn if sentence.terms & named]
 
 
 def choose(
@@ -179,7 +179,7 @@ def choose(
             heapq.heappush(waiting, (-now, index))
         elif now and (needed := _with_retractions(sentences[index].span, taken_back)) <= places.keys():
             longer = chosen | {places[span] for span in needed}
-            if len(render([sentences[one].span for one in sorted(longer)], by_id)) <= budget:
+            if len(render([sentences[place].span for place in sorted(longer)], by_id)) <= budget:
                 chosen = longer
                 covered.update(*(sentences[places[span]].terms for span in needed))
     return [sentences[index].span for index in sorted(chosen)]
@@ -190,23 +190,30 @@ def _with_retractions(span: Span, taken_back: Retractions) -> set[Span]:
     found, new = set[Span](), {span}
     while new:
         found |= new
-        new = {later for one in new for later in taken_back.get(one, ())} - found
+        new = {later for span in new for later in taken_back.get(span, ())} - found
     return found
 
 
 def lasting(entries: Sequence[JournalEntry], taken_back: Retractions, credentials: Credentials) -> list[Span]:
     """Sentences in which a person states a standing preference or decision, and that hold by themselves."""
     people = (entry for entry in entries if entry.speaker not in ("assistant", "agent", "system", "tool"))
-    found = (one for entry in people for one in _quotable(entry, credentials) if _LASTING.search(one.text))
-    return [one.span for one in found if one.span not in taken_back and _stands_alone(one)][:_FACTS_AT_MOST]
+    found = (
+        sentence
+        for entry in people
+        for sentence in _quotable(entry, credentials)
+        if _LASTING.search(sentence.text)
+    )
+    return [
+        sentence.span for sentence in found if sentence.span not in taken_back and _stands_alone(sentence)
+    ][:_FACTS_AT_MOST]
 
 
-def _stands_alone(one: _Sentence) -> bool:
+def _stands_alone(sentence: _Sentence) -> bool:
     return (
-        len(one.terms) > 2
-        and not one.text.endswith(("?", "!"))
-        and not _POINTS.search(one.text)
-        and not _TAKES_BACK.search(one.text)
+        len(sentence.terms) > 2
+        and not sentence.text.endswith(("?", "!"))
+        and not _POINTS.search(sentence.text)
+        and not _TAKES_BACK.search(sentence.text)
     )
 
 
@@ -232,5 +239,5 @@ def render(spans: Iterable[Span], entries: dict[str, JournalEntry]) -> str:
 
 
 def fact(span: Span, entries: dict[str, JournalEntry]) -> str:
-    """A memory speaks for the user already. Anyone else's "I" needs their name."""
+    """A sentence as a memory's text. It names the speaker, unless that is the user."""
     return sentence(span, entries) if entries[span[0]].speaker == "user" else render([span], entries)

@@ -27,7 +27,7 @@ class Sweep(Struct, frozen=True):
     """It need not find again what is in the queue already."""
 
     def skips_waiting(self, kind: ProposalKind) -> bool:
-        """What is approved automatically has to be found again for that."""
+        """Whether to pass over what waits already. What is approved automatically must be found again."""
         return self.only_new and kind not in config.read(self.store).review.auto_approve
 
     def each(self, shortlist: Shortlist) -> Iterator[Record]:
@@ -38,13 +38,13 @@ class Sweep(Struct, frozen=True):
     def groups(
         self, shortlist: Shortlist, at_least: int = 1, *, by_topic: bool = False
     ) -> Iterator[list[Record]]:
-        """Each of one project, and small enough to read. A full one that is waiting stays together."""
+        """The shortlist in small groups, each of one project. A full one that waits stays together."""
         listed = self._listed(shortlist, whole=_GROUP_AT_MOST)
-        sizes = Counter(one.waiting_in for one in listed)
+        sizes = Counter(row.waiting_in for row in listed)
         groups: dict[object, list[Shortlisted]] = defaultdict(list)
-        for one in listed:
-            full = one.waiting_in if sizes[one.waiting_in] == _GROUP_AT_MOST else None
-            groups[one.scope, one.namespace, by_topic and one.topic, full].append(one)
+        for row in listed:
+            full = row.waiting_in if sizes[row.waiting_in] == _GROUP_AT_MOST else None
+            groups[row.scope, row.namespace, by_topic and row.topic, full].append(row)
         for group in (group for group in groups.values() if len(group) >= at_least):
             for start in range(0, len(group), _GROUP_AT_MOST):
                 if len(records := self._load(shortlist, group[start : start + _GROUP_AT_MOST])) >= at_least:
@@ -57,11 +57,11 @@ class Sweep(Struct, frozen=True):
             listed = shortlists.listed(tx, shortlist, self.query)
         if not self.skips_waiting(shortlist.kind):
             return listed
-        sizes = Counter(one.waiting_in for one in listed)
-        return [one for one in listed if one.waiting_in is None or sizes[one.waiting_in] < whole]
+        sizes = Counter(row.waiting_in for row in listed)
+        return [row for row in listed if row.waiting_in is None or sizes[row.waiting_in] < whole]
 
     def _load(self, shortlist: Shortlist, listed: list[Shortlisted]) -> list[Record]:
         """Without those that have been recalled or changed since, and no longer belong on the list."""
         self.progress.report(_LOOKING)
         with self.store.read() as tx:
-            return shortlists.load(tx, shortlist._replace(keys=[one.key for one in listed]), self.query)
+            return shortlists.load(tx, shortlist._replace(keys=[row.key for row in listed]), self.query)

@@ -25,7 +25,7 @@ _CLOSE, _NEAR, _RELATED = 0.85, 0.67, 0.58
 def judge(
     first: Statement, second: Statement, closeness: float | None, *, stand_out: bool = False
 ) -> Verdict | None:
-    """None if they are best left alone.
+    """How two statements relate, or None if they are best left alone.
 
     `closeness` is their cosine, where there is a model. They `stand_out` if nothing else is nearly as close.
     """
@@ -88,7 +88,8 @@ def _are_two_events(first: Statement, second: Statement, lost: list[Term], gaine
     if not all(any(term.kind == "date" for term in side) for side in (lost, gained)):
         return False
     open_with_dates = all(
-        any(term.kind == "date" for term in one.label() or one.terms[:2]) for one in (first, second)
+        any(term.kind == "date" for term in statement.label() or statement.terms[:2])
+        for statement in (first, second)
     )
     return open_with_dates or _is_past(first) or _is_past(second)
 

@@ -54,11 +54,11 @@ class Pair(NamedTuple):
         return self.first.part is None and self.second.part is None
 
 
-def comparable_parts(one: Record | RecordOutline) -> list[tuple[int | None, str]]:
+def comparable_parts(record: Record | RecordOutline) -> list[tuple[int | None, str]]:
     """The whole text, with None; or those of its paragraphs that make sense alone, each with its number."""
-    if one.kind in ("summary", "session_summary") or is_correction(one):
+    if record.kind in ("summary", "session_summary") or is_correction(record):
         return []
-    texts = [one.text[start:end] for start, end in words.paragraphs(one.text)]
+    texts = [record.text[start:end] for start, end in words.paragraphs(record.text)]
     if len(texts) == 1:
         return [(None, texts[0])] if len(texts[0]) <= _LONGEST_JUDGED else []
     return [
@@ -110,7 +110,7 @@ def _may_matter(first: Unit, second: Unit) -> bool:
 def _may_conflict(first: Unit, second: Unit) -> bool:
     both_hold = first.project == second.project or None in (first.project, second.project)
     return both_hold and not any(
-        context.is_event(one) or one.scope == "session" for one in (first.record, second.record)
+        context.is_event(record) or record.scope == "session" for record in (first.record, second.record)
     )
 
 

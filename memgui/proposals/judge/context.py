@@ -28,16 +28,18 @@ _PREDICATES = {
 }
 
 
-def project(one: Record | RecordOutline) -> str | None:
-    """None if it holds everywhere."""
-    return None if one.scope == "user" and one.namespace == DEFAULT_NAMESPACE else one.namespace
+def project(record: Record | RecordOutline) -> str | None:
+    """The project of a memory, or None if it holds everywhere."""
+    return None if record.scope == "user" and record.namespace == DEFAULT_NAMESPACE else record.namespace
 
 
 def relation(first: Record, second: Record, texts: tuple[str, str] | None = None) -> Relation:
-    """`texts` are the paragraphs in question, where not the whole of each is."""
+    """How the places of two memories relate. `texts` are the paragraphs in question, if not the whole."""
     found = _between_places(first, second)
     # A knowledge graph's entity is a subject whatever it is called, even "Notes".
-    entities = first.topic != second.topic and all("entity_type" in one.metadata for one in (first, second))
+    entities = first.topic != second.topic and all(
+        "entity_type" in record.metadata for record in (first, second)
+    )
     if entities or (found == "unclear" and all(map(_lacks_subject, texts or (first.text, second.text)))):
         return "counterparts"  # each speaks of what it stands under
     return found
@@ -54,12 +56,17 @@ def relation_as_copies(first: Record, second: Record, texts: tuple[str, str] | N
         return "counterparts"  # DEBUG and debug are two settings
     if (first.topic, first.title) == (second.topic, second.title):
         return found
-    ours, theirs = ({normalise.reduced(heading) for heading in _headings(one)} for one in (first, second))
+    ours, theirs = (
+        {normalise.reduced(heading) for heading in _headings(record)} for record in (first, second)
+    )
     if first.title and second.title:
         ours.add(normalise.reduced(first.title))
         theirs.add(normalise.reduced(second.title))
     said = set(normalise.reduced((texts or (first.text,))[0]).split())
-    silent = (_CATCH_ALLS.fullmatch(one.casefold()) or said.issuperset(one.split()) for one in ours ^ theirs)
+    silent = (
+        _CATCH_ALLS.fullmatch(heading.casefold()) or said.issuperset(heading.split())
+        for heading in ours ^ theirs
+    )
     return found if all(silent) else "unclear"
 
 
@@ -99,7 +106,7 @@ def _between_headings(first: list[str], second: list[str]) -> Relation:
 
 
 def is_event(record: Record) -> bool:
-    """It reports what happened once, so no other memory contradicts it."""
+    """Whether a memory reports what happened once, so that no other contradicts it."""
     return record.layer in ("episodic", "working")
 
 

@@ -36,9 +36,10 @@ class Difference(NamedTuple):
 
 
 def changes(first: Statement, second: Statement) -> list[Difference]:
-    """Empty if they are not the same sentence."""
+    """Where two statements differ. Empty if they are not the same sentence."""
     old, new = (
-        [term for term in one.terms if term.lower not in _NO_PART_OF_THE_FRAME] for one in (first, second)
+        [term for term in statement.terms if term.lower not in _NO_PART_OF_THE_FRAME]
+        for statement in (first, second)
     )
     matcher = SequenceMatcher(None, [term.key for term in old], [term.key for term in new], autojunk=False)
     found, same, added = [], 0, 0
@@ -48,7 +49,7 @@ def changes(first: Statement, second: Statement) -> list[Difference]:
             continue
         gone, come = ([term for term in side if term.kind in CONTENT] for side in (old[a:b], new[c:d]))
         if gone and come:
-            at = [index for index, term in enumerate(first.terms) if any(term is one for one in gone)]
+            at = [index for index, term in enumerate(first.terms) if any(term is word for word in gone)]
             prepositions = all(
                 any(term.lower in lexicon.PREPOSITIONS for term in side) for side in (old[a:b], new[c:d])
             )
@@ -62,14 +63,14 @@ def changes(first: Statement, second: Statement) -> list[Difference]:
         else:
             added += len(gone + come)
     # A remark may follow a changed number. After a changed word, it makes another sentence.
-    if added > 1 and not all(one.is_quantity for one in found):
+    if added > 1 and not all(change.is_quantity for change in found):
         return []
     return found if same >= 2 and same * 2 >= min(len(old), len(new)) else []
 
 
 def judge(first: Statement, second: Statement, found: list[Difference]) -> Verdict | None:
     change, negated, single = found[0], negated_differently(first, second), len(found) == 1
-    if all(one.is_quantity for one in found):
+    if all(change.is_quantity for change in found):
         if _numbers_the_subject(change) or _lists_a_version(first, change):
             return None
         what = "date" if change.old[0].kind == "date" else "number"
@@ -78,7 +79,7 @@ def judge(first: Statement, second: Statement, found: list[Difference]) -> Verdi
             return Verdict("similar", 0.6, f"They give another {what}, but only one speaks of “{qualifier}”.")
         return Verdict("similar", 0.6, reason) if negated else Verdict("conflict", 0.9, reason)
     if single and (
-        opposed := opposites({one.lower for one in change.old}, {one.lower for one in change.new})
+        opposed := opposites({term.lower for term in change.old}, {term.lower for term in change.new})
     ):
         return (
             Verdict("similar", 0.65, f"One denies the opposite of the other: {change.quoted}.")
@@ -96,13 +97,15 @@ def judge(first: Statement, second: Statement, found: list[Difference]) -> Verdi
         )
     if not single and (found[-1].is_quantity or found[-1].old[0].kind == "name"):
         return None  # another property, with its own value
-    return Verdict("similar", 0.55, f"They differ only in {' and '.join(one.quoted for one in found[:2])}.")
+    return Verdict(
+        "similar", 0.55, f"They differ only in {' and '.join(change.quoted for change in found[:2])}."
+    )
 
 
 def _qualifier(first: Statement, second: Statement, change: Difference) -> str | None:
     """A word that narrows only one subject: "phone number" and "work phone number"."""
-    for one, other, value in ((first, second, change.old[0]), (second, first, change.new[0])):
-        for term in one.terms[1:]:
+    for changed, other, value in ((first, second, change.old[0]), (second, first, change.new[0])):
+        for term in changed.terms[1:]:
             if (
                 term is value
                 or term.lower in lexicon.LINKING

@@ -54,7 +54,7 @@ class Token(NamedTuple):
 
 
 def rough(text: str) -> str:
-    """Equal wherever `reduced` is and a little more often, in a fraction of the time."""
+    """A key that is equal wherever `reduced` is and a little more often, in a fraction of the time."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     return "".join(
@@ -67,7 +67,7 @@ def words_of(text: str) -> list[str]:
 
 
 def term(word: str) -> str | None:
-    """The start of a word stands in for its stem."""
+    """The term that a word counts as. Its start stands in for its stem."""
     return None if word in STOP_WORDS else word[:6].removesuffix("s")
 
 

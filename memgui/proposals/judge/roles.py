@@ -7,14 +7,19 @@ from memgui.proposals.judge.statement import CONTENT, Statement
 
 
 def swapped(first: Statement, second: Statement) -> bool:
-    """ "A calls B" and "B calls A"; "from A to B" and "from B to A"; "A, not B" and "B, not A"."""
+    """Finds two statements with the same parts in other roles.
+
+    "A calls B" and "B calls A"; "from A to B" and "from B to A"; "A, not B" and "B, not A".
+    """
     ours, theirs = _governed(first), _governed(second)
     if any(ours[word].isdisjoint(theirs[word]) for word in ours.keys() & theirs.keys()):
         return True
-    old, new = ([term.key for term in one.terms if term.lower != "the"] for one in (first, second))
+    old, new = (
+        [term.key for term in statement.terms if term.lower != "the"] for statement in (first, second)
+    )
     if sorted(old) != sorted(new):
         return False
-    moved = [one for one, other in zip(old, new, strict=True) if one != other]
+    moved = [before for before, after in zip(old, new, strict=True) if before != after]
     if len(moved) == 2:
         at = [old.index(key) for key in moved]
         return abs(at[0] - at[1]) > 1 and not _are_listed(first, *moved)
@@ -25,7 +30,7 @@ def swapped(first: Statement, second: Statement) -> bool:
 def numbers_swapped(first: Statement, second: Statement) -> bool:
     """The same sentence, with its numbers in another order: "0 5 * * *" and "5 0 * * *"."""
     numbers, rest = (
-        [[term.key for term in one.terms if term.kind in kinds] for one in (first, second)]
+        [[term.key for term in statement.terms if term.kind in kinds] for statement in (first, second)]
         for kinds in (("number", "date"), ("name", "word"))
     )
     is_list = re.search(r"\d,? (?:and|or) \d", first.text)
@@ -56,7 +61,7 @@ def _governed(statement: Statement) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for index, term in enumerate(statement.terms):
         if term.lower in lexicon.DIRECTIONS:
-            following = [one.key for one in statement.terms[index + 1 : index + 5] if one.kind in CONTENT]
+            following = [term.key for term in statement.terms[index + 1 : index + 5] if term.kind in CONTENT]
             found.setdefault(term.lower, set()).update(
                 following[: 2 if term.lower in ("before", "after") else 1]
             )

@@ -231,7 +231,7 @@ def _meet(old: Words, new: Words, *, english: bool) -> bool:
     if not english and old[:1] != new[:1] and not harmless.ENGLISH_OPENERS.isdisjoint(old[:1] + new[:1]):
         return False  # "in" is Dutch too, where the words that forbid a move are not known
     ours, theirs = (
-        {"of" if word == "'s" else word for word in _TIES.intersection(one)} for one in (old, new)
+        {"of" if word == "'s" else word for word in _TIES.intersection(text)} for text in (old, new)
     )
     compounds = not _disagree(ours - {"by"}, theirs - {"by"})
     seen = defaultdict(list)

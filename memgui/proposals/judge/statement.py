@@ -156,7 +156,7 @@ def _with_dates(terms: list[Term]) -> list[Term]:
                 if (
                     terms[at].kind == "number"
                     and terms[at].key.isdigit()
-                    and all(one.lower in ("de", "of") for one in between)
+                    and all(term.lower in ("de", "of") for term in between)
                 ):
                     terms[at] = terms[at]._replace(kind="date")
         elif (

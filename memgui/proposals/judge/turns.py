@@ -26,10 +26,10 @@ class Talk:
         self._store = store
         self._speakers: dict[str, list[str | None]] = {}
 
-    def __contains__(self, one: Record | RecordOutline) -> bool:
-        if not one.session_id or one.topic or not (name := speaker(one.text)):
+    def __contains__(self, record: Record | RecordOutline) -> bool:
+        if not record.session_id or record.topic or not (name := speaker(record.text)):
             return False
-        return bool(_PERSONAL.search(one.text)) or name in self._speakers_in(one.session_id)
+        return bool(_PERSONAL.search(record.text)) or name in self._speakers_in(record.session_id)
 
     def _speakers_in(self, session: str) -> list[str | None]:
         if session not in self._speakers:

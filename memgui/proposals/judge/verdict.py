@@ -30,11 +30,11 @@ def opposites(old: Set[str], new: Set[str]) -> Verdict | None:
         if old & left and new & right
     )
     prefixed = (
-        (one, other)
-        for one in sorted(old)
+        (word, other)
+        for word in sorted(old)
         for other in sorted(new)
         for prefix in lexicon.OPPOSING_PREFIXES
-        if min(len(one), len(other)) > 3 and (one == prefix + other or other == prefix + one)
+        if min(len(word), len(other)) > 3 and (word == prefix + other or other == prefix + word)
     )
     found = next(listed, None) or next(prefixed, None)
     return (

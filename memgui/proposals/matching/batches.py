@@ -14,7 +14,7 @@ _PAIRS_AT_MOST = 50_000
 
 
 def of(survey: Survey, found: list[Candidates], about: Collection[int] | None) -> Iterator[Batch]:
-    """With `about`, only the pairs that one of those records is in."""
+    """Divides the candidates into batches. With `about`, only pairs that one of those records is in."""
     pairs, stand_out = _distinct(found)
     keys, parts = survey.keys[pairs], survey.parts[pairs]
     # A group of copies is paired with itself, so that it gets a batch even if nothing else is close to it.

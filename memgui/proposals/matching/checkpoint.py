@@ -1,4 +1,7 @@
-"""What an unfinished comparison by meaning has found so far, so that the next run can go on from there."""
+"""What an unfinished comparison by meaning has found so far, so that the next run can go on from there.
+
+The work is quadratic in the size of a project: seconds at 100,000 memories, many minutes at a million.
+"""
 
 from pathlib import Path
 

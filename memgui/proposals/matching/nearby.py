@@ -32,12 +32,12 @@ def find(store: Store, changed: Sequence[int], space: Space | None, progress: Pr
         progress.report("Looking around what has changed", start / len(changed))
         with store.read() as tx:
             some = outlines.of(tx, changed[start : start + _AT_ONCE])
-            for one in some:
-                for expression in _expressions(tx, one, counts):
-                    keys.update(outlines.newest_matching(tx, expression, context.project(one), _MATCHES))
-                if one.field:
-                    keys.update(outlines.newest_with_subject_of(tx, one, _MATCHES))
-        if space and (asked := [row for one in some for row in space.rows_of(one.text_id)]):
+            for outline in some:
+                for expression in _expressions(tx, outline, counts):
+                    keys.update(outlines.newest_matching(tx, expression, context.project(outline), _MATCHES))
+                if outline.field:
+                    keys.update(outlines.newest_with_subject_of(tx, outline, _MATCHES))
+        if space and (asked := [row for outline in some for row in space.rows_of(outline.text_id)]):
             nearest = space.neighbours(np.array(asked), np.arange(len(space.matrix)), _NEAREST, NOTICED_FROM)
             with store.read() as tx:
                 keys.update(
@@ -46,11 +46,11 @@ def find(store: Store, changed: Sequence[int], space: Space | None, progress: Pr
     return keys
 
 
-def _expressions(tx: Transaction, one: RecordOutline, counts: dict[str, int]) -> Iterator[str]:
+def _expressions(tx: Transaction, outline: RecordOutline, counts: dict[str, int]) -> Iterator[str]:
     """All its words, which a copy has too; then each two of its rarest, as a full pass pairs them."""
-    if everything := _phrases(one.text[:_OPENING_LENGTH]):
+    if everything := _phrases(outline.text[:_OPENING_LENGTH]):
         yield " AND ".join(everything)
-    for _, text in comparable_parts(one):
+    for _, text in comparable_parts(outline):
         phrases = _phrases(text)
         counts |= {phrase: _count(tx, phrase) for phrase in phrases if phrase not in counts}
         shared = (phrase for phrase in phrases if counts[phrase] > 1)

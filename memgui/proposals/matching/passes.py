@@ -65,7 +65,10 @@ class Pass(NamedTuple):
 
 @contextmanager
 def making(store: Store, query: Query, *, incremental: bool, dry_run: bool) -> Iterator[Pass]:
-    """If the block is left without an error, the next pass goes on from this one."""
+    """Plans a pass, and records it as finished.
+
+    If the block is left without an error, the next pass goes on from this one.
+    """
     checkpoint, selective = store.private / "nearest", query != Query()
     with files.locked(store.private / "nearest.lock", wait=False) as alone:
         with store.read() as tx:
@@ -115,7 +118,10 @@ def _plan(tx: Transaction, query: Query, *, incremental: bool) -> tuple[Pass, _M
 
 
 def full_is_due(store: Store) -> bool:
-    """A pass over the changes looks only at their nearest, so now and then everything is looked at again."""
+    """Whether the next scheduled pass should look at everything.
+
+    A pass over the changes looks only at their nearest, so now and then everything is looked at again.
+    """
     with store.read() as tx:
         last = tx.local(_FINISHED, _Mark)
         begun = tx.local(_BEGUN, _Mark)

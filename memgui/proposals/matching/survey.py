@@ -52,7 +52,7 @@ class Survey(NamedTuple):
 
 
 def take(store: Store, keys: Sequence[int], hidden: Container[int], talk: Talk, progress: Progress) -> Survey:
-    """`keys` are in order."""
+    """Reads the memories with these keys, which are in order, into a survey."""
     numbers: dict[str | None, int] = {None: 0}  # that of the words that are no terms
     projects: dict[str | None, int] = {None: EVERYWHERE}
 
@@ -61,17 +61,17 @@ def take(store: Store, keys: Sequence[int], hidden: Container[int], talk: Talk, 
         return numbers.setdefault(normalise.term(word), len(numbers))
 
     read, likenesses, table, terms = array("q"), array("q"), array("q"), array("I")
-    for one in _outlines(store, keys, progress):
-        if one.key in hidden:
+    for outline in _outlines(store, keys, progress):
+        if outline.key in hidden:
             continue
-        read.append(one.key)
-        likenesses.append(hash((one.scope, one.namespace, normalise.rough(one.text))))
-        project = projects.setdefault(context.project(one), len(projects))
-        for part, text in () if one in talk else comparable_parts(one):
+        read.append(outline.key)
+        likenesses.append(hash((outline.scope, outline.namespace, normalise.rough(outline.text))))
+        project = projects.setdefault(context.project(outline), len(projects))
+        for part, text in () if outline in talk else comparable_parts(outline):
             own = set(map(number, normalise.words_of(text)))
             own.discard(0)
-            subject = _subject(one) if one.field and part is None else 0
-            table.extend((one.key, one.text_id, part or 0, project, subject, len(terms), len(own)))
+            subject = _subject(outline) if outline.field and part is None else 0
+            table.extend((outline.key, outline.text_id, part or 0, project, subject, len(terms), len(own)))
             terms.extend(own)
 
     groups = _copies(store, np.asarray(read), np.asarray(likenesses), progress)
@@ -89,9 +89,16 @@ def _outlines(store: Store, keys: Sequence[int], progress: Progress) -> Iterator
         yield from found
 
 
-def _subject(one: RecordOutline) -> int:
+def _subject(outline: RecordOutline) -> int:
     return hash(
-        (one.scope, one.namespace, one.scope == "session" and one.session_id, one.topic, one.field, one.kind)
+        (
+            outline.scope,
+            outline.namespace,
+            outline.scope == "session" and outline.session_id,
+            outline.topic,
+            outline.field,
+            outline.kind,
+        )
     )
 
 

@@ -36,8 +36,8 @@ class ReviewQueue(Struct, frozen=True):
 
 def of(tx: Transaction, stored: Iterable[Stored]) -> list[Case]:
     stored = list(stored)
-    records = queries.by_id(tx, (one for proposal, _ in stored for one in proposal.record_ids))
-    entries = journal.by_id(tx, (one for proposal, _ in stored for one in proposal.entry_ids))
+    records = queries.by_id(tx, (record_id for proposal, _ in stored for record_id in proposal.record_ids))
+    entries = journal.by_id(tx, (entry_id for proposal, _ in stored for entry_id in proposal.entry_ids))
     position = {entry_id: index for index, entry_id in enumerate(entries)}
     found = [
         Case.of(
@@ -73,19 +73,19 @@ def presented(case: Case, *, quoting: bool = True) -> Proposal:
 
 
 def pending(store: Store) -> list[Proposal]:
-    """The most harmful first."""
+    """The proposals that wait, the most harmful first."""
     with store.read() as tx:
         keys = proposals.pending_keys(tx)
     return [presented(case) for case in each(store, keys)]
 
 
 def decided(store: Store) -> list[Proposal]:
-    """The latest decision first."""
+    """The proposals that were approved or rejected, the latest decision first."""
     return [presented(case) for case in each(store, queue(store, decided=True).keys)]
 
 
 def each(store: Store, keys: Sequence[int]) -> Iterator[Case]:
-    """In the order given, and never all in memory."""
+    """The cases with these keys in the order given, never all in memory."""
     for start in range(0, len(keys), _AT_ONCE):
         found = load(store, some := keys[start : start + _AT_ONCE])
         yield from (found[key] for key in some if key in found)
@@ -115,6 +115,9 @@ def review(store: Store, key: int, keep: str | None = None) -> ReviewQueue | Non
     if case.kind.cards and case.kind.cards.lists_lost_facts:
         from memgui.proposals.judge import lost_facts
 
-        lost = {one.id: lost_facts(case.kept.text[:5000], case.part(one)[:5000]) for one in case.others[:20]}
+        lost = {
+            record.id: lost_facts(case.kept.text[:5000], case.part(record)[:5000])
+            for record in case.others[:20]
+        }
     effects = describing.changes(case, quoting=False)
     return ReviewQueue(case, effects, {key: found for key, found in lost.items() if found})

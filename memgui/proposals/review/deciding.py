@@ -64,9 +64,9 @@ def approve_many(
 def approve_within(step: OpenStep, ids: Iterable[str]) -> int:
     """Approve, as part of a larger step, those that are waiting and need no pick. Returns how many."""
     waiting = [
-        one
-        for one in proposals.by_id(step.tx, ids)
-        if one.proposal.state == "pending" and not one.proposal.needs_choice
+        stored
+        for stored in proposals.by_id(step.tx, ids)
+        if stored.proposal.state == "pending" and not stored.proposal.needs_choice
     ]
     taken, touched = [], set[str]()
     for case in cases.of(step.tx, waiting):
@@ -109,7 +109,7 @@ def _approve_one(
 
 
 def reject(store: Store, ids: Sequence[str]) -> Outcome:
-    """Leave the memories as they are. The proposal stays away for as long as their texts do not change."""
+    """Reject proposals. Each stays away for as long as the texts of its memories do not change."""
     ids = _resolved(store, ids)
 
     def write_batch(step: OpenStep, batch: list[str]) -> None:
@@ -117,9 +117,9 @@ def reject(store: Store, ids: Sequence[str]) -> Outcome:
         waiting = (
             [cases.still_pending(*found)]
             if len(ids) == 1
-            else [one for one in found if one.proposal.state == "pending"]
+            else [stored for stored in found if stored.proposal.state == "pending"]
         )
-        proposals.decide(step.tx, (one.proposal.id for one in waiting), "rejected", step.id)
+        proposals.decide(step.tx, (stored.proposal.id for stored in waiting), "rejected", step.id)
         step.size += len(waiting)
 
     step = change_in_batches(store, Intent(f"Reject {phrases.count(len(ids), 'proposal')}"), ids, write_batch)
@@ -158,7 +158,7 @@ def _resolved(store: Store, ids: Iterable[str]) -> list[str]:
 def _kept(proposal: Proposal, keep: str | None) -> str | None:
     if keep is None:
         return proposal.keep
-    matching = [one for one in proposal.record_ids if one.endswith(keep.strip().lower())]
+    matching = [record_id for record_id in proposal.record_ids if record_id.endswith(keep.strip().lower())]
     if len(matching) != 1:
         raise InvalidInputError(f"“{keep}” is not the id of one of this proposal's memories.")
     return matching[0]

@@ -22,7 +22,10 @@ def awaits_a_pick(case: Case) -> bool:
 
 
 def changes(case: Case, *, quoting: bool) -> list[str]:
-    """Without `quoting`, it leaves out the memories' texts and the new wording, to be shown beside it."""
+    """What approving would do, in sentences.
+
+    Without `quoting`, it leaves out the memories' texts and the new wording, to be shown beside it.
+    """
     if case.proposal.state != "pending":
         return []
     if case.kind.preview:
@@ -39,15 +42,15 @@ def changes(case: Case, *, quoting: bool) -> list[str]:
 
 def _described(case: Case, edits: list[Edit], now: datetime, *, quoting: bool) -> Iterator[str]:
     by_id = {record.id: record for record in case.records}
-    for added in (one.record for one in edits if isinstance(one, Create)):
+    for added in (edit.record for edit in edits if isinstance(edit, Create)):
         text = added.text if quoting or added.kind == "fact" else phrases.headline(added, 90)
         yield f"Adds {'an' if added.layer[0] == 'e' else 'a'} {added.layer} memory: “{text}”"
     updates = [edit for edit in edits if isinstance(edit, Update)]
-    if archived := [by_id[one.record_id] for one in updates if one.changes.get("archived_reason")]:
+    if archived := [by_id[update.record_id] for update in updates if update.changes.get("archived_reason")]:
         yield f"Archives {phrases.count(len(archived))}. Nothing is erased."
-        if quoting and any(one.text != case.suggested for one in archived[:_QUOTED_AT_MOST]):
+        if quoting and any(record.text != case.suggested for record in archived[:_QUOTED_AT_MOST]):
             yield from _quoted(case, "Archives", archived)
-    for edit in (one for one in updates if one.record_id == case.keep or "text" in one.changes):
+    for edit in (update for update in updates if update.record_id == case.keep or "text" in update.changes):
         before = by_id[edit.record_id]
         if edit.changes.get("text", before.text) != before.text:
             yield _rewording(case, before)

@@ -42,21 +42,24 @@ def merge(case: Case, now: datetime) -> list[Edit]:
     kept, reason = case.kept, f"merged into {short_id(case.kept.id)}"
     whole = [record for record in case.others if not case.span(record)]
     # A merge is no new content: the memory is as fresh as its latest copy, and no fresher.
-    latest = max([kept, *(one for one in whole if not one.date_estimated)], key=lambda one: one.updated_at)
+    latest = max(
+        [kept, *(record for record in whole if not record.date_estimated)],
+        key=lambda record: record.updated_at,
+    )
     dated = reworded(case) or {"updated_at": latest.updated_at, "date_estimated": latest.date_estimated}
     changes = _merged_fields(kept, whole) | {"secrecy": highest_secrecy(case.records)} | dated
-    if not kept.field and (keyed := next((one for one in whole if one.field), None)):
+    if not kept.field and (keyed := next((record for record in whole if record.field), None)):
         # So that `get` still finds it.
         changes |= {name: getattr(keyed, name) for name in ("topic", "field", "kind")}
     gone = (
         Update(
-            one.id,
-            {"archived_reason": MERGED, "links": (*one.links, Link(MERGED_INTO, kept.id))},
+            record.id,
+            {"archived_reason": MERGED, "links": (*record.links, Link(MERGED_INTO, kept.id))},
             reason=reason,
         )
-        for one in whole
+        for record in whole
     )
-    trimmed = (_without_its_part(case, one, reason) for one in case.others if case.span(one))
+    trimmed = (_without_its_part(case, record, reason) for record in case.others if case.span(record))
     return [Update(kept.id, changes, reason="kept in a merge"), *gone, *trimmed]
 
 
@@ -75,14 +78,15 @@ def _merged_fields(kept: Record, copies: list[Record]) -> dict[str, Any]:
         "intensity": max(record.intensity for record in everyone),
         "expires_at": max(expiries) if len(expiries) == len(everyone) else None,
         "title": next(
-            (one.title for one in everyone if one.title and not corrections.is_correction(one)), None
+            (record.title for record in everyone if record.title and not corrections.is_correction(record)),
+            None,
         ),
         "metadata": {
             name: value for record in reversed(described) for name, value in record.metadata.items()
         },
         "tags": tuple(dict.fromkeys(tag for record in everyone for tag in record.tags)),
         "links": tuple(
-            dict.fromkeys(link for one in everyone for link in one.links if link.target not in ids)
+            dict.fromkeys(link for record in everyone for link in record.links if link.target not in ids)
         ),
         "attachments": tuple(dict.fromkeys(file for record in everyone for file in record.attachments)),
         "recall_count": sum(record.recall_count for record in everyone),
@@ -92,8 +96,8 @@ def _merged_fields(kept: Record, copies: list[Record]) -> dict[str, Any]:
 
 
 def highest_secrecy(sources: Sequence[Record | JournalEntry]) -> Secrecy:
-    concealed = any(isinstance(one, JournalEntry) and one.concealed for one in sources)
-    return "secret" if concealed else max((one.secrecy for one in sources), key=secrecy_rank)
+    concealed = any(isinstance(source, JournalEntry) and source.concealed for source in sources)
+    return "secret" if concealed else max((source.secrecy for source in sources), key=secrecy_rank)
 
 
 def supersede(case: Case, now: datetime) -> list[Edit]:
@@ -109,7 +113,7 @@ def supersede(case: Case, now: datetime) -> list[Edit]:
         # Where the rest of that memory stands, "supersedes" would make a dream offer to archive it.
         Link("related" if case.span(loser) else "supersedes", loser.id)
         for loser in case.others
-        if not any(one.target == loser.id for one in kept.links)
+        if not any(link.target == loser.id for link in kept.links)
     ]
     linked = {"links": (*kept.links, *links)} if links else {}
     return [Update(kept.id, linked | reworded(case), reason="kept over another memory"), *removals]
@@ -134,5 +138,5 @@ def combine(case: Case, now: datetime, *, title: str, kind: str) -> list[Edit]:
     reason = f"combined into {short_id(combined.id)}"
     return [
         Create(combined),
-        *(Update(one.id, {"archived_reason": "combined"}, reason=reason) for one in case.records),
+        *(Update(record.id, {"archived_reason": "combined"}, reason=reason) for record in case.records),
     ]

@@ -17,15 +17,15 @@ class InFiles(Struct, frozen=True):
 
 
 def foresee(store: Store, case: Case) -> InFiles:
-    if case.proposal.state != "pending" or not any(one.linked for one in case.records):
+    if case.proposal.state != "pending" or not any(record.linked for record in case.records):
         return InFiles()
     try:
         drafts = writing.foresee(store, case.kind.edits(case, times.now()))
     except MemguiError:  # there is a choice to make first
         return InFiles()
-    notes = [one.message for draft in drafts for one in draft.stuck]
+    notes = [stuck.message for draft in drafts for stuck in draft.stuck]
     if not kept_copy.loss(case):  # else the preview says that, and what it makes room for is no gain
         notes.append(writing.view_note(drafts))
-    if any(one.source and one.source.read_only for one in case.records):
+    if any(record.source and record.source.read_only for record in case.records):
         notes.append("A change to a read-only source's memory stays in memgui.")
-    return InFiles([one for draft in drafts for one in draft.files], list(filter(None, notes)))
+    return InFiles([edit for draft in drafts for edit in draft.files], list(filter(None, notes)))

@@ -69,7 +69,7 @@ def _line_taken_over(case: Case) -> Sight | None:
 
 
 def loss(case: Case) -> str | None:
-    """Says so, if an agent would see less than before."""
+    """The warning for when an agent would see less than before, or None."""
     if case.keep is None and case.kind.successor is not Successor.NEW_MEMORY:
         return None
     going = [

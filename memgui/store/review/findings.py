@@ -62,7 +62,8 @@ def unsettled(tx: Transaction, findings: list[Finding]) -> list[Unsettled]:
     for finding in findings:
         try:
             own: dict[str, Member] = {
-                one.id: (keys[one.id, one.revision], digest(one.text)) for one in finding.records
+                record.id: (keys[record.id, record.revision], digest(record.text))
+                for record in finding.records
             }
             own |= {entry.id: (entry_keys[entry.id], None) for entry in finding.entries}
         except KeyError:  # one has changed or gone since the finder read it
@@ -119,11 +120,11 @@ def as_stored(finding: Finding) -> Stored:
 
 def file(tx: Transaction, new: list[Unsettled]) -> list[Stored]:
     """Store findings as proposals. Each replaces the pending ones that asked the same about its members."""
-    for kind in {one.finding.kind for one in new}:
-        of_kind = [one for one in new if one.finding.kind == kind]
+    for kind in {question.finding.kind for question in new}:
+        of_kind = [question for question in new if question.finding.kind == kind]
         same = proposals.c.kind == kind
         if _is_told_apart_by_details(kind):
-            same &= among(proposals.c.details, (to_json(one.finding.details) for one in of_kind))
+            same &= among(proposals.c.details, (to_json(question.finding.details) for question in of_kind))
         keys = (own[record.id][0] for finding, own, _ in of_kind for record in finding.records)
         entry_keys = (own[entry.id][0] for finding, own, _ in of_kind for entry in finding.entries)
         withdraw(tx, involving(keys, entry_keys), same)

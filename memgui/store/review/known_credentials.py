@@ -46,7 +46,7 @@ class SessionReach(NamedTuple):
 
 
 def mark(credential: str) -> int:
-    """Tells one secret of a memory from another, and is too short to guess a password from."""
+    """A number that tells one secret of a memory from another, too short to guess a password from."""
     return digest(credential) % 4096
 
 

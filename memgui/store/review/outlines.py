@@ -67,7 +67,7 @@ _NEWEST = (
 
 
 def of(tx: Transaction, keys: Iterable[int]) -> list[RecordOutline]:
-    """Oldest first, and only of the active records that are not on hold."""
+    """The outlines of those of these records that are active and not on hold, oldest first."""
     found = tx.execute(_OUTLINES, {"given": to_json(list(keys)), "at": tx.now_micros})
     return [RecordOutline(*row) for row in found.all()]
 
@@ -78,27 +78,27 @@ def openings(tx: Transaction, session: str) -> Sequence[str]:
 
 
 def count_matching(tx: Transaction, expression: str) -> int:
-    """Old revisions and archived records count too."""
+    """How many texts match an FTS5 expression, old revisions and archived records included."""
     return int(tx.execute(_COUNT, {"expression": expression}).scalar_one())
 
 
 def newest_matching(tx: Transaction, expression: str, project: str | None, most: int) -> Sequence[int]:
-    """Of that project and the default one; with None, of all."""
+    """The keys of the newest matches in that project and the default one; with None, in all."""
     blanks = {"expression": expression, "project": project, "most": most, "at": tx.now_micros}
     return tx.execute(_NEWEST, blanks).scalars().all()
 
 
-def newest_with_subject_of(tx: Transaction, one: RecordOutline, most: int) -> Sequence[int]:
+def newest_with_subject_of(tx: Transaction, outline: RecordOutline, most: int) -> Sequence[int]:
     same = (
-        records.c[name] == getattr(one, name) for name in ("field", "topic", "namespace", "scope", "kind")
+        records.c[name] == getattr(outline, name) for name in ("field", "topic", "namespace", "scope", "kind")
     )
     found = select(records.c.key).where(*same, _FREE).order_by(records.c.key.desc()).limit(most)
-    if one.scope == "session":
-        found = found.where(records.c.session_id == one.session_id)
+    if outline.scope == "session":
+        found = found.where(records.c.session_id == outline.session_id)
     return tx.execute(found, {"at": tx.now_micros}).scalars().all()
 
 
 def free(tx: Transaction, keys: Iterable[int]) -> list[int]:
-    """Those that have an outline, in order."""
+    """Those of these keys that have an outline, in order."""
     found = select(records.c.key).where(among(records.c.key, keys), _FREE).order_by(records.c.key)
     return list(tx.execute(found, {"at": tx.now_micros}).scalars())

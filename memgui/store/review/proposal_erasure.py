@@ -66,7 +66,9 @@ def _strings(value: Any) -> list[str]:
     if isinstance(value, dict):
         value = list(value.items())
     return (
-        [one for item in value for one in _strings(item)] if isinstance(value, list | tuple) else [str(value)]
+        [text for item in value for text in _strings(item)]
+        if isinstance(value, list | tuple)
+        else [str(value)]
     )
 
 
@@ -75,7 +77,10 @@ def delete(tx: Transaction, proposal_id: str) -> None:
 
 
 def drop_details(tx: Transaction, keys: Iterable[int], entries: Iterable[int]) -> None:
-    """After texts were changed in place. An approved summary stays, so that its entries stay dreamed."""
+    """Deletes the proposals about texts that were changed in place.
+
+    An approved summary loses only its details, so that its entries stay dreamed.
+    """
     keys = list(keys)
     involved = proposals.c.key.in_(involving(keys, entries)), ~IS_CREDENTIAL
     dreamed = DREAMS_SUMMARY & (proposals.c.state == "approved")

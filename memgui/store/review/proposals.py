@@ -132,7 +132,7 @@ def _from_row(row: Any) -> Stored:
 
 
 def pending_keys(tx: Transaction, kind: str | None = None) -> list[int]:
-    """The most harmful first."""
+    """The keys of the proposals that wait, the most harmful first."""
     of_kind = [] if kind is None else [proposals.c.kind == kind]
     return tx.column(select(proposals.c.key).where(_waiting(tx), *of_kind).order_by(*_ORDER))
 
@@ -160,7 +160,7 @@ def pending_keys_for_agents(tx: Transaction, place: dict[str, Any]) -> list[int]
 
 
 def decided_keys(tx: Transaction) -> list[int]:
-    """The latest decision first."""
+    """The keys of the approved and rejected proposals, the latest decision first."""
     decided = select(proposals.c.key).where(proposals.c.state.in_(["approved", "rejected"]))
     return tx.column(decided.order_by(proposals.c.decided_by.desc(), proposals.c.key))
 
@@ -183,7 +183,7 @@ def by_id(tx: Transaction, ids: Iterable[str]) -> list[Stored]:
 
 
 def needing_no_pick(tx: Transaction, kind: str | None) -> list[str]:
-    """Of one kind; without one, the exact duplicates."""
+    """The ids of the waiting proposals of one kind that need no pick; without one, of exact copies."""
     chosen = proposals.c.kind == kind if kind else _EXACT_COPIES
     return tx.column(select(proposals.c.id).where(_waiting(tx), chosen, proposals.c.needs_choice == 0))
 

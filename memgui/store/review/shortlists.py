@@ -39,7 +39,7 @@ class Shortlisted(NamedTuple):
 
 
 def listed(tx: Transaction, shortlist: Shortlist, query: Query) -> list[Shortlisted]:
-    """Oldest first, without those that have been decided about and are unchanged since."""
+    """The shortlist's records, oldest first, without those that were decided and are unchanged since."""
     tx.define("digest", digest)
     asked = (
         select(members.c.proposal)
@@ -95,7 +95,7 @@ def _unused_since(moment: datetime) -> ColumnElement[bool]:
 
 
 def session_summaries() -> Shortlist:
-    """No linked ones: the roll-up would be in memgui alone, and their agent would lose them."""
+    """The session summaries that are not linked. An agent would lose a linked one in a roll-up."""
     return Shortlist(
         "session_rollup",
         [schema.WORK_NOTES, records.c.kind == "session_summary", ~source_files.is_linked(records)],
@@ -124,7 +124,7 @@ def with_code_from(tx: Transaction, source_ids: Iterable[int]) -> Sequence[int]:
 
 
 def replacing_others(tx: Transaction) -> list[Record]:
-    """Those with such a link to a live record. Held ones too: what they replace can go without them."""
+    """The records that supersede or duplicate a live one. Held ones too, since they stay unchanged."""
     target = records.alias()
     live = exists().where(target.c.id == backlinks.c.target, filtering.active(target, tx.now_micros))
     replacing = func.instr(records.c.links, '"supersedes"') + func.instr(records.c.links, '"duplicate"') > 0
@@ -137,7 +137,7 @@ def replacing_others(tx: Transaction) -> list[Record]:
 
 
 def sessions_to_dream(tx: Transaction, only: str | None, states: Sequence[str]) -> list[str | None]:
-    """Those with an entry whose summary is in none of these states, the earliest first."""
+    """The sessions with an entry whose summary is in none of these states, the earliest first."""
     found = select(journal.c.session_id).where(journal.c.withdrawn == 0, ~summarised(*states))
     if only is not None:
         found = found.where(journal.c.session_id == only)

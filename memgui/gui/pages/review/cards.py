@@ -44,7 +44,7 @@ class Cards(QWidget):
     def show_cards(self, cards: list[Card], *, choosing: bool) -> None:
         clear(self._grid)
         self.keep_buttons.clear()
-        self.shown, self._across = [self._card(one, choosing=choosing) for one in cards], 0
+        self.shown, self._across = [self._card(shown, choosing=choosing) for shown in cards], 0
         self.setVisible(bool(cards))
         self._place()
 
@@ -52,41 +52,41 @@ class Cards(QWidget):
         self._place()
 
     def _place(self) -> None:
-        for one in self.shown:
-            one.ensurePolished()
-        widest = max((one.minimumSizeHint().width() for one in self.shown), default=0)
+        for widget in self.shown:
+            widget.ensurePolished()
+        widest = max((widget.minimumSizeHint().width() for widget in self.shown), default=0)
         across = 2 if len(self.shown) > 1 and 2 * widest + self._grid.spacing() <= self.width() else 1
         if across != self._across:
             self._across = across
-            for index, one in enumerate(self.shown):
-                self._grid.removeWidget(one)
-                self._grid.addWidget(one, *divmod(index, across), 1, 2 // across)
+            for index, widget in enumerate(self.shown):
+                self._grid.removeWidget(widget)
+                self._grid.addWidget(widget, *divmod(index, across), 1, 2 // across)
 
-    def _title(self, one: Card, *, choosing: bool) -> QWidget:
+    def _title(self, shown: Card, *, choosing: bool) -> QWidget:
         if not choosing:
-            return label(one.title, "muted", strong=True)
-        mark, look, tip = ("●", "link", "") if one.kept else ("○", "quiet", "Keep this one (S)")
-        made = button(f"{mark}  {one.title}", partial(self.chosen.emit, one.record_id), look, tip)
+            return label(shown.title, "muted", strong=True)
+        mark, look, tip = ("●", "link", "") if shown.kept else ("○", "quiet", "Keep this one (S)")
+        made = button(f"{mark}  {shown.title}", partial(self.chosen.emit, shown.record_id), look, tip)
         made.setFont(theme.font(strong=True))
         made.setProperty("flush", True)
-        made.setAccessibleName("This one is kept" if one.kept else "Keep this one")
-        self.keep_buttons[one.record_id] = made
+        made.setAccessibleName("This one is kept" if shown.kept else "Keep this one")
+        self.keep_buttons[shown.record_id] = made
         return made
 
-    def _card(self, one: Card, *, choosing: bool) -> QWidget:
-        text, notes = RichText("Text", 1.08), [ElidedLabel(scale=0.94) for _ in one.notes]
-        text.show_html(one.markup)
-        for widget, note in zip(notes, one.notes, strict=True):
+    def _card(self, shown: Card, *, choosing: bool) -> QWidget:
+        text, notes = RichText("Text", 1.08), [ElidedLabel(scale=0.94) for _ in shown.notes]
+        text.show_html(shown.markup)
+        for widget, note in zip(notes, shown.notes, strict=True):
             widget.setText(note)
-        date, badges = label(one.date, "muted", 0.94), [Pill(name, "warn") for name in one.secrecy]
+        date, badges = label(shown.date, "muted", 0.94), [Pill(name, "warn") for name in shown.secrecy]
         body, footer = column(text), row(column(*notes, spacing=2), *badges)
         footer.setStretch(0, 1)
-        if one.title:
-            body.insertLayout(0, row(self._title(one, choosing=choosing), STRETCH, date))
+        if shown.title:
+            body.insertLayout(0, row(self._title(shown, choosing=choosing), STRETCH, date))
         else:
             footer.addWidget(date)
-        if lost := ", ".join(one.lost[:_LOST_AT_MOST]):
+        if lost := ", ".join(shown.lost[:_LOST_AT_MOST]):
             body.addWidget(label(f"Only here, and so lost: {lost}", "bad", 0.94, wrap=True))
         made = card(body, STRETCH, footer)
-        restyle(made, chosen=one.kept)
+        restyle(made, chosen=shown.kept)
         return made

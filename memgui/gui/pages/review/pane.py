@@ -285,5 +285,5 @@ def _approve(case: Case, keep: str | None, text: str | None, store: Store, progr
     return deciding.approve(store, [case.proposal.id], keep, text, progress)
 
 
-def _essence(one: ShownProposal) -> object:
-    return one.review.case.proposal, one.cards, one.passage, one.effects, one.warning
+def _essence(shown: ShownProposal) -> object:
+    return shown.review.case.proposal, shown.cards, shown.passage, shown.effects, shown.warning

@@ -65,7 +65,7 @@ def load(key: int, keep: str | None, store: Store) -> ShownProposal | None:
 def files(case: Case, store: Store) -> tuple[str, str]:
     """A heading, and the markup of what approving means for linked files."""
     found = file_preview.foresee(store, case)
-    notes = "".join(richtext.paragraph(one, "muted") for one in found.notes[:_CARDS_AT_MOST])
+    notes = "".join(richtext.paragraph(note, "muted") for note in found.notes[:_CARDS_AT_MOST])
     which = "this file" if len(found.edits) == 1 else "these files"
     heading = f"Writing it back then changes {which}" if found.edits else "Linked files"
     pages = file_text.pages(found.edits, whole_paths=False)
@@ -78,8 +78,8 @@ def _card(review: ReviewQueue, style: CardStyle, record: Record, shown: list[Rec
     case, kept = review.case, record.id == review.case.keep
     parts: list[Part] = [("same", case.part(record))]
     if len(shown) > 1 and style.marks_differences:
-        other = next(one for one in shown if one is not record)
-        theirs, own = (case.part(one)[: 2 * _TEXT_AT_MOST] for one in (other, record))
+        other = next(candidate for candidate in shown if candidate is not record)
+        theirs, own = (case.part(side)[: 2 * _TEXT_AT_MOST] for side in (other, record))
         marked = [part for part in word_diff(theirs, own) if part[0] != "removed"]
         # Marking nearly every word of a paraphrase would say nothing.
         if sum(len(text) for kind, text in marked if kind == "same") * 2 > len(own):

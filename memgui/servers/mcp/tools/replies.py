@@ -35,10 +35,10 @@ def brief(record: Record, query: str = "") -> Reply:
     )
 
 
-def proposal(one: Proposal) -> Reply:
-    values = {"id": one.id, "kind": one.kind, "reason": one.reason, "text": excerpt(one.text)}
-    changes = list(map(excerpt, one.changes))
-    return values | {"record_ids": one.record_ids[:_IDS_SHOWN], "keep": one.keep, "changes": changes}
+def proposal(filed: Proposal) -> Reply:
+    values = {"id": filed.id, "kind": filed.kind, "reason": filed.reason, "text": excerpt(filed.text)}
+    changes = list(map(excerpt, filed.changes))
+    return values | {"record_ids": filed.record_ids[:_IDS_SHOWN], "keep": filed.keep, "changes": changes}
 
 
 def waiting(filed: Proposal) -> Reply:
@@ -69,7 +69,7 @@ def with_masks_counted(reply: Reply) -> Reply:
     return reply | {masks.KEY: number, "note": note} if number else reply
 
 
-def event(one: Event) -> Reply:
+def event(change: Event) -> Reply:
     told = "seq", "at", "action", "record_id", "actor", "tool", "request_id", "reason", "legal_hold"
-    values = {name: value for name in told if (value := getattr(one, name)) is not None}
-    return values | ({"after": brief(one.after)} if one.after else {})
+    values = {name: value for name in told if (value := getattr(change, name)) is not None}
+    return values | ({"after": brief(change.after)} if change.after else {})
