@@ -1,6 +1,7 @@
 """What a kind of proposal declares. Each does so as `KIND` in `kinds/<name>.py`.
 
-The one list of kinds is `model.PROPOSAL_KINDS`, where the store and the settings can read it too.
+The one list of kinds is `model.PROPOSAL_KINDS`, where the store and the settings can read it too. The Review
+page loads every declaration, so one imports a large finder only inside the function that calls it.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -154,7 +155,7 @@ class Kind(Struct, frozen=True, kw_only=True):
 
 @cache
 def kind_named(name: str) -> Kind:
-    """The declaration of a listed kind. It is loaded at its first use, since it brings its finder along."""
+    """The declaration of a listed kind. It is loaded at its first use."""
     kind: Kind = import_module(f"memgui.proposals.kinds.{PROPOSAL_KINDS[name].name}").KIND
     return kind
 

@@ -8,10 +8,8 @@ from msgspec.structs import replace
 
 from memgui.model import Record
 from memgui.proposals.case import PairDetails
-from memgui.proposals.declaration import Finder
 from memgui.proposals.finders import copies
 from memgui.proposals.finders.copies import Copies
-from memgui.proposals.finders.runs import Consolidation
 from memgui.proposals.judge import RULES, context
 from memgui.proposals.judge.comparing import Pair, Unit, comparable_parts, compare
 from memgui.store.database import Store
@@ -31,9 +29,6 @@ _RIVALS = {
     "duplicate": ("duplicate",),
     "similar": ("duplicate", "conflict", "similar"),
 }
-
-FINDER = Finder(Consolidation, lambda run: run.paired, turn=30)
-"""That of all three kinds, since one comparison decides among them."""
 
 Place = tuple[int, int]
 """A record's key, and the number of one of its paragraphs."""

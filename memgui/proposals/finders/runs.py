@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from memgui.proposals.declaration import Finder
 from memgui.proposals.finders.sweep import Sweep
 from memgui.store.review.findings import Finding
 
@@ -31,3 +32,7 @@ class Dream(Struct, frozen=True, kw_only=True):
     sweep: Sweep
     undreamed: "Undreamed"
     promote_semantic: bool
+
+
+BY_COMPARING = Finder(Consolidation, lambda run: run.paired, turn=30)
+"""The finder of every kind that is about a pair, since one comparison decides among them."""

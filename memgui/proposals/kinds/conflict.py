@@ -2,7 +2,7 @@
 
 from memgui.proposals.case import PairDetails
 from memgui.proposals.declaration import CardStyle, Kind, Labels, Successor
-from memgui.proposals.finders import pairs
+from memgui.proposals.finders.runs import BY_COMPARING
 from memgui.proposals.review import effects, wordings
 
 KIND = Kind(
@@ -15,7 +15,7 @@ KIND = Kind(
         heading_of_many="{count} memories disagree",
         reject_of_many="Keep all",
     ),
-    finder=pairs.FINDER,
+    finder=BY_COMPARING,
     details=PairDetails,
     edits=effects.supersede,
     successor=Successor.RIVAL,

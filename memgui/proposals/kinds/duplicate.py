@@ -3,13 +3,14 @@
 from memgui.domain import phrases
 from memgui.proposals.case import PairDetails
 from memgui.proposals.declaration import CardStyle, Kind, Labels, Successor
-from memgui.proposals.finders import old_duplicates, pairs
+from memgui.proposals.finders import old_duplicates
+from memgui.proposals.finders.runs import BY_COMPARING
 from memgui.proposals.review import effects, wordings
 
 KIND = Kind(
     name="duplicate",
     labels=Labels("Duplicate", "accent", "These memories say the same thing", reject="Keep apart"),
-    finder=pairs.FINDER,
+    finder=BY_COMPARING,
     details=PairDetails,
     edits=effects.merge,
     outcome=wordings.merged,

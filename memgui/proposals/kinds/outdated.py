@@ -1,12 +1,19 @@
 """Time has overtaken a note. It is archived, reworded, or kept as still true."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from memgui.model import Edit, Update
 from memgui.proposals.case import Case
 from memgui.proposals.declaration import Finder, Kind, Labels
-from memgui.proposals.finders import outdated
 from memgui.proposals.finders.runs import Consolidation
+from memgui.store.review.findings import Finding
+
+
+def _find(run: Consolidation) -> Iterator[Finding]:
+    from memgui.proposals.finders import outdated
+
+    return outdated.find(run.sweep, run.keys, run.talk)
 
 
 def _edits(case: Case, now: datetime) -> list[Edit]:
@@ -25,7 +32,7 @@ def _outcome(case: Case) -> str:
 KIND = Kind(
     name="outdated",
     labels=Labels("Outdated", "warn", "This may no longer be true", "Archive", "Still true"),
-    finder=Finder(Consolidation, lambda run: outdated.find(run.sweep, run.keys, run.talk), turn=40),
+    finder=Finder(Consolidation, _find, turn=40),
     edits=_edits,
     outcome=_outcome,
     preview=("Archives it, unless you keep it as still true or give a new wording.",),

@@ -6,7 +6,6 @@ from memgui.memories import forget
 from memgui.model import JournalEntry, Outcome, Record
 from memgui.proposals.case import Case
 from memgui.proposals.declaration import Confirmation, Finder, Kind, Labels
-from memgui.proposals.finders import secrets
 from memgui.proposals.finders.runs import Consolidation
 from memgui.proposals.review import cases, disclosure
 from memgui.proposals.review.passages import Excerpts, Passage
@@ -46,6 +45,8 @@ def _excerpt(case: Case, holder: Record | JournalEntry) -> tuple[str, str]:
 
 
 def _erase(store: Store, proposal_id: str, progress: Progress) -> Outcome:
+    from memgui.proposals.finders import secrets
+
     with no_open_steps(store, progress), change(store, Intent("Forget a secret", kind="final")) as step:
         stored = cases.still_pending(*proposals.by_id(step.tx, [proposal_id]))
         values = {secret.value for secret in secrets.values_of(step.tx, stored)}

@@ -2,7 +2,7 @@
 
 from memgui.proposals.case import PairDetails
 from memgui.proposals.declaration import CardStyle, Kind, Labels, Successor
-from memgui.proposals.finders import pairs
+from memgui.proposals.finders.runs import BY_COMPARING
 from memgui.proposals.review import effects, wordings
 
 KIND = Kind(
@@ -17,7 +17,7 @@ KIND = Kind(
         reject_of_many="Keep all",
         suggestion="Keeps the one that the agent reads now. If the other is the true one, pick that.",
     ),
-    finder=pairs.FINDER,
+    finder=BY_COMPARING,
     details=PairDetails,
     edits=effects.merge,
     outcome=wordings.merged,

@@ -1,13 +1,14 @@
 """A live memory says that it replaces another. Approving archives that one."""
 
 from memgui.proposals.declaration import Finder, Kind, Labels, Successor
-from memgui.proposals.finders import replaced
 from memgui.proposals.finders.runs import Dream
 from memgui.proposals.review import effects, wordings
 from memgui.store.review.findings import Finding
 
 
 def _find(run: Dream) -> list[Finding]:
+    from memgui.proposals.finders import replaced
+
     with run.sweep.store.read() as tx:
         return list(replaced.find(tx))
 
