@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from memgui.errors import InvalidInputError
 from memgui.formats import agents
-from memgui.formats.agents import palimem
 from memgui.formats.markdown import places
 from memgui.formats.text import NOT_TEXT, open_text
 from memgui.sources.sync import reading
@@ -59,7 +58,7 @@ def recognise(path: Path, given: str | None = None) -> Detected:
         return _binary(path, given)
     if "\0" in head[:40] or len(re.findall("[\x00-\x08\x0e-\x1a]", head)) > len(head) / 50:
         return _binary(path, given)
-    if not given and (reason := palimem.refusal(head)):
+    if not given and (reason := agents.refusal(head)):
         raise InvalidInputError(reason)
     return Detected(given or _text_format(path, [line for line in head.split("\n") if line.strip()][:50]))
 

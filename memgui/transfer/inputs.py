@@ -79,7 +79,7 @@ class Inputs:
         name = self.names[path]
         if kind.holds == "notes":
             known = Known(shapes, set()) if (shapes := set(map(shape, stored))) else None
-            yield from _own_export(path, name) or self._markdown.read(path, name, known)
+            yield from _own_export(path, name) or reading.notes(path, name, self._markdown, known)
             return
         if not (kind.file_format and (read := kind.file_format.read)):
             yield from reading.whole(agents.FORMATS[kind.format], path)

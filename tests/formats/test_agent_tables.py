@@ -74,13 +74,15 @@ def test_each_format_is_recognised_imported_and_followed(memory, home, tmp_path,
     assert not reading.belongs(form, file.parent, file.parent / ".." / file.name)
     with memgui.open(tmp_path / "other.db") as other:
         other.import_files(file)
-        assert said in texts([*other.list(), *other.journal()])
+        imported = sorted(texts([*other.list(), *other.journal()]))
+    assert said in imported
     if not form.linkable:
         with pytest.raises(InvalidInputError, match="import it"):
             memory.sources().add(file)
         return
 
     memory.sources().add(file)
+    assert sorted(texts([*memory.list(), *memory.journal()])) == imported
     before = file.read_bytes()
     (record,) = (record for record in [*memory.list(), *memory.journal()] if record.text == said)
     if form.medium != "log":

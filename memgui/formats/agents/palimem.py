@@ -18,7 +18,7 @@ _EXPORTS = {
 }
 
 
-def refusal(head: str) -> str | None:
+def _refusal(head: str) -> str | None:
     """For a file that Palimem exported, why it is not read and what to take instead."""
     for beginning, what in _EXPORTS.items():
         if re.match(beginning, head):
@@ -72,7 +72,7 @@ FORMAT = AgentFormat(
     medium="database",
     read=_read,
     tables={"wal_events", "semantic_versions"},
-    refusal=refusal,
+    refusal=_refusal,
     archive_reasons=set(_ENDINGS.values()),
 )
 

@@ -77,10 +77,13 @@ class CatchUp:
 
 def is_current(store: Store, given_id: str) -> bool:
     """Whether one memory can be given out with no look at the files that have no say in it."""
+    from memgui.formats.agents import FORMATS
     from memgui.sources.sync import reading
 
     with store.read() as tx:
-        files = memory_files.stamps_of(tx, given_id)
+        files = memory_files.stamps_of(
+            tx, given_id, [name for name, form in FORMATS.items() if form.has_index]
+        )
     return files is not None and all(reading.stamp(path) == stamp for path, stamp in files)
 
 

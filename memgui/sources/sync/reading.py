@@ -161,6 +161,16 @@ def whole(form: AgentFormat, path: Path) -> list[Entry | Skip]:
     return [*form.read(SourceInput(path, said)), *stray_bytes.notices(said, encoding, path.name)]
 
 
+def notes(path: Path, name: str, reader: markdown.Reader, known: Known | None) -> Iterable[Entry | Skip]:
+    """A Markdown file's entries for an import, in the format that linking it would use."""
+    form = format_of(path) if places.is_markdown(path) else None
+    if form is None or form is MARKDOWN or not form.owns(path, path):
+        return reader.read(path, name, known)
+    found = content(path)
+    entries = form.read(SourceInput(path, found.text or "", reader=reader, known=known))
+    return [*stray_bytes.notices(found.text or "", found.encoding, name), *entries]
+
+
 def is_index(path: Path) -> bool:
     return places.name_of(path) == index.NAME
 

@@ -1,5 +1,7 @@
 """Finds the linked files in which a change could affect one memory."""
 
+from collections.abc import Collection
+
 from sqlalchemy import bindparam, exists, func, select
 
 from memgui.store.schema import links, placements, records, sources, unsplit
@@ -24,14 +26,17 @@ _INDEXES = select(*sources.c["path", "stamp"]).where(
 )
 
 
-def stamps_of(tx: Transaction, record_id: str) -> list[tuple[str, str | None]] | None:
+def stamps_of(
+    tx: Transaction, record_id: str, formats: Collection[str]
+) -> list[tuple[str, str | None]] | None:
     """The paths of a memory's file and of the indexes that may list it, with their stamps when last read.
 
     None where those do not settle it. An archived memory, for one, may come back in any file.
+    `formats` are those in which a file and its index do settle it.
     """
     for link, path, stamp, file_format, unsettled in tx.execute(_PLACED, {"id": record_id}).all():
         if link is None and not unsettled:
             return []
-        if stamp and file_format == "markdown" and not unsettled:
+        if stamp and file_format in formats and not unsettled:
             return [(path, stamp), *map(tuple, tx.execute(_INDEXES, {"link": link}))]
     return None
