@@ -187,6 +187,10 @@ class Update(Struct, frozen=True, gc=False):
 Edit = Create | Update | JournalEntry
 
 
+Purpose = Literal["undo", "redo", "revert", "save", "unreviewed"]
+"""Marks the steps that are described in a way of their own. A label is only for people to read."""
+
+
 class Step(Struct, frozen=True, kw_only=True):
     """One action as the user sees it, however many memories it touched. The unit of undo."""
 
@@ -198,6 +202,7 @@ class Step(Struct, frozen=True, kw_only=True):
     size: int
     """How many memories, journal entries and proposals it changed."""
     undone: bool = False
+    purpose: Purpose | None = None
 
 
 class Outcome(Struct, frozen=True):
@@ -227,6 +232,7 @@ class Event(Struct, frozen=True, kw_only=True):
     effective_at: datetime
     before: Record | None
     after: Record | None
+    step_purpose: Purpose | None = None
 
 
 class Recall(Struct, frozen=True):

@@ -204,10 +204,11 @@ def _safety_copy(store: Store, scratch: Path, confirm: bool, progress: Progress)
     if not store.is_sound():  # its backup might not restore, and its counts might be wrong
         raise DamagedStoreError.at(store.path)
     present = _contents(store, times.now())
-    if not (held := present.records + present.archived + present.journal_entries):
+    if not present.records + present.archived + present.journal_entries:
         return None
     if not confirm:
-        raise UnconfirmedError(f"The store already holds {phrases.count(held)}.")
+        held = phrases.count_both(present.records + present.archived, present.journal_entries)
+        raise UnconfirmedError(f"The store already holds {held}.")
     usual = setup.setup(store)
     if usual.ready:
         folder = usual.folder if usual.folder.is_dir() else store.private

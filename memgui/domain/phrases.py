@@ -62,6 +62,15 @@ def _is_whole_day(moment: datetime) -> bool:
 
 def relative(moment: datetime) -> str:
     """ "2 h ago" or "in 4 days" when it is near, else the date."""
+    return _near(moment) or day(moment)
+
+
+def due(moment: datetime) -> str:
+    """`relative` for something that is still to be done, and so is "now" once its time has come."""
+    return relative(moment) if moment > times.now() else "now"
+
+
+def _near(moment: datetime) -> str | None:
     distance, today = moment - times.now(), times.now().astimezone().date()
     if _is_whole_day(moment) and moment.date() <= today and not (distance := moment.date() - today):
         return "today"
@@ -76,14 +85,13 @@ def relative(moment: datetime) -> str:
     elif span < timedelta(days=45 if ahead else 7):
         amount = count(round(span / times.DAY), "day")
     else:
-        return day(moment)
+        return None
     return f"in {amount}" if ahead else f"{amount} ago"
 
 
 def ago(moment: datetime) -> str:
     """`relative` for use inside a sentence: "2 h ago", or "on 14 Nov"."""
-    near = relative(moment)
-    return near if near.endswith(("ago", "now", "today")) else f"on {day(moment)}"
+    return _near(moment) or f"on {day(moment)}"
 
 
 def changed(record: Record) -> str:
@@ -179,8 +187,12 @@ def relation(link_type: str, *, outgoing: bool) -> str:
     return forward if outgoing else backward
 
 
-UNREVIEWED = "without review"
-"""Ends the label of a step that approved proposals which no person looked at."""
+def count_both(records: int, entries: int) -> str:
+    """ "2 memories and 1 journal entry", leaving out what there is none of."""
+    parts = [count(records)] if records or not entries else []
+    if entries:
+        parts.append(count(entries, "journal entry"))
+    return " and ".join(parts)
 
 
 def actor(name: str) -> str:
@@ -198,19 +210,17 @@ def happened(event: Event) -> str:
     if event.tool == "sync":
         what = "first seen" if event.before is None else what
         where = f" in {Path(event.after.source.path).name}" if event.after and event.after.source else ""
-        return f"{what}{where}" + f" by {event.actor}" * (event.before is not None)
-    if event.source and event.step_label.startswith("Save to"):
+        return f"{what}{where}" if event.before is None else f"{what}{where} by {event.actor}"
+    if event.source and event.step_purpose == "save":
         return f"saved to {Path(event.source).name} by {actor(event.actor)}"
-    if event.source and not event.step_label.startswith(("Undo", "Redo")):
+    if event.source and event.step_purpose not in ("undo", "redo"):
         what = "imported" if event.before is None else "updated"
         return f"{what} from {Path(event.source).name} by {actor(event.actor)}"
-    why = event.reason or (
-        event.step_label if event.step_label.startswith(("Undo", "Redo", "Restore")) else None
-    )
+    why = event.reason or (event.step_label if event.step_purpose in ("undo", "redo", "revert") else None)
     if event.tool == AUTO_APPROVAL.tool:
         through = ", under the auto-approve setting"
-    elif event.step_label.endswith(UNREVIEWED):
-        through += f", approved {UNREVIEWED}"
+    elif event.step_purpose == "unreviewed":
+        through += ", approved without review"
     return f"{what} by {actor(event.actor)}{through}" + (f" · {why}" if why else "")
 
 

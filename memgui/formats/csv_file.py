@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from memgui.domain import fields
-from memgui.errors import InvalidInputError
+from memgui.errors import InvalidInputError, LimitError
 from memgui.formats import export_filter, jsonl, limits
 from memgui.formats.date_order import DateOrder
 from memgui.formats.entries import Entry, Skip
@@ -131,7 +131,7 @@ def _value(name: str, cell: str) -> Any:
         try:
             return msgspec.json.decode(cell)
         except RecursionError:
-            raise InvalidInputError(f"{name} {limits.TOO_DEEP}") from None
+            raise LimitError(f"{name} {limits.TOO_DEEP}") from None
         except (msgspec.DecodeError, UnicodeError):
             raise InvalidInputError(f"{name} is not valid JSON") from None
     return cell

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from memgui.domain import fields
-from memgui.errors import InvalidInputError
+from memgui.errors import InvalidInputError, LimitError
 from memgui.formats.export_filter import ExportFilter
 from memgui.model import Attachment, JournalEntry, Record, Source
 
@@ -82,7 +82,7 @@ def growing_shapes(texts: Iterable[bytes]) -> Iterator[int]:
 
 def attachment(name: str, media_type: str, data: bytes) -> tuple[Attachment, bytes]:
     if len(data) > _MAX_ATTACHMENT_BYTES:
-        raise InvalidInputError("has an attachment over the limit of 100 MiB")
+        raise LimitError("has an attachment over the limit of 100 MiB")
     # The name is offered when the attachment is saved, so it must not lead to another folder.
     name = name.replace("\\", "/").rpartition("/")[2] or "attachment"
     return Attachment(name, media_type, len(data), hashlib.sha256(data).hexdigest()), data
@@ -135,7 +135,7 @@ def decode_object(line: str) -> dict[str, Any]:
     except UnicodeError:
         raise InvalidInputError("holds bytes that are not valid text") from None
     except RecursionError:
-        raise InvalidInputError(f"is over the limit of {fields.MAX_NESTING} levels of nesting") from None
+        raise LimitError(f"is over the limit of {fields.MAX_NESTING} levels of nesting") from None
     if not isinstance(given, dict):
         raise InvalidInputError("not a JSON object")
     return given

@@ -3,7 +3,7 @@
 from typing import IO
 
 from memgui.domain.fields import MAX_NESTING
-from memgui.errors import InvalidInputError
+from memgui.errors import LimitError
 
 MAX_LINE = 16 << 20
 """Room for a memory with every character escaped, twice."""
@@ -35,9 +35,9 @@ def check_lines(stream: IO[str], *, attachments: bool = True) -> None:
             attached += chunk.count(",") or len(chunk) * 3 // 4  # a list of numbers, or Base64
         previous = chunk
         if attached is None and length > MAX_LINE:
-            raise InvalidInputError(f"line {number} {LINE_TOO_LONG}")
+            raise LimitError(f"line {number} {LINE_TOO_LONG}")
         if (attached or 0) > _ATTACHMENT_WITH_FIELDS or length > _LINE_WITH_ATTACHMENTS:
-            raise InvalidInputError(
+            raise LimitError(
                 f"line {number} is over the limit of 100 MiB for an attachment, or 1 GiB for all of them"
             )
     stream.seek(0)

@@ -100,7 +100,7 @@ def restore_revision(store: Store, given_id: str, revision: int) -> Saved:
                 }
         raise NotFoundError(f"Memory {short_id(record.id)} has no revision {revision}.")
 
-    return _change_one(store, Intent(f"Restore revision {revision}"), given_id, old_values)
+    return _change_one(store, Intent(f"Restore revision {revision}", purpose="revert"), given_id, old_values)
 
 
 def attach(store: Store, given_id: str, files: Iterable[Path]) -> Saved:
@@ -279,8 +279,9 @@ def undo(store: Store, step_id: int | None = None, progress: Progress = SILENT) 
             raise HeldError(f"{error} Earlier steps can still be undone from the history.") from None
     expiry.archive_due(store)
     step = steps_back.revert(store, step_id, progress)
-    verb, _, label = step.label.partition(": ")
-    return Outcome(f"{'Undid' if verb == 'Undo' else 'Redid'} “{label}”.", step)
+    with store.read() as tx:
+        label = steps_back.first_label(tx, step.id)
+    return Outcome(f"{'Undid' if step.purpose == 'undo' else 'Redid'} “{label}”.", step)
 
 
 def redo(store: Store, progress: Progress = SILENT) -> Outcome:

@@ -66,7 +66,7 @@ class Preview(Struct, frozen=True, kw_only=True):
     @property
     def subject(self) -> str:
         """What would be erased, in words, such as "2 memories and 1 journal entry"."""
-        return _both(len(self.records), len(self.journal_entries))
+        return phrases.count_both(len(self.records), len(self.journal_entries))
 
 
 class ForgetResult(Struct, frozen=True):
@@ -77,17 +77,10 @@ class ForgetResult(Struct, frozen=True):
 
     @property
     def message(self) -> str:
-        subject = _both(self.records_deleted, self.journal_entries_deleted)
+        subject = phrases.count_both(self.records_deleted, self.journal_entries_deleted)
         if self.erasure_pending:
             return f"Removed {subject}, but {NOT_ERASED_YET}"
         return f"Erased {subject}."
-
-
-def _both(records: int, entries: int) -> str:
-    parts = [phrases.count(records)] if records or not entries else []
-    if entries:
-        parts.append(phrases.count(entries, "journal entry"))
-    return " and ".join(parts)
 
 
 def selection(filters: Mapping[str, Any]) -> Query:

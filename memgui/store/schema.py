@@ -94,6 +94,7 @@ steps = _table(
     *_optional(Integer, "last_seq"),  # null while the step is open
     *_optional(Integer, "root"),  # for an undo or redo: the step that was first done
     *_optional(Integer, "reverted_by"),
+    *_optional(Text, "purpose"),
     sqlite_autoincrement=True,
 )
 events = _table(

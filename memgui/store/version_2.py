@@ -13,6 +13,10 @@ _STATEMENTS = (
     "CREATE INDEX tombstones_head ON tombstones (head) WHERE head IS NOT NULL",
     "CREATE INDEX tombstones_placeless ON tombstones (lines) WHERE places IS NULL",
     "DELETE FROM tombstones WHERE id LIKE '% with additions'",  # the placements now say as much
+    "ALTER TABLE steps ADD COLUMN purpose TEXT",
+    "UPDATE steps SET purpose = CASE WHEN label GLOB 'Undo: *' THEN 'undo' WHEN label GLOB 'Redo: *' THEN "
+    "'redo' WHEN label GLOB 'Restore revision *' THEN 'revert' WHEN label GLOB 'Save to *' THEN 'save' "
+    "WHEN label GLOB '* without review' THEN 'unreviewed' END",
     "ALTER TABLE file_versions ADD COLUMN checksum INTEGER",
     "ALTER TABLE file_versions ADD COLUMN same_as INTEGER",
     "CREATE INDEX file_versions_text ON file_versions (source_id, checksum) WHERE checksum IS NOT NULL",

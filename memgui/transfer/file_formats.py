@@ -9,7 +9,7 @@ from typing import IO, Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from memgui.errors import InvalidInputError
+from memgui.errors import InvalidInputError, LimitError
 from memgui.formats import audit, cma, csv_file, html_report, jsonl, limits, markdown_export, review_file
 from memgui.formats.entries import Entry, Skip, decode_object
 from memgui.formats.escaping import inert_json
@@ -134,7 +134,7 @@ def _sniff_cma(path: Path, lines: list[str]) -> Clue:
 
 def _check_cma(path: Path) -> None:
     if path.stat().st_size > cma.MAX_BYTES:
-        raise InvalidInputError(f"it {cma.TOO_LARGE}")
+        raise LimitError(f"it {cma.TOO_LARGE}")
 
 
 def _write_cma(job: ExportJob) -> ExportBytes:

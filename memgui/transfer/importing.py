@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from memgui.domain import fields, phrases
-from memgui.errors import InvalidInputError, explain
+from memgui.errors import InvalidInputError, LimitError, explain
 from memgui.formats import review_file
 from memgui.formats.entries import Skip
 from memgui.formats.markdown import places
@@ -89,13 +89,14 @@ class InputFile(Struct, frozen=True):
 
 
 @contextmanager
-def _unreadable(on_problem: Callable[[str], object]) -> Iterator[None]:
+def _unreadable(on_problem: Callable[[InvalidInputError], object]) -> Iterator[None]:
     try:
         yield
     except (InvalidInputError, PermissionError) as error:
-        on_problem(explain(error).rstrip("."))
+        kind = LimitError if isinstance(error, LimitError) else InvalidInputError
+        on_problem(kind(explain(error).rstrip(".")))
     except UnicodeError:
-        on_problem("it ends in the middle of a character, or its name is not valid text")
+        on_problem(InvalidInputError("it ends in the middle of a character, or its name is not valid text"))
 
 
 def survey(store: Store, paths: Iterable[Path], progress: Progress = SILENT) -> list[InputFile]:
@@ -103,12 +104,12 @@ def survey(store: Store, paths: Iterable[Path], progress: Progress = SILENT) -> 
     inputs, found = Inputs(paths), list[InputFile]()
     for path, name in inputs.names.items():
         progress.report(f"Looking at {name}", len(found) / len(inputs.names))
-        problems: list[str] = []
+        problems: list[InvalidInputError] = []
         kind = None
         with _unreadable(problems.append):
             store.refuse_own_file(path)
             kind = inputs.kind(path)
-        found.append(InputFile(name, path.stat().st_size, kind, *problems))
+        found.append(InputFile(name, path.stat().st_size, kind, *map(str, problems)))
     return found
 
 
@@ -134,7 +135,7 @@ def import_paths(
         work = _Import(store, inputs, resolution, strategy, tally, progress)
         step = work.run(dry_run)
     if not work.files_read and tally.skipped:
-        raise InvalidInputError(f"{tally.skipped[0].where} was not imported: {tally.skipped[0].reason}.")
+        raise work.refusal(f"{tally.skipped[0].where} was not imported: {tally.skipped[0].reason}.")
     counts = tally.counts
     return ImportResult(
         imported=counts["new"],
@@ -170,6 +171,8 @@ class _Import:
         self._approvals: list[str] = []
         self._handover: Handover | None = None
         self.files_read = 0
+        self.refusal = InvalidInputError
+        """The kind of error that the last unreadable file gave."""
         with store.read() as tx:
             self._linked = discovery.linked_files(tx)
 
@@ -195,8 +198,9 @@ class _Import:
             def report(share: float, name: str = name, done: int = done, size: int = sizes[path]) -> None:
                 self._progress.report(f"Importing {name}", (done + share * size) / total)
 
-            def skip(reason: str, name: str = name) -> None:
-                self._tally.skip(Skip(name, reason))
+            def skip(problem: InvalidInputError, name: str = name) -> None:
+                self.refusal = type(problem)
+                self._tally.skip(Skip(name, str(problem)))
                 if self._coverage:
                     self._coverage.doubt()
 

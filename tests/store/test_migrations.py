@@ -139,3 +139,21 @@ def test_a_running_process_stops_writing_once_a_later_memgui_has_upgraded_the_st
     with pytest.raises(StoreError, match="Start memgui again"):
         memory.remember("after")
     assert sql(path, "SELECT text FROM texts") == [("before",)]
+
+
+def test_the_steps_of_0_1_0_get_their_purpose_from_their_labels(path):
+    labels = {
+        "Undo: Edit a memory": "undo",
+        "Redo: Save to a linked source": "redo",
+        "Restore revision 2": "revert",
+    }
+    labels |= {
+        "Save to a linked source": "save",
+        "Approve 2 proposals without review": "unreviewed",
+        "Import 1 file": None,
+    }
+    version_1.unpack(path)
+    for step, label in enumerate(labels, 1):
+        sql(path, f"UPDATE steps SET label = '{label}' WHERE id = {step}")
+    memgui.open(path).close()
+    assert dict(sql(path, f"SELECT label, purpose FROM steps WHERE id <= {len(labels)}")) == labels

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memgui.errors import InvalidInputError
+from memgui.errors import InvalidInputError, LimitError
 from memgui.formats import limits
 from memgui.formats.agents import claude_projects
 from memgui.formats.agents.base import AgentFormat, Row, SourceInput, entry, from_json, row_id
@@ -45,7 +45,7 @@ def _read(given: SourceInput) -> Iterator[Entry | Skip]:
         where = f"{given.path.name}, line {number}"
         try:
             if len(raw) >= limits.MAX_LINE:
-                raise InvalidInputError(limits.LINE_TOO_LONG)
+                raise LimitError(limits.LINE_TOO_LONG)
             line = decode_object(raw.removeprefix("\ufeff"))
         except InvalidInputError as error:
             if raw.strip() and (raw.endswith("\n") or len(raw) >= limits.MAX_LINE):  # else half written

@@ -7,7 +7,7 @@ from typing import IO, Literal
 
 import msgspec
 
-from memgui.errors import InvalidInputError
+from memgui.errors import InvalidInputError, LimitError
 from memgui.formats import limits
 from memgui.formats.cma import journal, kept, records
 from memgui.formats.cma.schema import CmaHeader, MemoryRecord, RawRecord
@@ -97,7 +97,7 @@ def write(
         digest.update(line)
         spool.write(line)
         if spool.tell() > MAX_BYTES - 1000:
-            raise InvalidInputError(f"The export {TOO_LARGE}. Export a part at a time, or use JSON Lines.")
+            raise LimitError(f"The export {TOO_LARGE}. Export a part at a time, or use JSON Lines.")
     now = kept.stamp(times.now())
     header = (
         CmaHeader("2.0", now, curated + raw, curated, raw) if with_journal else CmaHeader("1.0", now, curated)

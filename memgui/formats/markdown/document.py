@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from memgui.errors import InvalidInputError
+from memgui.errors import LimitError
 from memgui.formats import stray_bytes
 from memgui.formats.entries import Skip
 from memgui.formats.markdown import conflicts, front_matter, structure
@@ -190,7 +190,7 @@ def check(text: str) -> None:
 
 def check_size(path: Path) -> None:
     if path.stat().st_size > MAX_BYTES:
-        raise InvalidInputError("it is over the limit of 50 MiB for a Markdown file")
+        raise LimitError("it is over the limit of 50 MiB for a Markdown file")
 
 
 def read(path: Path, name: str = "") -> tuple[Document, list[Skip]]:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memgui.domain.fields import MAX_NESTING
-from memgui.errors import InvalidInputError
+from memgui.errors import LimitError
 from memgui.formats.limits import TOO_DEEP
 from memgui.formats.markdown import structure
 
@@ -195,7 +195,7 @@ class _Builder(list["Token"]):
             self._open.append((token, []))
             self._depth += token.type in _CONTAINERS
             if self._depth > MAX_NESTING:
-                raise InvalidInputError(f"it {TOO_DEEP}")
+                raise LimitError(f"it {TOO_DEEP}")
         else:
             opening, children = self._open.pop() if token.nesting else (token, [])
             self._depth -= opening.type in _CONTAINERS

@@ -168,4 +168,4 @@ class Menus:
 
     def show_overview(self, overview: Overview) -> None:
         for item, verb, step in ((self.undo, "Undo", overview.undo), (self.redo, "Redo", overview.redo)):
-            item.setText(literal(f"{verb} “{step.label.rpartition(': ')[2]}”" if step else verb))
+            item.setText(literal(f"{verb} “{step.label}”" if step else verb))

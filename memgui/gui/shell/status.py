@@ -71,6 +71,6 @@ class StatusLine(QFrame):
         mode = {0: "Perfect", len(get_args(Layer)): "Human"}.get(human, "Mixed")
         parts = [f"Recall mode: {mode}"]
         if "tick" in jobs and (next_tick := jobs["tick"].next_at):
-            parts.append(f"next tick {phrases.relative(next_tick).replace('just now', 'now')}")
+            parts.append(f"next tick {phrases.due(next_tick)}")
         self.schedule_button.setText(" · ".join(problems or parts))
         restyle(self.schedule_button, tone="bad" if problems else "")

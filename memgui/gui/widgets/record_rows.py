@@ -60,15 +60,14 @@ def _lines(record: Record, query: str) -> tuple[StyledLine, StyledLine]:
             place += " · past the cut"
         if source.read_only:
             place += " · read-only"
+    excerpt = phrases.one_line(record.text, 160) if record.title else ""
     if query and not (headline.matches and headline.matches[0][0] < _IN_VIEW):
         # Show why it was found: the stretch of text around the first match.
         text = phrases.one_line(record.text, _SEARCHED_FOR_A_MATCH).replace("`", "")
         for start, _ in words.matches(text, query)[:1]:
             before = text[max(0, start - 24) : start].split(" ", 1)[-1] if start > 24 else text[:start]
-            place += f"  ·  {'…' if start > 24 else ''}{before}{text[start : start + 160]}"
-    if record.title and "  ·  " not in place:
-        place += f"  ·  {phrases.one_line(record.text, 160)}"
-    return headline, StyledLine.of(place, query)
+            excerpt = f"{'…' if start > 24 else ''}{before}{text[start : start + 160]}"
+    return headline, StyledLine.of(f"{place}  ·  {excerpt}" if excerpt else place, query)
 
 
 def _paint_memory(painter: QPainter, area: QRect, row: RecordRow) -> None:

@@ -40,6 +40,7 @@ _SHEET = """
     table.grid td, table.grid th {{ border: 1px solid {line}; padding: 3px 6px; }}
     code, div {{ white-space: pre-wrap; }}
     .muted, a.muted {{ color: {muted}; }}
+    .warn {{ color: {warn}; }}
     td.own {{ background: {sidebar}; }}
     td.marked {{ background: {selection}; }}
     .removed {{ background: {bad_soft}; color: {bad}; }}

@@ -52,7 +52,7 @@ class Toast(QFrame):
     def _show(self, message: str, step: Step | None, *, failed: bool) -> None:
         self._step = step
         self.message.setText(inert.cut(message, _TEXT_AT_MOST))
-        self.undo_button.setText("Redo" if step and step.label.startswith("Undo") else "Undo")
+        self.undo_button.setText("Redo" if step and step.purpose == "undo" else "Undo")
         self.undo_button.setVisible(step is not None)
         restyle(self, failed=failed)
         self.show()

@@ -49,7 +49,7 @@ def approve_many(
 ) -> tuple[Step | None, int]:
     approved: list[int] = []
     label = f"Approve {phrases.count(len(ids), 'proposal')}"
-    intent = Intent(label if reviewed else f"{label} {phrases.UNREVIEWED}")
+    intent = Intent(label) if reviewed else Intent(f"{label} without review", purpose="unreviewed")
     step = change_in_batches(
         store,
         intent,

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from memgui.errors import InvalidInputError
+from memgui.errors import InvalidInputError, LimitError
 from memgui.formats import limits, markdown, stray_bytes, text
 from memgui.formats.agents import FORMATS
 from memgui.formats.agents.base import AgentFormat, SourceInput
@@ -117,7 +117,7 @@ def content(path: Path) -> Content:
     if not stat.S_ISREG(info.st_mode):
         raise InvalidInputError("it is not an ordinary file")
     if info.st_size > document.MAX_BYTES:
-        raise InvalidInputError("it is over the limit of 50 MiB for an agent's text file")
+        raise LimitError("it is over the limit of 50 MiB for an agent's text file")
     said, encoding = text.decode(path.read_bytes())
     if "\0" in said and (places.is_markdown(path) or not line_runs.is_json(said)):  # there, a line is broken
         raise InvalidInputError(text.NOT_TEXT)

@@ -68,7 +68,7 @@ def save_to(store: Store, given_id: str, path: Path) -> Outcome:
     )
     if target is None:
         raise InvalidInputError(f"{path} is not a linked file or memory folder that memgui can add to.")
-    with syncing.exclusive(store), change(store, Intent("Save to a linked source")) as step:
+    with syncing.exclusive(store), change(store, Intent("Save to a linked source", purpose="save")) as step:
         tx = step.tx
         (record,) = queries.by_id(tx, [queries.resolve(tx, given_id)]).values()
         for refused, why in (

@@ -160,6 +160,10 @@ def _replay(source: Transaction, staged: Store, tx: Transaction, event: Event) -
         edits.append(Update(after.id, changes, effective_at=event.effective_at))
     tx.now, tx.now_micros = event.at, to_micros(event.at)
     actor = Actor(event.actor, event.tool, event.request_id)
-    step = OpenStep(staged.acting_as(actor), tx, Intent(event.step_label, event.reason, kind="final"))
+    step = OpenStep(
+        staged.acting_as(actor),
+        tx,
+        Intent(event.step_label, event.reason, kind="final", purpose=event.step_purpose),
+    )
     step.apply(edits, may_release=True)
     step.close()

@@ -15,7 +15,7 @@ from memgui.store.schema import events, handed_over, past, records, steps
 from memgui.store.transaction import GIVEN, Transaction, among, to_json
 from memgui.util.times import from_micros, to_micros
 
-_DESCRIBED = (
+_OF_ANY_VERSION = (
     select(
         events,
         *steps.c["label", "size", "reverted_by"],
@@ -29,6 +29,7 @@ _DESCRIBED = (
     .outerjoin(handed_over, handed_over.c.seq == events.c.seq)
     .where(events.c.seq.in_(GIVEN))
 )
+_DESCRIBED = _OF_ANY_VERSION.add_columns(steps.c.purpose)
 
 
 def seqs(tx: Transaction, query: EventQuery, limit: int | None = None) -> Sequence[int]:
@@ -61,7 +62,8 @@ def load(tx: Transaction, wanted: Sequence[int]) -> list[Event]:
 
 def with_records(tx: Transaction, wanted: Sequence[int]) -> tuple[list[Event], list[Version]]:
     """These events, and their records as they are now."""
-    found = {row.seq: row for row in tx.execute(_DESCRIBED, {"given": to_json(list(wanted))})}
+    described = _DESCRIBED if tx.store_version() > 1 else _OF_ANY_VERSION  # damaged before its upgrade
+    found = {row.seq: row for row in tx.execute(described, {"given": to_json(list(wanted))})}
     keys = {row.record for row in found.values()}
     versions = [*found, *(row.previous for row in found.values() if row.previous)]
     present = rows.having(tx, "key", keys)
@@ -89,6 +91,7 @@ def _event(row: Any, before: Record | None, after: Record | None) -> Event:
         seq=row.seq,
         step=row.step,
         step_label=row.label,
+        step_purpose=getattr(row, "purpose", None),
         step_size=row.size,
         undone=row.reverted_by is not None,
         action=row.action,

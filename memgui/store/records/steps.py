@@ -10,7 +10,7 @@ from msgspec import Struct
 from sqlalchemy import select
 
 from memgui.errors import DamagedStoreError, StoreError
-from memgui.model import Edit, Step
+from memgui.model import Edit, Purpose, Step
 from memgui.store.database import Store
 from memgui.store.records import attachments, rollback, write
 from memgui.store.records.rows import Version
@@ -37,6 +37,7 @@ class Intent(Struct, frozen=True):
     reason: str | None = None
     kind: Literal["do", "undo", "redo", "final"] = "do"
     root: int | None = None
+    purpose: Purpose | None = None
 
 
 class OpenStep:
@@ -50,7 +51,12 @@ class OpenStep:
         self.actor = actor = store.actor
         self._intent = intent
         values = {"actor": actor.name, "tool": actor.tool, "request_id": actor.request_id}
-        values |= {"kind": intent.kind, "label": intent.label, "reason": intent.reason}
+        values |= {
+            "kind": intent.kind,
+            "label": intent.label,
+            "reason": intent.reason,
+            "purpose": intent.purpose,
+        }
         counters = {"at": tx.now_micros, "size": 0, "first_seq": tx.last_seq() + 1, "root": intent.root}
         self.id: int = tx.execute(steps.insert(), values | counters).lastrowid
 
@@ -80,6 +86,7 @@ def to_step(row: Any) -> Step:
         at=from_micros(row.at),
         size=row.size,
         undone=row.reverted_by is not None,
+        purpose=row.purpose,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 from sqlalchemy import func, select
@@ -26,7 +26,10 @@ _STANDING = steps.c.reverted_by.is_(None) & steps.c.last_seq.is_not(None)
 
 
 def next_undo(tx: Transaction, actor: str) -> Step | None:
-    """A hold blocks undo while it stands. Once released, undo passes over both, or it never could."""
+    """The step that undo would take back, under the label of its first doing.
+
+    A hold blocks undo while it stands. Once released, undo passes over both, or it never could.
+    """
     first = select(events.c.action).where(events.c.seq == steps.c.first_seq, events.c.step == steps.c.id)
     released = first.join(records, records.c.key == events.c.record).where(
         events.c.action.in_(["hold", "release"]), (events.c.action == "release") | (records.c.legal_hold == 0)
@@ -51,7 +54,13 @@ def standing_for(tx: Transaction, root: int) -> int:
 
 def _latest(tx: Transaction, *conditions: Any) -> Step | None:
     row = tx.execute(select(steps).where(_STANDING, *conditions).order_by(steps.c.id.desc()).limit(1)).first()
-    return to_step(row) if row else None
+    return replace(to_step(row), label=first_label(tx, row.id)) if row else None
+
+
+def first_label(tx: Transaction, step_id: int) -> str:
+    """The label of the action that a step is, undoes or redoes."""
+    root = select(func.coalesce(steps.c.root, steps.c.id)).where(steps.c.id == step_id)
+    return str(tx.scalar(select(steps.c.label).where(steps.c.id == tx.scalar(root))))
 
 
 def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
@@ -82,7 +91,8 @@ def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
         step.size += link_steps.set_undone(step.tx, root.id, not redoing)
 
     label = f"{'Redo' if redoing else 'Undo'}: {root.label}"
-    intent = Intent(label, kind="redo" if redoing else "undo", root=root.id)
+    kind: Literal["redo", "undo"] = "redo" if redoing else "undo"
+    intent = Intent(label, kind=kind, root=root.id, purpose=kind)
     with files.locked(store.private / linked.LOCK, progress) if has_links else nullcontext():
         done = change_in_batches(store, intent, seqs, write_batch, progress, total=len(seqs), finish=finish)
     assert done is not None

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from pysqlite3 import dbapi2 as sqlite
 
-from memgui.errors import InvalidInputError
+from memgui.errors import InvalidInputError, LimitError
 
 SIGNATURE = b"SQLite format 3\0"
 _EXPANSION_AT_MOST = 10
@@ -44,7 +44,7 @@ class Database:
         ):
             self._room -= sum(len(value) for value in row if isinstance(value, str | bytes))
             if self._room < 0:  # a column's default stands in every row, and is stored once
-                raise InvalidInputError(f"its rows are over the limit of {_EXPANSION_AT_MOST} times its size")
+                raise LimitError(f"its rows are over the limit of {_EXPANSION_AT_MOST} times its size")
             found.append(dict(zip(columns, row, strict=True)))
         return found
 
