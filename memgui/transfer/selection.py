@@ -9,7 +9,7 @@ from memgui.formats.audit import Use
 from memgui.formats.export_filter import FILTERS, PICKED, ExportFilter
 from memgui.masking.masker import Masker
 from memgui.model import Attachment, Event, JournalEntry, Proposal, Query, Record
-from memgui.proposals.review import cases
+from memgui.proposals.review import cases, disclosure
 from memgui.store.database import Store
 from memgui.store.query import exports, queries
 from memgui.store.records import attachments, history, journal
@@ -129,14 +129,14 @@ class Reading:
         for case in (
             case for batch in self._batches(keys, _PROPOSALS) for case in cases.each(self._store, batch)
         ):
-            concerned, quoted = case.records, case.entries.values()
-            if any(
+            concerned = case.records
+            touches = any(
                 record.id in inside and record.layer in (chosen.layers or (record.layer,))
                 for record in concerned
-            ) or (everything and not concerned):
-                credential = case.proposal.kind == "secret" and "secret" not in chosen.reveal
-                if not (credential or any(map(self._hidden, concerned)) or any(map(self._hidden, quoted))):
-                    yield cases.presented(case, quoting=False), concerned
+            )
+            secret = disclosure.shows_secret(case.proposal, case.members, chosen.reveal)
+            if (touches or (everything and not concerned)) and not secret:
+                yield cases.presented(case, quoting=False), concerned
 
     def events(self) -> Iterator[Event]:
         """Yield the history of the selected memories, for an audit export."""

@@ -15,7 +15,6 @@ from memgui.domain.settings import Settings
 from memgui.errors import MemguiError
 from memgui.gui.dialogs.base import Dialog
 from memgui.gui.dialogs.connect import ConnectDialog
-from memgui.gui.pages.review.kinds import KINDS
 from memgui.gui.runtime.http_process import Server
 from memgui.gui.runtime.scheduler import Scheduler
 from memgui.gui.runtime.session import Session
@@ -122,13 +121,17 @@ class SettingsDialog(Dialog):
         )
 
     def _review_tab(self, settings: Settings) -> QWidget:
+        from memgui.proposals.declaration import all_kinds, kind_named  # the launch must not load the finders
+
         self.personal_data = QCheckBox("Treat e-mail addresses, phone, card and account numbers as secrets")
         self.personal_data.setChecked(settings.review.personal_data)
-        self.automatic = {kind: QCheckBox(look.name) for kind, look in KINDS.items() if not look.always_asks}
+        self.automatic = {
+            kind.name: QCheckBox(kind.labels.title) for kind in all_kinds() if not kind.always_asks
+        }
         grid = QGridLayout()
         for index, (kind, box) in enumerate(self.automatic.items()):
             box.setChecked(kind in settings.review.auto_approve)
-            box.setToolTip(KINDS[kind].heading)
+            box.setToolTip(kind_named(kind).labels.heading)
             grid.addWidget(box, *divmod(index, 3))
         limits = (
             "Even then, whatever needs a choice, touches a forever memory or removes knowledge waits for you."

@@ -18,11 +18,12 @@ from memgui.store.review.proposals import Stored
 from memgui.store.transaction import Transaction
 from memgui.util import credentials
 from memgui.util.credentials import Secret
+from memgui.util.credentials.values import IN_AN_ADDRESS, KEY, PASSWORD
 from memgui.util.progress import Progress
 
 _AT_ONCE = 5000
 # These can stand elsewhere with nothing that marks them, and the proposal must show those places too.
-_KNOWN_BY_CONTEXT = ("password", "password in an address", "key or token")
+_KNOWN_BY_CONTEXT = (PASSWORD, IN_AN_ADDRESS, KEY)
 _HELD = " A legal hold must be released before it can be erased."
 _LOOKING = "Looking for secrets"
 

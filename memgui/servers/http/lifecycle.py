@@ -14,7 +14,7 @@ from memgui.formats.cma.schema import Count
 from memgui.formats.entries import Skip
 from memgui.memories import forget
 from memgui.memories.tick import tick
-from memgui.model import Layer, RecallMode, Secrecy
+from memgui.model import PROPOSAL_KINDS, Layer, RecallMode, Secrecy
 from memgui.proposals.consolidate import Strategy, consolidate
 from memgui.proposals.dream import dream
 from memgui.proposals.filing import RunResult
@@ -187,7 +187,8 @@ def lifecycle_dream_tick(call: Call, request: DreamTick) -> Dreamed:
         promote_semantic=request.promote_semantic,
         dry_run=request.dry_run,
     )
-    applied, summaries = _applied(call, found), [one for one in found.proposals if one.kind == "summary"]
+    applied = _applied(call, found)
+    summaries = [proposal for proposal in found.proposals if PROPOSAL_KINDS[proposal.kind].summarises]
     return Dreamed(
         groups_processed=len(summaries),
         raw_records_processed=sum(len(one.entry_ids) for one in summaries),

@@ -3,9 +3,8 @@
 import re
 from functools import cache
 
-from memgui.util.credentials.values import ENDS_A_VALUE, KEY, PASSWORD, Places, is_placeholder
+from memgui.util.credentials.values import ENDS_A_VALUE, IN_AN_ADDRESS, KEY, PASSWORD, Places, is_placeholder
 
-_IN_AN_ADDRESS = "password in an address"
 _BARE = rf"[^{ENDS_A_VALUE}]*[^{ENDS_A_VALUE}.,;)*]"
 _ARGUMENT = rf"""(?:'([^'\n]+)'|"([^"\n]+)"|(?!-)({_BARE}))"""
 _OPTIONS = r"\b(?:(?! [|&;])[^\n`]|(?<=\\)\n){0,500}?"
@@ -40,7 +39,7 @@ _ELSEWHERE = {
     "://": (
         rf"://[^{ENDS_A_VALUE}:/?#]*:(?!\d+[/?#]|[a-z]*/|[A-Z]+/|[${{][\w{{]+}}*/)"
         rf"([^{ENDS_A_VALUE}/,<>\[\]]+|[A-Za-z\d+/=]+)@(?=[\w$\[{{<])",
-        _IN_AN_ADDRESS,
+        IN_AN_ADDRESS,
     ),
 }
 _RULES = _ELSEWHERE | {

@@ -8,7 +8,7 @@ from memgui.util.words import UNSPACED
 Places = Iterator[tuple[int, int, str]]
 """Where each credential begins and ends, and what it is."""
 
-PASSWORD, KEY = "password", "key or token"
+PASSWORD, KEY, IN_AN_ADDRESS = "password", "key or token", "password in an address"
 QUOTES = "\"'`“”‘’„«»「」『』＂＇｀"
 ENDS_A_VALUE = rf"\s{QUOTES}{UNSPACED}\u3000-\u303f\u30fb\uff01-\uffef،؛।—–→"
 """For a character class. Chinese and Japanese go on after a value with no space."""
