@@ -99,3 +99,9 @@ def test_the_examples_run(tmp_path, monkeypatch, capsys):
         printed[arguments[0]] = result.output
     assert "The staging port is 6000" in printed["search"]
     assert ((tmp_path / "memories.cma").exists(), len(list(tmp_path.glob("backups/*")))) == (True, 1)
+
+
+def test_the_files_that_the_architecture_names_exist():
+    files = [path.as_posix() for folder in ("memgui", "tests") for path in (ROOT / folder).rglob("*.py")]
+    named = re.findall(r"`([\w/]+\.py)`", page("docs/architecture.md"))
+    assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []

@@ -59,7 +59,10 @@ def test_an_empty_store_takes_the_history_over(memory, agent, other, clock, tmp_
     for as_of in (*moments, *range(memory.history()[-1].seq + 1), None):
         assert other.list(state="all", as_of=as_of) == memory.list(state="all", as_of=as_of), as_of
     ours, theirs = (
-        [replace(one, step=0, step_label="", step_size=0, undone=False) for one in side.history()]
+        [
+            replace(one, step=0, step_label="", step_size=0, step_purpose=None, undone=False)
+            for one in side.history()
+        ]
         for side in (memory, other)
     )
     assert ours == theirs

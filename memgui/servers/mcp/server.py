@@ -38,14 +38,14 @@ def _plain(schema: Any, definitions: dict[str, Any]) -> Any:
     if "$ref" in schema:
         return _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     plain = {name: value for name, value in schema.items() if name != "title" and value not in (None, [])}
-    if options := [_plain(one, definitions) for one in plain.pop("anyOf", ()) if one != {"type": "null"}]:
+    if options := [_plain(part, definitions) for part in plain.pop("anyOf", ()) if part != {"type": "null"}]:
         plain |= options[0] if len(options) == 1 else {"anyOf": options}
     if "enum" in plain:
         plain["type"] = "string"
     if "items" in plain:
         plain["items"] = _plain(plain["items"], definitions)
     if "properties" in plain:
-        plain["properties"] = {name: _plain(one, definitions) for name, one in plain["properties"].items()}
+        plain["properties"] = {name: _plain(part, definitions) for name, part in plain["properties"].items()}
     return plain
 
 
@@ -65,7 +65,7 @@ def _parsed(name: str, arguments: dict[str, Any]) -> Tool:
     try:
         return msgspec.convert(arguments, TOOLS[name])
     except msgspec.ValidationError as error:
-        takes = ", ".join(one.encode_name for one in msgspec.structs.fields(TOOLS[name]))
+        takes = ", ".join(field.encode_name for field in msgspec.structs.fields(TOOLS[name]))
         hint = f". It takes: {takes}" * ("unknown field" in str(error) and " at `" not in str(error))
         raise InvalidInputError(f"{error!s:.300}{hint}".replace("$.", "")) from None
 

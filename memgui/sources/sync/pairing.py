@@ -40,22 +40,22 @@ class Pairing:
         self._before, self._parser, self._store = before, parser, before.store
         self._records = before.records
         self.pairs: dict[str, tuple[Placement, Seen]] = {}
-        self.left = {one.id: one for one in before.placed}
+        self.left = {placed.id: placed for placed in before.placed}
         """The memories that have no entry."""
         self.new = dict(enumerate(seen))
         """The entries that have no memory."""
         self.displaced: list[tuple[Placement, str]] = []
         """Fresh copies, each with the id of the original that takes its place."""
-        in_use = [one for one in before.placed if one.present or before.wanted(one)]
+        in_use = [placed for placed in before.placed if placed.present or before.wanted(placed)]
         self._exactly(
-            [one for one in in_use if one.id not in before.written],
-            lambda one: [(one.source_id, one.fingerprint)],
-            lambda one: (one.file.id, one.entry.fingerprint),
+            [placed for placed in in_use if placed.id not in before.written],
+            lambda placed: [(placed.source_id, placed.fingerprint)],
+            lambda seen: (seen.file.id, seen.entry.fingerprint),
         )
         self._exactly(
             in_use,
-            lambda one: [(one.source_id, mark) for mark in before.shapes(one)],
-            lambda one: (one.file.id, one.shape),
+            lambda placed: [(placed.source_id, mark) for mark in before.shapes(placed)],
+            lambda seen: (seen.file.id, seen.shape),
         )
         self._exactly(in_use, before.shapes)
         if self.new:
@@ -73,28 +73,34 @@ class Pairing:
 
     def _standing(self, among: Iterable[Placement]) -> list[Placement]:
         """Those that their file had until now, and that are still without an entry."""
-        return [one for one in among if one.id in self.left and one.present and one.id in self._records]
+        return [
+            placed
+            for placed in among
+            if placed.id in self.left and placed.present and placed.id in self._records
+        ]
 
     def _exactly(
         self,
         candidates: list[Placement],
         keys: Callable[[Placement], Iterable[object]],
-        key: Callable[[Seen], object] = lambda one: one.shape,
+        key: Callable[[Seen], object] = lambda seen: seen.shape,
     ) -> None:
         """Pair entries and memories that have the same key."""
         placed, numbers = defaultdict(list), defaultdict(list)
-        for one in candidates if self.new else ():
-            for own in keys(one) if one.id in self.left else ():
-                placed[own].append(one)
+        for candidate in candidates if self.new else ():
+            for own in keys(candidate) if candidate.id in self.left else ():
+                placed[own].append(candidate)
         for number, seen in self.new.items():
             numbers[key(seen)].append(number)
         for own, same in numbers.items():
             # Of several with one text, those stay that the user has left as they were.
-            fitting = sorted((one for one in placed[own] if one.id in self.left), key=self._touched)
-            for one, number in zip(
-                sorted(fitting[: len(same)], key=lambda one: one.line), same, strict=False
+            fitting = sorted(
+                (candidate for candidate in placed[own] if candidate.id in self.left), key=self._touched
+            )
+            for candidate, number in zip(
+                sorted(fitting[: len(same)], key=lambda candidate: candidate.line), same, strict=False
             ):
-                self._pair(one.id, number)
+                self._pair(candidate.id, number)
 
     def _touched(self, placed: Placement) -> tuple[bool, bool, bool]:
         return self._before.wanted(placed) is None, placed.id in self._before.waiting, not placed.present
@@ -103,27 +109,29 @@ class Pairing:
         return [placed.shape or shape(self._records[placed.id].text)]
 
     def _once_there(self) -> list[Placement]:
-        read = {one.id for one in self._before.placed}
+        read = {placed.id for placed in self._before.placed}
         with self._store.read() as tx:
-            found = linked.absent(tx, self._before.link.id, (one.shape for one in self.new.values()))
-            others = {one.id: one for one in found if one.id not in read}
+            found = linked.absent(tx, self._before.link.id, (seen.shape for seen in self.new.values()))
+            others = {placed.id: placed for placed in found if placed.id not in read}
             self._before.load(tx, others)
         self.left |= others
         return [
-            one for one in self.left.values() if one.id in self._records and not (one.present and one.shape)
+            placed
+            for placed in self.left.values()
+            if placed.id in self._records and not (placed.present and placed.shape)
         ]
 
     def _around_forgotten(self) -> None:
         """A forgotten memory that its agent has added to has yet to leave the file."""
-        lost = [one for one in self.left.values() if one.present and one.id not in self._records]
+        lost = [placed for placed in self.left.values() if placed.present and placed.id not in self._records]
         forgotten = self._before.forgotten
         if lost:  # release 0.1.0 may have known it garbled
-            self._exactly(lost, self._before.shapes, lambda one: shape(garbled(one.entry.values["text"])))
+            self._exactly(lost, self._before.shapes, lambda seen: shape(garbled(seen.entry.values["text"])))
         for placed in (placed for placed in lost if placed.id in self.left):
             fitting = [
-                (one.file.id != placed.source_id, abs(one.entry.line - placed.line), number)
-                for number, one in self.new.items()
-                if one.file.id in forgotten and forgotten[one.file.id].has_grown_into(placed.id, one.entry)
+                (seen.file.id != placed.source_id, abs(seen.entry.line - placed.line), number)
+                for number, seen in self.new.items()
+                if seen.file.id in forgotten and forgotten[seen.file.id].has_grown_into(placed.id, seen.entry)
             ]
             if fitting:
                 self._pair(placed.id, min(fitting)[-1])
@@ -133,41 +141,43 @@ class Pairing:
         before = self._before
         with self._store.read() as tx:
             others = linked.of_same_project(tx, before.link)
-            found = linked.with_shapes(tx, others, (one.shape for one in self.new.values()))
-            before.load(tx, [one.id for one, _ in found])
+            found = linked.with_shapes(tx, others, (seen.shape for seen in self.new.values()))
+            before.load(tx, [placed.id for placed, _ in found])
             free = [
-                (one, file)
-                for one, file in found
-                if (record := self._records.get(one.id))
-                and record.archived_reason == (None if one.present else REMOVED)
-                and not (record.legal_hold or one.differs or divergence.waiting(tx, one, record, file.path))
+                (placed, file)
+                for placed, file in found
+                if (record := self._records.get(placed.id))
+                and record.archived_reason == (None if placed.present else REMOVED)
+                and not (
+                    record.legal_hold or placed.differs or divergence.waiting(tx, placed, record, file.path)
+                )
             ]
-        dropped = {file: self._dropped(file) for file in {file for one, file in free if one.present}}
-        moved = [one for one, file in free if not one.present or one.shape in dropped[file]]
+        dropped = {file: self._dropped(file) for file in {file for placed, file in free if placed.present}}
+        moved = [placed for placed, file in free if not placed.present or placed.shape in dropped[file]]
         before.paths |= {file.id: file.path for _, file in free}
-        self.left |= {one.id: one for one in moved}
+        self.left |= {placed.id: placed for placed in moved}
         self._exactly(moved, self._old_shapes)
-        for one in moved:  # the rest are for their own source's sync
-            self.left.pop(one.id, None)
+        for placed in moved:  # the rest are for their own source's sync
+            self.left.pop(placed.id, None)
 
     def _dropped(self, file: File) -> set[int]:
         """The texts that another source's file has lost since it was last read."""
         if reading.stamp(file.path) == file.stamp:
             return set()
         with self._store.read() as tx:
-            shapes = {one.shape for one in linked.placed_in(tx, [file.id])}
+            shapes = {placed.shape for placed in linked.placed_in(tx, [file.id])}
         try:
             text = reading.content(Path(file.path)).text
             entries = self._parser.entries(Path(file.path), text, divergence.known(shapes, ()))
         except (InvalidInputError, OSError, UnicodeError):
             return set()
         # Offline loses nothing.
-        return set() if text is None else shapes - {shape(one.values["text"]) for one in entries}
+        return set() if text is None else shapes - {shape(entry.values["text"]) for entry in entries}
 
     def _by_likeness(self) -> None:
         by_file: dict[File, list[int]] = defaultdict(list)
-        for number, one in self.new.items():
-            by_file[one.file].append(number)
+        for number, seen in self.new.items():
+            by_file[seen.file].append(number)
         for file, numbers in by_file.items():
             left = self._standing(self._before.by_file.get(file.id, []))
             entries = [self.new[number].entry for number in numbers]
@@ -181,9 +191,13 @@ class Pairing:
 
     def _removed_topic(self, file: File) -> list[Placement]:
         """The memory that a file was before it went missing, as it does while some editors save."""
-        topics = (one for one in self._before.by_file.get(file.id, []) if one.whole and one.id in self.left)
-        removed = (one for one in topics if one.id in self._records)
-        return [one for one in removed if self._records[one.id].archived_reason == REMOVED]
+        topics = (
+            placed
+            for placed in self._before.by_file.get(file.id, [])
+            if placed.whole and placed.id in self.left
+        )
+        removed = (placed for placed in topics if placed.id in self._records)
+        return [placed for placed in removed if self._records[placed.id].archived_reason == REMOVED]
 
     def _as_shown(self, file: File, entry: Entry) -> Entry:
         return replace(
@@ -192,22 +206,28 @@ class Pairing:
 
     def _as_in_file(self, file: File, left: list[Placement]) -> list[Record]:
         said: dict[int, str] = {}
-        if any(one.shape != shape(self._records[one.id].text) for one in left):
+        if any(placed.shape != shape(self._records[placed.id].text) for placed in left):
             with self._store.read() as tx:
                 last = file_versions.latest(tx, [file.id]).get(file.id)
             text = last.content.text if last else None
             entries = self._parser.entries(Path(file.path), text, self._before.known(file))
-            said = {shape(one.values["text"]): one.values["text"] for one in entries}
+            said = {shape(entry.values["text"]): entry.values["text"] for entry in entries}
         return [
-            replace(record, text=said.get(one.shape, record.text), source=Source(file.path, one.line, 0))
-            for one, record in ((one, self._records[one.id]) for one in left)
+            replace(
+                record, text=said.get(placed.shape, record.text), source=Source(file.path, placed.line, 0)
+            )
+            for placed, record in ((placed, self._records[placed.id]) for placed in left)
         ]
 
     def _across_files(self) -> None:
         """Pair what was edited and moved at once, as a topic file that also got a new name."""
         for whole in (True, False):
-            numbers = [number for number, one in self.new.items() if (one.entry.form == "whole") == whole]
-            left = [self._records[one.id] for one in self._standing(self.left.values()) if one.whole == whole]
+            numbers = [number for number, seen in self.new.items() if (seen.entry.form == "whole") == whole]
+            left = [
+                self._records[placed.id]
+                for placed in self._standing(self.left.values())
+                if placed.whole == whole
+            ]
             paired = matching.pair_across_files([self.new[number].entry for number in numbers], left)
             for at, record in paired.items():
                 if self.left[record.id].source_id != self.new[numbers[at]].file.id:
@@ -217,17 +237,17 @@ class Pairing:
         """A move in two steps: a sync has seen the copy, and now the original is gone."""
         before = self._before
         leaving = {
-            (one.shape, one.whole): one
-            for one in self._standing(self.left.values())
-            if before.wanted(one)
-            and not (one.differs or one.id in before.waiting or self._records[one.id].legal_hold)
+            (placed.shape, placed.whole): placed
+            for placed in self._standing(self.left.values())
+            if before.wanted(placed)
+            and not (placed.differs or placed.id in before.waiting or self._records[placed.id].legal_hold)
         }
         if not leaving:
             return
         with self._store.read() as tx:
             near = [before.link.id, *linked.of_same_project(tx, before.link)]
             found = linked.with_shapes(tx, near, (mark for mark, _ in leaving))
-            copies = queries.by_id(tx, (one.id for one, _ in found))
+            copies = queries.by_id(tx, (placed.id for placed, _ in found))
             before.load(tx, copies.keys() - self._records.keys())
         for placed, file in found:
             original, copy = leaving.get((placed.shape, placed.whole)), copies.get(placed.id)

@@ -86,7 +86,7 @@ def revert(store: Store, step_id: int, progress: Progress = SILENT) -> Step:
     def finish(step: OpenStep) -> None:
         _revertible(step.tx, step_id)  # another process may have been quicker
         step.tx.execute(steps.update().where(steps.c.id == step_id).values(reverted_by=step.id))
-        step.size += sum(journal.set_withdrawn(step.tx, one.id, not redoing) for one in (root, *syncs))
+        step.size += sum(journal.set_withdrawn(step.tx, own.id, not redoing) for own in (root, *syncs))
         step.size += (proposals.decide_again if redoing else proposals.reopen)(step.tx, root.id)
         step.size += link_steps.set_undone(step.tx, root.id, not redoing)
 

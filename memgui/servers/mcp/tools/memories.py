@@ -55,13 +55,13 @@ class Remember(_Fields, kw_only=True):
     def run(self, store: Store) -> Reply:
         written = agent_writes.remember(store, self.given())
         reply = replies.written(written, "stored")
-        for one in (
+        for close in (
             ()
             if written.proposal or self.secrecy == "secret"
             else agent_reads.close_to(store, written.record)
         ):
-            group = "likely_conflicts" if one.relation == "conflict" else "close_matches"
-            reply.setdefault(group, []).append(replies.brief(one.record) | {"why": one.reason})
+            group = "likely_conflicts" if close.relation == "conflict" else "close_matches"
+            reply.setdefault(group, []).append(replies.brief(close.record) | {"why": close.reason})
         return reply
 
 
