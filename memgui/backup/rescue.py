@@ -27,7 +27,7 @@ def caveat(store_path: Path) -> str:
 
     It is to be shown before the user agrees.
     """
-    if spare_tombstones.read(store_path) is None:
+    if not spare_tombstones.read(store_path)[1]:
         return (
             "A restore may bring back what you forgot after the backup, and may lose a legal hold or "
             "secrecy set after it."

@@ -25,6 +25,8 @@ LOOK_ALIKE = re.compile(r"\[\s*masked\b|masked\\?-[0-9a-f]{3}", re.IGNORECASE)
 """A mask, or what an editor or a model may make of one."""
 _FILE_NAME = re.compile(r"[^/\\]+$")
 _LINK_TARGET = re.compile(r"(?<=\]\()[^)\n]+")
+NAME_WORDS, NAME_LENGTH = 6, 60
+"""Where the name of a new topic file is cut off."""
 _SHORTEST_START = 4
 
 Masks = Mapping[str, str]
@@ -145,17 +147,26 @@ def hide_in_path(path: str, masks: Masks) -> str:
     for credential in sorted(masks, key=len, reverse=True):
         spelled = "-".join(re.findall("[a-z0-9]+", credential.lower()))
         if len(spelled) >= _SHORTEST_START:
-            stem = _without_spelling(stem, spelled, masks[credential])
+            stem = _without_spelling(stem, spelled, masks[credential], is_cut=_may_be_cut(stem))
     return path[: name.start()] + stem + dot + suffix
 
 
-def _without_spelling(stem: str, spelled: str, mask: str) -> str:
+def _may_be_cut(stem: str) -> bool:
+    """Whether a name is as long as those that `sources save` makes can be."""
+    return stem.count("-") >= NAME_WORDS - 1 or len(stem) >= NAME_LENGTH
+
+
+def _without_spelling(stem: str, spelled: str, mask: str, *, is_cut: bool) -> str:
     plain = re.sub("[^A-Za-z0-9]", "-", stem).lower()
     unnumbered = re.sub(r"-\d+$", "", plain)
     for start in (word.start() for word in re.finditer("[a-z0-9]+", plain)):
         if plain.startswith(spelled, start):
-            return stem[:start] + mask + _without_spelling(stem[start + len(spelled) :], spelled, mask)
-        for rest in (plain[start:], unnumbered[start:]):
+            return (
+                stem[:start]
+                + mask
+                + _without_spelling(stem[start + len(spelled) :], spelled, mask, is_cut=is_cut)
+            )
+        for rest in (plain[start:], unnumbered[start:]) if is_cut else ():
             if len(rest) >= _SHORTEST_START and spelled.startswith(rest):
                 return stem[:start] + mask + stem[start + len(rest) :]
     return stem

@@ -50,8 +50,9 @@ def decode(data: bytes) -> tuple[str, str]:
 
 
 def _is_meant_as_utf_8(data: bytes) -> bool:
-    """JSON always is. And a few odd bytes are no reason to write new text in Windows-1252."""
-    return data.lstrip().startswith(b'{"') or len(data) - len(data.decode("ascii", "ignore")) <= _FEW_STRAYS
+    """JSON always is. So is a file whose only odd bytes are a few pasted signs, and no letters."""
+    odd = data.translate(None, bytes(range(128))).decode("cp1252", "replace")
+    return data.lstrip().startswith(b'{"') or (len(odd) <= _FEW_STRAYS and not any(map(str.isalpha, odd)))
 
 
 def encode(text: str, encoding: str) -> bytes:

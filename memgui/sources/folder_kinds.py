@@ -26,7 +26,9 @@ _CODE = re.compile(
     r"|erl|hs|ml|clj|zig|tf|sql)"
 )
 _CHANGELOG = re.compile(r"(changelog|changes|release[-_]notes)(\..*)?")
-_BOILERPLATE = re.compile(r"(readme|licen[cs]e|contributing|code_of_conduct)\b.*\.md")
+_BOILERPLATE = re.compile(
+    r"(readme|licen[cs]e|contributing|code_of_conduct)([._-][a-z]{2}([_-][a-z]{2,4})?)?\.md"
+)
 _BESIDE_NOTES = re.compile(
     r"\..*|licen[cs]e|thumbs\.db|desktop\.ini|.*\.(png|jpe?g|gif|svg|webp|avif|heic|bmp|tiff?|pdf|epub|txt|csv"
     r"|rtf|docx?|xlsx?|pptx?|od[tsp]|mp[34]|m4a|wav|ogg|mov|webm|canvas|base|excalidraw|drawio|bak|lock)"
@@ -56,7 +58,7 @@ def kind_of(folder: Path) -> Kind:
 def is_project(folder: Path) -> bool:
     """Whether a folder that no agent's file speaks for is a project.
 
-    Where it is a repository or has a memory folder, any file that is no note or attachment settles it.
+    Where it is a repository or has a memory folder, it is one unless notes far outnumber its other files.
     """
     if (kind := kind_of(folder)) == "project" or _is_named_for_notes(folder):
         return kind == "project"
@@ -66,18 +68,18 @@ def is_project(folder: Path) -> bool:
     notes = list(filter(places.is_markdown, paths))
     others = (path for path in paths if not places.is_markdown(path))
     foreign = (path for path in others if path.relative_to(folder).parts[0] not in MEMORY_FOLDERS)
-    return not (
-        all(_BESIDE_NOTES.fullmatch(path.name.lower()) for path in foreign)
-        or any(map(_is_agents_note, notes[:3]))
+    against = _NOTES_FOR_CODE * sum(not _BESIDE_NOTES.fullmatch(path.name.lower()) for path in foreign)
+    loose = (path for path in notes if set(MEMORY_FOLDERS).isdisjoint(path.relative_to(folder).parts))
+    return against > sum(not is_for_visitors(path) for path in loose) and not any(
+        map(_is_agents_note, notes[:3])
     )
 
 
 def is_for_visitors(path: Path) -> bool:
-    """Whether this is a repository's own README, changelog or licence."""
-    name = path.name.lower()
-    return (
-        bool(_BOILERPLATE.fullmatch(name) or _CHANGELOG.fullmatch(name)) and (path.parent / ".git").exists()
-    )
+    """Whether this is a repository's own README, changelog or licence. A memory folder has none."""
+    name, folder = path.name.lower(), path.parent
+    is_named_so = _BOILERPLATE.fullmatch(name) or _CHANGELOG.fullmatch(name)
+    return bool(is_named_so) and (folder / ".git").exists() and folder.name not in MEMORY_FOLDERS
 
 
 def _is_named_for_notes(folder: Path) -> bool:

@@ -264,7 +264,7 @@ def test_the_tombstones_of_0_1_0_stop_only_a_whole_memory_of_more_than_five_word
         memory.sources().add(transcript(home, "new", ["yes", tax, f"{tax}\nAnd the new one?"]))
         assert set(texts(memory.list(namespace="blog"))) == {"npm test", around}
         assert texts(memory.journal("new")) == ["yes", f"{tax}\nAnd the new one?"]
-        rows = spare_tombstones.read(path)
+        rows, _ = spare_tombstones.read(path)
         lines = [{"id": row[0], "text": "reworded"} for row in rows if len(row[0]) == 36]
         assert memory.import_files(write_jsonl(home / "ids.jsonl", lines)).imported == 0
         memory.import_files(write_jsonl(home / "token.jsonl", [f"Try {version_1.TOKEN} there"]))
@@ -314,9 +314,11 @@ def test_a_rule_that_is_kept_in_a_sibling_file_stays_when_that_file_moves(memory
 @pytest.mark.parametrize(
     ("line", "later", "kept"),
     [
-        ("Is vegetarian", "## Bob\n\n- {}\n", True),
+        ("Is vegetarian", "## Ann\n\n## Bob\n\n- {}\n", True),
+        ("Is vegetarian", "## Ann Lee\n\n- {}\n", False),
+        ("Is vegetarian", "# Team\n\n## Ann\n\n- {}\n", False),
         ("Is vegetarian", "## Ann\n\n- {}\n", False),
-        ("Must be asked before anything is booked", "## Bob\n\n- Travels a lot.\n  - {}\n", True),
+        ("Must be asked before anything is booked", "## Ann\n\n## Bob\n\n- Travels a lot.\n  - {}\n", True),
         ("Must be asked before anything is booked", "## Ann\n\n- Travels a lot.\n  - {}\n", False),
         ("Must be asked before anything is booked", "## People\n\n- {}\n", False),
     ],
@@ -404,8 +406,10 @@ def test_the_spare_list_only_grows_by_what_is_new_and_is_mended_if_cut(memory, s
         ids[1:2],
     ]
     spare.write_bytes(spare.read_bytes()[: len(first) + 9])
+    rows, is_whole = spare_tombstones.read(store.path)
+    assert ([row.id for row in rows], is_whole) == (ids[:1], False)
     memory.forget(ids[2], confirm=True)
-    assert sorted(row.id for row in spare_tombstones.read(store.path)) == sorted(ids)
+    assert sorted(row.id for row in spare_tombstones.read(store.path)[0]) == sorted(ids)
 
 
 def test_forgetting_leaves_the_words_of_a_memory_that_only_a_damaged_copy_has(path, tmp_path):
@@ -419,3 +423,26 @@ def test_forgetting_leaves_the_words_of_a_memory_that_only_a_damaged_copy_has(pa
     with memgui.open(path, actor="user") as memory:
         memory.forget(memory.list()[0].id, confirm=True)
     assert (files_holding(path.parent, "quokka"), len(files_holding(path.parent, only_there))) == ([], 1)
+
+
+def test_a_sibling_files_rule_returns_with_its_branch_and_frees_no_other_file(memory, home):
+    project(home / "mono", OTHERS)
+    web, api = (write(home / f"mono/{part}/AGENTS.md", f"{OTHERS}- {LAWYER}\n") for part in ("web", "api"))
+    memory.sources().add(home / "mono")
+    write(api, OTHERS)
+    memory.forget(memory.search("Vexley")[0].id, confirm=True)
+    memory.sources().add(write(web.with_name("GEMINI.md"), f"- {LAWYER}\n"))
+    assert memory.search("Vexley") == []
+    write(api, f"{OTHERS}- {LAWYER}\n")
+    assert [record.source.path for record in memory.search("Vexley")] == [str(api)]
+
+
+def test_a_forgotten_fields_value_does_not_return_as_a_note(memory, home):
+    said = "The spare key is under the third flower pot"
+    memory.forget(memory.remember(said, topic="house", field="key", namespace="notes").id, confirm=True)
+    assert (
+        memory.import_files(
+            write_jsonl(home / "a.jsonl", [{"text": said, "topic": "Notes", "namespace": "notes"}])
+        ).imported
+        == 0
+    )

@@ -95,3 +95,13 @@ def test_notes_in_a_project_link_by_their_own_folder(memory, tmp_path):
 def test_one_project_without_agents_files_does_not_hold_up_the_others(memory, tmp_path):
     shop, lib = lay_out(tmp_path / "shop", "go.mod AGENTS.md"), lay_out(tmp_path / "lib", "go.mod README.md")
     assert f"with 1 memory.\n{lib} is a project with no agent's" in memory.sources().add(lib, shop).message
+
+
+def test_notes_under_git_may_have_a_script_beside_them(memory, tmp_path):
+    memory.sources().add(lay_out(tmp_path / "notes", ".git/HEAD sync.sh tea.md ann.md readme-style.md"))
+    assert len(memory.list()) == 3
+
+
+def test_a_memory_folder_under_git_has_no_files_for_visitors(memory, tmp_path):
+    memory.sources().add(lay_out(tmp_path / "memory", ".git/HEAD changelog.md license.md tea.md"))
+    assert len(memory.list()) == 3

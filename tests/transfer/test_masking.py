@@ -222,3 +222,17 @@ def test_a_private_key_is_one_mask(memory, store, tmp_path, end):
     assert (result.masked, "MII" in said, memory.import_files(file).unchanged) == (1, False, 1)
     memory.reject(memory.consolidate()[0].id)
     assert shown(store, record) == record
+
+
+@pytest.mark.parametrize("line", ["staging: {}", "admin / {}", "**root**: `{}`"])
+@pytest.mark.parametrize("heading", ["Passwords", "Test credentials"])
+def test_a_named_value_under_a_heading_of_accounts_is_masked(memory, tmp_path, heading, line):
+    rules = ["hash: Argon2id", "length: 12", "store: src/Auth2/keys.ts", "owner: Platform team"]
+    for text in (line.format("Otter7!quay2"), *rules):
+        memory.remember(text, topic=heading)
+    exported = memory.export(tmp_path / "out.jsonl", "jsonl")
+    assert (exported.masked, "Otter7" in (tmp_path / "out.jsonl").read_text()) == (1, False)
+
+
+def test_a_file_name_that_only_begins_like_a_password_is_left_alone():
+    assert masks.hide_in_path("/m/postgres.md", {"postgres123": "[masked-0a1b2c3d]"}) == "/m/postgres.md"

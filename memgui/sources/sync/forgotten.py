@@ -11,8 +11,10 @@ from memgui.errors import InvalidInputError
 from memgui.formats.agents import FORMATS
 from memgui.formats.entries import Entry, shape
 from memgui.formats.markdown import index
+from memgui.formats.markdown.document import Document
 from memgui.formats.text import garbled, plain
 from memgui.memories.landmarks import Landmarks
+from memgui.model import TOPIC_SEPARATOR
 from memgui.sources.sync import reading
 from memgui.store.erase import erasure, tombstones
 from memgui.store.erase.tombstones import Place, Row, Said
@@ -43,9 +45,10 @@ class ForgottenInFile:
         waiting: Iterable[str] = (),
         known: Set[int] = frozenset(),
     ) -> None:
-        self._place, self._waiting = place, set(waiting)
+        self._waiting = set(waiting)
         self._by_id: dict[str, set[str]] = defaultdict(set)
         rows = {*tombstones.from_file(tx, text, place), *tombstones.of(tx, self._waiting)}
+        self._place = place._replace(headings=_headings(text)) if rows and entries else place
         row_of, self._rows = {row.id: row for row in rows}, defaultdict[tuple[str, ...], set[Row]](set)
         for memory_id, lines in tombstones.found_in(text, rows):
             self._by_id[memory_id].add(lines)
@@ -65,7 +68,7 @@ class ForgottenInFile:
         stopped = {
             said
             for said in tombstones.stopping(tx, candidates)
-            if tuple(line_runs.bare_lines(said.text)) in self._rows or not _is_kept_elsewhere(tx, said, path)
+            if tuple(line_runs.bare_lines(said.text)) in self._rows or not _is_kept(tx, said, path)
         }
         self._whole = {self._said(entry) for said in stopped for entry in candidates[said]}
         self.texts = parts | {said.text for said in stopped | self._whole}
@@ -77,7 +80,8 @@ class ForgottenInFile:
         self._parts = Finder(part for part in parts if not any(map(Finder([part]).is_in, holding)))
 
     def _said(self, entry: Entry) -> Said:
-        return Said(None, entry.values["text"], self._place.under(entry.values.get("topic")))
+        place = self._place.under(entry.values.get("topic"), as_subject=tombstones.has_subject(entry.values))
+        return Said(None, entry.values["text"], place)
 
     def shown(self, entry: Entry) -> str | None:
         """An entry's text without what was forgotten. None if nothing is left."""
@@ -118,11 +122,17 @@ class ForgottenInFile:
         return _runs(own, entry.values["text"].split("\n"))
 
 
-def _is_kept_elsewhere(tx: Transaction, said: Said, path: Path) -> bool:
-    """Whether the person has kept a memory with this text in another file of the same project."""
+def _headings(text: str) -> frozenset[str]:
+    sections = () if line_runs.is_json(text) else Document(plain(text)).sections
+    return frozenset(TOPIC_SEPARATOR.join(section.headings) for section in sections)
+
+
+def _is_kept(tx: Transaction, said: Said, path: Path) -> bool:
+    """Whether the person has kept a memory with this text: of this file, or in use in its project."""
     lines, landmarks = line_runs.bare_lines(said.text), Landmarks()
     return any(
-        record.source.path != str(path) and landmarks.around(Path(record.source.path)) & said.place.landmarks
+        record.source.path == str(path)
+        or (not record.archived_reason and landmarks.around(Path(record.source.path)) & said.place.landmarks)
         for record in erasure.records_holding(tx, lines[0] if lines else said.text, thorough=False)
         if record.source and line_runs.bare_lines(record.text) == lines
     )

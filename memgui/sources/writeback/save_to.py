@@ -92,7 +92,10 @@ def save_to(store: Store, given_id: str, path: Path) -> Outcome:
 
 
 def _new_topic_file(folder: Path, wording: str, taken: Iterable[str]) -> str:
-    stem = "-".join(re.findall(r"[a-z0-9]+", wording[:200].lower())[:6])[:60] or "note"
+    stem = (
+        "-".join(re.findall(r"[a-z0-9]+", wording[:200].lower())[: masks.NAME_WORDS])[: masks.NAME_LENGTH]
+        or "note"
+    )
     plain = folder / f"{stem}.md"
     if places.role_of(plain) != "notes" or reading.is_index(plain) or _RESERVED_ON_WINDOWS.fullmatch(stem):
         stem = f"note-{stem}"

@@ -54,10 +54,10 @@ def into(staged: Store, current: Store) -> CarriedOver:
     if not _tried(_keep_own_rows, current, staged):
         with staged.write() as tx:
             ledger.adopt_spare(tx, ledger.read_spare(current.path))
-    spare = spare_tombstones.read(current.path)
+    spare, spare_is_whole = spare_tombstones.read(current.path)
 
     def keep_forgotten(source: Transaction | None, staged: Store) -> None:
-        store_copies.apply_to_backup(staged, source, spare or ())
+        store_copies.apply_to_backup(staged, source, spare)
 
     if not (readable := _tried(keep_forgotten, current, staged)):
         keep_forgotten(None, staged)
@@ -65,7 +65,7 @@ def into(staged: Store, current: Store) -> CarriedOver:
     with staged.write() as tx:
         tx.set_local(GENERATION, os.urandom(8).hex())
     erasure.finish_copy(staged)
-    return CarriedOver(readable or spare is not None, all(kept))
+    return CarriedOver(readable or spare_is_whole, all(kept))
 
 
 def _tried(keep: Callable[[Transaction, Store], None], current: Store, staged: Store) -> bool:

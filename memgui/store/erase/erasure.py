@@ -118,7 +118,7 @@ def _where_they_lived(versions: Sequence[Record], place_of: Callable[[str], Plac
         return reduce(Place.and_also, places)
 
     for record in versions:
-        has_subject = bool(record.field) or "entity_type" in record.metadata
+        has_subject = tombstones.has_subject({"field": record.field, "metadata": record.metadata})
         place = joined(frozenset(homes[record.id])).under(*topics[record.id], as_subject=has_subject)
         for text in (record.text, record.metadata.get("index_line")):
             if isinstance(text, str):

@@ -24,13 +24,18 @@ def _path(store_path: Path) -> Path:
     return private_folder(store_path) / "tombstones.json"
 
 
-def read(store_path: Path) -> list[Row] | None:
-    """The tombstones in the spare copy. None if it is missing or damaged."""
-    with suppress(OSError, ValueError, msgspec.DecodeError):
-        lines = _path(store_path).read_bytes().split(b"\n")
-        rows = (row for line in lines for row in msgspec.json.decode(line, type=list[Row]))
-        return list({(row.id, row.digest): row for row in rows}.values())
-    return None
+def read(store_path: Path) -> tuple[list[Row], bool]:
+    """The tombstones that can be read, and whether that is all of them."""
+    found: dict[tuple[str, bytes], Row] = {}
+    is_whole = False
+    with suppress(OSError):
+        lines, is_whole = _path(store_path).read_bytes().split(b"\n"), True
+        for line in lines:
+            try:
+                found |= {(row.id, row.digest): row for row in msgspec.json.decode(line, type=list[Row])}
+            except (ValueError, msgspec.DecodeError):
+                is_whole = False
+    return list(found.values()), is_whole
 
 
 def save(store: Store, beside: Path | None = None) -> None:
@@ -63,12 +68,12 @@ def _append(path: Path, rows: list[Row]) -> None:
 
 
 def _write_anew(store: Store, store_path: Path) -> None:
-    saved = read(store_path)
+    saved, _ = read(store_path)
     with store.read() as tx:
         own = set(tombstones.stored(tx))
         # An earlier store at this path left these, and its backups can still be restored.
         named = {(row.id, row.digest) for row in own}
-        earlier = {row for row in saved or () if (row.id, row.digest) not in named}
+        earlier = {row for row in saved if (row.id, row.digest) not in named}
         ids = {row.id for row in earlier}
         in_use = {
             found

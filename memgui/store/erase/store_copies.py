@@ -88,4 +88,7 @@ def _said(row: Any, *, is_journal: bool) -> Said:
     places = [tombstones.in_file(row.path)] if row.path else []
     if not row.link:  # two linked projects can have one name
         places.append(tombstones.in_namespace(row.namespace))
-    return Said(row.id, row.text, reduce(Place.and_also, places).under(row.topic))
+    # A file's headings may have been renamed since, unlike the subjects of rows.
+    is_row = not row.path or row.path.endswith((".json", ".jsonl"))
+    place = reduce(Place.and_also, places).under(row.topic if is_row else None, as_subject=True)
+    return Said(row.id, row.text, place)

@@ -49,6 +49,8 @@ class Place(NamedTuple):
     topics: frozenset[str] = frozenset()
     topic_is_subject: bool = False
     """The text says nothing without its topic, as for an entity's observation or a field's value."""
+    headings: frozenset[str] = frozenset()
+    """All the topics that its file has now."""
 
     def and_also(self, other: "Place") -> "Place":
         """This place with the landmarks and files of another added."""
@@ -82,13 +84,20 @@ class Said(NamedTuple):
     """Its id shows that it is another turn than an earlier "yes" in the same conversation."""
 
 
+def has_subject(values: Mapping[str, Any]) -> bool:
+    """Whether a memory is a field's value or an entity's observation."""
+    return bool(values.get("field")) or "entity_type" in (values.get("metadata") or ())
+
+
 def said_in_row(values: Mapping[str, Any], path: str | None = None, *, is_journal: bool = False) -> Said:
     """The text of a row from an export or a database, in its place: its namespace or its conversation."""
     if is_journal:
         place = in_conversation(values.get("session_id"), path)
         return Said(values.get("id"), values["text"], place, is_own_turn="id" in values)
     place = in_namespace(values.get("namespace", DEFAULT_NAMESPACE))
-    return Said(values.get("id"), values["text"], place.under(values.get("topic")))
+    return Said(
+        values.get("id"), values["text"], place.under(values.get("topic"), as_subject=has_subject(values))
+    )
 
 
 def said_in_turn(entry: JournalEntry) -> Said:
@@ -266,16 +275,19 @@ def _stops(row: Row, said: Said) -> bool:
 def is_about_another(row: Row, said: Said, *, is_inside_a_memory: bool = False) -> bool:
     """Whether the same words stand under another topic, and take their meaning from that.
 
-    "Is vegetarian" under "Bob" is not what was forgotten under "Ann". Two files' headings are not compared.
+    "Is vegetarian" under "Bob" is not what was forgotten under "Ann". But where the file no longer has that
+    heading, it may only have been renamed.
     """
     place = said.place
     if not place.topics or _lived_in(row, "topic", place.topics):
         return False
-    if _lived_in(row, "bond", _AS_SUBJECT):
+    was_subject = _lived_in(row, "bond", _AS_SUBJECT)
+    if was_subject and place.topic_is_subject:
         return True
-    is_comparable = _lived_in(row, "bond", _AS_HEADING) and (
-        not place.files or _lived_in(row, "file", place.files)
-    )
+    if place.files:
+        is_comparable = _lived_in(row, "file", place.files) and _lived_in(row, "topic", place.headings)
+    else:
+        is_comparable = was_subject or _lived_in(row, "bond", _AS_HEADING)
     return is_comparable and (is_inside_a_memory or line_runs.count_words(said.text) <= _COMMON_WORDS)
 
 

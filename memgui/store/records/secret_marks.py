@@ -2,8 +2,9 @@
 
 import hashlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,7 +21,9 @@ from memgui.util import words
 
 COPIED = "a secret memory says the same"
 UNAPPLIED = "secret_marks_unapplied"
-_TEXT, _LINE, _WORD = "text", "line", "word"
+_TEXT, _LINE, _START, _WORD = "text", "line", "start", "word"
+_LONGEST = 255
+"""In words, for a sentence that is looked for inside others."""
 _COMMON_WORDS = 5
 """Other projects may well have a line of up to so many words of their own."""
 _ALIKE, _WORDS_IN_COMMON = 0.75, 4
@@ -61,12 +64,39 @@ def _sentences(text: str) -> list[str]:
     return [part for split in parts for part in map(_plain, split) if not _is_common(part)]
 
 
+def _said_by(record: Record) -> list[str]:
+    return [text for text in (record.text, record.metadata.get("index_line")) if isinstance(text, str)]
+
+
 def _is_common(line: str) -> bool:
     return line.count(" ") < _COMMON_WORDS and line_runs.count_words(line) <= _COMMON_WORDS
 
 
 def _line_digest(line: str, namespace: str) -> int:
     return _digest(f"{namespace}\n{line}" if _is_common(line) else line)
+
+
+@lru_cache(maxsize=1 << 16)
+def _start(first: str, second: str) -> int:
+    return _digest(f"{first} {second}", 2)
+
+
+def _lengths_by_start(tx: Transaction) -> dict[int, list[int]]:
+    """How many words the secret sentences have, by a short hash of their first two."""
+    found = defaultdict(list)
+    for mark in tx.column(select(secret_marks.c.digest).where(secret_marks.c.part == _START).distinct()):
+        start, length = divmod(mark, _LONGEST + 1)
+        found[start].append(length)
+    return found
+
+
+def _stretches(line: str, lengths: dict[int, list[int]]) -> Iterator[str]:
+    """The runs of a line's words that begin like a secret sentence, and are as long."""
+    split = line.split()
+    for at in range(len(split) - _COMMON_WORDS):
+        for length in lengths.get(_start(split[at], split[at + 1]), ()):
+            if at + length <= len(split):
+                yield " ".join(split[at : at + length])
 
 
 def _word_digests(text: str) -> set[int]:
@@ -83,11 +113,13 @@ def note(tx: Transaction, secret: Iterable[Record]) -> None:
     new_rows, latest = set[tuple[str, str, int]](), {}
     for record in secret:
         latest[record.id] = record
-        for text in (record.text, record.metadata.get("index_line")):
-            if isinstance(text, str) and (lines := _lines(text)):
+        for text in _said_by(record):
+            if lines := _lines(text):
                 new_rows.add((record.id, _TEXT, _digest(" ".join(lines))))
-                parts = (_line_digest(part, record.namespace) for part in (*lines, *_sentences(text)))
-                new_rows.update((record.id, _LINE, digest) for digest in parts)
+                for part in (*lines, *_sentences(text)):
+                    new_rows.add((record.id, _LINE, _line_digest(part, record.namespace)))
+                    if _COMMON_WORDS < len(split := part.split()) <= _LONGEST:
+                        new_rows.add((record.id, _START, _start(*split[:2]) * (_LONGEST + 1) + len(split)))
     for record in latest.values():
         if record.source and (record.linked or _NOTES.search(record.source.path)):
             new_rows.update((record.id, _WORD, word) for word in _word_digests(record.text))
@@ -120,11 +152,13 @@ def shared(tx: Transaction, candidates: Iterable[Text]) -> dict[Text, set[int]]:
 
     Each comes with the marks that show it.
     """
-    probes = {}
+    probes, candidates = {}, list(candidates)
+    lengths = _lengths_by_start(tx) if candidates else {}
     for said in candidates:
         lines = _lines(said.text)
         anywhere = {_digest(" ".join(lines)), *map(_digest, lines if len(lines) > 1 else ())}
         anywhere.update(map(_digest, _sentences(said.text)))
+        anywhere.update(_digest(run) for line in lines for run in _stretches(line, lengths))
         is_short = all(map(_is_common, lines))  # else a longer line tells, or nothing does
         probes[said] = anywhere, {_line_digest(line, said.namespace) for line in lines if is_short}
     wanted = {digest for both in probes.values() for digests in both for digest in digests}
@@ -156,7 +190,9 @@ def unmarked_copies(tx: Transaction, of: Collection[Record] | None = None) -> It
     """The memories that are not secret, and say what these secret ones do, or what any does."""
     unmarked = select(records.c.key).where(records.c.secrecy != "secret")
     if of is not None and len(of) <= _LOOKED_UP_AT_MOST:
-        parts = ([*line_runs.bare_lines(record.text), *_sentences(record.text)] for record in of)
+        parts = (
+            [*line_runs.bare_lines(text), *_sentences(text)] for record in of for text in _said_by(record)
+        )
         lines = {line for own in parts for line in own[:_LOOKED_UP_AT_MOST]}
         index = schema.fulltext
         phrases = (fulltext.phrase(" ".join(line.replace("\0", " ").split()[:20])) for line in lines)

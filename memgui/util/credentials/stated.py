@@ -57,6 +57,13 @@ _LONGEST_LABEL = 500
 _ALONE_IN_A_LINE = re.compile(
     rf"\s*+(?:```\w*\s+)?(?:[-+*>] +)?{_ONE_VALUE}(?: +(?:\(|[—–#-] ).*)?[ \r]*$", re.MULTILINE
 )
+# Under "Passwords", "length: 12" and "hash: argon2id" are rules, so here the value has to show what it is.
+_OF_A_NAME = re.compile(
+    rf"""^[ ]*(?:[-+*][ ]+)?[\w.@`* -]{{1,40}}?(?::\**[ ]+|[ ]/[ ])`?(?=\S*\d)(?=\S*[a-z])(?=\S*[A-Z!#$%&?])
+    (?P<value>[^{ENDS_A_VALUE}/:]{{9,}}+)`?[ \r]*$""",
+    re.MULTILINE | re.VERBOSE,
+)
+_HEADS_ACCOUNTS = re.compile(r"(?i)\b(?:passwords|credentials|logins)\W*$")
 _ENDS_IN_BOLD = re.compile(r"\*\*[.。]?$", re.MULTILINE)
 
 _NO_PASSWORD = re.compile(
@@ -239,6 +246,8 @@ def under(label: str, text: str) -> Places:
     """The values that a text begins with, where its field, title or heading says what they are."""
     if kind := _kind_named(label):
         yield from _values_alone(text, 0, kind)
+    for line in _OF_A_NAME.finditer(text) if _HEADS_ACCOUNTS.search(label) else ():
+        yield from _accepted(line, _LABELS["password"], assigned=True)
 
 
 @lru_cache(maxsize=4096)

@@ -186,3 +186,9 @@ def test_a_damaged_line_of_a_graph_is_named_and_keeps_its_bytes(memory, store, t
     assert written(memory, file) == data.replace(b"Use pnpm", "Déploie".encode())
     memory.forget(named(memory, "Be brief").id, confirm=True)
     assert (files_holding(store.path.parent, "Be brief"), store.is_sound()) == ([], True)
+
+
+def test_a_windows_file_with_one_accent_is_written_back_in_one_encoding(memory, tmp_path):
+    memory.sources().add(file := put(tmp_path / "notes.md", "- Use pnpm\n- Nur für Tests\n".encode("cp1252")))
+    memory.edit(named(memory, "Use").id, text="Größe prüfen")
+    assert written(memory, file) == "- Größe prüfen\n- Nur für Tests\n".encode("cp1252")

@@ -141,7 +141,15 @@ def test_what_0_1_0_marked_is_followed_too(path):
 
 @pytest.mark.parametrize(
     "form",
-    ["Note from Ann: {}", "> {}", "**{}**", "- [ ] {}", "He said “{}” and left.", "{} Tell no one yet."],
+    [
+        "Note from Ann: {}",
+        "> {}",
+        "**{}**",
+        "- [ ] {}",
+        "He said “{}” and left.",
+        "{} Tell no one yet.",
+        "Remember that {}",
+    ],
 )
 def test_a_text_that_quotes_a_secret_sentence_is_secret(memory, form):
     before = memory.remember(form.format(TARGET))
