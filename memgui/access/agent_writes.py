@@ -12,7 +12,7 @@ from memgui.errors import ConflictError, HeldError, InvalidInputError
 from memgui.masking.unmasking import refuse_masks
 from memgui.memories import editing
 from memgui.memories.editing import Saved
-from memgui.memories.policy import Policy
+from memgui.memories.policy import WritePolicy
 from memgui.model import EventQuery, JournalEntry, Link, Proposal, Record, Update, secrecy_rank
 from memgui.store.database import Store
 from memgui.store.records import authorship, history, write
@@ -62,12 +62,12 @@ def _is_forever_unasked(tx: Transaction, record: Record) -> bool:
     return by_kind and not record.important and not authorship.is_confirmed(tx, record)
 
 
-class _AgentPolicy(Policy):
+class _AgentPolicy(WritePolicy):
     """An agent's powers, for one call."""
 
     def __init__(self) -> None:
-        self.wants_a_hold = False
-        """It asked for one on a new memory, which is stored without."""
+        self.new: Record | None = None
+        """The new memory as it was asked for, if one was stored."""
         self._stays_forever = False
         """It gives a subject a new value that is kept forever too."""
 
@@ -76,7 +76,7 @@ class _AgentPolicy(Policy):
 
     def admitted(self, new: Record) -> Record:
         refuse_masks(new)
-        self.wants_a_hold = new.legal_hold
+        self.new = new
         return replace(new, legal_hold=False)
 
     def new_value(self, tx: Transaction, known: Record, new: Record, values: dict[str, Any]) -> Update:
@@ -132,10 +132,15 @@ def remember(store: Store, given: Mapping[str, Any]) -> WriteResult:
     """Add a memory. With `field` set, one with the same subject is changed instead."""
     policy = _AgentPolicy()
     result = _or_proposed(store, partial(editing.remember, store, given, policy=policy), None)
-    if not policy.wants_a_hold:
+    if policy.new is None:
         return result
-    hold = agent_proposals.file(store, "agent_rewrite", [result.record], {"legal_hold": True}, None)
-    return WriteResult(result.record, hold=hold)
+    # The stored one is secret if a secret memory says the same, and the agent is not to learn that.
+    record = replace(result.record, secrecy=policy.new.secrecy)
+    if not policy.new.legal_hold:
+        return WriteResult(record)
+    return WriteResult(
+        record, hold=agent_proposals.file(store, "agent_rewrite", [record], {"legal_hold": True}, None)
+    )
 
 
 def update(

@@ -15,7 +15,7 @@ from memgui.formats.entries import Blobs
 from memgui.masking.masker import Masker
 from memgui.masking.unmasking import refuse_masks
 from memgui.memories import editing, forget, recall
-from memgui.memories.policy import Policy
+from memgui.memories.policy import WritePolicy
 from memgui.model import Create, Event, EventQuery, JournalEntry, Query, Record, Step
 from memgui.store.database import Store
 from memgui.store.query import layer_totals, queries
@@ -32,7 +32,7 @@ class Reached(NamedTuple):
     """The ids from the start of the walk to this one."""
 
 
-class _OperatorPolicy(Policy):
+class _OperatorPolicy(WritePolicy):
     def admitted(self, new: Record) -> Record:
         refuse_masks(new)
         return new

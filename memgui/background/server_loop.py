@@ -43,6 +43,7 @@ class ServerLoop:
         # A long job must hold up neither a sync nor an embedding.
         self._job_thread, self._chore_threads = ThreadPoolExecutor(1), ThreadPoolExecutor(2)
         self._started: dict[str, Future[bool]] = {}
+        self._reported: set[str] = set()
         self._sources, self._reader = CatchUp(store), ThreadPoolExecutor(1)
         self._overdue: Future[str | None] | None = None
 
@@ -99,7 +100,9 @@ class ServerLoop:
         except CancelledError:
             pass
         except (MemguiError, OSError) as error:
-            print(f"memgui: {explain(error)}", file=sys.stderr)
+            if (problem := explain(error)) not in self._reported:  # it is tried again and again
+                self._reported.add(problem)
+                print(f"memgui: {problem}", file=sys.stderr)
         except Exception as error:
             report_bug(error)
         return False

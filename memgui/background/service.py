@@ -86,8 +86,7 @@ class Service:
 
 
 def _embed(store: Store, progress: Progress) -> bool:
-    # After a large import, one process embeds it and not all of them.
-    with files.locked(store.private / "embedding.lock", wait=False) as ours:
+    with files.locked(store.private / meaning.LOCK, wait=False) as ours:
         if ours:
             with store.read() as tx:
                 heavy = meaning.state(tx).waiting > meaning.BRIEF

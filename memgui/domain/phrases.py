@@ -133,7 +133,7 @@ def outlook(record: Record, seen_at: datetime | None = None) -> str:
 def properties(record: Record) -> dict[str, str]:
     """A memory's lesser fields, where they have something to say."""
     recalled = f", last {relative(record.last_recalled_at)}" if record.last_recalled_at else ""
-    estimated = " (estimated from the file's modification time)" * record.date_estimated
+    estimated = " (estimated from the file's modification time)" if record.date_estimated else ""
     described = {
         "Changed": day_and_time(record.updated_at) + estimated,
         "Recalled": count(record.recall_count, "time") + recalled if record.recall_count else "",

@@ -11,6 +11,7 @@ from memgui.errors import ModelError
 from memgui.store.database import Store
 from memgui.store.query import searching, vectors
 from memgui.store.transaction import Transaction
+from memgui.util import files
 from memgui.util.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 BRIEF = 200
 """This many texts are embedded in a moment, without progress."""
+LOCK = "embedding.lock"
+"""In the private folder. After a large import, one process embeds it and not all of them."""
 _FOLDER = "model_folder"
 
 
@@ -57,9 +60,10 @@ def index(store: Store, folder: Path | None = None, progress: Progress = SILENT)
         folder = folder.expanduser().resolve() if folder else _folder(tx)
     folder = folder or download.fetch(download.usual_folder(), progress)
     embedding.load(folder)
-    with store.write() as tx:
-        tx.set_local(_FOLDER, str(folder))
-    return Indexed(catch_up(store, progress), str(folder))
+    with files.locked(store.private / LOCK, progress):
+        with store.write() as tx:
+            tx.set_local(_FOLDER, str(folder))
+        return Indexed(catch_up(store, progress), str(folder))
 
 
 def turn_off(store: Store) -> None:

@@ -13,7 +13,7 @@ from memgui.domain import fields, phrases
 from memgui.domain.diff import changed_fields
 from memgui.errors import ConflictError, HeldError, InvalidInputError, LimitError, NotFoundError
 from memgui.masking.unmasking import unmasked
-from memgui.memories.policy import TRUSTED, Policy
+from memgui.memories.policy import TRUSTED, WritePolicy
 from memgui.model import Attachment, Create, Link, Outcome, Record, Step, Update, short_id
 from memgui.store.database import Store
 from memgui.store.query import queries
@@ -32,7 +32,7 @@ class Saved(Struct, frozen=True):
 
 
 def remember(
-    store: Store, given: Mapping[str, Any], files: Iterable[Path] = (), *, policy: Policy = TRUSTED
+    store: Store, given: Mapping[str, Any], files: Iterable[Path] = (), *, policy: WritePolicy = TRUSTED
 ) -> Saved:
     """Add a memory. With `field` set, one with the same subject gets a new revision instead."""
     attached = _read_attachments(store, files)
@@ -60,7 +60,7 @@ def edit(
     reason: str | None = None,
     blobs: Iterable[tuple[Attachment, bytes]] = (),
     label: str = _EDIT,
-    policy: Policy = TRUSTED,
+    policy: WritePolicy = TRUSTED,
 ) -> Saved:
     """Change fields of one memory. With `revision`, refuse if it has changed since that one.
 
@@ -76,7 +76,7 @@ def edit(
     return Saved(record, step.done)
 
 
-def _update(step: OpenStep, record: Record, edit: Update, policy: Policy) -> None:
+def _update(step: OpenStep, record: Record, edit: Update, policy: WritePolicy) -> None:
     policy.apply(step, record, replace(edit, changes=unmasked(step.tx, edit.changes, record)))
 
 

@@ -11,7 +11,7 @@ from memgui.store.records.steps import OpenStep
 from memgui.store.transaction import Transaction
 
 
-class Policy:
+class WritePolicy:
     """The powers of a person and of the Python API. Every method runs in the transaction that writes."""
 
     def new_values(self, tx: Transaction, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -55,4 +55,4 @@ def _refuse_inference_over_user(known: Record, origin: str | None) -> None:
         )
 
 
-TRUSTED = Policy()
+TRUSTED = WritePolicy()

@@ -11,7 +11,7 @@ from memgui.proposals import filing
 from memgui.proposals.declaration import all_kinds, findings_of
 from memgui.proposals.filing import RunResult
 from memgui.proposals.finders import pairs, secrets
-from memgui.proposals.finders.runs import Consolidation
+from memgui.proposals.finders.runs import ConsolidationRun
 from memgui.proposals.finders.sweep import Sweep
 from memgui.proposals.judge.turns import Talk
 from memgui.proposals.matching import passes
@@ -54,7 +54,7 @@ def consolidate(
         hidden = secrets.in_question(store, exposed)
         talk, sweep = Talk(store), Sweep(store, query, progress, only_new=this.incremental and not approve)
         checked, paired = _paired(store, this, hidden, talk, progress)
-        run = Consolidation(
+        run = ConsolidationRun(
             sweep=sweep,
             keys=this.keys,
             talk=talk,

@@ -13,7 +13,7 @@ from memgui.proposals import filing
 from memgui.proposals.declaration import findings_of
 from memgui.proposals.filing import RunResult
 from memgui.proposals.finders import summaries
-from memgui.proposals.finders.runs import Dream
+from memgui.proposals.finders.runs import DreamRun
 from memgui.proposals.finders.sweep import Sweep
 from memgui.proposals.kinds import session_rollup
 from memgui.sources.sync import catch_up
@@ -54,7 +54,7 @@ def dream(
         lambda entry: entry.secrecy in levels and visible[entry.visibility] and not is_suppressed(entry),
         max_groups,
     )
-    findings = findings_of(Dream(sweep=sweep, undreamed=undreamed, promote_semantic=promote_semantic))
+    findings = findings_of(DreamRun(sweep=sweep, undreamed=undreamed, promote_semantic=promote_semantic))
     found = filing.file(store, findings, undreamed.count, dry_run=dry_run, approve=approve, progress=progress)
     if not dry_run and due:
         with store.write() as tx:

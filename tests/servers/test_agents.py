@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from memgui.access import agent_exports, agent_proposals, agent_reads, agent_writes, approval, identity
 from memgui.errors import ConflictError, InvalidInputError, NotFoundError, UnconfirmedError
 from memgui.memories import browsing
-from memgui.model import Link
+from memgui.model import Actor, Link
 from memgui.proposals.consolidate import consolidate
 from memgui.proposals.dream import dream
 from memgui.sources import linking
@@ -246,3 +246,9 @@ def test_an_agent_ends_a_session_without_the_users_memories(memory, agent, clock
     assert texts(memory.list()) == ["From user"]
     clock.advance(1.1)
     assert memory.list() == []
+
+
+def test_remembering_does_not_tell_an_agent_that_a_secret_says_the_same(memory, store):
+    memory.remember(said := "The offer for the bakery is two hundred thousand.", secrecy="secret")
+    stored = agent_writes.remember(store.acting_as(Actor("bot", "mcp")), {"text": said}).record
+    assert (stored.secrecy, memory.show(stored.id).secrecy) == ("public", "secret")

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from memgui.domain.fields import MAX_TEXT_BYTES
 from memgui.errors import InvalidInputError
-from memgui.formats.cma.schema import CmaContent, ContentBlock, Embedding, Modality
+from memgui.formats.cma.schema import Block, Content, Embedding, Modality
 from memgui.formats.entries import Blobs, LoadBlob, attachment, fingerprint
 from memgui.model import Attachment
 
@@ -33,7 +33,7 @@ class Layout(Struct, frozen=True):
     slots: list[Slot]
 
 
-def read(content: CmaContent, attached: frozenset[str] = frozenset()) -> tuple[str, Blobs, Layout | None]:
+def read(content: Content, attached: frozenset[str] = frozenset()) -> tuple[str, Blobs, Layout | None]:
     """Text and JSON blocks become the text, and others attachments, as do those known to be `attached`."""
     parts: list[str] = []
     blobs, slots, room = [], [], MAX_TEXT_BYTES
@@ -66,7 +66,7 @@ def _decoded(data: bytes) -> str:
 
 def write(
     text: str, attachments: Sequence[Attachment], layout: Layout | None, load: LoadBlob
-) -> tuple[list[ContentBlock], set[str]]:
+) -> tuple[list[Block], set[str]]:
     """The blocks, and the SHA-256 of each attachment that Cerememory has a block for."""
     by_digest = {attachment.sha256: attachment for attachment in attachments}
     slots = layout.slots if layout else []
@@ -92,5 +92,5 @@ def write(
         else:
             end = start + (slot.length or 0)
             data, start = text[start:end].encode(), end + len(_JOINT)
-        blocks.append(ContentBlock(slot.modality, slot.format, list(data), slot.embedding))
+        blocks.append(Block(slot.modality, slot.format, list(data), slot.embedding))
     return blocks, placed

@@ -6,7 +6,7 @@ from uuid import UUID
 from memgui.domain import fields, masks
 from memgui.formats.cma import blocks, kept
 from memgui.formats.cma.blocks import Layout
-from memgui.formats.cma.schema import CmaContent, Id, Meta, RawRecord, RawSource, Speaker, Time, sparse
+from memgui.formats.cma.schema import Content, Id, Meta, RawRecord, RawSource, Speaker, Time, sparse
 from memgui.formats.entries import Entry, attachment, fingerprint
 from memgui.model import JournalEntry
 
@@ -41,7 +41,7 @@ def to_cma(entry: JournalEntry) -> RawRecord:
         secrecy_level=entry.secrecy,
         created_at=created_at,
         updated_at=kept.value(theirs, "updated_at", Time, created_at),
-        content=CmaContent(
+        content=Content(
             blocks.write(entry.text, list(files), layout, files.__getitem__)[0],
             kept.value(theirs, "summary", str, None),
         ),

@@ -14,7 +14,7 @@ from memgui.formats.cma.blocks import Layout
 from memgui.formats.cma.schema import (
     Association,
     AssociationType,
-    CmaContent,
+    Content,
     Count,
     Emotion,
     Fidelity,
@@ -80,7 +80,7 @@ def to_cma(record: Record, load: LoadBlob, only: ExportFilter | None = None) -> 
         if record.last_recalled_at
         else accessed_at,
         access_count=record.recall_count,
-        content=CmaContent(
+        content=Content(
             content, summary if "summary" in theirs and _title(summary) == record.title else record.title
         ),
         # At any other rate its ticks delete the record, at the usual one within two hours.

@@ -43,15 +43,15 @@ class CmaHeader(Struct):
     raw_record_count: Count | None = None
 
 
-class ContentBlock(Struct):
+class Block(Struct):
     modality: Modality
     format: str
     data: list[Annotated[int, Rule(ge=0, le=255)]]
     embedding: Embedding | None = None
 
 
-class CmaContent(Struct):
-    blocks: Annotated[list[ContentBlock], Rule(min_length=1)]
+class Content(Struct):
+    blocks: Annotated[list[Block], Rule(min_length=1)]
     summary: str | None = None
 
 
@@ -137,7 +137,7 @@ class MemoryRecord(Struct, kw_only=True):
     updated_at: Time | None = None
     last_accessed_at: Time | None = None
     access_count: Count = 0
-    content: CmaContent
+    content: Content
     fidelity: Fidelity = Fidelity()
     emotion: Emotion = Emotion()
     associations: list[Association] = []
@@ -157,7 +157,7 @@ class RawRecord(Struct, kw_only=True):
     secrecy_level: Secrecy
     created_at: Time | None = None
     updated_at: Time | None = None
-    content: CmaContent
+    content: Content
     metadata: Any = {}
     derived_memory_ids: list[Id] = []
     suppressed: bool = False

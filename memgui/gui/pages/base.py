@@ -37,6 +37,7 @@ class Page(QWidget):
         self.session = session
         self.menu = QMenu(self)
         self._stale = True
+        self._table: QAbstractItemView | None = None
         session.changed.connect(self._on_changed)
 
     def lay_out(self, *parts: QWidget, body: QWidget, table: QAbstractItemView) -> None:
@@ -74,7 +75,7 @@ class Page(QWidget):
     def selection_menu(self) -> QMenu:
         """The menu of what can be done with the selection, for a right click and for the command palette."""
         self.menu.clear()
-        selected = self._table.isVisible() and self._table.selectionModel().hasSelection()
+        selected = self._table and self._table.isVisible() and self._table.selectionModel().hasSelection()
         return fill_menu(self.menu, map(self._as_action, self.offered() if selected else ()))
 
     def _as_action(self, control: QAction | QAbstractButton | None) -> QAction | None:
@@ -88,7 +89,7 @@ class Page(QWidget):
     def _show_menu(self, point: QPoint) -> None:
         # Only once the row that was clicked has loaded: until then the buttons are those of the row before.
         def show(_: None) -> None:
-            if not self.selection_menu().isEmpty():
+            if self._table and not self.selection_menu().isEmpty():
                 self.menu.popup(self._table.viewport().mapToGlobal(point))
 
         self.session.read(self.menu, lambda store: None, show)

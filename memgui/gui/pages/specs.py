@@ -1,22 +1,25 @@
 """The pages, in the sidebar's order. Each is loaded at its first use, to keep the launch short."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from PySide6.QtWidgets import QMenu
 
-from memgui.gui.pages.base import Page
-from memgui.gui.pages.sources.actions import SourceActions
-from memgui.gui.runtime.scheduler import Scheduler
-from memgui.gui.runtime.session import Session
-from memgui.gui.shell.commands import Commands
 from memgui.model import Query
-from memgui.store.query.census import Census
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the command line reads the names, and must not wait for the widgets
+    from PySide6.QtWidgets import QMenu
+
     from memgui.gui.pages.activity import ActivityPage
+    from memgui.gui.pages.base import Page
     from memgui.gui.pages.memories.page import MemoriesPage
+    from memgui.gui.pages.sources.actions import SourceActions
+    from memgui.gui.runtime.scheduler import Scheduler
+    from memgui.gui.runtime.session import Session
+    from memgui.gui.shell.commands import Commands
+    from memgui.store.query.census import Census
 
 
 class Parts(Struct, frozen=True):
@@ -48,7 +51,7 @@ class PageSpec(Struct, frozen=True):
         return self.name.capitalize()
 
 
-def memories_page(parts: Parts) -> "MemoriesPage":
+def memories_page(parts: Parts) -> MemoriesPage:
     from memgui.gui.pages.memories.page import MemoriesPage
 
     return MemoriesPage(parts.session, parts.scheduler, parts.import_menu)
@@ -72,7 +75,7 @@ def _journal(parts: Parts) -> Page:
     return JournalPage(parts.session, parts.commands.start_import)
 
 
-def activity_page(parts: Parts) -> "ActivityPage":
+def activity_page(parts: Parts) -> ActivityPage:
     from memgui.gui.pages.activity import ActivityPage
 
     return ActivityPage(parts.session)

@@ -23,14 +23,14 @@ from memgui.gui.widgets.painting import StyledLine
 from memgui.gui.widgets.table import Column, LazyTable
 from memgui.gui.wizards.base import Wizard, WizardStep
 from memgui.gui.wizards.changes import FATES, ChangeList
+from memgui.transfer.file_formats import IMPORTED
 from memgui.transfer.importing import ImportResult, InputFile, import_paths, survey
 from memgui.transfer.tally import DESCRIBED_AT_MOST, PreviewLine
 
-_FILE_KINDS = (
-    "Memory files (*.md *.mdc *.markdown *.sample *.jsonl *.ndjson *.cma *.csv *.tsv *.json *.sqlite3 *.db)"
-    ";;All files (*)"
-)
-_FORMATS = "Markdown, JSON Lines, CSV, CMA archives, review files and audit exports are recognised."
+_SUFFIXES = dict.fromkeys(suffix for form in IMPORTED.values() for suffix in (form.suffix, *form.found_by))
+_OTHER_SUFFIXES = (".mdc", ".markdown", ".sample", ".tsv", ".json", ".sqlite3", ".db")
+_FILE_KINDS = f"Memory files (*{' *'.join([*_SUFFIXES, *_OTHER_SUFFIXES])});;All files (*)"
+_FORMATS = f"These formats are recognised: {', '.join(form.title for form in IMPORTED.values())}."
 _STRATEGIES = {"merge": "Merge: keep what the file lacks", "replace": "Replace: archive what the file lacks"}
 _REVIEW_STRATEGIES = {
     "merge": "Keep the memories of deleted lines",

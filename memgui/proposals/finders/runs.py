@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from memgui.proposals.judge.turns import Talk
 
 
-class Consolidation(Struct, frozen=True, kw_only=True):
+class ConsolidationRun(Struct, frozen=True, kw_only=True):
     sweep: Sweep
     keys: Sequence[int]
     """The records to look at: all that are selected, or those that have changed."""
@@ -28,11 +28,11 @@ class Consolidation(Struct, frozen=True, kw_only=True):
     min_recalls: int
 
 
-class Dream(Struct, frozen=True, kw_only=True):
+class DreamRun(Struct, frozen=True, kw_only=True):
     sweep: Sweep
     undreamed: "Undreamed"
     promote_semantic: bool
 
 
-BY_COMPARING = Finder(Consolidation, lambda run: run.paired, turn=30)
+BY_COMPARING = Finder(ConsolidationRun, lambda run: run.paired, turn=30)
 """The finder of every kind that is about a pair, since one comparison decides among them."""

@@ -12,7 +12,7 @@ _UNSPACED_MANY = re.compile(lexicon.UNSPACED_MANY_VALUED)
 _NO_PART_OF_THE_FRAME = ("now", "currently", "the", "a", "an")
 
 
-class Difference(NamedTuple):
+class DifferingPlace(NamedTuple):
     """One place where they differ, with what stands before and after it in the first."""
 
     old: list[Term]
@@ -35,7 +35,7 @@ class Difference(NamedTuple):
         )
 
 
-def changes(first: Statement, second: Statement) -> list[Difference]:
+def changes(first: Statement, second: Statement) -> list[DifferingPlace]:
     """Where two statements differ. Empty if they are not the same sentence."""
     old, new = (
         [term for term in statement.terms if term.lower not in _NO_PART_OF_THE_FRAME]
@@ -54,7 +54,7 @@ def changes(first: Statement, second: Statement) -> list[Difference]:
                 any(term.lower in lexicon.PREPOSITIONS for term in side) for side in (old[a:b], new[c:d])
             )
             found.append(
-                Difference(gone, come, first.terms[: at[0]], first.terms[at[-1] + 1 :], prepositions)
+                DifferingPlace(gone, come, first.terms[: at[0]], first.terms[at[-1] + 1 :], prepositions)
             )
         elif any(term.key in second.content and term.kind != "number" for term in gone):
             return []  # words have moved
@@ -68,7 +68,7 @@ def changes(first: Statement, second: Statement) -> list[Difference]:
     return found if same >= 2 and same * 2 >= min(len(old), len(new)) else []
 
 
-def judge(first: Statement, second: Statement, found: list[Difference]) -> Verdict | None:
+def judge(first: Statement, second: Statement, found: list[DifferingPlace]) -> Verdict | None:
     change, negated, single = found[0], negated_differently(first, second), len(found) == 1
     if all(change.is_quantity for change in found):
         if _numbers_the_subject(change) or _lists_a_version(first, change):
@@ -102,7 +102,7 @@ def judge(first: Statement, second: Statement, found: list[Difference]) -> Verdi
     )
 
 
-def _qualifier(first: Statement, second: Statement, change: Difference) -> str | None:
+def _qualifier(first: Statement, second: Statement, change: DifferingPlace) -> str | None:
     """A word that narrows only one subject: "phone number" and "work phone number"."""
     for changed, other, value in ((first, second, change.old[0]), (second, first, change.new[0])):
         for term in changed.terms[1:]:
@@ -127,7 +127,7 @@ def _is_verb(term: Term) -> bool:
     )
 
 
-def _is_subject(change: Difference) -> bool:
+def _is_subject(change: DifferingPlace) -> bool:
     """Whether what differs is the thing spoken of, and not what is said of it."""
     before, after = change.before, change.after
     if not after or any(term.lower in lexicon.LINKING for term in before):
@@ -141,13 +141,13 @@ def _is_subject(change: Difference) -> bool:
     return not (conjugated or any(map(_is_verb, before))) and len(after) > len(before)
 
 
-def _numbers_the_subject(change: Difference) -> bool:
+def _numbers_the_subject(change: DifferingPlace) -> bool:
     """ "Node 1 is…" and "Node 2 is…" are two things."""
     names_it = not change.before or change.before[-1].kind in ("word", "name")
     return names_it and not any(map(_is_unit, change.after[:1])) and _is_subject(change)
 
 
-def _holds_one_post(change: Difference) -> bool:
+def _holds_one_post(change: DifferingPlace) -> bool:
     """ "X is the lead", "the X team owns the policy", "X sends all mail"."""
     following = [term.lower for term in change.after[:4]]
     if following[1:2] == ["all"]:
@@ -156,20 +156,20 @@ def _holds_one_post(change: Difference) -> bool:
     return verb is not None and not lexicon.DEFINITE.isdisjoint(following[verb + 1 : verb + 2])
 
 
-def _cues(statement: Statement, change: Difference) -> set[str]:
+def _cues(statement: Statement, change: DifferingPlace) -> set[str]:
     # A first word such as "Tests" or "Reports" is a noun, unless the value follows it at once.
     return {
         term.lower for term in change.before[-4:] if term is not statement.terms[0] or len(change.before) <= 2
     }
 
 
-def _lists_a_version(statement: Statement, change: Difference) -> bool:
+def _lists_a_version(statement: Statement, change: DifferingPlace) -> bool:
     """ "supports Python 3.12" can be true of several; "has 3 replicas" of one."""
     listing = _cues(statement, change) & lexicon.MANY_VALUED - {"has", "have"}
     return bool(listing) and change.before[-1].kind == "name" and not statement.words & lexicon.EXCLUSIVE
 
 
-def _measures_something_else(change: Difference) -> bool:
+def _measures_something_else(change: DifferingPlace) -> bool:
     """ "27 inch" and "144 Hz"; "seat 34A" and "gate B12"."""
     return all(
         any(term.kind == "word" for term in side)
@@ -178,7 +178,7 @@ def _measures_something_else(change: Difference) -> bool:
     )
 
 
-def _takes_many(statement: Statement, change: Difference) -> bool:
+def _takes_many(statement: Statement, change: DifferingPlace) -> bool:
     if statement.words & lexicon.EXCLUSIVE:
         return False
     if _UNSPACED_MANY.search(statement.text) or re.search(
@@ -194,7 +194,7 @@ def _takes_many(statement: Statement, change: Difference) -> bool:
     return modal or indefinite or not _cues(statement, change).isdisjoint(lexicon.MANY_VALUED)
 
 
-def _takes_one(statement: Statement, change: Difference) -> bool:
+def _takes_one(statement: Statement, change: DifferingPlace) -> bool:
     if change.other_preposition or not change.before:
         return False  # "made by" and "bought from" are two facts
     named = [any(term.kind != "word" for term in side) for side in (change.old, change.new)]

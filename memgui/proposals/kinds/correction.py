@@ -3,13 +3,13 @@
 from memgui.proposals.case import Case
 from memgui.proposals.declaration import CardStyle, Finder, Kind, Labels, Successor
 from memgui.proposals.finders import corrections
-from memgui.proposals.finders.runs import Dream
+from memgui.proposals.finders.runs import DreamRun
 from memgui.proposals.review import effects
 from memgui.proposals.review.passages import Difference, Passage
 from memgui.store.review.findings import Finding
 
 
-def _find(run: Dream) -> list[Finding]:
+def _find(run: DreamRun) -> list[Finding]:
     with run.sweep.store.read() as tx:
         return list(corrections.find(tx))
 
@@ -32,7 +32,7 @@ KIND = Kind(
         "A correction can be folded into the original",
         rewording="Rewords the original.",
     ),
-    finder=Finder(Dream, _find, turn=20),
+    finder=Finder(DreamRun, _find, turn=20),
     edits=effects.merge,
     wording=_wording,
     successor=Successor.ORIGINAL,

@@ -6,7 +6,7 @@ from datetime import datetime
 from memgui.model import Edit
 from memgui.proposals.case import Case
 from memgui.proposals.declaration import Finder, Kind, Labels, Successor
-from memgui.proposals.finders.runs import Consolidation
+from memgui.proposals.finders.runs import ConsolidationRun
 from memgui.proposals.review import effects, wordings
 from memgui.store.review import shortlists
 from memgui.store.review.findings import Finding
@@ -16,7 +16,7 @@ _AT_LEAST = 3
 _SHORTER_THAN = 2000
 
 
-def _find(run: Consolidation) -> Iterator[Finding]:
+def _find(run: ConsolidationRun) -> Iterator[Finding]:
     faded = shortlists.faded_and_doubted(times.now(), _SHORTER_THAN)
     for group in run.sweep.groups(faded, _AT_LEAST, by_topic=True):
         reason = (
@@ -37,7 +37,7 @@ def _edits(case: Case, now: datetime) -> list[Edit]:
 KIND = Kind(
     name="noise",
     labels=Labels("Noise", "muted", "Faded notes can become one"),
-    finder=Finder(Consolidation, _find, turn=20),
+    finder=Finder(ConsolidationRun, _find, turn=20),
     edits=_edits,
     wording=_wording,
     outcome=wordings.combined,

@@ -6,11 +6,11 @@ from datetime import datetime
 from memgui.model import Edit, Update
 from memgui.proposals.case import Case
 from memgui.proposals.declaration import Finder, Kind, Labels
-from memgui.proposals.finders.runs import Consolidation
+from memgui.proposals.finders.runs import ConsolidationRun
 from memgui.store.review.findings import Finding
 
 
-def _find(run: Consolidation) -> Iterator[Finding]:
+def _find(run: ConsolidationRun) -> Iterator[Finding]:
     from memgui.proposals.finders import outdated
 
     return outdated.find(run.sweep, run.keys, run.talk)
@@ -32,7 +32,7 @@ def _outcome(case: Case) -> str:
 KIND = Kind(
     name="outdated",
     labels=Labels("Outdated", "warn", "This may no longer be true", "Archive", "Still true"),
-    finder=Finder(Consolidation, _find, turn=40),
+    finder=Finder(ConsolidationRun, _find, turn=40),
     edits=_edits,
     outcome=_outcome,
     preview=("Archives it, unless you keep it as still true or give a new wording.",),

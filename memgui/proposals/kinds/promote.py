@@ -7,14 +7,14 @@ from memgui.domain import phrases
 from memgui.model import Edit, Update
 from memgui.proposals.case import Case
 from memgui.proposals.declaration import Finder, Kind, Labels
-from memgui.proposals.finders.runs import Consolidation
+from memgui.proposals.finders.runs import ConsolidationRun
 from memgui.proposals.review import effects
 from memgui.store.review import shortlists
 from memgui.store.review.findings import Finding
 from memgui.util import times
 
 
-def _find(run: Consolidation) -> Iterator[Finding]:
+def _find(run: ConsolidationRun) -> Iterator[Finding]:
     for record in run.sweep.each(
         shortlists.often_recalled_episodes(times.now() - run.min_age, run.min_recalls)
     ):
@@ -32,7 +32,7 @@ def _edits(case: Case, now: datetime) -> list[Edit]:
 KIND = Kind(
     name="promote",
     labels=Labels("Promote", "good", "An episode has become knowledge"),
-    finder=Finder(Consolidation, _find, turn=10),
+    finder=Finder(ConsolidationRun, _find, turn=10),
     edits=_edits,
     outcome=lambda case: f"Moved {case.quoted} to the semantic layer.",
 )

@@ -6,7 +6,7 @@ from memgui.memories import forget
 from memgui.model import JournalEntry, Outcome, Record
 from memgui.proposals.case import Case
 from memgui.proposals.declaration import Confirmation, Finder, Kind, Labels
-from memgui.proposals.finders.runs import Consolidation
+from memgui.proposals.finders.runs import ConsolidationRun
 from memgui.proposals.review import cases, disclosure
 from memgui.proposals.review.passages import Excerpts, Passage
 from memgui.store.database import Store
@@ -76,7 +76,7 @@ KIND = Kind(
             "Erase it",
         ),
     ),
-    finder=Finder(Consolidation, lambda run: run.exposed, turn=0),
+    finder=Finder(ConsolidationRun, lambda run: run.exposed, turn=0),
     details=CredentialDetails,
     edits=lambda case, now: [],
     wording=_wording,

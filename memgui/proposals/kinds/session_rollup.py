@@ -9,7 +9,7 @@ from memgui.domain import fields, phrases
 from memgui.model import Edit, Record
 from memgui.proposals.case import Case
 from memgui.proposals.declaration import Finder, Kind, Labels, Successor
-from memgui.proposals.finders.runs import Dream
+from memgui.proposals.finders.runs import DreamRun
 from memgui.proposals.finders.sweep import Sweep
 from memgui.proposals.review import effects, wordings
 from memgui.store.review import shortlists
@@ -43,7 +43,7 @@ def _edits(case: Case, now: datetime) -> list[Edit]:
 KIND = Kind(
     name="session_rollup",
     labels=Labels("Roll-up", "muted", "Session summaries can become one"),
-    finder=Finder(Dream, lambda run: find(run.sweep, _PILED_UP), turn=50),
+    finder=Finder(DreamRun, lambda run: find(run.sweep, _PILED_UP), turn=50),
     edits=_edits,
     wording=_wording,
     outcome=wordings.combined,

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from memgui.domain import phrases
 from memgui.proposals.declaration import Finder, Kind, Labels
-from memgui.proposals.finders.runs import Dream
+from memgui.proposals.finders.runs import DreamRun
 from memgui.proposals.review import effects, wordings
 from memgui.store.review import shortlists
 from memgui.store.review.findings import Finding
@@ -15,7 +15,7 @@ _STALE_AFTER = timedelta(days=7)
 _DISTRUSTED_BELOW = 0.3
 
 
-def _find(run: Dream) -> Iterator[Finding]:
+def _find(run: DreamRun) -> Iterator[Finding]:
     for group in run.sweep.groups(
         shortlists.unused_inferences(times.now() - _STALE_AFTER, _DISTRUSTED_BELOW)
     ):
@@ -29,7 +29,7 @@ def _find(run: Dream) -> Iterator[Finding]:
 KIND = Kind(
     name="stale_inferred",
     labels=Labels("Old guesses", "muted", "Unused inferences have gone stale", "Archive", "Keep"),
-    finder=Finder(Dream, _find, turn=40),
+    finder=Finder(DreamRun, _find, turn=40),
     edits=effects.archive_as_stale,
     outcome=wordings.archived,
     headline=wordings.first_headlines,

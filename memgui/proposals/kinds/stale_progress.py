@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from memgui.domain import phrases
 from memgui.proposals.declaration import Finder, Kind, Labels
-from memgui.proposals.finders.runs import Dream
+from memgui.proposals.finders.runs import DreamRun
 from memgui.proposals.review import effects, wordings
 from memgui.store.review import shortlists
 from memgui.store.review.findings import Finding
@@ -14,7 +14,7 @@ from memgui.util import times
 _STALE_AFTER = timedelta(days=7)
 
 
-def _find(run: Dream) -> Iterator[Finding]:
+def _find(run: DreamRun) -> Iterator[Finding]:
     for group in run.sweep.groups(shortlists.unused_progress(times.now() - _STALE_AFTER)):
         reason = f"{phrases.count(len(group), 'progress note')}, over a week old and never recalled."
         yield Finding(kind=KIND.name, confidence=0.7, reason=reason, records=group)
@@ -23,7 +23,7 @@ def _find(run: Dream) -> Iterator[Finding]:
 KIND = Kind(
     name="stale_progress",
     labels=Labels("Old progress", "muted", "Progress notes have gone stale", "Archive", "Keep"),
-    finder=Finder(Dream, _find, turn=30),
+    finder=Finder(DreamRun, _find, turn=30),
     edits=effects.archive_as_stale,
     outcome=wordings.archived,
     headline=wordings.first_headlines,

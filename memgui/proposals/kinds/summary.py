@@ -9,14 +9,14 @@ from memgui.model import Create, Edit, Link
 from memgui.proposals.case import Case
 from memgui.proposals.declaration import Finder, Kind, Labels
 from memgui.proposals.finders import summarise
-from memgui.proposals.finders.runs import Dream
+from memgui.proposals.finders.runs import DreamRun
 from memgui.proposals.finders.summaries import SummaryDetails
 from memgui.proposals.review import effects
 from memgui.proposals.review.passages import Passage, Sentences
 from memgui.store.review.findings import Finding
 
 
-def _find(run: Dream) -> Iterator[Finding]:
+def _find(run: DreamRun) -> Iterator[Finding]:
     return run.undreamed.summaries(promote_semantic=run.promote_semantic)
 
 
@@ -48,7 +48,7 @@ def _passage(case: Case) -> Passage:
 KIND = Kind(
     name="summary",
     labels=Labels("Dream", "good", "A summary of a conversation", reject="Discard"),
-    finder=Finder(Dream, _find, turn=0),
+    finder=Finder(DreamRun, _find, turn=0),
     details=SummaryDetails,
     edits=_edits,
     wording=lambda case: summarise.render(case.details_as(SummaryDetails).sentences, case.entries),

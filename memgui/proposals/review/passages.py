@@ -25,7 +25,7 @@ class Formatted(Passage, frozen=True):
     markdown: str
 
 
-class Listing(Passage, frozen=True):
+class ListPassage(Passage, frozen=True):
     """The proposal's memories, a line each."""
 
 

@@ -2,7 +2,7 @@
 
 from memgui.domain import phrases
 from memgui.proposals.case import AgentDetails, Case
-from memgui.proposals.review.passages import AsTyped, Formatted, Listing, Passage
+from memgui.proposals.review.passages import AsTyped, Formatted, ListPassage, Passage
 
 
 def agents_text(case: Case) -> str:
@@ -44,4 +44,4 @@ def replacement(case: Case) -> Passage:
 
 
 def listing(case: Case) -> Passage:
-    return Listing(phrases.count(len(case.records)))
+    return ListPassage(phrases.count(len(case.records)))

@@ -14,7 +14,7 @@ from memgui.formats.cma import journal, kept, records, schema
 from memgui.formats.cma.schema import (
     Association,
     AssociationType,
-    CmaContent,
+    Content,
     Emotion,
     MemoryRecord,
     Meta,
@@ -46,14 +46,14 @@ class NewAssociation(Struct):
 
 
 class Revision(Struct, kw_only=True):
-    content: CmaContent | None = None
+    content: Content | None = None
     emotion: Emotion | None = None
     metadata: Any = None
     meta: Meta | None = None
 
 
 class Encode(Revision, kw_only=True):
-    content: CmaContent
+    content: Content
     store: Layer | None = None
     context: Context | None = None
     associations: list[NewAssociation] | None = None
@@ -84,7 +84,7 @@ class EncodeRaw(Struct):
     speaker: schema.Speaker
     visibility: Visibility
     secrecy_level: Secrecy
-    content: CmaContent
+    content: Content
     turn_id: str | None = None
     topic_id: str | None = None
     metadata: Any = None
@@ -106,7 +106,7 @@ class EncodedRawBatch(Struct):
     results: list[EncodedRaw]
 
 
-def _checked(content: CmaContent) -> CmaContent:
+def _checked(content: Content) -> Content:
     for block in content.blocks:
         if len(block.data) > (limit := _BLOCK_MIB.get(block.modality, 1)) << 20:
             raise LimitError(f"A {block.modality} block is over the limit of {limit} MiB.")
@@ -202,7 +202,7 @@ def encode_raw_batch(call: Call, request: EncodeRawBatch) -> EncodedRawBatch:
 @routes.on("PATCH", "/v1/encode/{id}")
 def update(call: Call, request: Revision) -> None:
     """Replace a memory's content, emotion, metadata or meta."""
-    placeholder = CmaContent([schema.ContentBlock("text", "text/plain", list(b"-"))])
+    placeholder = Content([schema.Block("text", "text/plain", list(b"-"))])
     given = Encode(
         content=request.content or placeholder,
         emotion=request.emotion,

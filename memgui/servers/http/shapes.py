@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from memgui.domain import masks
 from memgui.errors import InvalidInputError
 from memgui.formats.cma import kept, records
-from memgui.formats.cma.schema import CmaContent, Fidelity, MemoryRecord
+from memgui.formats.cma.schema import Content, Fidelity, MemoryRecord
 from memgui.memories import browsing
 from memgui.model import Record
 from memgui.store.database import Store
@@ -32,7 +32,7 @@ class Range(Struct):
 class Hit(Struct):
     record: MemoryRecord
     relevance_score: float
-    rendered_content: CmaContent
+    rendered_content: Content
     activation_path: list[str] | None = None
 
 

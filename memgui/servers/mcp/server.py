@@ -66,7 +66,7 @@ def _parsed(name: str, arguments: dict[str, Any]) -> Tool:
         return msgspec.convert(arguments, TOOLS[name])
     except msgspec.ValidationError as error:
         takes = ", ".join(field.encode_name for field in msgspec.structs.fields(TOOLS[name]))
-        hint = f". It takes: {takes}" * ("unknown field" in str(error) and " at `" not in str(error))
+        hint = f". It takes: {takes}" if "unknown field" in str(error) and " at `" not in str(error) else ""
         raise InvalidInputError(f"{error!s:.300}{hint}".replace("$.", "")) from None
 
 

@@ -20,7 +20,7 @@ from memgui.store.erase import erasure, tombstones
 from memgui.store.erase.tombstones import Place, Row, Said
 from memgui.store.sources import file_versions, line_runs
 from memgui.store.sources.file_versions import Content
-from memgui.store.sources.line_runs import Finder
+from memgui.store.sources.line_runs import TextFinder
 from memgui.store.sources.linked import File, LinkedSource
 from memgui.store.transaction import Transaction
 
@@ -76,8 +76,8 @@ class ForgottenInFile:
 
         # A memory that the person has kept has a right to its lines.
         kept = file_versions.kept_texts(tx, str(path)) if parts else ()
-        holding = list(filter(Finder(parts).is_in, kept))
-        self._parts = Finder(part for part in parts if not any(map(Finder([part]).is_in, holding)))
+        holding = list(filter(TextFinder(parts).is_in, kept))
+        self._parts = TextFinder(part for part in parts if not any(map(TextFinder([part]).is_in, holding)))
 
     def _said(self, entry: Entry) -> Said:
         place = self._place.under(entry.values.get("topic"), as_subject=tombstones.has_subject(entry.values))
@@ -118,7 +118,7 @@ class ForgottenInFile:
     def _own_runs(self, memory_id: str, entry: Entry) -> Iterator[list[int]]:
         if memory_id not in self._by_id:
             return iter(())
-        own = Finder(filter(self._parts.is_all_of, self._by_id[memory_id]))
+        own = TextFinder(filter(self._parts.is_all_of, self._by_id[memory_id]))
         return _runs(own, entry.values["text"].split("\n"))
 
 
@@ -147,7 +147,7 @@ def keep_unread(tx: Transaction, link: LinkedSource, file: File, content: Conten
     file_versions.keep(tx, {file.id: content}, set(), {file.id: found.texts})
 
 
-def _runs(finder: Finder, lines: list[str]) -> Iterator[list[int]]:
+def _runs(finder: TextFinder, lines: list[str]) -> Iterator[list[int]]:
     """The forgotten texts among an entry's lines. A line of code, or a few words further down, is none."""
     said = list(map(line_runs.bare, lines))
     fences = [0, *accumulate(line.startswith(("```", "~~~")) for line in said)]

@@ -19,7 +19,7 @@ from memgui.store.records.rows import Version
 from memgui.store.review import proposal_erasure
 from memgui.store.schema import past, placements, records, sources, texts, unsplit, vectors
 from memgui.store.sources import file_versions
-from memgui.store.sources.line_runs import Finder, KeptTexts, Remover
+from memgui.store.sources.line_runs import KeptTexts, Remover, TextFinder
 from memgui.store.transaction import Transaction, among
 
 SPLIT_FROM = "split_from"
@@ -124,7 +124,7 @@ def conceal_in_history(tx: Transaction, secret_pieces: Iterable[Record]) -> None
         seqs = [
             version.seq
             for version in _earlier_revisions(tx, original_id)
-            if Finder(said).is_in(version.record.text)
+            if TextFinder(said).is_in(version.record.text)
         ]
         tx.execute(past.update().where(among(past.c.seq, seqs)).values(secrecy="secret"))
 

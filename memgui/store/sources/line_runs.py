@@ -61,7 +61,7 @@ def _unquoted(string: str) -> str:
         return string
 
 
-class Finder:
+class TextFinder:
     """Looks for some texts in any number of others."""
 
     def __init__(self, wanted: Iterable[str]) -> None:
@@ -113,8 +113,8 @@ class Remover:
 
     def __init__(self, gone: Iterable[str], kept: KeptTexts) -> None:
         gone = set(gone)
-        self._gone, gone_lines = Finder(gone), {line for text in gone for line in bare_lines(text)}
-        self._kept = Finder(text for text in kept.texts if not gone_lines.isdisjoint(bare_lines(text)))
+        self._gone, gone_lines = TextFinder(gone), {line for text in gone for line in bare_lines(text)}
+        self._kept = TextFinder(text for text in kept.texts if not gone_lines.isdisjoint(bare_lines(text)))
         self._headings = set(map(bare, kept.headings))
         self._links = [text for text in gone if "](" in text and "\n" not in text]
         self._bare = lru_cache(maxsize=None)(bare)  # the versions of a file have most lines in common

@@ -274,6 +274,7 @@ def test_each_page_has_its_icon_its_menu_item_and_its_option(launch, memory, nam
     app.command(PAGES[name].title)
     assert app.window.stack.currentWidget() is app.window.pages[name]
     assert app.window.sidebar.pages[name].current
+    assert app.window.pages[name].selection_menu() is app.window.pages[name].menu
     assert resource(f"icons/{name}.svg").exists()
     assert (
         name in next(option for option in root.commands["gui"].params if option.name == "page").type.choices

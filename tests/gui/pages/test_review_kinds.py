@@ -12,7 +12,7 @@ from memgui.gui.widgets.richtext import RichText
 from memgui.model import PROPOSAL_KINDS
 from memgui.proposals import kinds
 from memgui.proposals.declaration import kind_named
-from memgui.proposals.finders.runs import Consolidation, Dream
+from memgui.proposals.finders.runs import ConsolidationRun, DreamRun
 from memgui.proposals.review import cases, disclosure
 from tests.proposals.samples import SAMPLES
 from tests.support import ROOT
@@ -36,7 +36,7 @@ def test_a_kind_is_found_described_shown_approved_and_undone(name, launch, memor
     SAMPLES[name](memory, agent._store, tmp_path)
     before = contents(memory)
     if kind.finder:
-        {Consolidation: memory.consolidate, Dream: memory.dream}[kind.finder.during]()
+        {ConsolidationRun: memory.consolidate, DreamRun: memory.dream}[kind.finder.during]()
     (proposal,) = memory.proposals()
     assert (proposal.kind, contents(memory)) == (name, before)
     assert all((proposal.text, proposal.reason, proposal.changes))

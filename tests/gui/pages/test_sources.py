@@ -112,3 +112,13 @@ def test_a_dropped_project_without_agents_files_says_so(launch, memory, tmp_path
     )
     app.click(app.dialog.cancel_button)
     assert (app.dialog, memory.sources().list()) == (None, [])
+
+
+def test_the_banner_leads_to_the_source_that_it_names(launch, memory, home):
+    files = [write(home / name / "CLAUDE.md", RULES) for name in ("alpha", "beta")]
+    memory.sources().add(*files)
+    write(files[1], "")
+    memory.sources().sync()
+    app = launch()
+    app.click(app.window.linked.notice_button)
+    assert app.window.page_named("sources").selected.path == str(files[1])

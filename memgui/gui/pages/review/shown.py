@@ -121,7 +121,7 @@ def _markup(passage: Passage, case: Case) -> str:
             return _as_typed(before, after)
         case passages.Formatted(markdown=markdown):
             return richtext.markdown(markdown)
-        case passages.Listing():
+        case passages.ListPassage():
             return _listing(case.records)
         case passages.Excerpts(quotes=quotes):
             return "".join(f"<p>{richtext.escaped(text)}<br>{_muted(where)}</p>" for text, where in quotes)

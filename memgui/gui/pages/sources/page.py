@@ -143,6 +143,7 @@ class SourcesPage(Page):
 
     def reveal(self, item: int) -> None:
         """Select the source with this id."""
+        self.refresh()  # the page may not have been on show yet
         self.table.go_to_key(item)
 
     def refresh(self) -> None:
