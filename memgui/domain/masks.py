@@ -166,8 +166,10 @@ def _without_spelling(stem: str, spelled: str, mask: str, *, is_cut: bool) -> st
                 + mask
                 + _without_spelling(stem[start + len(spelled) :], spelled, mask, is_cut=is_cut)
             )
-        for rest in (plain[start:], unnumbered[start:]) if is_cut else ():
-            if len(rest) >= _SHORTEST_START and spelled.startswith(rest):
+        for rest in (plain[start:], unnumbered[start:]):
+            # An ordinary word with which a password happens to begin would give that away if it were masked.
+            may_be_its_start = is_cut or credentials.stands_out(rest)
+            if may_be_its_start and len(rest) >= _SHORTEST_START and spelled.startswith(rest):
                 return stem[:start] + mask + stem[start + len(rest) :]
     return stem
 
