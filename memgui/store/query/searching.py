@@ -108,6 +108,13 @@ def _best_of_many(
     room = _SCORED_AT_MOST if expressions.every_word else most
     if len(sizes) == 1:  # only scoring tells its matches apart, unless most texts have it and it says nothing
         room = max(room, tx.last_seq() // 2)
+    if (
+        not expressions.every_word
+        and _SCREENFUL <= (finished := sum(map(sizes.__getitem__, counted))) <= RANKED_AT_MOST
+    ):
+        # The finished words lead. The letters being typed only rank their matches, until the next key.
+        either = " OR ".join(counted)
+        sizes, room = {f"({either}) AND ({either} OR {expressions.terms[-1]})": finished}, finished
     leading = rarest_words.leading(tx, sizes, wanted, room)
     text_ids, scores = list(leading.scores), dict[int, float]()
     for start in range(0, len(text_ids), _LOOKED_UP_AT_ONCE):
