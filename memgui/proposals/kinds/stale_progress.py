@@ -1,33 +1,14 @@
 """Progress notes are old and were never recalled. Approving archives them."""
 
-from collections.abc import Iterator
-from datetime import timedelta
-
 from memgui.domain import phrases
-from memgui.proposals.declaration import Finder, Kind, Labels
-from memgui.proposals.finders.runs import DreamRun
-from memgui.proposals.review import effects, wordings
+from memgui.proposals.declaration import Labels
+from memgui.proposals.stale_notes import stale_kind
 from memgui.store.review import shortlists
-from memgui.store.review.findings import Finding
-from memgui.util import times
 
-_STALE_AFTER = timedelta(days=7)
-
-
-def _find(run: DreamRun) -> Iterator[Finding]:
-    for group in run.sweep.groups(shortlists.unused_progress(times.now() - _STALE_AFTER)):
-        reason = f"{phrases.count(len(group), 'progress note')}, over a week old and never recalled."
-        yield Finding(kind=KIND.name, confidence=0.7, reason=reason, records=group)
-
-
-KIND = Kind(
-    name="stale_progress",
-    labels=Labels("Old progress", "muted", "Progress notes have gone stale", "Archive", "Keep"),
-    finder=Finder(DreamRun, _find, turn=30),
-    edits=effects.archive_as_stale,
-    outcome=wordings.archived,
-    headline=wordings.first_headlines,
-    cards=None,
-    passage=wordings.listing,
-    editable=False,
+KIND = stale_kind(
+    "stale_progress",
+    Labels("Old progress", "muted", "Progress notes have gone stale", "Archive", "Keep"),
+    turn=30,
+    older_than=shortlists.unused_progress,
+    counted=lambda number: phrases.count(number, "progress note"),
 )
