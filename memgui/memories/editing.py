@@ -44,7 +44,8 @@ def remember(
         _store_attachments(step, attached.items())
         if known := queries.with_subject_of(step.tx, record):
             step.relabel(_EDIT)
-            _update(step, known, policy.new_value(step.tx, known, record, values), policy)
+            update = policy.new_value(step.tx, known, record, values)
+            policy.apply(step, known, replace(update, changes=unmasked(step.tx, update.changes, known)))
         else:
             step.apply([Create(policy.admitted(record))])
         record = _stored(step, known.id if known else record.id)
@@ -66,18 +67,13 @@ def edit(
 
     `given` may work the fields out from the memory as it is then. `blobs` are the new attachments' bytes.
     """
-    expiry.archive_due(store)  # so that the result does not depend on when the last tick ran
-    with change(store, Intent(label, reason)) as step:
-        record = policy.find(step.tx, given_id)
+
+    def checked(step: OpenStep, record: Record) -> dict[str, Any]:
         changes = policy.changes(step.tx, record, given(record) if callable(given) else given)
         _store_attachments(step, blobs)
-        _update(step, record, Update(record.id, changes, revision), policy)
-        record = _stored(step, record.id)
-    return Saved(record, step.done)
+        return unmasked(step.tx, changes, record)
 
-
-def _update(step: OpenStep, record: Record, edit: Update, policy: WritePolicy) -> None:
-    policy.apply(step, record, replace(edit, changes=unmasked(step.tx, edit.changes, record)))
+    return _change_one(store, Intent(label, reason), given_id, checked, revision, policy)
 
 
 def restore_revision(store: Store, given_id: str, revision: int) -> Saved:
@@ -148,11 +144,13 @@ def _change_one(
     intent: Intent,
     given_id: str,
     changes: Callable[[OpenStep, Record], dict[str, Any]],
+    revision: int | None = None,
+    policy: WritePolicy = TRUSTED,
 ) -> Saved:
-    expiry.archive_due(store)
+    expiry.archive_due(store)  # so that the result does not depend on when the last tick ran
     with change(store, intent) as step:
-        record = _stored(step, queries.resolve(step.tx, given_id))
-        step.apply([Update(record.id, changes(step, record))])
+        record = policy.find(step.tx, given_id)
+        policy.apply(step, record, Update(record.id, changes(step, record), revision))
         record = _stored(step, record.id)
     return Saved(record, step.done)
 
